@@ -6,6 +6,7 @@
 #include "matrix/model/text.h"
 #include "runners/job/compile_cache.h"
 #include "runners/sandbox/caps.h"
+#include "runners/sandbox/check.h"
 #include "runners/sandbox/sandbox.h"
 #include "runners/toolchain/catalog.h"
 

@@ -9,6 +9,7 @@
 #include "runners/job/execute.h"
 #include "runners/job/manifest.h"
 #include "runners/job/workspace.h"
+#include "runners/sandbox/check.h"
 
 #include <stdio.h>
 

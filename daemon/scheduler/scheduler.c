@@ -4,6 +4,7 @@
 #include "daemon/scheduler/open_build.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
+#include "runners/sandbox/check.h"
 #include "runners/sandbox/sandbox.h"
 
 #include <unistd.h>

@@ -1,4 +1,5 @@
 #include "runners/node/node.h"
+#include "runners/sandbox/check.h"
 
 #include "matrix/model/error.h"
 #include "runners/job/log.h"

@@ -1,4 +1,5 @@
 #include "runners/node/settle.h"
+#include "runners/sandbox/check.h"
 
 #include "matrix/gpu/allot.h"
 #include "matrix/model/each.h"

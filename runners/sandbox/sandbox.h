@@ -45,6 +45,3 @@ char *sandbox_find_program(const Sandbox *sandbox, const char *name);
 GStrv sandbox_wrap(const Sandbox *sandbox, const char *folder, const char *const *command);
 /* The environment to spawn that with. A step can read it, so it holds only what bwrap needs to start. */
 GStrv sandbox_outer_environment(void);
-
-/* Whether a sandbox can be made here. The error says why not, and what to do. */
-gboolean sandbox_check(GError **error);
