@@ -5,10 +5,15 @@
 
 #include <sqlite3.h>
 
+#define BUSY_TIMEOUT_MS 10000
+
 typedef struct {
     sqlite3 *handle;
     GHashTable *statements; /* by the address of their SQL */
     gboolean durable;       /* it writes, and to a store that must survive a power cut */
+    /* What store_erase_deleted has left to do. */
+    gboolean needs_rewrite;
+    guint erasure_timer;
 } Connection;
 
 /* Waits for its turn. */

@@ -1,5 +1,6 @@
 #include "daemon/store/listeners.h"
 
+#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
 
@@ -46,7 +47,7 @@ gboolean store_remove_listener(Store *store, gint64 project, gint64 id, GError *
     if (!sql_run(transaction, "DELETE FROM listeners WHERE project = ? AND id = ?", "ii", project, id))
         transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
                          "there is no such listener; `heddle notify list` shows them");
-    return transaction_finish(transaction, error);
+    return store_finish_and_erase(store, transaction, error);
 }
 
 static gpointer read_listener(sqlite3_stmt *row)

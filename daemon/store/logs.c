@@ -163,7 +163,7 @@ gboolean store_archive_log(Store *store, gint64 cell, GError **error)
 gboolean store_expire_log(Store *store, gint64 cell, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
-    sql_run(transaction, "DELETE FROM log_chunks WHERE cell = ?", "i", cell);
+    sql_delete_in_bulk(transaction, "DELETE FROM log_chunks WHERE cell = ?", cell);
     sql_run(transaction, "UPDATE cells SET log_size = 0, log_expired = TRUE WHERE id = ?", "i", cell);
     return transaction_finish(transaction, error);
 }

@@ -1,5 +1,6 @@
 #include "daemon/store/secrets.h"
 
+#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
 
@@ -12,7 +13,7 @@ gboolean store_set_secret(Store *store, gint64 project, const char *name, const 
                  "ittid", project, name, value, clock_now(), MOST_SECRETS))
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
                          "the project is at its limit of %d secrets; remove one first", MOST_SECRETS);
-    return transaction_finish(transaction, error);
+    return store_finish_and_erase(store, transaction, error);
 }
 
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error)
@@ -21,7 +22,7 @@ gboolean store_remove_secret(Store *store, gint64 project, const char *name, GEr
     if (!sql_run(transaction, "DELETE FROM secrets WHERE project = ? AND name = ?", "it", project, name))
         transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
                          "there is no such secret; `heddle secret list` shows them");
-    return transaction_finish(transaction, error);
+    return store_finish_and_erase(store, transaction, error);
 }
 
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error)

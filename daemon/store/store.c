@@ -1,4 +1,5 @@
 #include "daemon/store/connection.h"
+#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
 #include "matrix/model/text.h"
 #include "runners/job/workspace.h"
@@ -27,6 +28,7 @@ static void finalize(gpointer statement)
 
 static void connection_free(Connection *connection)
 {
+    g_clear_handle_id(&connection->erasure_timer, g_source_remove);
     g_hash_table_unref(connection->statements);
     sqlite3_close(connection->handle);
     g_free(connection);
@@ -45,7 +47,7 @@ static Connection *connect_to(const Store *store, GAsyncQueue *idle, GError **er
     g_async_queue_push(idle, connection);
     int mode = store->durability == STORE_READ_ONLY ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     if (sqlite3_open_v2(store->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
-        sqlite3_busy_timeout(connection->handle, 10000) == SQLITE_OK)
+        sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS) == SQLITE_OK)
         return connection;
     fail_to_open(store, connection, error);
     return NULL;
@@ -135,11 +137,13 @@ static gboolean open_to_write(Store *store, GError **error)
         g_strconcat("PRAGMA synchronous = ", store->durability == STORE_DURABLE ? "FULL;" : "OFF;",
                     version == 0 ? "PRAGMA auto_vacuum = INCREMENTAL;" : "",
                     "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
-                    "PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 16777216",
+                    "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
                     NULL);
     if (version < 0 || !configure(store, store->writer, settings, error) || !migrate(store, version, error))
         return FALSE;
     store->writer->durable = store->durability == STORE_DURABLE;
+    /* The last daemon may have been killed before it was done with that. */
+    store_erase_deleted(store);
     for (int i = 0; i < READERS; i++) {
         Connection *reader = connect_to(store, store->idle_readers, error);
         if (!reader || !configure(store, reader, "PRAGMA query_only = ON", error))

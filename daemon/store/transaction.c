@@ -165,6 +165,14 @@ int sql_run(Transaction *transaction, const char *sql, const char *types, ...)
     return transaction->error ? 0 : sqlite3_changes(transaction->connection->handle);
 }
 
+void sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id)
+{
+    sql_script(transaction, "PRAGMA secure_delete = FAST");
+    sql_run(transaction, sql, "i", id);
+    /* After an error too. */
+    sqlite3_exec(transaction->connection->handle, "PRAGMA secure_delete = ON", NULL, NULL, NULL);
+}
+
 gint64 sql_inserted_id(const Transaction *transaction)
 {
     return sqlite3_last_insert_rowid(transaction->connection->handle);
