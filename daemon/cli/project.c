@@ -4,6 +4,18 @@
 #include "daemon/cli/listing.h"
 #include "daemon/cli/subject.h"
 
+#define DEFAULT_BRANCH_OPTION(name)                                                                         \
+    {                                                                                                       \
+        "default-branch", 0, 0, G_OPTION_ARG_STRING, name, "Its default branch; HEAD follows the remote's", \
+            "NAME"                                                                                          \
+    }
+
+/* As the API takes it. No branch can be named HEAD. */
+static json_t *encode_default_branch(const char *name)
+{
+    return encode_text(g_strcmp0(name, "HEAD") == 0 ? NULL : name);
+}
+
 static gboolean list(int argc, char **argv, GError **error)
 {
     Listing listing = {"projects", "Lists the daemon's projects.",
@@ -29,12 +41,13 @@ static gboolean add_credential(json_t *credentials, const char *key, const char 
 static gboolean add(int argc, char **argv, GError **error)
 {
     g_autofree char *recipe_file = NULL, *username = NULL, *password = NULL, *ssh_key = NULL,
-                    *known_hosts = NULL;
+                    *known_hosts = NULL, *default_branch = NULL;
     gboolean public = FALSE, json = FALSE;
     const GOptionEntry options[] = {
         {"public", 0, 0, G_OPTION_ARG_NONE, &public, "Let anyone read its builds", NULL},
         {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &recipe_file, "Use this recipe in place of the repository's",
          "FILE"},
+        DEFAULT_BRANCH_OPTION(&default_branch),
         {"username", 0, 0, G_OPTION_ARG_STRING, &username, "For HTTPS", "NAME"},
         {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &password, "The password or access token, for HTTPS",
          "FILE"},
@@ -57,11 +70,33 @@ static gboolean add(int argc, char **argv, GError **error)
     g_autoptr(json_t) body = json_pack("{so so so sb sO*}", "name", encode_text(argv[1]), "url",
                                        encode_text(url), "recipe", encode_text(recipe), "public", public,
                                        "credentials", json_object_size(credentials) ? credentials : NULL);
+    if (default_branch)
+        json_object_set_new(body, "default_branch", encode_default_branch(default_branch));
     g_autoptr(json_t) project = client_call("POST", body, error, "projects");
     if (project && json)
         cli_print_json(project);
     else if (project)
         print_coloured(NULL, "Added %s. `heddle trigger %s --wait` builds it.\n", argv[1], argv[1]);
+    return project != NULL;
+}
+
+static gboolean set(int argc, char **argv, GError **error)
+{
+    g_autofree char *default_branch = NULL;
+    gboolean json = FALSE;
+    const GOptionEntry options[] = {DEFAULT_BRANCH_OPTION(&default_branch), JSON_OPTION(&json), {0}};
+    if (!cli_parse(&(Usage){"NAME", "Changes a project's settings.", 1, 1, options}, &argc, &argv, error))
+        return FALSE;
+    if (!default_branch)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE, "nothing to change; give --default-branch NAME");
+    g_autoptr(json_t) body = json_pack("{so}", "default_branch", encode_default_branch(default_branch));
+    g_autofree char *name = client_escape(argv[1]);
+    g_autoptr(json_t) project = client_call("PATCH", body, error, "projects/%s", name);
+    if (project && json)
+        cli_print_json(project);
+    else if (project)
+        print_coloured(NULL, "The default branch of %s is now %s.\n", argv[1],
+                       decode_boolean(project, "default_branch_is_set") ? default_branch : "the remote's");
     return project != NULL;
 }
 
@@ -76,6 +111,7 @@ ExitStatus command_project(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"list", list, "List the projects"},
         {"add", add, "Register a repository"},
+        {"set", set, "Change a project's default branch"},
         {"remove", forget, "Delete a project with its builds"},
         {0},
     };

@@ -15,6 +15,19 @@ static gboolean take_recipe(Project *project, const char *text, GError **error)
     return recipe || !text;
 }
 
+/* NULL leaves it to the remote. The pattern finds what git allows in no branch's name. */
+static gboolean take_default_branch(Project *project, const char *name, GError **error)
+{
+    static const char FORBIDDEN[] =
+        "^(HEAD|@|)$|^(refs/|[-/])|[[:cntrl:] ~^:?*[\\\\]|(^|/)\\.|\\.\\.|//|@\\{|[./]$|\\.lock(/|$)";
+    g_free(project->default_branch);
+    project->default_branch = g_strdup(name);
+    return !name || !g_regex_match_simple(FORBIDDEN, name, 0, 0) ||
+           heddle_fail(error, HEDDLE_ERROR_USAGE,
+                       "\"default_branch\" must be the name of a branch, such as \"main\", without "
+                       "refs/heads/; null follows the remote's HEAD");
+}
+
 static gboolean take_credentials(Project *project, const json_t *credentials, GError **error)
 {
     g_clear_pointer(&project->credentials, credentials_free);
@@ -60,6 +73,8 @@ static gboolean save(Request *request, Project *project, const json_t *body, uns
         if (!request_allow(request, SCOPE_ADMIN, 0, error) ||
             !checkout_check_url(peek_text(body, "url"), error))
             return FALSE;
+        if (g_strcmp0(project->url, peek_text(body, "url")) != 0)
+            g_clear_pointer(&project->remote_head, g_free);
         g_free(project->url);
         project->url = decode_text(body, "url");
     }
@@ -68,6 +83,8 @@ static gboolean save(Request *request, Project *project, const json_t *body, uns
     if (json_is_boolean(json_object_get(body, "auto_bisect")))
         project->auto_bisect = decode_boolean(body, "auto_bisect");
     return (!json_object_get(body, "recipe") || take_recipe(project, peek_text(body, "recipe"), error)) &&
+           (!json_object_get(body, "default_branch") ||
+            take_default_branch(project, peek_text(body, "default_branch"), error)) &&
            (!credentials || take_credentials(project, credentials, error)) &&
            (!forge || take_forge(request, project, forge, error)) &&
            store_save_project(request->store, project, error) && reply_project(request, status, project);
@@ -75,10 +92,15 @@ static gboolean save(Request *request, Project *project, const json_t *body, uns
 
 static gboolean add_project(Request *request, GError **error)
 {
-    static const BodyField FIELDS[] = {{"name", JSON_STRING, TRUE},         {"url", JSON_STRING, TRUE},
-                                       {"recipe", JSON_STRING, FALSE},      {"public", JSON_TRUE, FALSE},
-                                       {"credentials", JSON_OBJECT, FALSE}, {"auto_bisect", JSON_TRUE, FALSE},
-                                       {"forge", JSON_OBJECT, FALSE},       {0}};
+    static const BodyField FIELDS[] = {{"name", JSON_STRING, TRUE},
+                                       {"url", JSON_STRING, TRUE},
+                                       {"recipe", JSON_STRING, FALSE},
+                                       {"public", JSON_TRUE, FALSE},
+                                       {"credentials", JSON_OBJECT, FALSE},
+                                       {"auto_bisect", JSON_TRUE, FALSE},
+                                       {"forge", JSON_OBJECT, FALSE},
+                                       {"default_branch", JSON_STRING, FALSE},
+                                       {0}};
     g_autoptr(json_t) body =
         request_allow(request, SCOPE_ADMIN, 0, error) ? request_object(request, FIELDS, error) : NULL;
     if (!body || !request_check_name(peek_text(body, "name"), error))
@@ -97,6 +119,7 @@ static gboolean change_project(Request *request, GError **error)
                                        {"credentials", JSON_OBJECT, FALSE},
                                        {"auto_bisect", JSON_TRUE, FALSE},
                                        {"forge", JSON_OBJECT, FALSE},
+                                       {"default_branch", JSON_STRING, FALSE},
                                        {0}};
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
     g_autoptr(json_t) body = project ? request_object(request, FIELDS, error) : NULL;

@@ -215,10 +215,14 @@ GPtrArray *history_merge_cells(History *history, const GPtrArray *records)
 
 char *history_default_branch(History *history)
 {
-    /* A build that named no ref got the default branch. Without one, custom decides. */
+    /* The remote's counts once it has a build. Until a checkout has shown the remote's, a build that named no
+     * ref tells it, or else custom. */
     sqlite3_stmt *row = sql_query(
         history->transaction,
-        "SELECT coalesce((SELECT places.ref FROM builds INDEXED BY builds_of_no_ref "
+        "SELECT coalesce((SELECT 'refs/heads/' || default_branch FROM projects WHERE id = ?1), "
+        "                (SELECT ref FROM places WHERE project = ?1 "
+        "                 AND ref = (SELECT 'refs/heads/' || remote_head FROM projects WHERE id = ?1)), "
+        "                (SELECT places.ref FROM builds INDEXED BY builds_of_no_ref "
         "CROSS JOIN places ON build = id WHERE builds.project = ?1 "
         "                 AND builds.ref IS NULL AND places.ref GLOB 'refs/heads/*' ORDER BY id DESC), "
         "                (SELECT ref FROM places WHERE project = ?1 "

@@ -1,29 +1,38 @@
 #include "daemon/store/projects.h"
 
+#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
 
-#define SELECT_PROJECTS                                                                                \
-    "SELECT id, name, url, recipe, public, credentials, created_at, auto_bisect, forge FROM projects " \
-    "WHERE (public OR ?1 IN (-1, id)) "
+#define SELECT_PROJECTS                                                                   \
+    "SELECT id, name, url, recipe, public, credentials, created_at, auto_bisect, forge, " \
+    "default_branch, remote_head FROM projects WHERE (public OR ?1 IN (-1, id)) "
 
 void project_free(Project *project)
 {
     g_free(project->name);
     g_free(project->url);
     g_free(project->recipe);
+    g_free(project->default_branch);
+    g_free(project->remote_head);
     g_clear_pointer(&project->credentials, credentials_free);
     g_clear_pointer(&project->forge, forge_free);
     g_free(project);
 }
 
+const char *project_default_branch(const Project *project)
+{
+    return project->default_branch ? project->default_branch : project->remote_head;
+}
+
 json_t *project_to_json(const Project *project)
 {
     g_autofree char *url = checkout_public_url(project->url);
-    return json_pack("{sI ss so so sb sb sb so? so}", "id", (json_int_t)project->id, "name", project->name,
-                     "url", encode_text(url), "recipe", encode_text(project->recipe), "public",
-                     project->public, "auto_bisect", project->auto_bisect, "has_credentials",
-                     project->credentials != NULL, "forge",
+    return json_pack("{sI ss so so so sb sb sb sb so? so}", "id", (json_int_t)project->id, "name",
+                     project->name, "url", encode_text(url), "recipe", encode_text(project->recipe),
+                     "default_branch", encode_text(project_default_branch(project)), "default_branch_is_set",
+                     project->default_branch != NULL, "public", project->public, "auto_bisect",
+                     project->auto_bisect, "has_credentials", project->credentials != NULL, "forge",
                      project->forge ? forge_to_public_json(project->forge, project->name) : NULL,
                      "created_at", encode_time(project->created_at));
 }
@@ -51,6 +60,8 @@ static gpointer read_project(sqlite3_stmt *row)
         .name = column_text(row, 1),
         .url = column_text(row, 2),
         .recipe = column_text(row, 3),
+        .default_branch = column_text(row, 9),
+        .remote_head = column_text(row, 10),
         .public = sqlite3_column_int(row, 4),
         .auto_bisect = sqlite3_column_int(row, 7),
         .credentials = credentials ? credentials_from_json(credentials) : NULL,
@@ -68,21 +79,29 @@ gboolean store_save_project(Store *store, Project *project, GError **error)
     if (project->id) {
         sql_run(transaction,
                 "UPDATE projects SET url = ?, recipe = ?, public = ?, credentials = ?, "
-                "auto_bisect = ?, forge = ? WHERE id = ?",
-                "ttdjdji", project->url, project->recipe, project->public, credentials, project->auto_bisect,
-                forge, project->id);
-        return transaction_finish(transaction, error);
+                "auto_bisect = ?, forge = ?, default_branch = ? WHERE id = ?",
+                "ttdjdjti", project->url, project->recipe, project->public, credentials, project->auto_bisect,
+                forge, project->default_branch, project->id);
+        return store_finish_and_erase(store, transaction, error);
     }
     project->created_at = clock_now();
     if (!sql_run(
             transaction,
-            "INSERT INTO projects (name, url, recipe, public, credentials, created_at, auto_bisect, forge) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            "tttdjidj", project->name, project->url, project->recipe, project->public, credentials,
-            project->created_at, project->auto_bisect, forge))
+            "INSERT INTO projects (name, url, recipe, public, credentials, created_at, auto_bisect, forge, "
+            "default_branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            "tttdjidjt", project->name, project->url, project->recipe, project->public, credentials,
+            project->created_at, project->auto_bisect, forge, project->default_branch))
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT, "there is already a project named \"%s\"",
                          project->name);
     project->id = sql_inserted_id(transaction);
+    return transaction_finish(transaction, error);
+}
+
+gboolean store_save_remote_head(Store *store, const Project *project, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write_progress(store);
+    sql_run(transaction, "UPDATE projects SET remote_head = ? WHERE id = ? AND url = ?", "tit",
+            project->remote_head, project->id, project->url);
     return transaction_finish(transaction, error);
 }
 
@@ -100,8 +119,9 @@ GArray *store_remove_project(Store *store, gint64 id, GError **error)
                   "SELECT cells.id FROM cells JOIN builds ON builds.id = build WHERE project = ?", "i", id);
     while (sql_next(transaction, rows))
         g_array_append_vals(cells, &(gint64){sqlite3_column_int64(rows, 0)}, 1);
+    sql_delete_in_bulk(transaction, "DELETE FROM builds WHERE project = ?", id);
     sql_run(transaction, "DELETE FROM projects WHERE id = ?", "i", id);
-    return transaction_finish(transaction, error) ? g_steal_pointer(&cells) : NULL;
+    return store_finish_and_erase(store, transaction, error) ? g_steal_pointer(&cells) : NULL;
 }
 
 Project *store_find_project(Store *store, const char *name, Sight sight, GError **error)

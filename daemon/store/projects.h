@@ -9,7 +9,9 @@ typedef struct {
     gint64 id;
     char *name;
     char *url;
-    char *recipe; /* text that takes the place of the repository's own, or NULL */
+    char *recipe;         /* text that takes the place of the repository's own, or NULL */
+    char *default_branch; /* the name that an admin has set, or NULL */
+    char *remote_head;    /* the branch that the remote's HEAD named at the last checkout, or NULL */
     gboolean public;
     gboolean auto_bisect;
     Credentials *credentials; /* or NULL */
@@ -19,6 +21,8 @@ typedef struct {
 
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
+/* The name that is set, or else the remote's. NULL if neither is known. */
+const char *project_default_branch(const Project *project);
 /* With no secret in it. */
 json_t *project_to_json(const Project *project);
 /* The folder of its git mirrors under a home. The caller frees it. */
@@ -26,8 +30,10 @@ char *project_mirrors(const char *home, gint64 project);
 /* Likewise for what its builds keep for later ones. With no daemon, `project` is 0 and the URL tells it. */
 char *project_cache(const char *home, gint64 project, const char *url);
 
-/* Adds it and sets its id, or, if it has one, replaces all but its name. */
+/* Adds it and sets its id, or, if it has one, replaces all but its name and `remote_head`. */
 gboolean store_save_project(Store *store, Project *project, GError **error);
+/* Changes nothing if the project has been given another URL meanwhile. */
+gboolean store_save_remote_head(Store *store, const Project *project, GError **error);
 /* With its builds, none of which may be unfinished. Returns the gint64 ids of the cells that went with it. */
 GArray *store_remove_project(Store *store, gint64 id, GError **error);
 
