@@ -2,6 +2,7 @@
 #include "daemon/cli/commands.h"
 #include "matrix/triage/triage.h"
 #include "runners/local/nursery.h"
+#include "runners/sandbox/syscall_filter.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
 
     if (g_str_equal(argv[1], ROLE_NURSERY)) {
         triage_free(triage_new(NULL, NULL, 1)); /* which loads the rules */
+        syscall_filter_preload();
         argv[1] = nursery_serve();
     }
 

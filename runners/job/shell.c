@@ -16,8 +16,9 @@ static GStrv on_new_terminal(GStrv line)
         (char *[]){"script", "--quiet", "--return", "--command", command->str, "/dev/null", NULL});
 }
 
-static void leave_terminal(G_GNUC_UNUSED gpointer context)
+static void leave_terminal(gpointer sandbox)
 {
+    sandbox_pass_filter(sandbox);
     setsid();
 }
 
@@ -36,12 +37,15 @@ int job_open_shell(const Job *job, const Recipe *recipe, GError **error)
         return -1;
 
     gboolean interactive = isatty(STDIN_FILENO);
-    g_auto(GStrv) wrapped = sandbox_wrap(stage->sandbox, stage->project, (const char *const *)command);
+    g_auto(GStrv) wrapped = sandbox_wrap(stage->sandbox, stage->project, (const char *const *)command, error);
+    if (!wrapped)
+        return -1;
     g_auto(GStrv) line = interactive ? on_new_terminal(wrapped) : g_strdupv(wrapped);
     g_auto(GStrv) environment = sandbox_outer_environment();
     int status;
     if (!g_spawn_sync(NULL, line, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
-                      interactive ? NULL : leave_terminal, NULL, NULL, NULL, &status, error))
+                      interactive ? sandbox_pass_filter : leave_terminal, stage->sandbox, NULL, NULL, &status,
+                      error))
         return -1;
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

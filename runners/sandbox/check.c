@@ -18,10 +18,13 @@ gboolean sandbox_check(GError **error)
 {
     static const char LAST_RESORT[] = "To run builds with no sandbox, set `sandbox: off` in config.yml";
     g_autoptr(Sandbox) sandbox = sandbox_new(&(SandboxSettings){.enabled = TRUE});
-    g_auto(GStrv) line = sandbox_wrap(sandbox, "/", (const char *[]){"/bin/true", NULL});
+    g_auto(GStrv) line = sandbox_wrap(sandbox, "/", (const char *[]){"/bin/true", NULL}, error);
+    if (!line)
+        return FALSE;
     g_autofree char *complaint = NULL;
     int status;
-    if (!g_spawn_sync(NULL, line, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, &complaint, &status, NULL))
+    if (!g_spawn_sync(NULL, line, NULL, G_SPAWN_SEARCH_PATH, sandbox_pass_filter, sandbox, NULL, &complaint,
+                      &status, NULL))
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "no sandbox can be made: bwrap is not on PATH. Install the bubblewrap package. %s",
                            LAST_RESORT);

@@ -1,9 +1,12 @@
 #include "runners/sandbox/sandbox.h"
 
 #include "matrix/model/each.h"
+#include "runners/sandbox/syscall_filter.h"
 #include "runners/system/tree.h"
 
+#include <fcntl.h>
 #include <gio/gio.h>
+#include <unistd.h>
 
 /* One of bwrap's options that put something at a path. */
 typedef struct {
@@ -17,6 +20,7 @@ struct Sandbox {
     GArray *mounts;   /* Mount */
     GPtrArray *shown; /* the machine's folders that are mounted in place, but for /usr */
     gboolean network;
+    int filter; /* the descriptor that the last command line names, or -1 */
     GStringChunk *paths;
 };
 
@@ -94,6 +98,7 @@ Sandbox *sandbox_new(const SandboxSettings *settings)
         .settings = settings,
         .mounts = g_array_new(FALSE, FALSE, sizeof(Mount)),
         .shown = g_ptr_array_new(),
+        .filter = -1,
         .paths = g_string_chunk_new(1024),
     };
     show_system(sandbox);
@@ -102,8 +107,16 @@ Sandbox *sandbox_new(const SandboxSettings *settings)
     return sandbox;
 }
 
+static void close_filter(Sandbox *sandbox)
+{
+    if (sandbox->filter >= 0)
+        close(sandbox->filter);
+    sandbox->filter = -1;
+}
+
 void sandbox_free(Sandbox *sandbox)
 {
+    close_filter(sandbox);
     g_array_unref(sandbox->mounts);
     g_ptr_array_unref(sandbox->shown);
     g_string_chunk_free(sandbox->paths);
@@ -175,6 +188,8 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     /* The user and host names are fixed, since builds like to embed them. */
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
                             "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
+    g_autofree char *filter = g_strdup_printf("%d", sandbox->filter);
+    g_strv_builder_add_many(line, "--seccomp", filter, NULL);
     if (sandbox->network)
         g_strv_builder_add(line, "--share-net");
 
@@ -190,14 +205,24 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     g_strv_builder_add_many(line, "--remount-ro", "/usr/local", "--chdir", "/", "--", NULL);
 }
 
-GStrv sandbox_wrap(const Sandbox *sandbox, const char *folder, const char *const *command)
+GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error)
 {
+    close_filter(sandbox);
+    if (sandbox->settings->enabled && (sandbox->filter = syscall_filter_open(error)) < 0)
+        return NULL;
     g_autoptr(GStrvBuilder) line = g_strv_builder_new();
     if (sandbox->settings->enabled)
         add_bubblewrap(line, sandbox);
     g_strv_builder_add_many(line, "/usr/bin/env", "--ignore-environment", "--chdir", folder, NULL);
     g_strv_builder_addv(line, (const char **)command);
     return g_strv_builder_end(line);
+}
+
+void sandbox_pass_filter(gpointer context)
+{
+    const Sandbox *sandbox = context;
+    if (sandbox->filter >= 0)
+        fcntl(sandbox->filter, F_SETFD, 0);
 }
 
 GStrv sandbox_outer_environment(void)

@@ -41,7 +41,10 @@ void sandbox_allow_network(Sandbox *sandbox);
 /* The machine's program that a step gets by this name, or NULL. The caller frees it. */
 char *sandbox_find_program(const Sandbox *sandbox, const char *name);
 
-/* What to spawn, so that `command` runs in `folder` with an empty environment. The caller frees it. */
-GStrv sandbox_wrap(const Sandbox *sandbox, const char *folder, const char *const *command);
+/* What to spawn, so that `command` runs in `folder` with an empty environment, under the seccomp filter. It
+ * serves one spawn, whose child setup must call sandbox_pass_filter. The caller frees it. */
+GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error);
+/* A GSpawnChildSetupFunc for a Sandbox. Without it, bwrap cannot read the filter and starts nothing. */
+void sandbox_pass_filter(gpointer context);
 /* The environment to spawn that with. A step can read it, so it holds only what bwrap needs to start. */
 GStrv sandbox_outer_environment(void);

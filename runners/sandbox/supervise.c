@@ -41,25 +41,32 @@ void ending_clear(Ending *ending)
     hog_clear(&ending->hog);
 }
 
-static void set_up_child(gpointer cgroup)
+typedef struct {
+    Sandbox *sandbox;
+    const Cgroup *cgroup;
+} ChildSetup;
+
+static void set_up_child(gpointer context)
 {
+    const ChildSetup *setup = context;
+    sandbox_pass_filter(setup->sandbox);
     /* Signals that whoever started Heddle ignores would stay ignored in every step. */
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     setsid();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (!cgroup_enter(cgroup))
+    if (!cgroup_enter(setup->cgroup))
         _exit(1);
 }
 
 /* The command first writes to a pipe, which tells its own failure from one of the sandbox around it. */
-static GStrv announce_start(const Supervision *supervision)
+static GStrv announce_start(const Supervision *supervision, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "/bin/sh", "-c", "echo >&3; exec \"$@\" 3>&-", "sh", NULL);
     g_strv_builder_addv(words, (const char **)supervision->command);
     g_auto(GStrv) command = g_strv_builder_end(words);
-    return sandbox_wrap(supervision->sandbox, supervision->folder, (const char *const *)command);
+    return sandbox_wrap(supervision->sandbox, supervision->folder, (const char *const *)command, error);
 }
 
 /* FALSE once every writer has closed the pipe. */
@@ -134,13 +141,15 @@ gboolean supervise(const Supervision *supervision, Ending *ending, GError **erro
         return FALSE;
 
     g_auto(Caps) caps = caps_set(supervision->memory_limit, supervision->process_limit);
-    g_auto(GStrv) line = announce_start(supervision);
+    g_auto(GStrv) line = announce_start(supervision, error);
     g_auto(GStrv) environment = sandbox_outer_environment();
     GPid child;
-    gboolean spawned = g_spawn_async_with_pipes_and_fds(
-        NULL, (const char *const *)line, (const char *const *)environment,
-        G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, caps.cgroup, -1, output[1], output[1],
-        &started[1], (int[]){STARTED_DESCRIPTOR}, 1, &child, NULL, NULL, NULL, error);
+    ChildSetup setup = {supervision->sandbox, caps.cgroup};
+    gboolean spawned =
+        line && g_spawn_async_with_pipes_and_fds(
+                    NULL, (const char *const *)line, (const char *const *)environment,
+                    G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, &setup, -1, output[1],
+                    output[1], &started[1], (int[]){STARTED_DESCRIPTOR}, 1, &child, NULL, NULL, NULL, error);
     close(output[1]);
     close(started[1]);
 

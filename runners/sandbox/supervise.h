@@ -5,7 +5,7 @@
 #include "runners/sandbox/sandbox.h"
 
 typedef struct {
-    const Sandbox *sandbox;
+    Sandbox *sandbox;
     const char *folder; /* the working directory, as the command sees it */
     const char *const *command;
     gint64 memory_limit; /* bytes */
