@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "matrix/model/error.h"
-#include "runners/checkout/credentials.h"
 #include "runners/checkout/libgit.h"
 #include "runners/checkout/login.h"
+#include "runners/checkout/smart_http.h"
 #include "runners/checkout/watchdog.h"
 
 typedef struct {
@@ -22,6 +22,7 @@ typedef struct {
     const Fetch *fetch;
     Login *login;
     Watchdog *watchdog;
+    SmartHttp http;
 } Conversation;
 
 static int heard(void *payload)
@@ -53,26 +54,26 @@ static int on_login(git_credential **out, G_GNUC_UNUSED const char *url, G_GNUC_
     return login_offer(((Conversation *)payload)->login, out, wanted);
 }
 
-static int on_certificate(git_cert *certificate, int valid, G_GNUC_UNUSED const char *host, void *payload)
+static int on_certificate(git_cert *certificate, G_GNUC_UNUSED int valid, G_GNUC_UNUSED const char *host,
+                          void *payload)
 {
     heard(payload);
-    return login_check_server(((Conversation *)payload)->login, certificate, valid);
+    return login_check_server(((Conversation *)payload)->login, certificate);
+}
+
+static int on_transport(git_transport **out, git_remote *remote, void *payload)
+{
+    return smart_http_transport(out, remote, &((Conversation *)payload)->http);
 }
 
 static char *explain(const Login *login, int status, gboolean connected)
 {
-    const git_error *last = git_error_last();
-    int kind = last ? last->klass : GIT_ERROR_NONE;
     if (login->distrust)
         return g_strdup(login->distrust);
     if (status == GIT_EUSER)
         return login_explain(login);
 
     g_autofree char *cause = g_strstrip(g_strdup(libgit_message()));
-    if (kind == GIT_ERROR_SSL)
-        return g_strdup_printf("%s. Check that the server speaks TLS 1.2, or use SSH", cause);
-    if (strstr(cause, "redirect"))
-        return g_strdup_printf("%s. Give the project the URL that the repository has moved to", cause);
     return g_strdup_printf("%s. %s", cause,
                            connected ? "Try again, and check that the disk has room"
                                      : "Check the URL, and that this machine can reach the server");
@@ -90,10 +91,6 @@ static gboolean configure(const Fetch *fetch, const KnownHost *known_host, GErro
     git_libgit2_opts(GIT_OPT_SET_HOMEDIR, fetch->mirror);
 #endif
 
-    const char *authorities = credentials_authorities();
-    if (fetch->url->transport == TRANSPORT_HTTPS && authorities &&
-        git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, authorities, NULL) < 0)
-        return libgit_fail(error, "cannot read %s, which SSL_CERT_FILE names", authorities);
     if (fetch->url->transport != TRANSPORT_SSH)
         return TRUE;
 
@@ -115,12 +112,9 @@ static git_fetch_options options_for(Conversation *talk)
     options.callbacks.certificate_check = on_certificate;
     options.callbacks.payload = talk;
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
-    options.proxy_opts.type = GIT_PROXY_AUTO;
-#if LIBGIT_AT_LEAST(1, 4)
-    /* After a redirect the login callback is still told the first URL, and would answer the new host. */
-    if (talk->login->credentials->username)
-        options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
-#endif
+    Transport transport = talk->fetch->url->transport;
+    if (transport == TRANSPORT_HTTP || transport == TRANSPORT_HTTPS)
+        options.callbacks.transport = on_transport;
     return options;
 }
 
@@ -172,11 +166,12 @@ static gboolean converse(Watchdog *watchdog, gconstpointer data, GError **error)
         git_remote_create_anonymous(&remote, mirror, fetch->url->text) < 0)
         return libgit_fail(error, "cannot use the mirror %s", fetch->mirror);
 
-    Conversation talk = {fetch, login, watchdog};
+    Conversation talk = {fetch, login, watchdog, {.login = login, .watchdog = watchdog}};
     int status = exchange_with_each_key(mirror, remote, &talk);
     if (status >= 0)
         return TRUE;
-    g_autofree char *why = explain(login, status, git_remote_connected(remote));
+    g_autofree char *why =
+        talk.http.failure ? talk.http.failure : explain(login, status, git_remote_connected(remote));
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot fetch %s: %s", fetch->url->text, why);
 }
 

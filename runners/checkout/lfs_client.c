@@ -1,6 +1,5 @@
 #include "runners/checkout/lfs_client.h"
 
-#include <curl/curl.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/checkout/credentials.h"
+#include "runners/checkout/http_client.h"
 
 #define MEDIA_TYPE "application/vnd.git-lfs+json"
 #define BATCH_OBJECTS 100
@@ -18,6 +18,7 @@
 /* One HTTP request. The reply goes to `file` if that is open, else to `text`. */
 typedef struct {
     CURL *curl;
+    const char *url;
     struct curl_slist *headers;
     gint64 room; /* how many more bytes the reply may have */
     GString *text;
@@ -70,11 +71,9 @@ static Transfer transfer_begin(const Client *client, const char *url, gint64 roo
 {
     CURL *curl = client->curl;
     long silence = client->request->silence_seconds;
-    curl_easy_reset(curl);
-    curl_easy_setopt(curl, CURLOPT_URL, url);
+    http_client_begin(curl, url);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "heddle/" HEDDLE_VERSION);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, silence);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, silence);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
@@ -82,15 +81,9 @@ static Transfer transfer_begin(const Client *client, const char *url, gint64 roo
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_POSTREDIR, (long)CURL_REDIR_POST_ALL);
-#if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-#else
-    curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
-#endif
-    if (credentials_authorities())
-        curl_easy_setopt(curl, CURLOPT_CAINFO, credentials_authorities());
-    return (Transfer){curl, .room = room, .text = g_string_new(NULL), .file = -1,
-                      .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    return (Transfer){curl,         url,
+                      .room = room, .text = g_string_new(NULL),
+                      .file = -1,   .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
 }
 
 static void add_header(Transfer *transfer, const char *name, const char *value)
@@ -122,19 +115,20 @@ static gboolean transfer_run(Client *client, Transfer *transfer, GError **error)
     const char *server = client->server->text;
     long status = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-    client->given_up = transfer->room >= 0 && result != CURLE_HTTP_RETURNED_ERROR;
+    gboolean answered = result == CURLE_HTTP_RETURNED_ERROR && !http_client_proxy_wants_login(transfer->curl);
+    client->given_up = transfer->room >= 0 && !answered;
     if (transfer->write_errno)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot write to %s: %s", client->store,
                            g_strerror(transfer->write_errno));
     if (transfer->room < 0)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "%s sent more bytes than it should have. Upload the file again", server);
-    if (result != CURLE_HTTP_RETURNED_ERROR)
-        return heddle_fail(
-            error, HEDDLE_ERROR_UNAVAILABLE,
-            "%s: %s. Check that this machine can reach the server, or name another as lfs.url in "
-            ".lfsconfig",
-            server, curl_easy_strerror(result));
+    if (!answered) {
+        g_autofree char *why = http_client_explain(
+            transfer->curl, result, transfer->url,
+            "Check that this machine can reach the server, or name another as lfs.url in .lfsconfig");
+        return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s: %s", server, why);
+    }
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s answered with status %ld. %s", server, status,
                        status == 401 || status == 403
                            ? "Give the project's credentials a password or token that may read its LFS files"

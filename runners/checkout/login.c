@@ -55,10 +55,8 @@ static gboolean make_offer(git_credential **out, const Login *login, LoginOffer 
                !git_credential_ssh_key_memory_new(out, have->username, NULL, have->ssh_key,
                                                   have->ssh_passphrase);
     if (offer == OFFER_PASSWORD)
-        return (wanted & GIT_CREDENTIAL_USERPASS_PLAINTEXT) && have->username &&
-               (have->password || login->url->transport != TRANSPORT_SSH) &&
-               !git_credential_userpass_plaintext_new(out, have->username,
-                                                      have->password ? have->password : "");
+        return (wanted & GIT_CREDENTIAL_USERPASS_PLAINTEXT) && have->password &&
+               !git_credential_userpass_plaintext_new(out, have->username, have->password);
 
     if (!login->request->interactive || !(wanted & GIT_CREDENTIAL_SSH_KEY))
         return FALSE;
@@ -133,12 +131,9 @@ static char *judge_host_key(const Login *login, const git_cert_hostkey *key)
         login->url->port, login->url->host);
 }
 
-int login_check_server(Login *login, const git_cert *certificate, gboolean valid)
+int login_check_server(Login *login, const git_cert *certificate)
 {
-    if (certificate->cert_type == GIT_CERT_HOSTKEY_LIBSSH2)
-        login->distrust = judge_host_key(login, (const git_cert_hostkey *)certificate);
-    else if (!valid)
-        login->distrust = g_strdup("its certificate is out of date, for another name, or from an unknown "
-                                   "authority. To trust a private authority, name its file in SSL_CERT_FILE");
+    g_return_val_if_fail(certificate->cert_type == GIT_CERT_HOSTKEY_LIBSSH2, GIT_ECERTIFICATE);
+    login->distrust = judge_host_key(login, (const git_cert_hostkey *)certificate);
     return login->distrust ? GIT_ECERTIFICATE : 0;
 }

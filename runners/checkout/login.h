@@ -22,10 +22,10 @@ Login *login_new(const CheckoutRequest *request, const RepoUrl *url);
 void login_free(Login *login);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Login, login_free)
 
-/* Answers libgit2's call for credentials, with GIT_EUSER once nothing is left to offer. */
+/* Answers libgit2's call for SSH credentials, with GIT_EUSER once nothing is left to offer. */
 int login_offer(Login *login, git_credential **out, unsigned wanted);
 /* Why it came to that, and what to do. The caller frees it. */
 char *login_explain(const Login *login);
 
-/* Answers libgit2's call to check a host key or a certificate. A refusal sets `distrust`. */
-int login_check_server(Login *login, const git_cert *certificate, gboolean valid);
+/* Answers libgit2's call to check an SSH host key. A refusal sets `distrust`. */
+int login_check_server(Login *login, const git_cert *certificate);

@@ -41,11 +41,16 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         for name, value in [*headers, ("Content-Length", len(body))]:
             self.send_header(name, value)
+        if self.close_connection:
+            self.send_header("Connection", "close")
         self.end_headers()
         if self.server.stall_packs and b"PACK" in body:
             self.wfile.write(body[: len(body) // 2])
             self.server.stalled.set()
             self.server.closing.wait()
+        elif self.server.cut_packs and b"PACK" in body:
+            self.wfile.write(body[: len(body) // 2])
+            self.close_connection = True
         else:
             self.wfile.write(body)
 
@@ -95,12 +100,12 @@ class HttpServer(ThreadingHTTPServer):
         self.moved_to = None
         self.lfs = {}
         self.lfs_downloads_from = self
-        self.stall_packs = False
+        self.stall_packs = self.cut_packs = False
         self.stalled, self.closing = threading.Event(), threading.Event()
         if certificate:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            context.load_cert_chain(certificate)
-            self.socket = context.wrap_socket(self.socket, server_side=True)
+            self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.tls.load_cert_chain(certificate)
+            self.socket = self.tls.wrap_socket(self.socket, server_side=True)
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def __exit__(self, *_):

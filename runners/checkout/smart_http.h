@@ -1,0 +1,15 @@
+/* git's smart HTTP protocol, carried by libcurl for libgit2. libgit2's own client reads the proxy variables
+ * otherwise than git does. */
+#pragma once
+
+#include "runners/checkout/login.h"
+#include "runners/checkout/watchdog.h"
+
+typedef struct {
+    Login *login; /* names the server */
+    Watchdog *watchdog;
+    char *failure; /* set when a request fails: the cause and the way out. The caller frees it */
+} SmartHttp;
+
+/* Answers libgit2's call for a transport, which can only fetch. `http` must outlive it. */
+int smart_http_transport(git_transport **out, git_remote *remote, SmartHttp *http);
