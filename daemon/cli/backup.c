@@ -1,4 +1,5 @@
 /* heddle backup */
+#include "daemon/cli/backup_draft.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/commands.h"
 #include "daemon/config/config.h"
@@ -48,14 +49,10 @@ static gboolean back_up(const char *home, const char *target, gboolean with_arti
     g_autoptr(Store) store = store_open(home, STORE_READ_ONLY, error);
     if (!store)
         return FALSE;
-    g_autofree char *draft = g_strconcat(target, ".partial-XXXXXX", NULL);
-    if (!g_mkdtemp(draft))
-        return heddle_fail(error, HEDDLE_ERROR_USAGE, "cannot make %s: %s", target, g_strerror(errno));
-    if (store_snapshot(store, draft, with_artifacts, error) && copy_small_things(home, draft, error) &&
-        flush(draft, error) && (rename(draft, target) == 0 || tree_fail(error, "make", target)))
-        return TRUE;
-    workspace_remove(draft);
-    return FALSE;
+    g_autoptr(BackupDraft) draft = backup_draft_new(target, error);
+    return draft && store_snapshot(store, draft->path, with_artifacts, error) &&
+           copy_small_things(home, draft->path, error) && flush(draft->path, error) &&
+           (rename(draft->path, target) == 0 || tree_fail(error, "make", target));
 }
 
 ExitStatus command_backup(int argc, char **argv, GError **error)
