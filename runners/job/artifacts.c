@@ -1,13 +1,17 @@
 #include "runners/job/artifacts.h"
 
+#include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/job/workspace.h"
 #include "runners/shim/shim.h"
 #include "runners/system/tree.h"
 
+#include <fcntl.h>
+#include <fts.h>
 #include <gio/gio.h>
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct {
     const char *checkout;
@@ -93,6 +97,16 @@ static gboolean gather_pattern(Harvest *harvest, const char *pattern, GError **e
                     heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "no file matches %s", pattern));
 }
 
+static char *hash_file(const char *path, gint64 *size, GError **error)
+{
+    g_autoptr(GMappedFile) contents = g_mapped_file_new(path, FALSE, error);
+    if (!contents)
+        return NULL;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(contents);
+    *size = (gint64)g_bytes_get_size(bytes);
+    return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+}
+
 static gboolean keep(const Harvest *harvest, const char *name, const char *path, Outcome *outcome,
                      GError **error)
 {
@@ -102,13 +116,11 @@ static gboolean keep(const Harvest *harvest, const char *name, const char *path,
     g_mkdir_with_parents(folder, 0700);
     if (!g_file_copy(original, copy, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error))
         return FALSE;
-    g_autoptr(GMappedFile) contents = g_mapped_file_new(path, FALSE, error);
-    if (!contents)
-        return FALSE;
-    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(contents);
-    g_autofree char *sha256 = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
-    outcome_add_artifact(outcome, name, sha256, (gint64)g_bytes_get_size(bytes));
-    return TRUE;
+    gint64 size = 0;
+    g_autofree char *sha256 = hash_file(path, &size, error);
+    if (sha256)
+        outcome_add_artifact(outcome, name, sha256, size);
+    return sha256 != NULL;
 }
 
 static int compare_names(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointer context)
@@ -126,8 +138,51 @@ gboolean artifacts_collect(const char *checkout, const char *subdirectory, GStrv
     for (; *patterns; patterns++)
         if (!gather_pattern(&harvest, *patterns, error))
             return FALSE;
-    for (GTreeNode *file = g_tree_node_first(files); file; file = g_tree_node_next(file))
-        if (!keep(&harvest, g_tree_node_key(file), g_tree_node_value(file), outcome, error))
+    gboolean kept = TRUE;
+    for (GTreeNode *file = g_tree_node_first(files); kept && file; file = g_tree_node_next(file))
+        kept = keep(&harvest, g_tree_node_key(file), g_tree_node_value(file), outcome, error);
+    if (kept && artifacts_sync(destination, error))
+        return TRUE;
+    g_ptr_array_set_size(outcome->artifacts, 0);
+    tree_remove(destination, NULL);
+    return FALSE;
+}
+
+static gboolean sync_path(const char *path, GError **error)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some file systems cannot sync a folder, and say so with EINVAL. */
+    int problem = file < 0 || (fsync(file) != 0 && errno != EINVAL) ? errno : 0;
+    if (file >= 0)
+        close(file);
+    if (problem)
+        g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(problem), "cannot write %s: %s", path,
+                    g_strerror(problem));
+    return !problem;
+}
+
+gboolean artifacts_sync(const char *folder, GError **error)
+{
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return TRUE;
+    g_autofree char *parent = g_path_get_dirname(folder), *top = g_path_get_dirname(parent);
+    gboolean synced = TRUE;
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; synced && walk && (entry = fts_read(walk));)
+        if (entry->fts_info == FTS_F || entry->fts_info == FTS_DP)
+            synced = sync_path(entry->fts_path, error);
+    if (walk)
+        fts_close(walk);
+    return synced && sync_path(parent, error) && sync_path(top, error);
+}
+
+gboolean artifacts_are_intact(const char *folder, const Outcome *outcome)
+{
+    EACH (const Artifact, artifact, outcome->artifacts) {
+        g_autofree char *path = g_build_filename(folder, artifact->path, NULL);
+        g_autofree char *sha256 = hash_file(path, &(gint64){0}, NULL);
+        if (g_strcmp0(sha256, artifact->sha256) != 0)
             return FALSE;
+    }
     return TRUE;
 }

@@ -1,5 +1,6 @@
 #include "runners/node/visit.h"
 
+#include "runners/job/artifacts.h"
 #include "runners/job/log.h"
 #include "runners/node/parcel.h"
 #include "runners/sandbox/supervise.h"
@@ -155,6 +156,7 @@ json_t *visit_conclude(Visit *visit)
     g_autoptr(GError) error = NULL;
     if (job && job->kind == JOB_BUILD && log_of(visit) &&
         (!unpack_into(job, FRAME_ARTIFACTS, job->artifacts, &error) ||
+         !artifacts_sync(job->artifacts, &error) ||
          !unpack_into(job, FRAME_WORKSPACE, job->workspace, &error)))
         return visit_fail(visit, SEQUEL_NONE, "what node %s built could not be kept: %s", visit->node,
                           error->message);
