@@ -11,6 +11,7 @@ void news_free(News *news)
     g_free(news->commit);
     g_free(news->before);
     g_free(news->base);
+    g_free(news->head);
     g_free(news->tier);
     g_free(news->title);
     g_free(news->sender);
@@ -20,12 +21,13 @@ void news_free(News *news)
 
 json_t *news_to_json(const News *news)
 {
-    return json_pack("{ss so so so so so so so so sb sb sI}", "event", NEWS_KIND_NAMES[news->kind], "ref",
+    return json_pack("{ss so so so so so so so so so sb sb sI}", "event", NEWS_KIND_NAMES[news->kind], "ref",
                      encode_text(news->ref), "commit", encode_text(news->commit), "before",
-                     encode_text(news->before), "base", encode_text(news->base), "tier",
-                     encode_text(news->tier), "title", encode_text(news->title), "sender",
-                     encode_text(news->sender), "remark", encode_text(news->remark), "from_fork",
-                     news->from_fork, "skip", news->skip, "time", (json_int_t)news->time);
+                     encode_text(news->before), "base", encode_text(news->base), "head",
+                     encode_text(news->head), "tier", encode_text(news->tier), "title",
+                     encode_text(news->title), "sender", encode_text(news->sender), "remark",
+                     encode_text(news->remark), "from_fork", news->from_fork, "skip", news->skip, "time",
+                     (json_int_t)news->time);
 }
 
 News *news_from_json(const json_t *json)
@@ -37,6 +39,7 @@ News *news_from_json(const json_t *json)
         .commit = decode_text(json, "commit"),
         .before = decode_text(json, "before"),
         .base = decode_text(json, "base"),
+        .head = decode_text(json, "head"),
         .tier = decode_text(json, "tier"),
         .title = decode_text(json, "title"),
         .sender = decode_text(json, "sender"),

@@ -25,6 +25,7 @@ typedef struct {
     char *commit;
     char *before; /* the commit that the ref had */
     char *base;   /* the branch that a pull request is for */
+    char *head;   /* and the one that it is from, unless that is a fork's */
     char *tier;   /* whose schedule it is */
     char *title;  /* of the commit or pull request */
     char *sender;

@@ -104,7 +104,7 @@ static News *read_deletion(const json_t *body, GError **error)
 /* Where a forge puts each part of a pull request. */
 typedef struct {
     const char *namespace;
-    const char *number, *commit, *base, *title, *message, *time, *head_repository, *base_repository;
+    const char *number, *commit, *base, *head, *title, *message, *time, *head_repository, *base_repository;
     const char *state, *former_title, *former_bases[2]; /* the last two only when those were changed */
 } PullLayout;
 
@@ -143,6 +143,7 @@ static News *read_pull(const json_t *body, const PullLayout *layout, NewsKind ki
         return NULL;
     news->commit = g_ascii_strdown(commit, -1);
     news->base = g_strdup(base);
+    news->head = news->from_fork ? NULL : g_strdup(text_at(body, layout->head));
     news_read_message(news, layout->message ? text_at(body, layout->message) : NULL);
     return g_steal_pointer(&news);
 }
@@ -170,6 +171,7 @@ static News *read_pull_request(const json_t *body, GError **error)
         .number = "number",
         .commit = "pull_request.head.sha",
         .base = "pull_request.base.ref",
+        .head = "pull_request.head.ref",
         .title = "pull_request.title",
         .time = "pull_request.updated_at",
         .head_repository = "pull_request.head.repo.id",
@@ -199,6 +201,7 @@ static News *read_merge_request(const json_t *body, GError **error)
         .number = "object_attributes.iid",
         .commit = "object_attributes.last_commit.id",
         .base = "object_attributes.target_branch",
+        .head = "object_attributes.source_branch",
         .title = "object_attributes.title",
         .message = "object_attributes.last_commit.message",
         .time = "object_attributes.updated_at",

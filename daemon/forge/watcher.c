@@ -57,6 +57,8 @@ static void start_look(Watcher *watcher, const DueLook *due)
         return;
     g_autofree char *mirrors = project_mirrors(watcher->config->home, project->id);
     CheckoutRequest checkout = terms_request(watcher->config, project, &(Order){0}, FALSE).checkout;
+    g_autofree char *default_ref = terms_default_ref(project, &(Order){0});
+    checkout.ref = default_ref;
     checkout.mirrors = mirrors;
     g_autoptr(json_t) request = checkout_request_to_json(&checkout);
     Look *look = g_new(Look, 1);

@@ -38,6 +38,9 @@ static gboolean take(Request *request, const Project *project, Delivery *deliver
         return FALSE;
     scheduler_wake(request->service->scheduler);
     courier_wake(request->service->courier);
+    /* A round frees the ref's part of the cache. */
+    if (delivery->news && (delivery->news->kind == NEWS_DELETION || delivery->news->kind == NEWS_CLOSING))
+        janitor_make_round(scheduler_janitor(request->service->scheduler));
     if (delivery->result == DELIVERY_FAILED)
         return heddle_fail(error, delivery->news ? HEDDLE_ERROR_UNAVAILABLE : HEDDLE_ERROR_USAGE, "%s",
                            delivery->reason);

@@ -3,6 +3,7 @@
 
 #include "daemon/scheduler/lineup.h"
 #include "daemon/scheduler/open_build.h"
+#include "daemon/store/projects.h"
 #include "matrix/plan/order.h"
 #include "runners/job/prepare.h"
 
@@ -16,7 +17,8 @@ struct OpenBuild {
     Forecasts *forecasts;
 
     Child *preparation; /* while it runs */
-    char *event;        /* its order's */
+    Project *settings;  /* its project, and its order, as they were when that began */
+    Order *order;
     Prepared *prepared;
     GStrv secrets;
     GError *refusal;        /* why it could not be prepared */

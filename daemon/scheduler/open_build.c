@@ -50,17 +50,31 @@ gboolean open_build_is_stopping(const OpenBuild *open)
     return open->abandoned || open->cancel_reason;
 }
 
+static gboolean follow_remote_head(const OpenBuild *open, GError **error)
+{
+    const char *head = open->prepared->remote_head;
+    Project *project = open->settings;
+    if (!head || g_strcmp0(head, project->remote_head) == 0)
+        return TRUE;
+    g_free(project->remote_head);
+    project->remote_head = g_strdup(head);
+    return store_save_remote_head(open->store, project, error);
+}
+
 static gboolean take_plan(OpenBuild *open, GError **error)
 {
     const Prepared *prepared = open->prepared;
-    const char *tier = plan_tier_for_event(prepared->recipe, open->event);
-    open->secrets =
-        terms_secrets(open->store, open->project, prepared, open->workshop->settings.interactive, error);
-    if (!open->secrets || (tier && !store_choose_tier(open->store, open->id, tier, error)) ||
+    const char *tier = plan_tier_for_event(prepared->recipe, open->order->event);
+    const SchedulerSettings *settings = &open->workshop->settings;
+    open->secrets = terms_secrets(open->store, open->project, prepared, settings->interactive, error);
+    if (!open->secrets || !follow_remote_head(open, error) ||
+        (tier && !store_choose_tier(open->store, open->id, tier, error)) ||
         !store_plan_build(open->store, open->id, prepared->source, prepared->ancestry, prepared->ref_ancestry,
                           prepared->recipe_text, prepared->plan->cells, error) ||
         !(open->planned = store_find_build(open->store, open->id, SIGHT_ALL, error)))
         return FALSE;
+    open->cache = terms_cache(settings->config, open->settings, open->order, prepared,
+                              open->planned->source->ref, settings->interactive);
     GQueue queued = G_QUEUE_INIT;
     EACH (Cell, cell, open->planned->cells)
         if (cell->outcome.state == CELL_QUEUED)
@@ -97,9 +111,9 @@ static void on_prepared(const json_t *answer, const GError *failure, gpointer co
 static gboolean start_preparing(OpenBuild *open, GError **error)
 {
     g_autoptr(Build) build = store_find_build(open->store, open->id, SIGHT_ALL, error);
-    g_autoptr(Project) project =
+    const Project *project = open->settings =
         build ? store_find_project(open->store, build->project, SIGHT_ALL, error) : NULL;
-    g_autoptr(Order) order = project ? store_find_order(open->store, open->id, error) : NULL;
+    const Order *order = open->order = project ? store_find_order(open->store, open->id, error) : NULL;
     if (!order || !store_start_build(open->store, open->id, error))
         return FALSE;
 
@@ -107,11 +121,12 @@ static gboolean start_preparing(OpenBuild *open, GError **error)
     const Config *config = settings->config;
     g_autofree char *mirrors = terms_mirrors(config, project, order, settings->interactive);
     PrepareRequest terms = terms_request(config, project, order, settings->interactive);
+    g_autofree char *default_ref = terms_default_ref(project, order);
+    if (default_ref)
+        terms.checkout.ref = default_ref;
     terms.checkout.mirrors = mirrors;
     terms.seed = open->seed;
     terms.on_behalf_of = order->commit ? build->ref : NULL;
-    open->event = g_strdup(order->event);
-    open->cache = terms_cache(config, project, order, settings->interactive);
     g_autoptr(json_t) request = prepare_request_to_json(&terms);
     open->preparation = child_start(ROLE_PREPARE, request, config->time_limit, on_prepared, open);
     open_build_tell(open, CHANGE_BUILD_STARTED, 0, NULL);
@@ -182,7 +197,7 @@ static gboolean commit_verdict(OpenBuild *open, GError **error)
         gboolean waived = !gpu_test->run || open->workshop->settings.no_gpu;
         build->state = build_judge(build->cells, waived ? REQUIRE_NONE : gpu_test->require, &build->reason);
     }
-    if (open->prepared && !open->prepared->untrusted)
+    if (open->planned && !open->prepared->untrusted)
         recollection_add(open->cache.folder, build->cells);
     if (!build->source)
         build->source = g_steal_pointer(&open->refused_source);
@@ -201,7 +216,9 @@ gboolean open_build_close(OpenBuild *open)
     janitor_remove_folder(scheduler_janitor(open->workshop->scheduler), open->folder);
     g_free(open->folder);
     g_free(open->seed);
-    g_free(open->event);
+    g_clear_pointer(&open->settings, project_free);
+    g_clear_pointer(&open->order, order_free);
+    g_strfreev(open->cache.scopes);
     g_free(open->cache.folder);
     g_clear_pointer(&open->forecasts, g_hash_table_unref);
     g_strfreev(open->secrets);

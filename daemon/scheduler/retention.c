@@ -1,6 +1,10 @@
 #include "daemon/scheduler/retention.h"
 
+#include "daemon/store/deliveries.h"
 #include "daemon/store/logs.h"
+#include "daemon/store/projects.h"
+#include "matrix/model/each.h"
+#include "runners/job/cache_folder.h"
 #include "runners/job/workspace.h"
 #include "runners/system/tree.h"
 
@@ -83,12 +87,21 @@ static Keepsake survey(const char *folder, gint64 id)
     return keepsake;
 }
 
-/* By way of the work folder, which each start empties, so that half of a mirror is never left in place. */
+/* Moves it to the work folder, which each start empties, so that half of a mirror is never left in place.
+ * Returns its new path. One that cannot be moved is removed where it is. */
+static char *set_aside(Store *store, const char *folder)
+{
+    g_autofree char *work = store_work_folder(store);
+    char *bin = g_strdup_printf("%s/expired-%08x", work, g_random_int());
+    if (!workspace_make_folder(work, NULL) || rename(folder, bin) != 0)
+        workspace_remove(folder);
+    return bin;
+}
+
 static void discard(const Round *round, const char *folder)
 {
-    g_autofree char *work = store_work_folder(round->store);
-    g_autofree char *bin = g_strdup_printf("%s/expired-%08x", work, g_random_int());
-    workspace_remove(workspace_make_folder(work, NULL) && rename(folder, bin) == 0 ? bin : folder);
+    g_autofree char *bin = set_aside(round->store, folder);
+    workspace_remove(bin);
 }
 
 static gint64 id_in_name(const char *path)
@@ -96,6 +109,63 @@ static gint64 id_in_name(const char *path)
     gint64 id = 0;
     g_ascii_string_to_signed(strrchr(path, '/') + 1, 10, 1, G_MAXINT64, &id, NULL);
     return id;
+}
+
+static GPtrArray *list_all_projects(Store *store, GError **error)
+{
+    return store_list_projects(store, SIGHT_ALL, &(Page){G_MAXINT64, G_MAXINT}, error);
+}
+
+/* The folders are listed first, so that none can belong to a project that is newer than the list of projects.
+ */
+static GStrv find_orphans(Store *store, GError **error)
+{
+    g_auto(GStrv) folders = tree_match(store_folder(store), "{cache,mirrors}/*");
+    g_autoptr(GPtrArray) projects = list_all_projects(store, error);
+    if (!projects)
+        return NULL;
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    EACH (const Project, project, projects)
+        g_hash_table_add(ids, GSIZE_TO_POINTER(project->id));
+    g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
+    for (GStrv folder = folders; *folder; folder++) {
+        gint64 id = id_in_name(*folder); /* 0 for those of `heddle run` */
+        if (id && !g_hash_table_contains(ids, GSIZE_TO_POINTER(id)))
+            g_strv_builder_add(orphans, *folder);
+    }
+    return g_strv_builder_end(orphans);
+}
+
+gboolean retention_set_orphans_aside(Store *store, GError **error)
+{
+    g_auto(GStrv) orphans = find_orphans(store, error);
+    for (GStrv folder = orphans; folder && *folder; folder++)
+        g_free(set_aside(store, *folder));
+    return orphans != NULL;
+}
+
+/* A poll that was under way when its project was deleted makes the mirror again. */
+static gboolean remove_orphans(const Round *round, GError **error)
+{
+    g_auto(GStrv) orphans = find_orphans(round->store, error);
+    for (GStrv folder = orphans; folder && *folder; folder++)
+        discard(round, *folder);
+    return orphans != NULL;
+}
+
+static gboolean prune_scopes(const Round *round, GError **error)
+{
+    g_autoptr(GPtrArray) projects = list_all_projects(round->store, error);
+    if (!projects)
+        return FALSE;
+    EACH (const Project, project, projects) {
+        g_auto(GStrv) ended = store_list_ended_refs(round->store, project->id, error);
+        if (!ended)
+            return FALSE;
+        g_autofree char *cache = project_cache(round->config->home, project->id, NULL);
+        cache_folder_prune(cache, ended);
+    }
+    return TRUE;
 }
 
 static gboolean remove_artifacts(const Round *round, Keepsake *keepsake, G_GNUC_UNUSED gconstpointer context,
@@ -172,7 +242,7 @@ gboolean retention_apply(Store *store, const Config *config, const int *stop, GE
     const Round round = {store, config, stop, needs.time, needs};
     const Retention *quotas = &config->retention;
     /* Logs come last: on a full disk, the database needs room even to delete. */
-    return thin_artifacts(&round, error) &&
+    return thin_artifacts(&round, error) && remove_orphans(&round, error) && prune_scopes(&round, error) &&
            thin_folders(&round, "projects' caches", "cache/*", &quotas->caches, NULL, error) &&
            thin_folders(&round, "projects' mirrors", "mirrors/*", &quotas->mirrors, needs.projects, error) &&
            thin_logs(&round, error);

@@ -2,6 +2,7 @@
 
 #include "daemon/scheduler/disk.h"
 #include "daemon/scheduler/open_build.h"
+#include "daemon/scheduler/retention.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
 #include "runners/sandbox/check.h"
@@ -214,6 +215,8 @@ Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
     cgroup_prepare();
     cgroup_sweep();
     if (settings->config->sandbox && !sandbox_check(error))
+        return NULL;
+    if (!settings->interactive && !retention_set_orphans_aside(settings->store, error))
         return NULL;
 
     Backends *backends = backends_open(settings->config->pools, store_folder(settings->store));

@@ -1,12 +1,16 @@
 #include "daemon/scheduler/terms.h"
 
 #include "daemon/store/secrets.h"
+#include "runners/job/cache_scope.h"
 #include "runners/job/secrets.h"
 #include "runners/toolchain/platform.h"
 
 PrepareRequest terms_request(const Config *config, const Project *project, const Order *order,
                              gboolean interactive)
 {
+    /* A forge also serves the commits of pull requests, so that a commit can be fetched does not say whose it
+     * is. */
+    gboolean pushed = order->event && !g_str_equal(order->event, "pull_request");
     return (PrepareRequest){
         .checkout = {.url = project->url,
                      .ref = order->ref,
@@ -14,6 +18,8 @@ PrepareRequest terms_request(const Config *config, const Project *project, const
                      .credentials = project->credentials,
                      .interactive = interactive,
                      .from_fork = order->from_fork,
+                     .owner_unknown = !interactive && !pushed,
+                     .last_head = project->remote_head,
                      .hidden = config->home,
                      .silence_seconds = config->git_silence},
         .toolchains = config_toolchains(config),
@@ -54,13 +60,54 @@ Job terms_job(const Config *config, const Prepared *prepared, gboolean interacti
 char *terms_mirrors(const Config *config, const Project *project, const Order *order, gboolean interactive)
 {
     g_autofree char *own = project_mirrors(config->home, interactive ? 0 : project->id);
-    return g_build_filename(own, order->from_fork ? "forks" : NULL, NULL);
+    return g_build_filename(own, order->from_fork ? FORK_MIRRORS : NULL, NULL);
 }
 
-CacheTerms terms_cache(const Config *config, const Project *project, const Order *order, gboolean interactive)
+char *terms_default_ref(const Project *project, const Order *order)
 {
-    gboolean scheduled = g_strcmp0(order->event, "schedule") == 0;
+    return !order->ref && project->default_branch ? g_strconcat(BRANCH_PREFIX, project->default_branch, NULL)
+                                                  : NULL;
+}
+
+/* A result may hold what the repository at an earlier address had, or a folder that steps no longer see. The
+ * time tells a project from one that had its id before a backup was restored. */
+static char *describe_project(const Config *config, const Project *project, const Source *source)
+{
+    g_autoptr(json_t) json = json_pack("[I o o]", (json_int_t)project->created_at, encode_text(source->url),
+                                       encode_strv(config_sandbox(config).mounts));
+    return encode_document(json);
+}
+
+/* What `fetch` gets, it gets with the machine's own network, which a fork does not have. */
+static gboolean has_private_inputs(const Prepared *prepared)
+{
+    g_auto(GStrv) secrets = recipe_secrets(prepared->recipe, NULL);
+    return prepared->has_private_files || prepared->recipe->fetch || *secrets;
+}
+
+CacheTerms terms_cache(const Config *config, const Project *project, const Order *order,
+                       const Prepared *prepared, const char *ref, gboolean interactive)
+{
+    g_autofree char *description = describe_project(config, project, prepared->source);
+    ScopeFacts facts = {
+        .interactive = interactive,
+        .project = description,
+        .default_branch = project_default_branch(project),
+        .base = order->base,
+        .head = order->head,
+        .ref = ref,
+        .commit = prepared->source->commit,
+        .commit_was_given = order->commit != NULL,
+        .ref_ancestry = prepared->ref_ancestry,
+        .pull_request_event = g_strcmp0(order->event, "pull_request") == 0,
+        .untrusted = prepared->untrusted,
+        .private_inputs = has_private_inputs(prepared),
+    };
+    gboolean scheduled = g_strcmp0(order->event, "schedule") == 0, writes = FALSE;
+    GStrv scopes = cache_scopes_choose(&facts, &writes);
     return (CacheTerms){
+        .scopes = scopes,
+        .writes = writes,
         .folder = project_cache(config->home, interactive ? 0 : project->id, project->url),
         .size = config->cache ? config->cache_size : 0,
         .reuse_compiles = !order->rerun_of,

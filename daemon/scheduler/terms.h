@@ -16,8 +16,11 @@ Job terms_job(const Config *config, const Prepared *prepared, gboolean interacti
 
 /* The caller owns what these return. A fork's commit is fetched into mirrors that no other build reads. */
 char *terms_mirrors(const Config *config, const Project *project, const Order *order, gboolean interactive);
-/* Of these terms, the folder. Leaves `self` to the caller. */
+/* The default branch in full, for an order that names no ref, if an admin has set it. Otherwise NULL. */
+char *terms_default_ref(const Project *project, const Order *order);
+/* Of these terms, the folder and the scopes. Leaves `self` to the caller. `ref` is the one that the build is
+ * credited to, in full, or NULL. */
 CacheTerms terms_cache(const Config *config, const Project *project, const Order *order,
-                       gboolean interactive);
+                       const Prepared *prepared, const char *ref, gboolean interactive);
 GStrv terms_secrets(Store *store, gint64 project, const Prepared *prepared, gboolean interactive,
                     GError **error);

@@ -114,3 +114,20 @@ GPtrArray *store_list_deliveries(Store *store, gint64 project, const Page *page,
         sql_all(transaction, rows, read_delivery, (GDestroyNotify)delivery_free);
     return transaction_finish(transaction, error) ? g_steal_pointer(&deliveries) : NULL;
 }
+
+GStrv store_list_ended_refs(Store *store, gint64 project, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(GStrvBuilder) refs = g_strv_builder_new();
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT name FROM (SELECT max(id), news ->> 'ref' AS name, news ->> 'event' AS event, received_at "
+        "                  FROM deliveries WHERE project = ?1 AND name IS NOT NULL GROUP BY name) "
+        "WHERE event IN ('deletion', 'closing') AND NOT EXISTS (SELECT 1 FROM places JOIN builds ON id = "
+        "build "
+        "  WHERE places.project = ?1 AND places.ref = name AND created_at > received_at)",
+        "i", project);
+    while (sql_next(transaction, rows))
+        g_strv_builder_add(refs, column_peek(rows, 0));
+    return transaction_finish(transaction, error) ? g_strv_builder_end(refs) : NULL;
+}

@@ -42,5 +42,8 @@ gboolean store_deliver(Store *store, const Project *project, Delivery *delivery,
 /* Anyone can cause a refusal, so only the latest is kept, and at most one a second is written. */
 gboolean store_log_refusal(Store *store, gint64 project, const char *reason, GError **error);
 
+/* The deleted branches and closed pull requests, in full, that have had no news and no build since. */
+GStrv store_list_ended_refs(Store *store, gint64 project, GError **error);
+
 Delivery *store_find_delivery(Store *store, gint64 project, gint64 id, GError **error);
 GPtrArray *store_list_deliveries(Store *store, gint64 project, const Page *page, GError **error);

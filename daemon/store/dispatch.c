@@ -136,6 +136,7 @@ static void start_build(Transaction *transaction, gint64 project, Delivery *deli
         .ref = news->ref,
         .commit = news->commit,
         .base = news->base,
+        .head = news->head,
         .tier = news->tier,
         .event = (char *)NEWS_KIND_NAMES[news->kind],
         .from_fork = news->from_fork,

@@ -11,6 +11,7 @@ void order_free(Order *order)
     g_free(order->ref);
     g_free(order->commit);
     g_free(order->base);
+    g_free(order->head);
     g_free(order->tier);
     g_free(order->event);
     g_clear_pointer(&order->only, selector_free);
@@ -25,12 +26,12 @@ void order_free(Order *order)
 static json_t *wishes_to_json(const Order *order)
 {
     return json_pack(
-        "{so so* ss* ss* ss* ss* sb sb ss* ss* ss* sb so*}", "only", selector_to_json(order->only), "cells",
-        order->cells ? encode_list(order->cells, (Encoder)axes_to_json) : NULL, "recipe", order->recipe,
-        "recipe_name", order->recipe_name, "lock", order->lock, "subdirectory", order->subdirectory,
-        "working_tree", order->working_tree, "background", order->background, "commit", order->commit, "base",
-        order->base, "event", order->event, "from_fork", order->from_fork, "rerun_of",
-        order->rerun_of ? json_integer(order->rerun_of) : NULL);
+        "{so so* ss* ss* ss* ss* sb sb ss* ss* ss* ss* sb so*}", "only", selector_to_json(order->only),
+        "cells", order->cells ? encode_list(order->cells, (Encoder)axes_to_json) : NULL, "recipe",
+        order->recipe, "recipe_name", order->recipe_name, "lock", order->lock, "subdirectory",
+        order->subdirectory, "working_tree", order->working_tree, "background", order->background, "commit",
+        order->commit, "base", order->base, "head", order->head, "event", order->event, "from_fork",
+        order->from_fork, "rerun_of", order->rerun_of ? json_integer(order->rerun_of) : NULL);
 }
 
 gint64 queue_add(Transaction *transaction, gint64 project, const Order *order)
@@ -109,6 +110,7 @@ static gpointer read_order(sqlite3_stmt *row)
         .commit = decode_text(wishes, "commit"),
         .tier = column_text(row, 1),
         .base = decode_text(wishes, "base"),
+        .head = decode_text(wishes, "head"),
         .event = decode_text(wishes, "event"),
         .from_fork = decode_boolean(wishes, "from_fork"),
         .only = selector_from_json(json_object_get(wishes, "only")),

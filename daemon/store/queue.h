@@ -9,6 +9,7 @@ typedef struct {
     char *ref;
     char *commit; /* the one to build on behalf of `ref`, which is then a branch's name or a full ref */
     char *base;   /* the branch to compare it with */
+    char *head;   /* the branch that a pull request is from, as the forge tells it */
     char *tier;
     char
         *event; /* "push", "tag", "pull_request" or "schedule", which picks the tier; NULL if someone asked */

@@ -79,7 +79,7 @@ static char *folder_around(const RepoUrl *url, const Revision *revision)
     return g_canonicalize_filename("..", files ? files : git_repository_path(revision->repository));
 }
 
-static Source *make(const CheckoutRequest *request, const char *destination, GError **error)
+static Source *make(CheckoutRequest *request, const char *destination, CheckoutFacts *facts, GError **error)
 {
     g_autoptr(RepoUrl) url = repo_url_parse(request->url, error);
     if (!url)
@@ -90,14 +90,23 @@ static Source *make(const CheckoutRequest *request, const char *destination, GEr
     if (!top)
         return NULL;
 
+    g_autofree char *fork_mirrors = NULL;
+    if (request->owner_unknown && !request->from_fork && !revision_is_own(revision)) {
+        request->from_fork = TRUE;
+        request->mirrors = fork_mirrors = g_build_filename(request->mirrors, FORK_MIRRORS, NULL);
+    }
+    facts->from_fork = request->from_fork;
+    facts->head = request->interactive ? NULL : revision_default_branch(revision, request->last_head);
+
     g_autoptr(Source) source = describe(url, revision);
     g_autoptr(GString) edits = g_string_new(NULL);
     g_autofree char *around = folder_around(url, revision);
-    Checkout checkout = {request, top, source, g_get_real_time() / G_USEC_PER_SEC, edits, around};
+    Checkout checkout = {request, top, source, g_get_real_time() / G_USEC_PER_SEC, edits, around, facts};
     return fill(&checkout, url, revision, error) ? g_steal_pointer(&source) : NULL;
 }
 
-Source *checkout_make(const CheckoutRequest *request, const char *destination, GError **error)
+Source *checkout_make(const CheckoutRequest *request, const char *destination, CheckoutFacts *facts,
+                      GError **error)
 {
     CheckoutRequest complete = *request;
     if (complete.silence_seconds <= 0)
@@ -106,15 +115,16 @@ Source *checkout_make(const CheckoutRequest *request, const char *destination, G
         complete.ref = NULL;
 
     libgit_start();
-    return make(&complete, destination, error);
+    return make(&complete, destination, facts, error);
 }
 
 json_t *checkout_request_to_json(const CheckoutRequest *request)
 {
-    return json_pack("{so so sb so* sb sb so so si}", "url", encode_text(request->url), "ref",
+    return json_pack("{so so sb so* sb sb sb so so so si}", "url", encode_text(request->url), "ref",
                      encode_text(request->ref), "working_tree", request->working_tree, "credentials",
                      request->credentials ? credentials_to_json(request->credentials) : NULL, "interactive",
-                     request->interactive, "from_fork", request->from_fork, "mirrors",
+                     request->interactive, "from_fork", request->from_fork, "owner_unknown",
+                     request->owner_unknown, "last_head", encode_text(request->last_head), "mirrors",
                      encode_text(request->mirrors), "hidden", encode_text(request->hidden), "silence_seconds",
                      request->silence_seconds);
 }
@@ -130,6 +140,8 @@ CheckoutRequest checkout_request_from_json(const json_t *json, Credentials **cre
         .credentials = *credentials,
         .interactive = decode_boolean(json, "interactive"),
         .from_fork = decode_boolean(json, "from_fork"),
+        .owner_unknown = decode_boolean(json, "owner_unknown"),
+        .last_head = peek_text(json, "last_head"),
         .mirrors = peek_text(json, "mirrors"),
         .hidden = peek_text(json, "hidden"),
         .silence_seconds = (int)decode_integer(json, "silence_seconds"),

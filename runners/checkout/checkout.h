@@ -30,10 +30,27 @@ typedef struct {
     /* Anyone may have written the commit, so it cannot have other repositories read with the project's
      * rights. */
     gboolean from_fork;
-    const char *mirrors; /* the folder of this project's mirrors; several processes may share it */
-    const char *hidden;  /* Heddle's home, which holds other projects' code; or NULL */
-    int silence_seconds; /* how long a remote may say nothing */
+    /* Nobody says whose the commit is. Unless a branch or tag leads to it, it is treated as a fork's. */
+    gboolean owner_unknown;
+    const char *last_head; /* `head` of the project's last checkout, or NULL */
+    const char *mirrors;   /* the folder of this project's mirrors; several processes may share it */
+    const char *hidden;    /* Heddle's home, which holds other projects' code; or NULL */
+    int silence_seconds;   /* how long a remote may say nothing */
 } CheckoutRequest;
+
+/* Below a project's mirrors: those for the commits of forks, which no other build reads. */
+#define FORK_MIRRORS "forks"
+
+/* What a checkout finds out beside its Source. */
+typedef struct {
+    gboolean from_fork; /* as it was asked for, or as `owner_unknown` came out */
+    /* It has a submodule or LFS file that was not to be had without a login. Only set for a daemon's own
+     * commit. */
+    gboolean has_private_files;
+    /* The branch that the repository's HEAD names, or NULL. A repository with a working tree moves its HEAD
+     * whenever someone switches branches, so there `last_head` stands for as long as it exists. */
+    char *head;
+} CheckoutFacts;
 
 json_t *checkout_request_to_json(const CheckoutRequest *request);
 /* It borrows from the JSON, and from `credentials`, which the caller frees. */
@@ -41,8 +58,10 @@ CheckoutRequest checkout_request_from_json(const json_t *json, Credentials **cre
 
 /* Makes `destination`, which must not exist. It shares no file with a mirror, and `git describe` still works
  * in a `cp -a` of it at any path. Every file carries the commit's time. Blocks, and forks: call it in a
- * child. An unknown ref is HEDDLE_ERROR_NOT_FOUND, and trouble with the remote HEDDLE_ERROR_UNAVAILABLE. */
-Source *checkout_make(const CheckoutRequest *request, const char *destination, GError **error);
+ * child. An unknown ref is HEDDLE_ERROR_NOT_FOUND, and trouble with the remote HEDDLE_ERROR_UNAVAILABLE.
+ * `facts` starts as zeroes, and the caller frees its `head`. */
+Source *checkout_make(const CheckoutRequest *request, const char *destination, CheckoutFacts *facts,
+                      GError **error);
 
 /* Whether a project may be registered with this URL or path. Touches no network. */
 gboolean checkout_check_url(const char *url, GError **error);

@@ -12,6 +12,7 @@ typedef struct {
     gint64 began;       /* in seconds since 1970 */
     GString *edits;     /* a record of each file that differs from its commit */
     const char *around; /* the folder that holds a project on this machine; NULL for a remote one */
+    CheckoutFacts *facts;
 } Checkout;
 
 typedef struct {

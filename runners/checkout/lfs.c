@@ -6,6 +6,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
+#include "runners/checkout/anonymous.h"
 #include "runners/checkout/file_content.h"
 #include "runners/checkout/lfs_client.h"
 
@@ -121,9 +122,9 @@ static RepoUrl *find_server(const Clone *clone, GError **error)
     return NULL;
 }
 
-static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error)
+static gboolean download_as(const CheckoutRequest *request, const Clone *clone, GPtrArray *pointers,
+                            GError **error)
 {
-    const CheckoutRequest *request = clone->checkout->request;
     g_autofree char *store = g_build_filename(request->mirrors, "lfs", NULL);
     if (!take_from(store, clone, pointers, error))
         return FALSE;
@@ -135,6 +136,18 @@ static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error
     return take_from(store, clone, pointers, whole ? error : NULL) && whole &&
            (!pointers->len ||
             heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s is damaged: delete it", store));
+}
+
+static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error)
+{
+    if (anonymous_is_wanted(clone->checkout)) {
+        g_autofree char *mirrors = NULL;
+        CheckoutRequest anonymous = anonymous_request(clone->checkout, &mirrors);
+        if (download_as(&anonymous, clone, pointers, NULL) || !pointers->len)
+            return TRUE;
+        clone->checkout->facts->has_private_files = TRUE;
+    }
+    return download_as(clone->checkout->request, clone, pointers, error);
 }
 
 static char *names_of(const GPtrArray *pointers)

@@ -13,21 +13,6 @@ static Revision *find_fetched(const CheckoutRequest *request, const char *commit
                                               : mirror_find_commit(request, url, &id, NULL);
 }
 
-gboolean reach_is_own(const CheckoutRequest *request, const char *commit)
-{
-    libgit_start();
-    git_oid id;
-    git_revwalk *walk = NULL;
-    g_autoptr(Revision) revision = find_fetched(request, commit);
-    gboolean reachable = revision && git_revwalk_new(&walk, revision->repository) == 0 &&
-                         git_revwalk_push(walk, git_commit_id(revision->commit)) == 0 &&
-                         git_revwalk_hide_glob(walk, "heads") == 0 &&
-                         git_revwalk_hide_glob(walk, "tags") == 0 &&
-                         git_revwalk_next(&id, walk) == GIT_ITEROVER;
-    git_revwalk_free(walk);
-    return reachable;
-}
-
 char *reach_trace(const CheckoutRequest *request, const char *ref, const char *commit)
 {
     libgit_start();

@@ -3,10 +3,6 @@
 
 #include "runners/checkout/checkout.h"
 
-/* Whether one of the repository's branches or tags leads to a commit that has been fetched. A forge also
- * serves the commits of pull requests, which anyone may have written. */
-gboolean reach_is_own(const CheckoutRequest *request, const char *commit);
-
 /* The ancestry, as ancestry_read gives it, of where a ref pointed when `commit` was fetched. It is NULL
  * unless the ref was at that commit, or is a branch that leads to it. `ref` is in full, or a branch's name.
  * The caller frees it. */

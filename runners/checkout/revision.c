@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "matrix/model/error.h"
+#include "matrix/model/source.h"
 #include "matrix/recipe/suggest.h"
 
 /* Unlike git, a branch comes before a tag of its name: pushing a tag must not change what "main" builds. */
@@ -32,8 +33,10 @@ static int find_ref(Revision *revision, const char *name)
 {
     /* A mirror may hold the server's own remote branches, which it does not keep up to date. */
     gsize count = git_repository_is_bare(revision->repository) ? OWN_NAMESPACES : G_N_ELEMENTS(NAMESPACES);
-    for (gsize i = 0; i < count; i++) {
-        g_autofree char *full = g_strconcat(NAMESPACES[i], name, NULL);
+    /* Anyone who can push can name a branch "HEAD" or "refs/heads/main". */
+    gboolean in_full = g_str_equal(name, "HEAD") || g_str_has_prefix(name, "refs/");
+    for (gsize i = 0; i < (in_full ? 1 : count); i++) {
+        g_autofree char *full = g_strconcat(in_full ? "" : NAMESPACES[i], name, NULL);
         g_autoptr(git_reference) ref = NULL;
         g_autoptr(git_reference) direct = NULL;
         if (git_reference_lookup(&ref, revision->repository, full) < 0 ||
@@ -127,6 +130,32 @@ gboolean revision_find(Revision *revision, const char *name, const char *where, 
     if (status == GIT_ENOTFOUND && (is_hash || strpbrk(name, "~^@")))
         status = find_object(revision, name);
     return status == 0 || not_found(revision, status, name, where, error);
+}
+
+gboolean revision_is_own(const Revision *revision)
+{
+    if (revision->ref &&
+        (g_str_has_prefix(revision->ref, BRANCH_PREFIX) || g_str_has_prefix(revision->ref, TAG_PREFIX)))
+        return TRUE;
+    git_oid id;
+    git_revwalk *walk = NULL;
+    gboolean reachable = git_revwalk_new(&walk, revision->repository) == 0 &&
+                         git_revwalk_push(walk, git_commit_id(revision->commit)) == 0 &&
+                         git_revwalk_hide_glob(walk, "heads") == 0 &&
+                         git_revwalk_hide_glob(walk, "tags") == 0 &&
+                         git_revwalk_next(&id, walk) == GIT_ITEROVER;
+    git_revwalk_free(walk);
+    return reachable;
+}
+
+char *revision_default_branch(const Revision *revision, const char *last)
+{
+    git_repository *repository = revision->repository;
+    g_autoptr(git_reference) branch = NULL;
+    gboolean found = (last && !git_repository_is_bare(repository) &&
+                      git_branch_lookup(&branch, repository, last, GIT_BRANCH_LOCAL) == 0) ||
+                     (git_repository_head(&branch, repository) == 0 && git_reference_is_branch(branch));
+    return found ? g_strdup(git_reference_name(branch) + strlen(BRANCH_PREFIX)) : NULL;
 }
 
 char *revision_subdirectory(const Revision *revision, const char *path)

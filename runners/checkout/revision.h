@@ -17,6 +17,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
  * `where`, and suggests near names. */
 gboolean revision_find(Revision *revision, const char *name, const char *where, GError **error);
 
+/* Whether one of the repository's branches or tags leads to the commit. A forge also serves the commits of
+ * pull requests, which anyone may have written. */
+gboolean revision_is_own(const Revision *revision);
+
+/* As `head` in CheckoutFacts. `last` may be NULL. The caller frees it. */
+char *revision_default_branch(const Revision *revision, const char *last);
+
 /* Whether this could be a commit's hash, in full or shortened. */
 gboolean revision_is_hash(const char *name);
 

@@ -1,6 +1,7 @@
 #include "runners/checkout/submodules.h"
 
 #include "matrix/model/error.h"
+#include "runners/checkout/anonymous.h"
 #include "runners/checkout/mirror.h"
 #include "runners/system/tree.h"
 
@@ -100,6 +101,22 @@ static gboolean may_read(const Checkout *checkout, const RepoUrl *url, GError **
                url->text, checkout->around);
 }
 
+static Revision *find_commit(const Clone *parent, git_submodule *module, const RepoUrl *url,
+                             const git_oid *commit, GError **error)
+{
+    const Checkout *checkout = parent->checkout;
+    /* What lies inside a clone may have come with its owner's login. */
+    Revision *revision = checkout->request->from_fork ? NULL : find_inside_parent(parent, module, commit);
+    if (anonymous_is_wanted(checkout)) {
+        if (!revision && (revision = anonymous_find_commit(checkout, url, commit)))
+            return revision;
+        checkout->facts->has_private_files = TRUE;
+    }
+    if (!revision && may_read(checkout, url, error))
+        revision = mirror_find_commit(checkout->request, url, commit, error);
+    return revision;
+}
+
 static gboolean check_out(const Clone *parent, git_submodule *module, const char *path, const git_oid *commit,
                           GError **error)
 {
@@ -107,9 +124,7 @@ static gboolean check_out(const Clone *parent, git_submodule *module, const char
         clone_check_settings(parent, ".gitmodules", error) ? locate(parent, module, error) : NULL;
     if (!url || !may_check_out(parent, path, url, error))
         return FALSE;
-    g_autoptr(Revision) revision = find_inside_parent(parent, module, commit);
-    if (!revision && may_read(parent->checkout, url, error))
-        revision = mirror_find_commit(parent->checkout->request, url, commit, error);
+    g_autoptr(Revision) revision = find_commit(parent, module, url, commit, error);
     if (!revision)
         return FALSE;
 

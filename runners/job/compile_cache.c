@@ -1,5 +1,6 @@
 #include "runners/job/compile_cache.h"
 
+#include "runners/job/cache_folder.h"
 #include "runners/job/identity.h"
 #include "runners/job/kit.h"
 #include "runners/job/workspace.h"
@@ -8,8 +9,7 @@
 #include <gio/gio.h>
 
 /* The shim checks times and the macros that hold them for itself. */
-static const char SETTINGS[] = "cache_dir = " KIT_MOUNT "/" KIT_CACHE "\n"
-                               "compiler_check = none\n"
+static const char SETTINGS[] = "compiler_check = none\n"
                                "compiler_type = gcc\n"
                                "depend_mode = true\n"
                                "hash_dir = false\n"
@@ -30,9 +30,8 @@ static gboolean write_files(const Stage *stage, const char *ccache, GError **err
 {
     const Job *job = stage->job;
     g_autofree char *settings =
-        g_strdup_printf("%smax_size = %" G_GINT64_FORMAT "Ki\nread_only = %s\nstats = %s\n", SETTINGS,
-                        MAX(1, job->cache.size / 100 * CACHE_PERCENT_FOR_COMPILES / 1024),
-                        job->untrusted ? "true" : "false", job->untrusted ? "false" : "true");
+        g_strdup_printf("%smax_size = %" G_GINT64_FORMAT "Ki\n", SETTINGS,
+                        MAX(1, job->cache.size / 100 * CACHE_PERCENT_FOR_COMPILES / 1024));
     g_autofree char *identity = identity_of_compiles(job);
     g_autoptr(GFile) program = g_file_new_build_filename(stage->kit, KIT_CCACHE, NULL);
     return g_file_make_symbolic_link(program, ccache, NULL, error) &&
@@ -42,6 +41,15 @@ static gboolean write_files(const Stage *stage, const char *ccache, GError **err
            (job->cache.reuse_compiles || kit_write_file(stage, KIT_REFRESH, "", error));
 }
 
+static gboolean mount_scope(Stage *stage, MountKind kind, const char *folder, int number, GError **error)
+{
+    g_autofree char *name = number ? g_strdup_printf(KIT_FURTHER_CACHE, number) : g_strdup(KIT_CACHE);
+    g_autofree char *inside = g_build_filename(KIT_MOUNT, name, NULL);
+    g_autofree char *place = g_build_filename(stage->kit, name, NULL);
+    sandbox_mount(stage->sandbox, kind, folder, inside);
+    return workspace_make_folder(place, error);
+}
+
 gboolean compile_cache_attach(Stage *stage, GError **error)
 {
     const Job *job = stage->job;
@@ -49,15 +57,16 @@ gboolean compile_cache_attach(Stage *stage, GError **error)
     if (job->kind != JOB_BUILD || !job->cache.size || !job->sandbox.enabled)
         return TRUE;
     g_autofree char *ccache = compile_cache_find_program(stage->sandbox);
-    /* An object may hold a secret, so those are kept where no fork can look. */
-    g_autofree char *folder = g_build_filename(
-        job->cache.folder, job->secrets && *job->secrets ? "compiles-with-secrets" : "compiles", NULL);
-    if (!ccache || !workspace_make_folder(folder, NULL))
+    if (!ccache)
         return TRUE;
-
-    g_autofree char *place = g_build_filename(stage->kit, KIT_CACHE, NULL);
-    sandbox_mount(stage->sandbox, job->untrusted ? MOUNT_READ_ONLY : MOUNT_WRITABLE, folder,
-                  KIT_MOUNT "/" KIT_CACHE);
+    int mounted = 0;
+    for (GStrv scope = job->cache.scopes; *scope; scope++) {
+        g_autofree char *folder = cache_folder_path(&job->cache, *scope, CACHE_COMPILES);
+        gboolean own = job->cache.writes && scope == job->cache.scopes;
+        gboolean usable = own ? workspace_make_folder(folder, NULL) : g_file_test(folder, G_FILE_TEST_IS_DIR);
+        if (usable && !mount_scope(stage, own ? MOUNT_WRITABLE : MOUNT_READ_ONLY, folder, mounted++, error))
+            return FALSE;
+    }
     stage->cached = TRUE;
-    return workspace_make_folder(place, error) && write_files(stage, ccache, error);
+    return write_files(stage, ccache, error);
 }

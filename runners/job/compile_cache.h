@@ -1,10 +1,7 @@
-/* Gives a stage's shim the project's compiler cache. */
+/* Gives a stage's shim the compiles in those scopes of the project's cache that its job may read. */
 #pragma once
 
 #include "runners/job/stage.h"
-
-/* Of a cache's size. The rest is for whole cells. */
-#define CACHE_PERCENT_FOR_COMPILES 75
 
 /* The path of ccache, or NULL if there is none that a sandbox would show. The caller frees it. */
 char *compile_cache_find_program(const Sandbox *sandbox);

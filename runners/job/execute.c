@@ -4,6 +4,7 @@
 #include "matrix/model/error.h"
 #include "matrix/plan/plan.h"
 #include "runners/job/artifacts.h"
+#include "runners/job/cache_folder.h"
 #include "runners/job/gpu_test.h"
 #include "runners/job/identity.h"
 #include "runners/job/kit.h"
@@ -216,15 +217,20 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     if (job->kind == JOB_FETCH)
         return execute_fetch(job, recipe, log, result, error);
 
-    g_autofree char *kept = reuse_locate(job, recipe);
-    if (kept && reuse_recall(job, kept, result))
+    g_autoptr(GArray) scope_locks = cache_folder_lock(&job->cache);
+    g_autofree char *key = reuse_key(job, recipe);
+    if (key && reuse_recall(job, key, result))
         return TRUE;
     gboolean done = execute_build(job, recipe, log, result, error);
     find_guilty_architectures(job, recipe, log, &result->outcome);
     if (result->sequel == SEQUEL_NONE)
         workspace_remove(job->workspace);
-    if (kept && !supervise_is_cancelled())
-        reuse_keep(job, kept, result);
+    if (key && !supervise_is_cancelled())
+        reuse_keep(job, key, result);
+    if (job->cache.size && job->cache.writes)
+        cache_folder_prune(job->cache.folder, NULL);
+    if (job->cache.writes && result->outcome.cache.misses)
+        cache_folder_trim(&job->cache);
     return done;
 }
 

@@ -28,15 +28,20 @@ static GpuTerms gpu_terms_from_json(const json_t *json)
 
 static json_t *cache_terms_to_json(const CacheTerms *terms)
 {
-    return json_pack("{so sI sb sb so}", "folder", encode_text(terms->folder), "size",
-                     (json_int_t)terms->size, "reuse_compiles", terms->reuse_compiles, "reuse_cells",
-                     terms->reuse_cells, "self", origin_to_json(&terms->self));
+    return json_pack("{so so sb sI sb sb so}", "folder", encode_text(terms->folder), "scopes",
+                     encode_strv(terms->scopes), "writes", terms->writes, "size", (json_int_t)terms->size,
+                     "reuse_compiles", terms->reuse_compiles, "reuse_cells", terms->reuse_cells, "self",
+                     origin_to_json(&terms->self));
 }
 
 static CacheTerms cache_terms_from_json(const json_t *json)
 {
-    return (CacheTerms){decode_text(json, "folder"), decode_integer(json, "size"),
-                        decode_boolean(json, "reuse_compiles"), decode_boolean(json, "reuse_cells"),
+    return (CacheTerms){decode_text(json, "folder"),
+                        decode_integer(json, "size"),
+                        decode_strv(json, "scopes"),
+                        decode_boolean(json, "writes"),
+                        decode_boolean(json, "reuse_compiles"),
+                        decode_boolean(json, "reuse_cells"),
                         origin_from_json(json_object_get(json, "self"))};
 }
 
@@ -94,6 +99,7 @@ void job_free(Job *job)
     sandbox_settings_clear(&job->sandbox);
     g_strfreev(job->secrets);
     g_free(job->cache.folder);
+    g_strfreev(job->cache.scopes);
     g_free(job->cache.self.run);
     g_strfreev(job->gpu.cards);
     json_decref(job->gpu.built);

@@ -23,6 +23,8 @@ typedef struct {
 typedef struct {
     char *folder; /* the project's own */
     gint64 size;  /* the most bytes that it may hold; with 0 nothing is kept or reused */
+    GStrv scopes; /* as cache_scopes_choose gives them, with `writes` */
+    gboolean writes;
     /* Without these, results are still kept, in place of the earlier ones. */
     gboolean reuse_compiles, reuse_cells;
     Origin self; /* what a cell that reuses this one says that it came from */

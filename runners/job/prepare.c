@@ -13,6 +13,7 @@
 void prepared_free(Prepared *prepared)
 {
     g_clear_pointer(&prepared->source, source_free);
+    g_free(prepared->remote_head);
     g_free(prepared->ancestry);
     g_free(prepared->ref_ancestry);
     g_free(prepared->recipe_text);
@@ -56,19 +57,6 @@ static gboolean load_recipe(const PrepareRequest *request, const char *checkout,
     /* From here on it travels in JSON, and must arrive as it is. */
     return g_utf8_validate_len(prepared->recipe_text, length, NULL) ||
            heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s is not UTF-8; save it in that encoding", name);
-}
-
-/* A forge serves the commits of all pull requests, so that a commit could be fetched does not say whose it
- * is. */
-static gboolean is_trusted(const PrepareRequest *request, const Source *source)
-{
-    if (request->checkout.from_fork)
-        return FALSE;
-    gboolean pushed = request->event && !g_str_equal(request->event, "pull_request");
-    gboolean named = source->ref && (g_str_has_prefix(source->ref, BRANCH_PREFIX) ||
-                                     g_str_has_prefix(source->ref, TAG_PREFIX));
-    return request->checkout.interactive || pushed || named ||
-           reach_is_own(&request->checkout, source->commit);
 }
 
 static gboolean find_ceilings(const PrepareRequest *request, Prepared *prepared, GError **error)
@@ -136,8 +124,13 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
 {
     g_autoptr(Prepared) prepared = g_new0(Prepared, 1);
     g_autofree char *checkout = g_build_filename(request->seed, WORKSPACE_SOURCE, NULL);
-    if (!workspace_make_folder(request->seed, error) ||
-        !(prepared->source = checkout_make(&request->checkout, checkout, error)))
+    CheckoutFacts facts = {0};
+    if (workspace_make_folder(request->seed, error))
+        prepared->source = checkout_make(&request->checkout, checkout, &facts, error);
+    prepared->untrusted = facts.from_fork;
+    prepared->has_private_files = facts.has_private_files;
+    prepared->remote_head = facts.head;
+    if (!prepared->source)
         return NULL;
     if (!prepared->source->subdirectory)
         prepared->source->subdirectory = g_strdup(request->subdirectory);
@@ -146,7 +139,6 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
     if (prepared->ancestry && request->on_behalf_of)
         prepared->ref_ancestry =
             reach_trace(&request->checkout, request->on_behalf_of, prepared->source->commit);
-    prepared->untrusted = !is_trusted(request, prepared->source);
     if (load_recipe(request, checkout, prepared, error) && find_ceilings(request, prepared, error) &&
         find_toolchains(request, checkout, prepared, error) &&
         (prepared->plan = make_plan(request, prepared, error))) {
@@ -215,13 +207,14 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{sb sI sI so ss* ss* so so so so so}", "untrusted", prepared->untrusted,
-                     "memory_ceiling", (json_int_t)prepared->memory_ceiling, "time_ceiling",
-                     (json_int_t)prepared->time_ceiling, "source", source_to_json(prepared->source),
-                     "ancestry", prepared->ancestry, "ref_ancestry", prepared->ref_ancestry, "recipe",
-                     encode_text(prepared->recipe_text), "lock", encode_text(prepared->lock), "inventory",
-                     inventory_to_json(prepared->inventory), "cells",
-                     encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
+    return json_pack("{sb sb so sI sI so ss* ss* so so so so so}", "untrusted", prepared->untrusted,
+                     "has_private_files", prepared->has_private_files, "remote_head",
+                     encode_text(prepared->remote_head), "memory_ceiling",
+                     (json_int_t)prepared->memory_ceiling, "time_ceiling", (json_int_t)prepared->time_ceiling,
+                     "source", source_to_json(prepared->source), "ancestry", prepared->ancestry,
+                     "ref_ancestry", prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text),
+                     "lock", encode_text(prepared->lock), "inventory", inventory_to_json(prepared->inventory),
+                     "cells", encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
                      encode_list(prepared->plan->left_out, (Encoder)cell_to_json));
 }
 
@@ -237,6 +230,8 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
     *prepared = (Prepared){
         .source = source_from_json(code),
         .untrusted = decode_boolean(answer, "untrusted"),
+        .has_private_files = decode_boolean(answer, "has_private_files"),
+        .remote_head = decode_text(answer, "remote_head"),
         .memory_ceiling = decode_integer(answer, "memory_ceiling"),
         .time_ceiling = decode_integer(answer, "time_ceiling"),
         .ancestry = decode_text(answer, "ancestry"),

@@ -33,7 +33,9 @@ typedef struct {
     Recipe *recipe;
     Inventory *inventory;
     Plan *plan;
-    gboolean untrusted;                  /* as in a Job */
+    gboolean untrusted;         /* as in a Job */
+    gboolean has_private_files; /* these two as in CheckoutFacts */
+    char *remote_head;
     gint64 memory_ceiling, time_ceiling; /* from `limited_by`, or 0 */
 } Prepared;
 

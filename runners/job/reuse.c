@@ -1,10 +1,12 @@
 #include "runners/job/reuse.h"
 
 #include "matrix/model/each.h"
-#include "runners/job/compile_cache.h"
+#include "runners/job/artifacts.h"
+#include "runners/job/cache_folder.h"
 #include "runners/job/identity.h"
 #include "runners/job/log.h"
 #include "runners/job/workspace.h"
+#include "runners/system/tree.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>
@@ -16,13 +18,12 @@
 #define MAX_COMMITS 50
 #define MAX_LOG_BYTES (16L * 1024 * 1024)
 
-char *reuse_locate(const Job *job, const Recipe *recipe)
+char *reuse_key(const Job *job, const Recipe *recipe)
 {
     if (job->kind != JOB_BUILD || !job->cache.size || job->untrusted || !job->sandbox.enabled)
         return NULL;
     g_autofree char *identity = identity_of_cell(job, recipe->fetch != NULL);
-    return identity ? g_build_filename(job->cache.folder, "cells", job->source->commit, identity, NULL)
-                    : NULL;
+    return identity ? g_build_filename(CACHE_CELLS, job->source->commit, identity, NULL) : NULL;
 }
 
 static gint64 size_of(const char *path)
@@ -39,23 +40,16 @@ static gboolean copy_file(const char *from, const char *to)
                                             0600, NULL);
 }
 
-/* Another job may be removing them meanwhile. */
+/* Another job may be removing them meanwhile, and a power cut may have lost their bytes. */
 static gboolean copy_artifacts(const Outcome *outcome, const char *from, const char *to)
 {
     g_autofree char *parent = g_path_get_dirname(to);
-    if (outcome->artifacts->len > 0 &&
-        !(workspace_make_folder(parent, NULL) && workspace_copy_anything(from, to, NULL)))
-        return FALSE;
-    EACH (const Artifact, artifact, outcome->artifacts) {
-        g_autofree char *path = g_build_filename(to, artifact->path, NULL);
-        GStatBuf status;
-        if (g_stat(path, &status) != 0 || status.st_size != artifact->size)
-            return FALSE;
-    }
-    return TRUE;
+    return outcome->artifacts->len == 0 ||
+           (workspace_make_folder(parent, NULL) && workspace_copy_anything(from, to, NULL) &&
+            artifacts_are_intact(to, outcome));
 }
 
-gboolean reuse_recall(const Job *job, const char *place, JobResult *result)
+static gboolean recall(const Job *job, const char *place, JobResult *result)
 {
     g_autofree char *path = g_build_filename(place, RESULT, NULL);
     g_autofree char *log = g_build_filename(place, LOG, NULL);
@@ -67,7 +61,8 @@ gboolean reuse_recall(const Job *job, const char *place, JobResult *result)
         return FALSE;
     g_auto(JobResult) kept;
     job_result_from_json(&kept, json);
-    if (!copy_artifacts(&kept.outcome, artifacts, job->artifacts) || !copy_file(log, job->log)) {
+    if (!copy_artifacts(&kept.outcome, artifacts, job->artifacts) || !artifacts_sync(job->artifacts, NULL) ||
+        !copy_file(log, job->log)) {
         workspace_remove(job->artifacts);
         return FALSE;
     }
@@ -84,6 +79,23 @@ gboolean reuse_recall(const Job *job, const char *place, JobResult *result)
                                             origin->cell, build);
     job_log_append_note(job->log, note);
     return TRUE;
+}
+
+/* In the first scope that knows of the cell, even if that has no result of it; or NULL. */
+static char *find_place(const Job *job, const char *key)
+{
+    for (GStrv scope = job->cache.scopes; *scope; scope++) {
+        g_autofree char *place = cache_folder_path(&job->cache, *scope, key);
+        if (g_file_test(place, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&place);
+    }
+    return NULL;
+}
+
+gboolean reuse_recall(const Job *job, const char *key, JobResult *result)
+{
+    g_autofree char *place = find_place(job, key);
+    return place && recall(job, place, result);
 }
 
 /* A test that fails may be flaky, even if the build step runs it, and whether time or memory runs out depends
@@ -127,36 +139,41 @@ static int compare_ages(gconstpointer a, gconstpointer b)
     return (first.st_mtime < second.st_mtime) - (first.st_mtime > second.st_mtime);
 }
 
-/* Removes the results of the oldest commits. */
-static void make_room(const char *cells, gint64 size)
+/* Removes the results of the oldest commits, whichever scopes they are in. */
+static void make_room(const char *folder, gint64 size)
 {
-    g_autoptr(GDir) folder = g_dir_open(cells, 0, NULL);
-    g_autoptr(GPtrArray) commits = g_ptr_array_new_with_free_func(g_free);
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        g_ptr_array_add(commits, g_build_filename(cells, name, NULL));
-    g_ptr_array_sort(commits, compare_ages);
+    g_auto(GStrv) commits = tree_match(folder, CACHE_SCOPES "/*/" CACHE_CELLS "/*");
+    qsort(commits, g_strv_length(commits), sizeof *commits, compare_ages);
     int count = 0;
-    EACH (const char, commit, commits) {
-        g_autoptr(GFile) file = g_file_new_for_path(commit);
+    for (GStrv commit = commits; *commit; commit++) {
+        g_autoptr(GFile) file = g_file_new_for_path(*commit);
         guint64 used = 0;
         g_file_measure_disk_usage(file, G_FILE_MEASURE_NONE, NULL, NULL, NULL, &used, NULL, NULL, NULL);
         if ((size -= (gint64)used) < 0 || ++count >= MAX_COMMITS)
-            workspace_remove(commit);
+            workspace_remove(*commit);
     }
 }
 
-void reuse_keep(const Job *job, const char *place, const JobResult *result)
+void reuse_keep(const Job *job, const char *key, const JobResult *result)
 {
+    if (!job->cache.writes)
+        return;
+    g_autofree char *place = cache_folder_path(&job->cache, job->cache.scopes[0], key);
     if (g_file_test(place, G_FILE_TEST_EXISTS))
         workspace_remove(place);
     gint64 room = job->cache.size / 100 * (100 - CACHE_PERCENT_FOR_COMPILES), bytes = size_of(job->log);
     EACH (const Artifact, artifact, result->outcome.artifacts)
         bytes += artifact->size;
-    if (!is_bound_to_recur(result) || size_of(job->log) > MAX_LOG_BYTES || bytes > room / MAX_COMMITS)
+    if (!is_bound_to_recur(result) || size_of(job->log) > MAX_LOG_BYTES || bytes > room / MAX_COMMITS) {
+        /* An empty folder hides the result of another scope, which this one has overturned. */
+        g_autofree char *overturned = find_place(job, key);
+        if (overturned)
+            workspace_make_folder(place, NULL);
         return;
-    g_autofree char *commit = g_path_get_dirname(place), *cells = g_path_get_dirname(commit);
+    }
+    g_autofree char *commit = g_path_get_dirname(place);
     if (!g_file_test(commit, G_FILE_TEST_EXISTS))
-        make_room(cells, room);
+        make_room(job->cache.folder, room);
 
     /* The result comes last, and vouches for the rest. Of two jobs with the same inputs, one makes the
      * folder. */

@@ -1,14 +1,16 @@
-/* Whole cells in a project's cache: the result, log and artifacts of each, under the hash of all its inputs.
- * A cache that cannot be read or written only costs time, so nothing here fails. */
+/* Whole cells in the scopes of a project's cache: the result, log and artifacts of each, under the hash of
+ * all its inputs. A cache that cannot be read or written only costs time, so nothing here fails. */
 #pragma once
 
 #include "matrix/recipe/recipe.h"
 #include "runners/job/job.h"
 
-/* Where the job's result is or would be kept; NULL if it is neither kept nor reused. The caller frees it. */
-char *reuse_locate(const Job *job, const Recipe *recipe);
+/* What the job's result is kept under in a scope; NULL if it is neither kept nor reused. The caller frees it.
+ */
+char *reuse_key(const Job *job, const Recipe *recipe);
 
 /* If the job may reuse a result and there is one, makes it the job's own, with its log and artifacts. */
-gboolean reuse_recall(const Job *job, const char *place, JobResult *result);
-/* Keeps the result in place of any earlier one, if the same inputs are bound to give it again. */
-void reuse_keep(const Job *job, const char *place, const JobResult *result);
+gboolean reuse_recall(const Job *job, const char *key, JobResult *result);
+/* Keeps the result in the job's own scope, in place of any earlier one, if the same inputs are bound to give
+ * it again. */
+void reuse_keep(const Job *job, const char *key, const JobResult *result);

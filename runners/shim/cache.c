@@ -66,16 +66,27 @@ static bool write_key(const char *scratch, const char *program, const Call *call
     return text_write(format("%s/key.c", scratch), text);
 }
 
-static bool ask_ccache(const char *scratch, bool replace)
+static char *scope_folder(int number)
+{
+    return in_kit(number ? format(KIT_FURTHER_CACHE, number) : KIT_CACHE);
+}
+
+static bool ask_ccache(const char *scratch, const char *folder, bool replace)
 {
     pid_t child = fork();
     if (child == 0) {
         int nothing = open("/dev/null", O_RDWR);
         for (int file = 0; file < 3; file++)
             dup2(nothing, file);
-        char *environment[] = {format("CCACHE_CONFIGPATH=%s", in_kit(KIT_CCACHE_SETTINGS)), "HOME=/tmp",
-                               format("CCACHE_TEMPDIR=%s", scratch), replace ? "CCACHE_RECACHE=1" : NULL,
-                               NULL};
+        char **environment = (char *[]){format("CCACHE_CONFIGPATH=%s", in_kit(KIT_CCACHE_SETTINGS)),
+                                        format("CCACHE_DIR=%s", folder),
+                                        "HOME=/tmp",
+                                        format("CCACHE_TEMPDIR=%s", scratch),
+                                        replace ? "CCACHE_RECACHE=1" : NULL,
+                                        NULL};
+        if (access(folder, W_OK) != 0)
+            environment =
+                words_insert(words_insert(environment, 0, "CCACHE_READONLY=1"), 0, "CCACHE_NOSTATS=1");
         if (chdir(scratch) == 0)
             execve(in_kit(KIT_CCACHE), CCACHE_COMMAND, environment);
         _exit(1);
@@ -118,12 +129,26 @@ static bool is_refresh(void)
     return access(in_kit(KIT_REFRESH), F_OK) == 0;
 }
 
-static bool recall(const char *scratch, const Call *call, Run *run)
+/* `outdated` is set if the first scope has an entry that no longer holds. */
+static bool look_up(const char *scratch, Text *parts, bool *outdated)
+{
+    const char *entry = format("%s/entry", scratch);
+    for (int number = 0; access(scope_folder(number), F_OK) == 0; number++) {
+        if (!ask_ccache(scratch, scope_folder(number), false))
+            continue;
+        if (unpack(text_read(entry), parts) &&
+            strcmp(inputs_sight(parts[PART_NAMES]).data, parts[PART_SIGHTINGS].data) == 0)
+            return true;
+        *outdated |= number == 0;
+        unlink(entry);
+    }
+    return false;
+}
+
+static bool recall(const char *scratch, const Call *call, Run *run, bool *outdated)
 {
     Text parts[PART_COUNT];
-    if (is_refresh() || !ask_ccache(scratch, false) ||
-        !unpack(text_read(format("%s/entry", scratch)), parts) ||
-        strcmp(inputs_sight(parts[PART_NAMES]).data, parts[PART_SIGHTINGS].data) != 0 ||
+    if (!look_up(scratch, parts, outdated) ||
         (call->dependencies && !text_write(call->dependencies, parts[PART_DEPENDENCIES])) ||
         !text_write(call->output, parts[PART_OUTPUT]))
         return false;
@@ -143,7 +168,8 @@ static Text read_fresh(const char *path, struct timespec began)
                : (Text){0};
 }
 
-static void keep(const char *scratch, const Call *call, const Run *run, Text list, struct timespec began)
+static void keep(const char *scratch, const Call *call, const Run *run, Text list, struct timespec began,
+                 bool replace)
 {
     Inputs inputs;
     if (access(in_kit(KIT_CACHE), W_OK) != 0 || !list.data ||
@@ -160,11 +186,9 @@ static void keep(const char *scratch, const Call *call, const Run *run, Text lis
         [PART_DEPENDENCIES] = call->dependencies ? list : (Text){"", 0},
         [PART_OUTPUT] = read_fresh(call->output, began),
     };
-    /* Told to replace a result, newer versions of ccache also forget those for the files' other contents. */
-    bool replace = is_refresh() || access(format("%s/entry", scratch), F_OK) == 0;
     if (parts[PART_OUTPUT].data && pack(format("%s/entry.new", scratch), parts) &&
         text_write(format("%s/files.new", scratch), inputs.files))
-        ask_ccache(scratch, replace);
+        ask_ccache(scratch, scope_folder(0), replace);
 }
 
 static void remove_scratch(const char *scratch)
@@ -186,11 +210,13 @@ Run cache_compile(const char *program, const Call *call, bool *hit)
         stat(format("%s/key.c", scratch), &key) != 0)
         return run_compiler(program, call->arguments, false);
     Run run;
-    if (!(*hit = recall(scratch, call, &run))) {
+    /* Told to replace a result, newer versions of ccache also forget those for the files' other contents. */
+    bool replace = is_refresh();
+    if (!(*hit = !replace && recall(scratch, call, &run, &replace))) {
         const char *list = call->dependencies ? call->dependencies : format("%s/headers", scratch);
         run = run_compiler(program, call_listing_headers(call, list), true);
         if (run.status == 0)
-            keep(scratch, call, &run, read_fresh(list, key.st_ctim), key.st_ctim);
+            keep(scratch, call, &run, read_fresh(list, key.st_ctim), key.st_ctim, replace);
     }
     remove_scratch(scratch);
     return run;

@@ -14,7 +14,8 @@
 #define KIT_REAL_NVCC KIT_TOOLKIT "/bin/nvcc"
 
 /* These are there only when compiles are cached. */
-#define KIT_CACHE "cache" /* ccache's folder */
+#define KIT_CACHE "cache" /* ccache's folder in the first scope, the only one that may be writable */
+#define KIT_FURTHER_CACHE "cache-%d" /* those of the next scopes, from 1 */
 #define KIT_CCACHE "ccache"
 #define KIT_CCACHE_SETTINGS "ccache.conf"
 #define KIT_DEPOSIT "deposit"   /* what ccache takes for the compiler */

@@ -220,7 +220,8 @@ def test_the_cache_keeps_to_its_size(build, heddle):
     source = 'char a[] = \\"$(head -c 20000 /dev/urandom | base64 -w0)\\";'
     script = f'for i in $(seq 150); do echo "{source}" > $i.c; cc -c $i.c; done'
     assert tally(build({}, script)) == (0, 150, 0)
-    assert sum(path.stat().st_size for path in heddle.home.glob("cache/*/compiles/**/*") if path.is_file()) < 1 << 20
+    sizes = [path.stat().st_size for path in heddle.home.glob("cache/**/compiles/**/*") if path.is_file()]
+    assert 0 < sum(sizes) < 1 << 20
 
 
 def test_a_view_of_a_toolkit_goes_once_it_has_long_been_unused(build, heddle):

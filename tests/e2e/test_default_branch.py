@@ -29,3 +29,33 @@ def test_only_the_name_of_a_branch_is_taken(daemon, repository):
         assert "name of a branch" in daemon.call("PATCH", "projects/p", {"default_branch": name}, 400)["detail"]
     for name in ["ü/v1.0+x", "a@b", "pull/7/head"]:
         assert daemon.call("PATCH", "projects/p", {"default_branch": name})["default_branch"] == name
+
+
+def test_it_follows_the_head_of_the_remote_until_it_is_set(daemon, tmp_path):
+    project = make_project(tmp_path / "project")
+    with HttpServer(tmp_path) as server:
+        daemon.add_project("p", f"{server.url}/project")
+        daemon.build("p")
+        assert default_of(daemon) == ("main", False)
+        project.git("checkout", "--quiet", "-b", "trunk")
+        daemon.build("p")
+        assert default_of(daemon) == ("trunk", False)
+
+        daemon.call("PATCH", "projects/p", {"default_branch": "main"})
+
+        assert daemon.build("p", None)["branch"] == "main"
+        assert default_of(daemon) == ("main", True)
+    changed = daemon.call("PATCH", "projects/p", {"default_branch": None, "url": str(project)})
+    assert changed["default_branch"] is daemon.get("projects/p")["default_branch"] is None
+
+
+@pytest.mark.parametrize(
+    ("change", "default"), [(["checkout", "-b", "review"], "main"), (["branch", "-m", "new"], "new")]
+)
+def test_it_stays_when_someone_switches_branches_in_a_working_tree(daemon, tmp_path, change, default):
+    project = make_project(tmp_path / "project")
+    daemon.add_project("p", project)
+    daemon.build("p")
+    project.git(*change)
+    daemon.build("p", None)
+    assert default_of(daemon) == (default, False)

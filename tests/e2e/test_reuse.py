@@ -30,7 +30,8 @@ def test_an_unchanged_cell_says_which_build_it_came_from(daemon, repository):
 
     rerun = daemon.rerun(f"builds/{again['id']}")
     assert origins(rerun) == [None]
-    assert origins(daemon.build("p")) == [rerun["id"]]
+    assert origins(daemon.build("p", "other")) == [rerun["id"]]
+    assert origins(daemon.build("p")) == [first["id"]]
 
     repository.git("tag", "v1")
     assert origins(daemon.build("p", "v1")) == [None]
@@ -92,7 +93,7 @@ def test_a_change_deep_in_a_mounted_folder_is_another_input(heddle, repository, 
 def test_a_result_that_has_lost_an_artifact_is_built_again(heddle, repository):
     repository.commit({".heddle.yml": RANDOM})
     heddle("run", repository)
-    [kept] = heddle.home.glob("cache/*/cells/**/out")
+    [kept] = heddle.home.glob("cache/**/artifacts/out")
     kept.unlink()
     assert origins(heddle.json("run", repository)) == [None]
 
