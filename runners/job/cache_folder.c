@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #define UNUSED_SECONDS (7L * 24 * 60 * 60)
+#define ABANDONED_SECONDS (30L * 24 * 60 * 60)
 /* Where Heddle 0.1 kept results. Any branch could write them. */
 #define UNSCOPED "{compiles,compiles-with-secrets,cells}"
 
@@ -100,6 +101,17 @@ void cache_folder_prune(const char *folder, GStrv ended_refs)
         if (goes)
             remove_unless_locked(*scope);
     }
+}
+
+void cache_folder_prune_all(const char *caches)
+{
+    g_auto(GStrv) folders = tree_match(caches, "*");
+    for (GStrv folder = folders; *folder; folder++)
+        cache_folder_prune(*folder, NULL);
+    g_auto(GStrv) scopes = tree_match(caches, "*/" CACHE_SCOPES "/*");
+    for (GStrv scope = scopes; *scope; scope++)
+        if (time(NULL) - last_use(*scope) > ABANDONED_SECONDS)
+            remove_unless_locked(*scope);
 }
 
 typedef struct {

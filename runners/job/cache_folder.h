@@ -21,5 +21,8 @@ GArray *cache_folder_lock(const CacheTerms *terms);
 /* Removes the scopes that have long been unused, those of `ended_refs` (which may be NULL), and results that
  * lie in no scope. It leaves a scope that a job has locked. */
 void cache_folder_prune(const char *folder, GStrv ended_refs);
+/* For a machine that is not told when a project is deleted. Prunes each project's folder in `caches`, and
+ * takes even the default branch's scope from one that has not been built for a month. */
+void cache_folder_prune_all(const char *caches);
 /* Removes the compiles that were used longest ago, until those of all scopes together fit. */
 void cache_folder_trim(const CacheTerms *terms);

@@ -6,6 +6,7 @@
 #include "matrix/model/error.h"
 #include "matrix/plan/plan.h"
 #include "runners/gpu/cards.h"
+#include "runners/job/cache_folder.h"
 #include "runners/job/log.h"
 #include "runners/node/parcel.h"
 #include "runners/toolchain/toolchains.h"
@@ -60,7 +61,9 @@ static void move_cache(Job *job, const Room *room)
     /* The folder's name alone could be that of another daemon's project. */
     g_autofree char *project = g_strjoin("\n", job->cache.folder, job->source->url, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project, -1);
-    g_autofree char *folder = g_strdup_printf("%s/cache/%.32s", room->home, hash);
+    g_autofree char *caches = g_build_filename(room->home, "cache", NULL);
+    g_autofree char *folder = g_strdup_printf("%s/%.32s", caches, hash);
+    cache_folder_prune_all(caches);
     replace(&job->cache.folder, folder);
     /* A pass that is kept here may have been overturned on another node. */
     job->cache.reuse_cells = FALSE;
