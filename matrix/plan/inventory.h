@@ -9,6 +9,9 @@
 #define COMPILER_MOUNT "/opt/heddle/compiler"
 #define PACKAGES_MOUNT "/opt/heddle/packages"
 
+/* Where NVIDIA's runfile puts CUPTI's include/ and lib64/, relative to a toolkit's root. */
+#define RUNFILE_CUPTI "extras/CUPTI"
+
 typedef struct {
     char *name;        /* "cuda-12.9" */
     char *release;     /* "12.9", the value of the cuda axis */
@@ -46,20 +49,22 @@ typedef struct {
     char *sysroot;  /* where qemu finds the libraries of a cross compiler's programs (same rule), else NULL */
     GStrv flags;    /* what cc and cxx need before any other argument, such as clang's --target */
     json_t *pin;
+    char *fallback_for; /* of a fallback, the release of the toolkit that it serves; else NULL */
 } Compiler;
 
 typedef struct {
     char *cpu;              /* the machine's */
     GPtrArray *toolkits;    /* Toolkit, oldest first */
     GPtrArray *compilers;   /* Compiler */
+    GPtrArray *fallbacks;   /* Compiler: each takes the place of one of those, with one toolkit */
     char *default_cuda;     /* for a recipe with no cuda axis; NULL if there is no toolkit */
     char *default_compiler; /* the machine's cc, or NULL */
     char *default_sm;       /* that of the machine's first card, or NULL */
     char *packages_root;    /* the prefix with the recipe's `packages`, or NULL */
     json_t *packages_pin;
     /* Why something cannot be used, as a sentence that names the command to run, by the name of a toolkit
-     * ("cuda-12.9"), of a compiler with its CPU ("gcc-12/aarch64"), or "packages". Every toolchain that the
-     * recipe names is either in the lists above or here. */
+     * ("cuda-12.9"), of a compiler with its CPU ("gcc-12/aarch64"), of a pair (see inventory_pair_key), or
+     * "packages". Every toolchain that the recipe names is either in the lists above or here. */
     GHashTable *problems;
     /* What no lock covers, by name: {"cmake": "3.25.1", "glibc": "2.36", ...}. */
     json_t *host_tools;
@@ -77,6 +82,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 /* NULL if there is none. */
 const Toolkit *inventory_find_toolkit(const Inventory *inventory, const char *release);
 const Compiler *inventory_find_compiler(const Inventory *inventory, const char *name, const char *cpu);
+/* The compiler that builds a cell with these axes: a fallback, or else the one of its name. */
+const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *axes);
+/* "cuda-12.9/gcc-14/x86_64". The caller frees it. */
+char *inventory_pair_key(const char *release, const char *compiler, const char *cpu);
 
 json_t *inventory_to_json(const Inventory *inventory);
 Inventory *inventory_from_json(const json_t *json);

@@ -15,6 +15,8 @@ typedef struct {
      * others. */
     const char *archives[COMPONENT_MAX_PARTS + 1];
     const char *includes; /* a pattern for the #include paths that show a project needs it */
+    const char
+        *older_archive; /* holds the component in releases that lack the first of `archives`; or NULL */
 } Component;
 
 /* Ends with a row whose name is NULL. */

@@ -2,6 +2,7 @@
 
 #include "runners/job/kit.h"
 #include "runners/shim/shim.h"
+#include "runners/system/tree.h"
 
 /* Not MAKEFLAGS: a Makefile that is unsafe in parallel would fail for no fault of the cell. */
 static const char *const CORE_COUNTS[] = {"HEDDLE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
@@ -85,6 +86,18 @@ static void set_path(GStrv *environment, const Stage *stage)
     append(environment, "PATH", ":", SANDBOX_SYSTEM_PATH);
 }
 
+/* Other sources put CUPTI among the toolkit's own headers and libraries. A project must find it either way.
+ */
+static void set_runfile_cupti(GStrv *environment, const Stage *stage)
+{
+    if (stage->cross || !tree_has(stage->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
+        return;
+    append(environment, "C_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", stage->paths.cuda);
+    append(environment, "CPLUS_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", stage->paths.cuda);
+    append(environment, "LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", stage->paths.cuda);
+    append(environment, "LD_LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", stage->paths.cuda);
+}
+
 static void set_packages(GStrv *environment, const char *prefix)
 {
     set(environment, "CMAKE_PREFIX_PATH", "%s", prefix);
@@ -134,6 +147,7 @@ GStrv environment_make(const Stage *stage)
     set_toolchain(&environment, stage);
     if (stage->paths.packages)
         set_packages(&environment, stage->paths.packages);
+    set_runfile_cupti(&environment, stage);
     set_from_recipe(&environment, stage->recipe->env);
     return environment;
 }

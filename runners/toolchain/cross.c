@@ -185,7 +185,7 @@ static gboolean runtime_has(const char *runtime, char *const *needs)
     g_autofree char *include = g_build_filename(runtime, "include", NULL);
     if (!tree_has(runtime, "include"))
         return TRUE;
-    g_auto(GStrv) components = toolkit_components_in(include);
+    g_auto(GStrv) components = toolkit_components_in(include, NULL);
     g_autofree char *lacking = toolkit_lacks(&(Toolkit){.components = components}, needs);
     return lacking == NULL;
 }

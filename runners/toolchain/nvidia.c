@@ -25,7 +25,8 @@ static const struct {
     {"cuda_nvcc", TRUE, FALSE},       {"cuda_crt", FALSE, FALSE},      {"libnvvm", FALSE, FALSE},
     {"cuda_cuobjdump", FALSE, FALSE}, {"cuda_nvdisasm", FALSE, FALSE}, {"cuda_cccl", FALSE, FALSE},
     {"cccl", FALSE, FALSE},           {"cuda_thrust", FALSE, FALSE},   {"cuda_cudart", TRUE, TRUE},
-    {"cuda_culibos", FALSE, TRUE},    {"cuda_nvtx", FALSE, TRUE},
+    {"cuda_culibos", FALSE, TRUE},    {"cuda_nvtx", FALSE, TRUE},      {"libnvptxcompiler", FALSE, TRUE},
+    {"cuda_tileiras", FALSE, FALSE},
 };
 
 static char *url_of(const ToolchainSettings *settings, const char *file)
@@ -103,24 +104,40 @@ static gboolean choose(const Choice *choice, const char *key, const Platform *al
            choose_for(choice, key, also, required, error);
 }
 
+static gboolean choose_component(const Choice *choice, const Component *component, const Platform *also,
+                                 GError **error)
+{
+    const char *const *keys = component->archives;
+    gboolean older = component->older_archive && !json_object_get(choice->manifest, keys[0]);
+    if (!choose(choice, older ? component->older_archive : keys[0], also, TRUE, error))
+        return FALSE;
+    for (gsize i = 1; keys[i]; i++)
+        choose(choice, keys[i], also, FALSE, NULL);
+    return TRUE;
+}
+
 static gboolean choose_all(const Choice *choice, const Wish *wish, GError **error)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(BASE); i++)
         if (!choose(choice, BASE[i].key, BASE[i].for_each_cpu ? wish->platform : platform_native(),
                     BASE[i].required, error))
             return FALSE;
-    for (char **part = wish->parts; *part; part++) {
-        const char *const *keys = component_find(*part)->archives;
-        for (gsize i = 0; keys[i]; i++)
-            if (!choose(choice, keys[i], wish->platform, i == 0, error))
-                return FALSE;
-    }
+    for (char **part = wish->parts; *part; part++)
+        if (!choose_component(choice, component_find(*part), wish->platform, error))
+            return FALSE;
     /* The names come from a server, and are held to the same rules as those from a repository. */
     g_autoptr(json_t) pin =
         json_pack("{ss ss sO}", "source", SOURCE_NVIDIA, "version", choice->release, "files", choice->files);
     g_autofree char *fault = pin_fault(wish->key, pin);
     return !fault || heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the manifest of CUDA %s is damaged: %s",
                                  choice->release, fault);
+}
+
+json_t *nvidia_choose_archives(const json_t *manifest, const Wish *wish, json_t *licences, GError **error)
+{
+    g_autoptr(json_t) files = json_object();
+    Choice choice = {manifest, wish->name + strlen("cuda-"), files, licences};
+    return choose_all(&choice, wish, error) ? g_steal_pointer(&files) : NULL;
 }
 
 static gboolean add_archive(const ToolchainSettings *settings, const char *file, const char *hash,
@@ -178,9 +195,9 @@ json_t *nvidia_install(const ToolchainSettings *settings, const Wish *wish, cons
     const char *release = wish->name + strlen("cuda-");
     g_autofree char *path = g_strconcat(root, ".manifest", NULL);
     g_autoptr(json_t) manifest = fetch_manifest(settings, release, path, error);
-    g_autoptr(json_t) files = json_object();
     g_autoptr(json_t) licences = json_object();
-    if (!manifest || !choose_all(&(Choice){manifest, release, files, licences}, wish, error))
+    g_autoptr(json_t) files = manifest ? nvidia_choose_archives(manifest, wish, licences, error) : NULL;
+    if (!files)
         return NULL;
     announce(settings, wish, licences);
     return add_archives(settings, files, root, error) ? g_steal_pointer(&files) : NULL;

@@ -161,15 +161,17 @@ static gboolean read_headers(Toolkit *toolkit, GError **error)
     if (!g_file_get_contents(path, &host_config, NULL, error))
         return FALSE;
     toolkit_read_bounds(toolkit, host_config);
-    toolkit->components = toolkit_components_in(include);
+    g_autofree char *runfile_cupti = g_build_filename(toolkit->root, RUNFILE_CUPTI "/include", NULL);
+    toolkit->components = toolkit_components_in(include, runfile_cupti);
     return TRUE;
 }
 
-GStrv toolkit_components_in(const char *include)
+GStrv toolkit_components_in(const char *include, const char *other_include)
 {
     g_autoptr(GStrvBuilder) present = g_strv_builder_new();
     for (const Component *component = COMPONENTS; component->name; component++)
-        if (tree_has(include, component->header))
+        if (tree_has(include, component->header) ||
+            (other_include && tree_has(other_include, component->header)))
             g_strv_builder_add(present, component->name);
     return g_strv_builder_end(present);
 }

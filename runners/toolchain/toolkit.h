@@ -27,8 +27,8 @@ json_t *toolkit_machine_pin(const char *folder, const Toolkit *toolkit, GError *
 gboolean toolkit_link_targets(const char *root, GError **error);
 /* The toolkit's own runtime for the other CPU, as an absolute folder, or NULL. The caller frees it. */
 char *toolkit_cross_runtime(const Toolkit *toolkit);
-/* The components whose headers are in this folder. */
-GStrv toolkit_components_in(const char *include);
+/* The components whose headers are in one of these folders. `other_include` may be NULL. */
+GStrv toolkit_components_in(const char *include, const char *other_include);
 /* Those of the components that the toolkit lacks, joined by commas, or NULL. The caller frees it. */
 char *toolkit_lacks(const Toolkit *toolkit, char *const *components);
 
