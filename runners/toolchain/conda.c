@@ -106,11 +106,13 @@ static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean 
     if (!g_regex_match_simple(UNSOLVABLE, problem->message, G_REGEX_RAW, 0))
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.2000s", problem->message);
 
-    /* The solver's long account helps only with specs that the user wrote. */
+    /* The solver lists every version of what can be installed, and the cause comes last. */
+    g_autoptr(GRegex) noise = g_regex_new("^( +)├─ .* is installable .*\n(\\1│.*\n)*|\ncritical libmamba.*",
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *reason = g_regex_replace_literal(noise, problem->message, -1, 0, "", 0, NULL);
     g_autofree char *specs = g_strjoinv(" ", argv + g_strv_length(argv) - arguments->len);
-    gboolean explain = conda->wish->kind == KIND_PACKAGES;
-    return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, SOURCE_CONDA " cannot provide \"%s\"%s%.2000s", specs,
-                       explain ? ": " : "", explain ? problem->message : "");
+    return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, SOURCE_CONDA " cannot provide \"%s\": %.4000s", specs,
+                       reason);
 }
 
 static void add_spec(GPtrArray *specs, const char *format, ...) G_GNUC_PRINTF(2, 3);
