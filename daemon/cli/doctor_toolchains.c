@@ -3,7 +3,6 @@
 
 #include "daemon/cli/toolchain_list.h"
 #include "matrix/model/each.h"
-#include "matrix/plan/compat.h"
 #include "runners/system/tree.h"
 #include "runners/toolchain/conda.h"
 #include "runners/toolchain/toolkit.h"
@@ -128,65 +127,6 @@ void doctor_check_compilers(Examination *examination)
         doctor_report(examination, FINDING_PROBLEM,
                       "install the package g++, or run `heddle toolchain install gcc-12`",
                       "there is no C++ compiler for this machine");
-}
-
-/* The names of the compilers for the platform that the toolkit accepts, or NULL. */
-static char *compilers_for(const Toolkit *toolkit, const GPtrArray *in_use, const Platform *platform)
-{
-    GString *names = g_string_new(NULL);
-    EACH (const Toolchain, toolchain, in_use) {
-        const Compiler *compiler = toolchain->compiler;
-        if (compiler && platform_find(compiler->cpu) == platform && compat_can_use(toolkit, compiler->name))
-            g_string_append_printf(names, "%s%s", names->len ? ", " : "", compiler->name);
-    }
-    return g_string_free(names, names->len == 0);
-}
-
-void doctor_check_pairs(Examination *examination)
-{
-    g_autoptr(GPtrArray) in_use = toolchains_in_use(examination->catalog);
-    EACH (const Toolchain, toolchain, in_use) {
-        const Toolkit *toolkit = toolchain->toolkit;
-        if (!toolkit)
-            continue;
-        g_autofree char *names = compilers_for(toolkit, in_use, platform_native());
-        g_autofree char *fix = g_strdup_printf("run `heddle toolchain install gcc-%d`", toolkit->newest_gcc);
-        if (names)
-            doctor_report(examination, FINDING_OK, NULL, "%s with %s", toolkit->name, names);
-        else
-            doctor_report(examination, FINDING_WARNING, fix, "%s accepts none of the compilers here",
-                          toolkit->name);
-    }
-}
-
-void doctor_check_cross(Examination *examination)
-{
-    const Platform *other = platform_other();
-    g_autoptr(GPtrArray) in_use = toolchains_in_use(examination->catalog);
-    EACH (const Toolchain, toolchain, in_use) {
-        const Toolkit *toolkit = toolchain->toolkit;
-        if (!toolkit)
-            continue;
-        g_autofree char *names = compilers_for(toolkit, in_use, other);
-        g_autofree char *runtime = toolkit_cross_runtime(toolkit);
-        g_autofree char *fix =
-            g_strdup_printf("if you build for it, run `heddle toolchain install gcc-%d --cpu %s`",
-                            toolkit->newest_gcc, other->cpu);
-        if (names)
-            doctor_report(examination, FINDING_OK, NULL, "%s for %s with %s: %s", toolkit->name, other->cpu,
-                          names, runtime ? "real runtime" : "link-checked only");
-        else
-            doctor_report(examination, FINDING_WARNING, fix, "%s has no compiler for %s", toolkit->name,
-                          other->cpu);
-    }
-
-    g_autofree char *pattern = g_strdup_printf("{local/,}bin/qemu-%s{,-static}", other->cpu);
-    g_auto(GStrv) emulators = tree_match("/usr", pattern);
-    if (emulators[0])
-        doctor_report(examination, FINDING_OK, NULL, "%s runs the CPU tests", emulators[0]);
-    else
-        doctor_report(examination, FINDING_WARNING, "install the package qemu-user",
-                      "there is no qemu-%s, so the tests of %s cells cannot run", other->cpu, other->cpu);
 }
 
 void doctor_check_installer(Examination *examination)

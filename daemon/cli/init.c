@@ -9,14 +9,50 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Says what has to be installed before the recipe's cells can be built, each thing once. */
-static gboolean print_obstacles(const Config *config, const char *text, GError **error)
+static Plan *plan_draft(const Config *config, const char *text, GError **error)
 {
     ToolchainSettings settings = config_toolchains(config);
     settings.install = FALSE;
     g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, text, strlen(text), error);
     g_autoptr(Inventory) inventory = recipe ? toolchains_resolve(&settings, recipe, NULL, NULL, error) : NULL;
-    g_autoptr(Plan) plan = inventory ? plan_make(recipe, inventory, NULL, NULL, error) : NULL;
+    return inventory ? plan_make(recipe, inventory, NULL, NULL, error) : NULL;
+}
+
+static gboolean is_ready(const Config *config, const char *text)
+{
+    g_autoptr(Plan) plan = plan_draft(config, text, NULL);
+    if (!plan)
+        return FALSE;
+    EACH (const Cell, cell, plan->cells)
+        if (cell->outcome.state == CELL_ERROR)
+            return FALSE;
+    return TRUE;
+}
+
+/* A toolkit may be unable to parse the machine's glibc. An installed compiler with a glibc of its own then
+ * makes the recipe work at once. */
+static char *draft_with_working_compiler(const Survey *survey, const Inventory *inventory,
+                                         const Config *config)
+{
+    g_autofree char *usual = draft_recipe(survey, inventory, config);
+    if (is_ready(config, usual))
+        return g_steal_pointer(&usual);
+    EACH (const Compiler, compiler, inventory->compilers) {
+        if (!compiler->root || !g_str_equal(compiler->cpu, inventory->cpu))
+            continue;
+        Inventory preferring = *inventory;
+        preferring.default_compiler = compiler->name;
+        g_autofree char *text = draft_recipe(survey, &preferring, config);
+        if (is_ready(config, text))
+            return g_steal_pointer(&text);
+    }
+    return g_steal_pointer(&usual);
+}
+
+/* Says what has to be installed before the recipe's cells can be built, each thing once. */
+static gboolean print_obstacles(const Config *config, const char *text, GError **error)
+{
+    g_autoptr(Plan) plan = plan_draft(config, text, error);
     if (!plan)
         return FALSE;
 
@@ -39,7 +75,7 @@ static gboolean write_recipe(const char *folder, const char *path, GError **erro
         return FALSE;
     inventory->default_sm = cards_first_sm();
 
-    g_autofree char *text = draft_recipe(survey, inventory, config);
+    g_autofree char *text = draft_with_working_compiler(survey, inventory, config);
     if (!g_file_set_contents(path, text, -1, error))
         return FALSE;
     g_autofree char *shown = cli_printable(path);

@@ -117,17 +117,42 @@ static GPtrArray *read_wishes(char **names, char **with, const char *cpu, const 
     return fault ? NULL : g_steal_pointer(&wishes);
 }
 
+static gboolean install_named(const ToolchainSettings *settings, const GPtrArray *wishes, const char *source,
+                              gboolean as_fallback, GError **error)
+{
+    gboolean has_compiler = FALSE;
+    EACH (const Wish, wish, wishes)
+        has_compiler |= wish->kind == KIND_COMPILER;
+    if (as_fallback && !has_compiler)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE,
+                           "--fallback is for compilers; name one, such as gcc-14");
+    EACH (const Wish, wish, wishes) {
+        g_autoptr(Toolchain) installed = as_fallback && wish->kind == KIND_COMPILER
+                                             ? install_fallback(settings, wish, error)
+                                             : install_wish(settings, wish, source, error);
+        if (!installed)
+            return FALSE;
+        print_ready(installed);
+        if (!has_compiler)
+            toolchains_mend_default_compiler(settings, installed->toolkit);
+    }
+    return TRUE;
+}
+
 static gboolean install(int argc, char **argv, GError **error)
 {
     g_auto(GStrv) with = NULL;
     g_autofree char *cpu = NULL;
     g_autofree char *source = NULL;
+    gboolean as_fallback = FALSE;
     g_autofree char *recipe = NULL;
     const GOptionEntry options[] = {
         {"with", 0, 0, G_OPTION_ARG_STRING_ARRAY, &with, "Add components to the toolkits", "cublas,..."},
         {"cpu", 0, 0, G_OPTION_ARG_STRING, &cpu, "Get compilers for this CPU, and toolkits with its runtime",
          "CPU"},
         {"from", 0, 0, G_OPTION_ARG_STRING, &source, "Use only this source: conda-forge or nvidia", "SOURCE"},
+        {"fallback", 0, 0, G_OPTION_ARG_NONE, &as_fallback,
+         "Use the compilers only with toolkits that cannot use the machine's own", NULL},
         RECIPE_OPTION(&recipe),
         {0},
     };
@@ -139,22 +164,14 @@ static gboolean install(int argc, char **argv, GError **error)
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
     if (!config)
         return FALSE;
-    if (argc == 1 ? with || cpu || source : recipe != NULL)
+    if (argc == 1 ? with || cpu || source || as_fallback : recipe != NULL)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
-                           "--with, --cpu and --from go with names, and --recipe with none");
+                           "--with, --cpu, --from and --fallback go with names, and --recipe with none");
     if (argc == 1)
         return project_install_toolchains(&settings, recipe, error);
 
     g_autoptr(GPtrArray) wishes = read_wishes(argv + 1, with, cpu, source, error);
-    if (!wishes)
-        return FALSE;
-    EACH (const Wish, wish, wishes) {
-        g_autoptr(Toolchain) installed = install_wish(&settings, wish, source, error);
-        if (!installed)
-            return FALSE;
-        print_ready(installed);
-    }
-    return TRUE;
+    return wishes && install_named(&settings, wishes, source, as_fallback, error);
 }
 
 static gboolean forget(int argc, char **argv, GError **error)

@@ -112,17 +112,27 @@ static void print_row(const Toolchain *toolchain)
     }
 }
 
+static void print_others(const GPtrArray *catalog, gboolean fallbacks, const char *heading)
+{
+    EACH (const Toolchain, toolchain, catalog) {
+        if (is_in_use(catalog, toolchain) || (toolchain->origin == ORIGIN_FALLBACK) != fallbacks)
+            continue;
+        if (heading)
+            printf("\n%s\n", heading);
+        heading = NULL;
+        print_row(toolchain);
+    }
+}
+
 void catalog_print(const GPtrArray *catalog)
 {
     g_autoptr(GPtrArray) in_use = toolchains_in_use(catalog);
     printf(ROW, "NAME", "VERSION", "CPU", "SOURCE", "FOLDER");
     EACH (const Toolchain, toolchain, in_use)
         print_row(toolchain);
-    if (in_use->len < catalog->len)
-        puts("\nNot in use, unless a lock asks for one:");
-    EACH (const Toolchain, toolchain, catalog)
-        if (!is_in_use(catalog, toolchain))
-            print_row(toolchain);
+    print_others(catalog, TRUE,
+                 "Fallbacks, for toolkits that cannot use the machine's compiler of that name:");
+    print_others(catalog, FALSE, "Not in use, unless a lock asks for one:");
     if (!catalog_default_cuda(catalog))
         puts("\nThere is no CUDA toolkit yet: run `heddle toolchain install cuda-12.9`.");
 }

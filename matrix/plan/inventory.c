@@ -35,6 +35,7 @@ void compiler_free(Compiler *compiler)
     g_free(compiler->sysroot);
     g_strfreev(compiler->flags);
     json_decref(compiler->pin);
+    g_free(compiler->fallback_for);
     g_free(compiler);
 }
 
@@ -44,6 +45,7 @@ Inventory *inventory_new(const char *cpu)
     inventory->cpu = g_strdup(cpu);
     inventory->toolkits = g_ptr_array_new_with_free_func((GDestroyNotify)toolkit_free);
     inventory->compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
+    inventory->fallbacks = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     inventory->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return inventory;
 }
@@ -55,6 +57,7 @@ void inventory_free(Inventory *inventory)
     g_free(inventory->cpu);
     g_ptr_array_unref(inventory->toolkits);
     g_ptr_array_unref(inventory->compilers);
+    g_ptr_array_unref(inventory->fallbacks);
     g_free(inventory->default_cuda);
     g_free(inventory->default_compiler);
     g_free(inventory->default_sm);
@@ -79,6 +82,21 @@ const Compiler *inventory_find_compiler(const Inventory *inventory, const char *
         if (g_strcmp0(compiler->name, name) == 0 && g_strcmp0(compiler->cpu, cpu) == 0)
             return compiler;
     return NULL;
+}
+
+const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *axes)
+{
+    const char *name = axes_get(axes, AXIS_COMPILER), *cpu = axes_get(axes, AXIS_CPU);
+    EACH (const Compiler, fallback, inventory->fallbacks)
+        if (g_strcmp0(fallback->name, name) == 0 && g_strcmp0(fallback->cpu, cpu) == 0 &&
+            g_strcmp0(fallback->fallback_for, axes_get(axes, AXIS_CUDA)) == 0)
+            return fallback;
+    return inventory_find_compiler(inventory, name, cpu);
+}
+
+char *inventory_pair_key(const char *release, const char *compiler, const char *cpu)
+{
+    return g_strdup_printf("cuda-%s/%s/%s", release, compiler, cpu);
 }
 
 static json_t *toolkit_to_json(const Toolkit *toolkit)
@@ -123,11 +141,12 @@ static Toolkit *toolkit_from_json(const json_t *json)
 
 static json_t *compiler_to_json(const Compiler *compiler)
 {
-    return json_pack("{ss? ss? ss si ss? ss? ss? ss? ss? ss? so sO?}", "name", compiler->name, "cpu",
+    return json_pack("{ss? ss? ss si ss? ss? ss? ss? ss? ss? so sO? ss*}", "name", compiler->name, "cpu",
                      compiler->cpu, "family", FAMILY_NAMES[compiler->family], "major", compiler->major,
                      "version", compiler->version, "root", compiler->root, "cc", compiler->cc, "cxx",
                      compiler->cxx, "binutils", compiler->binutils, "sysroot", compiler->sysroot, "flags",
-                     encode_strv(compiler->flags), "pin", compiler->pin);
+                     encode_strv(compiler->flags), "pin", compiler->pin, "fallback_for",
+                     compiler->fallback_for);
 }
 
 static Compiler *compiler_from_json(const json_t *json)
@@ -146,6 +165,7 @@ static Compiler *compiler_from_json(const json_t *json)
         .sysroot = decode_text(json, "sysroot"),
         .flags = decode_strv(json, "flags"),
         .pin = decode_object(json, "pin"),
+        .fallback_for = decode_text(json, "fallback_for"),
     };
     return compiler;
 }
@@ -159,9 +179,10 @@ json_t *inventory_to_json(const Inventory *inventory)
     while (g_hash_table_iter_next(&iterator, &name, &problem))
         json_object_set_new(problems, name, encode_text(problem));
 
-    return json_pack("{ss so so ss? ss? ss? ss? sO? so sO?}", "cpu", inventory->cpu, "toolkits",
+    return json_pack("{ss so so so ss? ss? ss? ss? sO? so sO?}", "cpu", inventory->cpu, "toolkits",
                      encode_list(inventory->toolkits, (Encoder)toolkit_to_json), "compilers",
-                     encode_list(inventory->compilers, (Encoder)compiler_to_json), "default_cuda",
+                     encode_list(inventory->compilers, (Encoder)compiler_to_json), "fallbacks",
+                     encode_list(inventory->fallbacks, (Encoder)compiler_to_json), "default_cuda",
                      inventory->default_cuda, "default_compiler", inventory->default_compiler, "default_sm",
                      inventory->default_sm, "packages_root", inventory->packages_root, "packages_pin",
                      inventory->packages_pin, "problems", problems, "host_tools", inventory->host_tools);
@@ -184,6 +205,8 @@ Inventory *inventory_from_json(const json_t *json)
         g_ptr_array_add(inventory->toolkits, toolkit_from_json(item));
     json_array_foreach (json_object_get(json, "compilers"), i, item)
         g_ptr_array_add(inventory->compilers, compiler_from_json(item));
+    json_array_foreach (json_object_get(json, "fallbacks"), i, item)
+        g_ptr_array_add(inventory->fallbacks, compiler_from_json(item));
     json_object_foreach (json_object_get(json, "problems"), name, item)
         g_hash_table_insert(inventory->problems, g_strdup(name), g_strdup(json_string_value(item)));
     return inventory;

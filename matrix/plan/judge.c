@@ -46,8 +46,11 @@ static char *explain_compiler(const Inventory *inventory, const Axes *axes)
     const char *name = axes_get(axes, AXIS_COMPILER), *cpu = axes_get(axes, AXIS_CPU);
     g_autofree char *key = g_strconcat(name, "/", cpu, NULL);
     const char *problem = g_hash_table_lookup(inventory->problems, key);
-    if (problem || inventory_find_compiler(inventory, name, cpu))
+    if (problem)
         return g_strdup(problem);
+    g_autofree char *pair = inventory_pair_key(axes_get(axes, AXIS_CUDA), name, cpu);
+    if (inventory_find_compiler(inventory, name, cpu))
+        return g_strdup(g_hash_table_lookup(inventory->problems, pair));
     if (g_str_equal(cpu, inventory->cpu))
         return g_strdup_printf("%s is not installed; run `heddle toolchain install %s`", name, name);
     return g_strdup_printf("%s for %s is not installed; run `heddle toolchain install %s --cpu %s`", name,

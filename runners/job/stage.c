@@ -104,7 +104,7 @@ Stage *stage_new(const Job *job, const Recipe *recipe, const Axes *axes, const c
         .recipe = recipe,
         .axes = axes,
         .toolkit = inventory_find_toolkit(job->inventory, axes_get(axes, AXIS_CUDA)),
-        .compiler = inventory_find_compiler(job->inventory, axes_get(axes, AXIS_COMPILER), cpu),
+        .compiler = inventory_cell_compiler(job->inventory, axes),
         .cross = !g_str_equal(cpu, job->inventory->cpu),
         .workspace = g_strdup(workspace),
         .kit = g_build_filename(workspace, SCENERY "/kit", NULL),

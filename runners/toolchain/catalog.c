@@ -94,6 +94,15 @@ Toolchain *toolchain_chosen(const char *folder, const Wish *wish)
     return load_slot(folder, slot, wish->key);
 }
 
+Toolchain *toolchain_fallback(const char *folder, const char *key)
+{
+    g_autofree char *slot = shelf_fallback_slot(key);
+    Toolchain *toolchain = load_slot(folder, slot, key);
+    if (toolchain)
+        toolchain->origin = ORIGIN_FALLBACK;
+    return toolchain;
+}
+
 json_t *toolchain_pin(const char *folder, Toolchain *toolchain, GError **error)
 {
     if (!toolchain->pin && toolchain->toolkit)
@@ -168,8 +177,12 @@ static void add_kept(GPtrArray *catalog, const char *folder)
         g_autofree char *root = realpath(*place, NULL);
         g_autoptr(json_t) record = root ? shelf_record(root) : NULL;
         g_autofree char *key = peek_text(record, "slot") ? shelf_key(peek_text(record, "slot")) : NULL;
-        if (key && !has_root(catalog, key, root))
-            g_ptr_array_add(catalog, toolchain_load(folder, key, root, ORIGIN_KEPT));
+        if (!key || has_root(catalog, key, root))
+            continue;
+        g_autoptr(Toolchain) fallback = toolchain_fallback(folder, key);
+        g_ptr_array_add(catalog, fallback && g_str_equal(fallback->root, root)
+                                     ? g_steal_pointer(&fallback)
+                                     : toolchain_load(folder, key, root, ORIGIN_KEPT));
     }
 }
 
@@ -188,7 +201,8 @@ Toolchain *catalog_find(const GPtrArray *catalog, const char *key)
 {
     Toolchain *broken = NULL;
     EACH (Toolchain, toolchain, catalog) {
-        if (toolchain->origin == ORIGIN_KEPT || !key || g_strcmp0(toolchain->key, key) != 0)
+        if (toolchain->origin == ORIGIN_KEPT || toolchain->origin == ORIGIN_FALLBACK || !key ||
+            g_strcmp0(toolchain->key, key) != 0)
             continue;
         if (!toolchain->problem || toolchain->origin != ORIGIN_FOUND)
             return toolchain;

@@ -7,7 +7,8 @@ typedef enum {
     ORIGIN_INSTALLED,
     ORIGIN_ADDED,
     ORIGIN_FOUND,
-    ORIGIN_KEPT, /* installed, but used only where a lock asks for exactly this one */
+    ORIGIN_KEPT,     /* installed, but used only where a lock asks for exactly this one */
+    ORIGIN_FALLBACK, /* the same, and also with toolkits that cannot use the machine's compiler of its name */
 } Provenance;
 
 typedef struct {
@@ -27,6 +28,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)
 Toolchain *toolchain_load(const char *folder, const char *key, const char *root, Provenance origin);
 /* What the shelf has for the wish, or NULL. */
 Toolchain *toolchain_chosen(const char *folder, const Wish *wish);
+/* The fallback that was installed for a compiler's key, or NULL. */
+Toolchain *toolchain_fallback(const char *folder, const char *key);
 /* Borrowed. The first call for one of the machine's reads its programs. */
 json_t *toolchain_pin(const char *folder, Toolchain *toolchain, GError **error);
 /* NULL for packages, and for one with a problem. */

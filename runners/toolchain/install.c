@@ -73,7 +73,7 @@ static json_t *fetch(const ToolchainSettings *settings, const Shelf *shelf, cons
     json_t *files =
         tree_remove(shelf->staging, error) ? nvidia_install(settings, wish, shelf->staging, error) : NULL;
     if (!files && absence)
-        g_prefix_error(error, "%s. As for NVIDIA's archives, ", absence->message);
+        g_prefix_error(error, "%s\nAs for NVIDIA's archives, ", absence->message);
     return files ? json_pack("{ss so}", "source", SOURCE_NVIDIA, "files", files) : NULL;
 }
 
@@ -98,7 +98,7 @@ static Toolchain *choose(Shelf *shelf, const char *key, const char *slot, const 
 }
 
 static Toolchain *install_anew(const ToolchainSettings *settings, Shelf *shelf, const Wish *wish,
-                               const char *source, GError **error)
+                               const char *source, const char *slot, GError **error)
 {
     g_autoptr(json_t) pin = fetch(settings, shelf, wish, source, error);
     g_autoptr(Toolchain) staged = pin ? check_staged(shelf, wish, error) : NULL;
@@ -114,7 +114,6 @@ static Toolchain *install_anew(const ToolchainSettings *settings, Shelf *shelf, 
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "no lock could hold it: %s", fault);
         return NULL;
     }
-    g_autofree char *slot = shelf_slot(wish->key, wish->parts);
     g_autofree char *root = commit(shelf, wish, pin, error);
     return root ? choose(shelf, wish->key, slot, root, error) : NULL;
 }
@@ -133,9 +132,26 @@ Toolchain *install_wish(const ToolchainSettings *settings, const Wish *wish, con
     }
 
     g_autoptr(Wish) whole = widen(wish, present, error);
-    Toolchain *installed = whole ? install_anew(settings, shelf, whole, source, error) : NULL;
+    g_autofree char *slot = shelf_slot(wish->key, wish->parts);
+    Toolchain *installed = whole ? install_anew(settings, shelf, whole, source, slot, error) : NULL;
     if (!installed)
         g_prefix_error(error, "cannot install %s: ", wish->key);
+    return installed;
+}
+
+Toolchain *install_fallback(const ToolchainSettings *settings, const Wish *wish, GError **error)
+{
+    g_autoptr(Shelf) shelf = shelf_open(settings->folder, error);
+    if (!shelf)
+        return NULL;
+    g_autoptr(Toolchain) present = toolchain_fallback(shelf->folder, wish->key);
+    if (present && !present->problem && present->pin)
+        return g_steal_pointer(&present);
+
+    g_autofree char *slot = shelf_fallback_slot(wish->key);
+    Toolchain *installed = install_anew(settings, shelf, wish, SOURCE_CONDA, slot, error);
+    if (!installed)
+        g_prefix_error(error, "cannot install a fallback for %s: ", wish->key);
     return installed;
 }
 

@@ -9,6 +9,8 @@
  * installed one had. `source` is SOURCE_CONDA or SOURCE_NVIDIA, or NULL for the first that has it. */
 Toolchain *install_wish(const ToolchainSettings *settings, const Wish *wish, const char *source,
                         GError **error);
+/* Installs a compiler as the fallback of its name, unless that was done, and leaves the name as it was. */
+Toolchain *install_fallback(const ToolchainSettings *settings, const Wish *wish, GError **error);
 /* Installs exactly what a lock's pin lists, and leaves the name as it was. */
 Toolchain *install_pin(const ToolchainSettings *settings, const Wish *wish, json_t *pin, GError **error);
 /* Makes the toolkit in a folder, or else its compilers, stand for their names. Returns those Toolchains. */

@@ -9,6 +9,7 @@
 
 /* Raise it when a probe's answer changes in meaning. */
 #define CACHE_FORMAT "1"
+#define ANSWERS "cache/probes"
 
 char *probe_identity(const char *question, const char *const *files)
 {
@@ -25,21 +26,28 @@ char *probe_identity(const char *question, const char *const *files)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, -1);
 }
 
+json_t *probe_recall(const char *folder, const char *identity)
+{
+    g_autofree char *path = g_build_filename(folder, ANSWERS, identity, NULL);
+    return json_load_file(path, JSON_DECODE_ANY, NULL);
+}
+
+void probe_keep(const char *folder, const char *identity, const json_t *answer)
+{
+    g_autofree char *answers = g_build_filename(folder, ANSWERS, NULL);
+    g_autofree char *path = g_build_filename(answers, identity, NULL);
+    g_autofree char *text = encode_document(answer);
+    if (tree_make(answers, NULL))
+        g_file_set_contents(path, text, -1, NULL);
+}
+
 json_t *probe_cached(const char *folder, const char *question, const char *const *files, Probe *ask,
                      GError **error)
 {
     g_autofree char *identity = probe_identity(question, files);
-    g_autofree char *cache = g_build_filename(folder, "cache", "probes", NULL);
-    g_autofree char *path = g_build_filename(cache, identity, NULL);
-    json_t *answer = json_load_file(path, JSON_DECODE_ANY, NULL);
-    if (answer)
-        return answer;
-
-    answer = ask(files, error);
-    if (answer && tree_make(cache, NULL)) {
-        g_autofree char *text = encode_document(answer);
-        g_file_set_contents(path, text, -1, NULL);
-    }
+    json_t *answer = probe_recall(folder, identity);
+    if (!answer && (answer = ask(files, error)))
+        probe_keep(folder, identity, answer);
     return answer;
 }
 

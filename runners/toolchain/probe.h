@@ -6,10 +6,14 @@
 /* Differs once any of the files is written, replaced, made or removed. The caller frees it. */
 char *probe_identity(const char *question, const char *const *files);
 
+/* The answer that is kept under such an identity in the toolchains' `folder`, or NULL. */
+json_t *probe_recall(const char *folder, const char *identity);
+/* Does nothing where the folder cannot be written. */
+void probe_keep(const char *folder, const char *identity, const json_t *answer);
+
 typedef json_t *Probe(const char *const *files, GError **error);
 
-/* The answer of `ask`, which must depend on these files alone. Answers are kept in the toolchains' `folder`,
- * where that can be written; failures are not kept. */
+/* The answer of `ask`, which must depend on these files alone. Answers are kept; failures are not. */
 json_t *probe_cached(const char *folder, const char *question, const char *const *files, Probe *ask,
                      GError **error);
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #define RECORD_FILE ".heddle.json"
+#define FALLBACK_PREFIX "fallback-"
 
 static char *with_hash(const char *name, const char *text)
 {
@@ -24,6 +25,12 @@ char *shelf_slot(const char *key, char *const *specs)
         return g_strdelimit(g_strdup(key), "/", '@');
     g_autofree char *set = g_strjoinv("\n", (char **)specs);
     return with_hash(key, set);
+}
+
+char *shelf_fallback_slot(const char *key)
+{
+    g_autofree char *slot = shelf_slot(key, NULL);
+    return g_strconcat(FALLBACK_PREFIX, slot, NULL);
 }
 
 char *shelf_key(const char *slot)
@@ -121,7 +128,7 @@ static gboolean discard(const Shelf *shelf, const char *path, GError **error)
 
 int shelf_remove(Shelf *shelf, const char *slots, GError **error)
 {
-    g_autofree char *pattern = g_strdup_printf("{%s,store/%s-*}", slots, slots);
+    g_autofree char *pattern = g_strdup_printf("{%1$s," FALLBACK_PREFIX "%1$s,store/%1$s-*}", slots);
     g_auto(GStrv) paths = tree_match(shelf->folder, pattern);
     g_autofree char *store = g_build_filename(shelf->folder, "store", NULL);
     int removed = 0;

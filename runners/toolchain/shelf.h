@@ -1,6 +1,7 @@
 /* The folder where added and installed toolchains are kept.
  *
  *   cuda-12.9, gcc-13@x86_64   a slot: a symlink to the toolchain that the name stands for
+ *   fallback-gcc-14@x86_64     a slot for the fallback of a compiler (see pairs.h)
  *   store/SLOT-HASH/           a toolchain that was installed, named by its pin and never changed
  *   store/.staging/            the one being installed
  *   cache/                     probes and import libraries, which are made again when missing
@@ -13,6 +14,7 @@
 
 /* The slot of a key. Packages have one for each set of specs. */
 char *shelf_slot(const char *key, char *const *specs);
+char *shelf_fallback_slot(const char *key);
 /* The other way round, for toolkits and compilers. */
 char *shelf_key(const char *slot);
 /* Where the toolchain with this pin is, once installed. */
@@ -36,6 +38,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_close)
 char *shelf_commit(Shelf *shelf, const char *slot, const json_t *pin, GError **error);
 /* Makes the slot stand for the toolchain in this folder. */
 gboolean shelf_choose(Shelf *shelf, const char *slot, const char *root, GError **error);
-/* Forgets the slots that match a shell pattern, and deletes what was installed for them. An added folder is
- * left alone. Returns how many things went, or -1. */
+/* Forgets the slots that match a shell pattern, with their fallbacks, and deletes what was installed for
+ * them. An added folder is left alone. Returns how many things went, or -1. */
 int shelf_remove(Shelf *shelf, const char *slots, GError **error);

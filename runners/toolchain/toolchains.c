@@ -2,10 +2,13 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "matrix/plan/compat.h"
+#include "matrix/plan/defaults.h"
 #include "runners/toolchain/compiler.h"
 #include "runners/toolchain/cross.h"
 #include "runners/toolchain/host.h"
 #include "runners/toolchain/lock.h"
+#include "runners/toolchain/pairs.h"
 #include "runners/toolchain/pick.h"
 
 #include <string.h>
@@ -25,6 +28,7 @@ typedef struct {
     json_t *lock;
     GPtrArray *catalog;
     GPtrArray *wishes;
+    GArray *pairs; /* Pair: those that cells use */
     Inventory *inventory;
 } Resolution;
 
@@ -33,6 +37,7 @@ static void resolution_clear(Resolution *resolution)
     json_decref(resolution->lock);
     g_clear_pointer(&resolution->catalog, g_ptr_array_unref);
     g_clear_pointer(&resolution->wishes, g_ptr_array_unref);
+    g_clear_pointer(&resolution->pairs, g_array_unref);
     inventory_free(resolution->inventory);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Resolution, resolution_clear)
@@ -93,6 +98,7 @@ static gboolean begin(Resolution *resolution, const char *lock, GError **error)
         return FALSE;
     const char *folder = resolution->settings->folder;
     resolution->catalog = catalog_load(folder);
+    resolution->pairs = pairs_new();
 
     g_autofree char *cc = compiler_default_name(folder);
     Inventory *inventory = resolution->inventory = inventory_new(platform_native()->cpu);
@@ -178,14 +184,49 @@ static gboolean gather_wishes(Resolution *resolution, Pins pins, GError **error)
     return wishes != NULL;
 }
 
+static void add_pairs(const Resolution *resolution, const Wish *wish, const Toolchain *compiler, Pins pins)
+{
+    EACH (const char, release, wish->releases) {
+        Pair pair = {.toolkit = inventory_find_toolkit(resolution->inventory, release),
+                     .compiler = compiler->compiler,
+                     .origin = compiler->origin,
+                     .locked = resolution->lock && pins == PINS_BIND};
+        if (pair.toolkit && compat_can_use(pair.toolkit, wish->name))
+            g_array_append_val(resolution->pairs, pair);
+    }
+}
+
+static char *explain_pair(const Pair *pair)
+{
+    g_autofree char *advice = pair_advice(pair);
+    return g_strconcat(pair->problem, "; ", advice, NULL);
+}
+
+static void check_pairs(const Resolution *resolution)
+{
+    pairs_check(resolution->settings, resolution->pairs);
+    for (guint i = 0; i < resolution->pairs->len; i++) {
+        Pair *pair = &g_array_index(resolution->pairs, Pair, i);
+        if (pair->fallback)
+            g_ptr_array_add(resolution->inventory->fallbacks, g_steal_pointer(&pair->fallback));
+        if (pair->problem)
+            g_hash_table_insert(
+                resolution->inventory->problems,
+                inventory_pair_key(pair->toolkit->release, pair->compiler->name, pair->compiler->cpu),
+                explain_pair(pair));
+    }
+}
+
 static void grant(const Resolution *resolution, const Wish *wish, Pins pins)
 {
     g_autoptr(GError) problem = NULL;
     Toolchain *toolchain = pick(resolution, wish, pins, &problem);
-    if (toolchain)
-        take(resolution->inventory, toolchain);
-    else
+    if (!toolchain) {
         g_hash_table_insert(resolution->inventory->problems, g_strdup(wish->key), g_strdup(problem->message));
+        return;
+    }
+    add_pairs(resolution, wish, toolchain, pins);
+    take(resolution->inventory, toolchain);
 }
 
 /* The toolkits come first, since they decide which compiler a cell that names none is to get. */
@@ -203,6 +244,7 @@ static gboolean grant_wishes(Resolution *resolution, Pins pins, GError **error)
     EACH (const Wish, wish, resolution->wishes)
         if (wish->kind != KIND_TOOLKIT)
             grant(resolution, wish, pins);
+    check_pairs(resolution);
     return TRUE;
 }
 
@@ -254,15 +296,18 @@ Inventory *toolchains_resolve(const ToolchainSettings *settings, const Recipe *r
     return inventory;
 }
 
+/* A lock has one pin for each name, so a fallback that serves any cell is pinned for all. */
 static json_t *pins_of(const Inventory *inventory)
 {
     json_t *pins = json_object();
     EACH (const Toolkit, toolkit, inventory->toolkits)
         json_object_set(pins, toolkit->name, toolkit->pin);
-    EACH (const Compiler, compiler, inventory->compilers) {
-        g_autofree char *key = compiler_key(compiler);
-        json_object_set(pins, key, compiler->pin);
-    }
+    const GPtrArray *lists[] = {inventory->compilers, inventory->fallbacks};
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        EACH (const Compiler, compiler, lists[i]) {
+            g_autofree char *key = compiler_key(compiler);
+            json_object_set(pins, key, compiler->pin);
+        }
     if (inventory->packages_pin)
         json_object_set(pins, PACKAGES_KEY, inventory->packages_pin);
     return pins;
@@ -281,6 +326,9 @@ json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
         if (!g_strv_contains((const char *[]){toolkit, compiler, PACKAGES_KEY, NULL}, key))
             json_object_del(pins, key);
     }
+    const Compiler *used = inventory_cell_compiler(inventory, axes);
+    if (used)
+        json_object_set(pins, compiler, used->pin);
     json_t *lock = lock_new();
     lock_set_pins(lock, pins);
     return lock;
@@ -298,6 +346,15 @@ static gboolean provide(Resolution *resolution, const char *lock, Pins pins, GEr
         const char *problem = g_hash_table_lookup(resolution->inventory->problems, wish->key);
         if (problem)
             g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
+    }
+    for (guint i = 0; i < resolution->pairs->len; i++) {
+        const Pair *pair = &g_array_index(resolution->pairs, Pair, i);
+        g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
+        /* What no install mends must not keep the other cells from their toolchains or their lock. */
+        if (pair->command)
+            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
+        else if (problem)
+            g_printerr("%s\n", problem);
     }
     if (problems->len == 0 && resolution->inventory->toolkits->len == 0)
         g_string_append(problems,
@@ -317,4 +374,26 @@ json_t *toolchains_pin(const ToolchainSettings *settings, const Recipe *recipe, 
 {
     g_auto(Resolution) resolution = {.settings = settings, .recipe = recipe};
     return provide(&resolution, lock, PINS_ARE_PREFERRED, error) ? pins_of(resolution.inventory) : NULL;
+}
+
+void toolchains_mend_default_compiler(const ToolchainSettings *settings, const Toolkit *toolkit)
+{
+    g_auto(Resolution) resolution = {.settings = settings};
+    begin(&resolution, NULL, NULL);
+    g_autoptr(GPtrArray) candidates = find_candidates(&resolution, PINS_BIND);
+    Inventory machine = *resolution.inventory;
+    machine.compilers = candidates;
+    g_autofree char *name = defaults_compiler(&machine, toolkit, machine.cpu);
+    g_autofree char *key = g_strconcat(name, "/", machine.cpu, NULL);
+    const Toolchain *compiler = catalog_find(resolution.catalog, key);
+    if (!compiler || !compiler->compiler)
+        return;
+    g_array_append_vals(
+        resolution.pairs,
+        &(Pair){.toolkit = toolkit, .compiler = compiler->compiler, .origin = compiler->origin}, 1);
+    pairs_check(settings, resolution.pairs);
+    const Pair *pair = &g_array_index(resolution.pairs, Pair, 0);
+    g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
+    if (problem)
+        g_printerr("%s\n", problem);
 }

@@ -64,6 +64,7 @@ Wish *wish_new(const char *name, const Platform *platform, char *const *parts, G
         .platform = platform,
         .parts = sorted_set(kind == KIND_COMPILER ? NULL : parts),
         .needed = TRUE,
+        .releases = g_ptr_array_new_with_free_func(g_free),
     };
     for (char **part = wish->parts; *part; part++)
         if (!check_part(kind, *part, error))
@@ -78,6 +79,7 @@ void wish_free(Wish *wish)
     g_free(wish->name);
     g_free(wish->key);
     g_strfreev(wish->parts);
+    g_ptr_array_unref(wish->releases);
     g_free(wish);
 }
 
@@ -94,20 +96,21 @@ char *wish_command(const Wish *wish)
     return g_string_free(command, FALSE);
 }
 
-static gboolean add_wish(GPtrArray *wishes, Wish *taken, gboolean needed)
+/* Returns the wish of that key in the list, or NULL if `taken` is NULL. */
+static Wish *add_wish(GPtrArray *wishes, Wish *taken, gboolean needed)
 {
     g_autoptr(Wish) wish = taken;
     if (!wish)
-        return FALSE;
+        return NULL;
     EACH (Wish, known, wishes) {
         if (g_str_equal(known->key, wish->key)) {
             known->needed |= needed;
-            return TRUE;
+            return known;
         }
     }
     wish->needed = needed;
-    g_ptr_array_add(wishes, g_steal_pointer(&wish));
-    return TRUE;
+    g_ptr_array_add(wishes, wish);
+    return g_steal_pointer(&wish);
 }
 
 /* What the cells of one recipe have in common. */
@@ -144,10 +147,15 @@ static gboolean add_cell(const Gathering *gathering, const Axes *cell, gboolean 
     g_autofree char *compiler = named ? g_strdup(named) : default_compiler(gathering->defaults, release, cpu);
     g_autofree char *toolkit = release ? g_strconcat("cuda-", release, NULL) : NULL;
     char **needs = gathering->recipe ? gathering->recipe->needs : NULL;
-    return (!toolkit ||
-            add_wish(gathering->wishes, wish_new(toolkit, platform_native(), needs, error), needed)) &&
-           (!compiler ||
-            add_wish(gathering->wishes, wish_new(compiler, platform_find(cpu), NULL, error), needed));
+    if (toolkit && !add_wish(gathering->wishes, wish_new(toolkit, platform_native(), needs, error), needed))
+        return FALSE;
+    if (!compiler)
+        return TRUE;
+    Wish *wish = add_wish(gathering->wishes, wish_new(compiler, platform_find(cpu), NULL, error), needed);
+    if (wish && needed && release &&
+        !g_ptr_array_find_with_equal_func(wish->releases, release, g_str_equal, NULL))
+        g_ptr_array_add(wish->releases, g_strdup(release));
+    return wish != NULL;
 }
 
 /* Goes through the combinations of the axes that choose toolchains. An exclude that names any other axis

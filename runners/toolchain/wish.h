@@ -19,8 +19,9 @@ typedef struct {
     char *key;  /* in locks and problems: the name, and for a compiler its CPU, as in "gcc-13/x86_64" */
     /* A compiler's target. For a toolkit, the other CPU asks for its real runtime as well. */
     const Platform *platform;
-    GStrv parts;     /* a toolkit's components, or the specs of packages, sorted */
-    gboolean needed; /* FALSE if the recipe excludes every cell that would use it */
+    GStrv parts;         /* a toolkit's components, or the specs of packages, sorted */
+    gboolean needed;     /* FALSE if the recipe excludes every cell that would use it */
+    GPtrArray *releases; /* for a compiler, those of the toolkits that cells use it with */
 } Wish;
 
 /* `parts` may be NULL. A name or part that cannot be one is a HEDDLE_ERROR_USAGE. */

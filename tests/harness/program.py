@@ -10,6 +10,8 @@ from pathlib import Path
 from harness import CACHE, PROGRAM
 
 SHARED_TOOLCHAINS = CACHE / "toolchains"
+# Installs with no links into conda's cache: see `linked_copy`.
+NO_LINKS = {"MAMBA_ALWAYS_COPY": "true", "CONDA_ALWAYS_COPY": "true"}
 
 
 @contextlib.contextmanager
@@ -24,6 +26,7 @@ class Heddle:
     def __init__(self, home, toolchains=SHARED_TOOLCHAINS):
         """Pass a folder as `toolchains` in a test that adds or removes any."""
         self.home = home
+        self.wrapper = []  # a command that the program runs under
         home.mkdir(parents=True, exist_ok=True)
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith("HEDDLE_")}
         self.environment |= {"HEDDLE_HOME": str(home), "HEDDLE_TOOLCHAINS": str(toolchains)}
@@ -37,12 +40,14 @@ class Heddle:
         (self.home / "config.yml").write_text(text)
 
     def start(self, *arguments, env=None, **options):
-        return subprocess.Popen([PROGRAM, *map(str, arguments)], env=self.environment | (env or {}), **options)
+        return subprocess.Popen(
+            [*self.wrapper, PROGRAM, *map(str, arguments)], env=self.environment | (env or {}), **options
+        )
 
     def __call__(self, *arguments, status=0, env=None, **options):
         """Run a command to its end and check its exit status, unless `status` is None."""
         done = subprocess.run(
-            [PROGRAM, *map(str, arguments)],
+            [*self.wrapper, PROGRAM, *map(str, arguments)],
             env=self.environment | (env or {}),
             capture_output=True,
             encoding="utf-8",
@@ -61,8 +66,7 @@ class Heddle:
         with cache_lock():
             present = {item["name"] for item in self.json("toolchain", "list")["items"]}
             if missing := [name for name in names if name not in present]:
-                # With no links into conda's cache: see `linked_copy`.
-                self("toolchain", "install", *missing, env={"MAMBA_ALWAYS_COPY": "true", "CONDA_ALWAYS_COPY": "true"})
+                self("toolchain", "install", *missing, env=NO_LINKS)
 
 
 def log_of(cell):
