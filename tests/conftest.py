@@ -7,6 +7,7 @@ from harness.daemon import Daemon
 from harness.manual import Terminal
 from harness.program import Heddle
 from harness.repository import Repository
+from harness.toolchains import install_fallbacks
 from harness.upkeep import Gate
 
 
@@ -18,6 +19,7 @@ def default_toolkit(tmp_path_factory):
     names = [item["name"] for item in heddle.json("toolchain", "list")["items"]]
     if "HEDDLE_TEST_GPU" not in os.environ or not any(name.startswith("cuda-") for name in names):
         heddle.need("cuda-13.0")
+        install_fallbacks(heddle, heddle.home)
 
 
 @pytest.fixture

@@ -2,7 +2,8 @@
 
 import shutil
 
-from harness.toolchains import linked_copy, private_heddle, shared_toolkit
+from harness import OTHER_GCC
+from harness.toolchains import borrow_fallbacks, linked_copy, private_heddle, shared_toolkit
 
 
 def findings(heddle, check, **options):
@@ -23,17 +24,18 @@ def test_a_stale_nvcc_on_path_is_named_with_the_one_to_put_first(heddle):
 
 
 def test_it_says_which_compilers_each_toolkit_accepts(heddle, tmp_path):
-    own = private_heddle(tmp_path / "own")
+    own = borrow_fallbacks(private_heddle(tmp_path / "own"))
     toolkit = linked_copy(shared_toolkit(heddle, "cuda-12.4"), tmp_path / "cuda")
     own("toolchain", "add", toolkit)
     header = toolkit / "targets/x86_64-linux/include/crt/host_config.h"
-    stricter = header.read_text().replace("__GNUC__ > 13", "__GNUC__ > 11")
+    oldest, refused = sorted([OTHER_GCC, 12])
+    stricter = header.read_text().replace("__GNUC__ > 13", f"__GNUC__ > {oldest}")
     header.unlink()
     header.write_text(stricter)
 
     (pair,) = [found["text"] for found in findings(own, "pairs") if found["text"].startswith("cuda-12.4 ")]
-    assert "gcc-11" in pair
-    assert "gcc-12" not in pair
+    assert f"gcc-{oldest}" in pair
+    assert f"gcc-{refused}" not in pair
 
 
 def test_each_fault_has_a_fix_and_no_sandbox_is_a_problem(heddle, tmp_path):

@@ -1,5 +1,6 @@
 """What a step is given, and what it leaves to the next."""
 
+from harness import CLANG
 from harness.program import log_of
 from harness.repository import script_recipe
 
@@ -35,7 +36,7 @@ def test_a_step_runs_nothing_of_the_step_before_it(heddle, repository):
 
 def test_bare_nvcc_links_the_cxx_library_when_clang_is_the_host(heddle, repository):
     source = '#include <iostream>\n__global__ void k() {}\nint main() { std::cout << __clang_major__ << "\\n"; }\n'
-    recipe = "matrix: {compiler: [clang-14]}\nbuild: nvcc $NVCC_GENCODE main.cu\ntest: ./a.out"
+    recipe = f"matrix: {{compiler: [clang-{CLANG}]}}\nbuild: nvcc $NVCC_GENCODE main.cu\ntest: ./a.out"
     repository.commit({".heddle.yml": recipe, "main.cu": source})
     assert log_of(heddle.json("run", repository)["cells"][0]).splitlines()[-1] == "14"
 

@@ -1,13 +1,23 @@
 """Finding, adding, installing from conda-forge and removing."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from harness import CLANG, OTHER_GCC
 from harness.program import log_of
-from harness.toolchains import assert_untouched, kernel_project, linked_copy, listed, private_heddle, shared_toolkit
+from harness.toolchains import (
+    assert_untouched,
+    borrow_fallbacks,
+    kernel_project,
+    linked_copy,
+    listed,
+    private_heddle,
+    shared_toolkit,
+)
 
 
 @pytest.fixture
@@ -32,7 +42,8 @@ def test_a_toolkit_says_what_it_supports(heddle, name, gcc, clang, has, lacks):
 
 
 def test_compilers_are_found_with_their_cross_forms(own):
-    for name, cpu in ("gcc-11", "x86_64"), ("gcc-12", "aarch64"), ("clang-14", "x86_64"), ("clang-14", "aarch64"):
+    clang = f"clang-{CLANG}"
+    for name, cpu in (f"gcc-{OTHER_GCC}", "x86_64"), ("gcc-12", "aarch64"), (clang, "x86_64"), (clang, "aarch64"):
         assert listed(own, name, cpu)["version"].startswith(name.split("-")[1] + ".")
 
 
@@ -72,20 +83,36 @@ def test_an_added_folder_that_changed_is_not_taken_for_what_it_was(heddle, own, 
 
 
 def test_a_default_compiler_that_the_toolkit_refuses_gives_way_to_an_installed_one(heddle, own, tmp_path, repository):
+    oldest = min(OTHER_GCC, 12)
     root = linked_copy(shared_toolkit(heddle, "cuda-12.4"), tmp_path / "cuda")
     header = root / "targets/x86_64-linux/include/crt/host_config.h"
     text = header.read_text()
     header.unlink()
-    header.write_text(text.replace("__GNUC__ > 13", "__GNUC__ > 11"))
-    own("toolchain", "add", root)
+    header.write_text(text.replace("__GNUC__ > 13", f"__GNUC__ > {oldest}"))
+    borrow_fallbacks(own)("toolchain", "add", root)
     kernel_project(repository, "matrix: {cuda: 12.4, sm: 80}")
 
     def planned():
         return [(cell["axes"]["compiler"], cell["state"]) for cell in own.json("plan", repository)["cells"]]
 
-    assert planned() == [("gcc-11", "queued")]
-    assert "gcc-11/x86_64" in own("toolchain", "lock", cwd=repository).stdout
-    assert planned() == [("gcc-11", "queued")]
+    assert planned() == [(f"gcc-{oldest}", "queued")]
+    assert f"gcc-{oldest}/x86_64" in own("toolchain", "lock", cwd=repository).stdout
+    assert planned() == [(f"gcc-{oldest}", "queued")]
+
+
+def test_cupti_is_found_where_the_runfile_puts_it(heddle, own, tmp_path, repository):
+    root = linked_copy(shared_toolkit(heddle, "cuda-12.9"), tmp_path / "cuda")
+    cupti = root / "extras/CUPTI"
+    for folder in "include", "lib64":
+        (cupti / folder).mkdir(parents=True, exist_ok=True)
+    (cupti / "include/cupti.h").write_text('extern "C" int cuptiFinalize();\n')
+    library = ["gcc", "-shared", "-x", "c", "-", "-o", cupti / "lib64/libcupti.so"]
+    subprocess.run(library, input=b"int cuptiFinalize(void) { return 0; }", check=True)
+    own("toolchain", "add", root)
+    source = "#include <cupti.h>\n__global__ void k() {}\nint main() { return cuptiFinalize(); }\n"
+    recipe = "matrix: {cuda: 12.9}\nneeds: [cupti]\nbuild: nvcc $NVCC_GENCODE main.cu -lcupti\ntest: ./a.out\n"
+    repository.commit({"main.cu": source, ".heddle.yml": recipe})
+    borrow_fallbacks(own)("run", repository)
 
 
 def test_a_folder_that_is_no_whole_toolkit_is_refused(heddle, own, tmp_path):
@@ -120,7 +147,7 @@ def test_a_toolkit_spread_over_usr_builds_once_it_is_added(heddle, own, tmp_path
     assert any(f"`heddle toolchain add {usr}`" in (item["problem"] or "") for item in others)
     own("toolchain", "add", usr)
     assert not (own.shelf / "cuda-12.4/include/curses.h").exists()
-    own("run", kernel_project(repository, "matrix: {cuda: 12.4, compiler: gcc-12, sm: 80}"))
+    borrow_fallbacks(own)("run", kernel_project(repository, "matrix: {cuda: 12.4, compiler: gcc-12, sm: 80}"))
 
 
 @pytest.mark.parametrize(
@@ -131,6 +158,7 @@ def test_a_toolkit_spread_over_usr_builds_once_it_is_added(heddle, own, tmp_path
         (["cuda-12.9", "--with", "cublass"], 'unknown component "cublass"; the components are cublas'),
         (["gcc-13", "--with", "cublas"], "adds components to a toolkit"),
         (["gcc-13", "--from", "nvidia"], "no host compilers"),
+        (["cuda-12.9", "--fallback"], "is for compilers"),
         (["gcc-13", "--cpu", "riscv"], "x86_64 or aarch64"),
         (["cuda-12.9", "--from", "apt"], "conda-forge or nvidia"),
         (["--with", "cublas"], "go with names"),
@@ -145,6 +173,7 @@ def test_a_wrong_install_is_refused_before_anything_is_downloaded(own, tmp_path,
 def test_what_no_source_has_leaves_nothing_behind(own):
     said = own("toolchain", "install", "cuda-99.1", status=2).stderr
     assert "conda-forge cannot provide" in said
+    assert re.search("cuda-version.* does not exist|PackagesNotFound", said)
     assert "has no manifest of CUDA 99.1" in said
     assert_untouched(own)
 
@@ -163,6 +192,7 @@ def test_each_missing_thing_names_the_command_that_brings_it(heddle, own, reposi
 
 
 def test_components_add_up(own):
+    borrow_fallbacks(own)
     own("toolchain", "install", "12.4", "--with", "nvml")
     own("toolchain", "install", "cuda-12.4", "--with", "profiler")
     toolkit = listed(own, "cuda-12.4")
@@ -173,6 +203,7 @@ def test_components_add_up(own):
 
 
 def test_a_damaged_toolkit_is_mended_by_installing_it_again(own):
+    borrow_fallbacks(own)
     own("toolchain", "install", "cuda-12.4")
     (own.shelf / "cuda-12.4/bin/ptxas").unlink()
     assert "cannot be used" in own("toolchain", "list").stdout
@@ -203,7 +234,7 @@ test: ./app && readelf -d app && ! grep -c -F -e '{own.shelf}' -e .staging/ app
 
 
 def test_a_build_installs_its_packages_when_allowed_and_they_know_their_mount(heddle, tmp_path, repository):
-    own = private_heddle(tmp_path / "own", settings="install: true")
+    own = borrow_fallbacks(private_heddle(tmp_path / "own", settings="install: true"))
     own("toolchain", "add", shared_toolkit(heddle, "cuda-12.4"))
     recipe = "matrix: {cuda: 12.4, compiler: gcc-12, sm: 80}\npackages: [zlib]\nverify: false\n"
     repository.commit({".heddle.yml": recipe + "build: grep ^prefix= /opt/heddle/packages/lib/pkgconfig/zlib.pc\n"})

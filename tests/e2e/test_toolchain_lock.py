@@ -5,15 +5,23 @@ import re
 
 import pytest
 
+from harness import NEW_GLIBC
 from harness.program import log_of
-from harness.toolchains import assert_untouched, kernel_project, listed, private_heddle, shared_toolkit
+from harness.toolchains import (
+    assert_untouched,
+    borrow_fallbacks,
+    kernel_project,
+    listed,
+    private_heddle,
+    shared_toolkit,
+)
 
 RECIPE = "matrix: {cuda: 12.4, compiler: gcc-12, sm: 80}"
 
 
 @pytest.fixture
 def own(tmp_path):
-    return private_heddle(tmp_path / "own")
+    return borrow_fallbacks(private_heddle(tmp_path / "own"))
 
 
 def pins(repository):
@@ -37,7 +45,7 @@ def test_another_home_builds_with_the_locked_files_beside_its_own_toolkit(heddle
     assert '"/' not in text
     assert {key: pin["source"] for key, pin in pins(repository).items()} == {
         "cuda-12.4": "conda-forge",
-        "gcc-12/x86_64": "machine",
+        "gcc-12/x86_64": "conda-forge" if NEW_GLIBC else "machine",
         "packages": "conda-forge",
     }
 
@@ -70,8 +78,7 @@ def test_a_package_with_another_hash_is_refused(heddle, own, repository):
 
 
 def test_a_compiler_that_differs_from_its_pin_is_an_error_until_the_lock_is_renewed(heddle, repository):
-    heddle.need("cuda-12.4")
-    heddle("toolchain", "lock", cwd=kernel_project(repository, RECIPE))
+    heddle("toolchain", "lock", cwd=kernel_project(repository, RECIPE.replace("12.4", "13.0")))
     locked = pins(repository)
     foreign = {"gcc-12/aarch64": locked["gcc-12/x86_64"]}
     write_pins(repository, locked | {"gcc-12/x86_64": locked["gcc-12/x86_64"] | {"sha256": "0" * 64}}, aarch64=foreign)

@@ -13,6 +13,7 @@ from harness.program import Heddle
 from harness.toolchains import (
     Mirror,
     assert_untouched,
+    borrow_fallbacks,
     kernel_project,
     listed,
     pack,
@@ -44,7 +45,7 @@ def mirror(packed, manifest):
 
 @pytest.fixture
 def own(tmp_path, mirror):
-    return private_heddle(tmp_path / "own", mirror.url)
+    return borrow_fallbacks(private_heddle(tmp_path / "own", mirror.url))
 
 
 def test_with_no_conda_a_toolkit_comes_from_the_archives_builds_and_is_locked(own, mirror, repository, tmp_path):
@@ -61,7 +62,21 @@ def test_with_no_conda_a_toolkit_comes_from_the_archives_builds_and_is_locked(ow
     mirror.manifests.clear()
     other = private_heddle(tmp_path / "other", mirror.url)
     other("toolchain", "install", cwd=repository)
-    assert os.listdir(other.shelf / "store") == os.listdir(own.shelf / "store")
+    assert (other.shelf / "store" / (own.shelf / "cuda-12.4").resolve().name).is_dir()
+
+
+def test_parts_that_releases_divide_differently_are_taken_from_where_they_are(own, packed, manifest):
+    parts = {
+        "libnvptxcompiler": "lib/libnvptxcompiler_static.a",
+        "cuda_tileiras": "bin/tileiras",
+        "cuda_nvprof": "include/cuda_profiler_api.h",
+    }
+    for key, path in parts.items():
+        pack(packed[0], manifest, key, "linux-x86_64", {path: key.encode()})
+    own(*INSTALL, "--with", "profiler")
+    assert {key: (own.shelf / "cuda-12.4" / path).read_text() for key, path in parts.items()} == {
+        key: key for key in parts
+    }
 
 
 def test_the_arm_runtime_comes_on_request_with_a_progress_bar(own):

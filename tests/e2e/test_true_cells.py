@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM
+from harness import CLANG, OTHER_GCC, PROGRAM
 from harness.repository import KERNEL
 
 FILES = {
@@ -39,8 +39,11 @@ def manifest_of(cell):
         ("nvcc $NVCC_GENCODE -c host.cpp", "compiled no CUDA source"),
         ("nvcc $NVCC_GENCODE -D__global__=oops -c main.cu -Dfloat=+ || true", "compiled no CUDA source"),
         ("cmake -B build -G Ninja && cmake --build build", "compiled no CUDA source"),
-        ("nvcc $NVCC_GENCODE -ccbin /usr/bin/g++-11 -c main.cu", "/usr/bin/g++-11 (gcc 11."),
-        ("NVCC_APPEND_FLAGS='-ccbin clang++-14' nvcc -arch=sm_80 -cubin main.cu", "(clang 14.0 "),
+        (
+            f"nvcc $NVCC_GENCODE -ccbin /usr/bin/g++-{OTHER_GCC} -c main.cu",
+            f"/usr/bin/g++-{OTHER_GCC} (gcc {OTHER_GCC}.",
+        ),
+        (f"NVCC_APPEND_FLAGS='-ccbin clang++-{CLANG}' nvcc -arch=sm_80 -cubin main.cu", f"(clang {CLANG}.0 "),
     ],
 )
 def test_a_build_of_something_else_is_the_wrong_target(heddle, repository, script, message):
@@ -88,7 +91,7 @@ def test_without_verify_a_cell_passes_but_claims_no_evidence(heddle, repository)
 def test_the_manifest_records_each_compile(heddle, repository):
     heddle.need("cuda-12.8")
     script = "nvcc $NVCC_GENCODE -c main.cu"
-    cell = build_one(heddle, repository, script, "cuda: [12.8], compiler: [clang-14], sm: [[80, 90a]]")
+    cell = build_one(heddle, repository, script, f"cuda: [12.8], compiler: [clang-{CLANG}], sm: [[80, 90a]]")
 
     manifest = manifest_of(cell)
     [compile] = manifest["compiles"]

@@ -1,7 +1,7 @@
 # libFuzzer targets, one for each fuzz_NAME.c, with the seeds in seeds/NAME/ and the words in NAME.dict.
 # Only the parsers are compiled again, by clang; the rest comes from the ordinary objects.
 
-FUZZ_CC ?= clang-14
+FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang-14 /usr/bin/clang-17) clang)
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(wildcard matrix/recipe/*.c matrix/triage/*.c) runners/report/junit.c daemon/http/range.c \
 	$(addprefix daemon/forge/,hook.c payload.c news.c)

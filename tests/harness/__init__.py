@@ -1,6 +1,7 @@
 """What the end-to-end and browser tests share: the real program, real repositories and a real daemon."""
 
 import os
+import platform
 import socket
 import time
 from pathlib import Path
@@ -13,6 +14,11 @@ CACHE = Path(os.environ.get("HEDDLE_DEV_CACHE", Path.home() / ".cache/heddle-dev
 # In seconds: a limit that one part of a test waits out, and that a step or a checkout with nothing to do must keep to
 # on a loaded machine.
 SHORT_LIMIT = 5
+# What .ci/deps installs beside gcc-12, on Debian 12 and on Debian 13.
+OTHER_GCC = 11 if Path("/usr/bin/g++-11").exists() else 13
+CLANG = 14 if Path("/usr/bin/clang++-14").exists() else 17
+# CUDA 12 cannot parse the headers of such a glibc, so its cells need fallback compilers.
+NEW_GLIBC = tuple(map(int, platform.libc_ver()[1].split("."))) >= (2, 41)
 
 
 def wait_for(condition, what, seconds=300):

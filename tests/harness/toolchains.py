@@ -11,8 +11,8 @@ import tarfile
 import threading
 from pathlib import Path
 
-from harness import CACHE, reserve_port
-from harness.program import Heddle, cache_lock
+from harness import CACHE, CLANG, OTHER_GCC, reserve_port
+from harness.program import NO_LINKS, SHARED_TOOLCHAINS, Heddle, cache_lock
 from harness.repository import KERNEL
 
 # As NVIDIA's own packages have it; conda's expects conda's layout.
@@ -31,6 +31,25 @@ def private_heddle(home, mirror=None, settings=""):
     heddle.shelf = home / "toolchains"
     heddle.configure(f"toolchains: {{nvidia_mirror: '{mirror or (home / 'no-mirror').as_uri()}', {settings}}}\n")
     return heddle
+
+
+def install_fallbacks(heddle, folder):
+    """Those that this machine needs for the compilers that tests use with CUDA 12, once for all tests."""
+    heddle.need("cuda-12.9")
+    recipe = folder / "fallbacks.yml"
+    rows = ", ".join(f"{{compiler: {name}}}" for name in ("gcc-12", f"gcc-{OTHER_GCC}", f"clang-{CLANG}"))
+    rows += ", {compiler: gcc-12, cpu: aarch64}"
+    recipe.write_text(f"matrix: {{cuda: 12.9, sm: 80}}\ninclude: [{rows}]\nbuild: make\n")
+    with cache_lock():
+        heddle("toolchain", "install", "--recipe", recipe, cwd=folder, env=NO_LINKS)
+
+
+def borrow_fallbacks(own):
+    """Lets a private Heddle use the shared ones."""
+    own.shelf.mkdir(exist_ok=True)
+    for slot in SHARED_TOOLCHAINS.glob("fallback-*"):
+        (own.shelf / slot.name).symlink_to(slot.resolve())
+    return own
 
 
 def listed(heddle, name, cpu="x86_64"):
@@ -68,9 +87,15 @@ def kernel_project(repository, recipe):
     return repository
 
 
+def is_borrowed(slot):
+    return slot.resolve().is_relative_to(SHARED_TOOLCHAINS.resolve()) and slot.name.startswith("fallback-")
+
+
 def assert_untouched(heddle):
-    assert [path.name for path in heddle.shelf.glob("*/*") if path.parent.name != "cache"] == []
-    assert [path.name for path in heddle.shelf.iterdir() if path.is_symlink()] == []
+    assert [
+        path.name for path in heddle.shelf.glob("*/*") if path.parent.name != "cache" and not is_borrowed(path.parent)
+    ] == []
+    assert [path.name for path in heddle.shelf.iterdir() if path.is_symlink() and not is_borrowed(path)] == []
 
 
 def pack(folder, manifest, component, platform, entries, compression="xz"):
