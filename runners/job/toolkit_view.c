@@ -8,6 +8,7 @@
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <stdio.h>
+#include <utime.h>
 
 #define UNUSED_SECONDS (30L * 24 * 60 * 60)
 
@@ -96,7 +97,7 @@ char *toolkit_view_share(const ToolkitView *view, const char *shelf)
                                                 view->cross_dir ? toolkit->cross_dir : NULL, NULL});
     g_autofree char *folder = g_build_filename(shelf, name, NULL);
     g_autofree char *draft = g_strconcat(folder, "-XXXXXX", NULL);
-    if (g_utime(folder, NULL) == 0)
+    if (utime(folder, NULL) == 0)
         return g_steal_pointer(&folder);
     remove_unused(shelf);
     if (workspace_make_folder(shelf, NULL) && g_mkdtemp(draft) &&

@@ -163,9 +163,13 @@ gboolean junit_parse(const char *name, const char *text, gsize length, GStrv sec
     XML_SetElementHandler(reading.parser, on_start, on_end);
     XML_SetCharacterDataHandler(reading.parser, on_text);
     XML_SetStartDoctypeDeclHandler(reading.parser, on_doctype);
-    gboolean parsed = XML_Parse(reading.parser, text, (int)length, XML_TRUE) == XML_STATUS_OK ||
-                      heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s:%lu: %s", name,
-                                  (unsigned long)XML_GetCurrentLineNumber(reading.parser), explain(&reading));
+    gboolean parsed = XML_Parse(reading.parser, text, (int)length, XML_TRUE) == XML_STATUS_OK;
+    /* Debian 12's expat lacks the function that replaces this one. */
+    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
+    unsigned long line = XML_GetCurrentLineNumber(reading.parser);
+    G_GNUC_END_IGNORE_DEPRECATIONS
+    if (!parsed)
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s:%lu: %s", name, line, explain(&reading));
     XML_ParserFree(reading.parser);
     return parsed;
 }

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from harness import CLANG, OTHER_GCC
 from harness.forges import Hooked, commit_to_pull_request, pull_request
 from harness.program import log_of
 from harness.repository import KERNEL
@@ -49,10 +50,12 @@ def test_a_header_of_one_pass_is_checked(build, condition, flags):
 
 @pytest.mark.parametrize("flags", ["", "-MD"])
 def test_another_compiler_behind_the_same_path_is_another_compile(build, flags):
-    source = f"#if __GNUC__ == 11\n{BREAK}#endif\n{KERNEL}"
+    source = f"#if __GNUC__ == {OTHER_GCC}\n{BREAK}#endif\n{KERNEL}"
     script = f'{NVCC} -ccbin "$CUDAHOSTCXX" {flags}'
     assert tally(build({"main.cu": source}, script, matrix="sm: [80], compiler: [gcc-12]")) == (0, 1, 0)
-    assert "broken" in build({}, script, matrix="sm: [80], compiler: [gcc-11]", status=1)["failures"][0]["text"]
+    assert (
+        "broken" in build({}, script, matrix=f"sm: [80], compiler: [gcc-{OTHER_GCC}]", status=1)["failures"][0]["text"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -174,7 +177,9 @@ def test_a_compile_with_more_to_it_is_not_cached(build, script):
     assert tally(cell) == (0, 0, 1)
 
 
-@pytest.mark.parametrize(("cuda", "compiler"), [("12.4", "gcc-11"), ("12.9", "clang-14"), ("13.0", "gcc-12")])
+@pytest.mark.parametrize(
+    ("cuda", "compiler"), [("12.4", f"gcc-{OTHER_GCC}"), ("12.9", f"clang-{CLANG}"), ("13.0", "gcc-12")]
+)
 def test_a_hit_gives_the_bytes_and_warnings_of_a_build_with_no_cache(build, heddle, cuda, compiler):
     heddle.need(f"cuda-{cuda}")
     files = {"main.cu": f"namespace {{ __device__ int unused; }}\n{KERNEL}", "host.cpp": "#warning of the host\n"}
