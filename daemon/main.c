@@ -43,6 +43,7 @@ static const struct {
     {"backup", command_backup, "Copy the daemon's home, even while it builds"},
     {"_complete", command_complete_role, NULL},
     {"_gpu", command_gpu_role, NULL},
+    {"_card_check", command_card_check_role, NULL},
     {"_prepare", command_prepare_role, NULL},
     {"_overview", command_overview_role, NULL},
     {"_job", command_job_role, NULL},

@@ -1,7 +1,22 @@
 #include "daemon/cli/doctor.h"
+#include "matrix/gpu/sharing.h"
 #include "matrix/model/each.h"
+#include "runners/gpu/card_check.h"
 #include "runners/gpu/cards.h"
 #include "runners/gpu/lease.h"
+
+static void check_cuda(Examination *examination, const Card *card, const char *title)
+{
+    SandboxSettings settings = config_sandbox(examination->config);
+    g_auto(CardCheck) check = card_check_run(card, &settings, examination->config->home);
+    if (check.diagnosis.problem)
+        doctor_report(examination, FINDING_WARNING, check.diagnosis.fix, "%s", check.diagnosis.problem);
+    else if (check.skipped)
+        doctor_report(examination, FINDING_OK, NULL, "%s is in use, so no trial kernel was run on it", title);
+    else
+        doctor_report(examination, FINDING_OK, NULL, "a trial kernel ran on %s%s", title,
+                      settings.enabled ? " in the sandbox" : "");
+}
 
 static void check_card(Examination *examination, const Card *card)
 {
@@ -17,8 +32,13 @@ static void check_card(Examination *examination, const Card *card)
     } else if (!card->forbidden && !lease_check(card, &error)) {
         doctor_report(examination, FINDING_WARNING, error->message, "%s has no lock file", title);
     } else {
-        doctor_report(examination, FINDING_OK, NULL, "%s, sm_%d, %s, %s: %s", title, card->sm, memory,
-                      card->uuid, CARD_STATE_NAMES[card_state(card)]);
+        CardState state = card_state(card);
+        g_autofree char *process =
+            state == CARD_BUSY ? sharing_name_process(sharing_find_blocker(card)) : NULL;
+        doctor_report(examination, FINDING_OK, NULL, "%s, sm_%d, %s, %s: %s%s%s", title, card->sm, memory,
+                      card->uuid, CARD_STATE_NAMES[state], process ? " with " : "", process ? process : "");
+        if (!card->forbidden)
+            check_cuda(examination, card, title);
     }
 }
 
@@ -43,6 +63,13 @@ void doctor_check_cards(Examination *examination)
     if (rack->driverless) {
         doctor_report(examination, FINDING_OK, NULL, "%s, so cells are built and gpu_test is skipped",
                       rack->problem);
+        return;
+    }
+    if (rack->unsupported) {
+        doctor_report(
+            examination, FINDING_WARNING,
+            "run GPU tests on a Linux machine with NVIDIA's usual driver, or in a Slurm pool of such",
+            "%s; cells are built, and gpu_test is skipped", rack->problem);
         return;
     }
     if (rack->cards->len == 0) {

@@ -2,6 +2,7 @@
 #include "matrix/gpu/rack.h"
 #include "matrix/model/each.h"
 #include "runners/backend/backend.h"
+#include "runners/gpu/card_check.h"
 
 #include <stdint.h>
 #include <sys/resource.h>
@@ -37,13 +38,16 @@ static void start_trial(Backends *backends, const Config *config, Trial *trial)
 {
     Pool pool = *trial->pool;
     pool.wait = MIN(pool.wait, TRIAL_WAIT_SECONDS);
-    Errand errand = {.pool = &pool, .cards = pool_has_cards(&pool), .memory = config->memory_limit};
+    Errand errand = {.pool = &pool,
+                     .sandbox = config_sandbox(config),
+                     .cards = pool_has_cards(&pool),
+                     .memory = config->memory_limit};
     backends_start(backends, &errand, &(Follower){on_wait, on_done, trial});
 }
 
-static void report_cards(Examination *examination, const Pool *pool, const json_t *survey)
+static void report_cards(Examination *examination, const Pool *pool, const json_t *facts)
 {
-    g_autoptr(Rack) rack = rack_from_json(survey);
+    g_autoptr(Rack) rack = rack_from_json(json_object_get(facts, "rack"));
     g_autofree char *cuda = cuda_release_name(rack->cuda);
     EACH (const Card, card, rack->cards) {
         g_autofree char *title = card_title(card);
@@ -52,6 +56,15 @@ static void report_cards(Examination *examination, const Pool *pool, const json_
                       "%s: was granted %s, sm_%d, %s; driver %s, for CUDA up to %s", pool->name, title,
                       card->sm, memory, rack->driver, cuda);
     }
+    g_auto(CardCheck) check = card_check_from_json(json_object_get(facts, "card_check"));
+    const char *node = peek_text(facts, "node");
+    if (check.diagnosis.problem)
+        doctor_report(examination, FINDING_WARNING, check.diagnosis.fix, "%s: on %s, %s", pool->name, node,
+                      check.diagnosis.problem);
+    else
+        doctor_report(examination, FINDING_OK, NULL, "%s: %s", pool->name,
+                      check.skipped ? "that card is in use, so no trial kernel was run"
+                                    : "a trial kernel ran on it");
 }
 
 static void report_trial(Examination *examination, const Trial *trial)
@@ -77,7 +90,7 @@ static void report_trial(Examination *examination, const Trial *trial)
         doctor_report(examination, FINDING_WARNING, "mount it there, or remove the pool's `toolchains`",
                       "%s: %s cannot read %s, and will install its own", pool->name, node, pool->toolchains);
     if (pool_has_cards(pool))
-        report_cards(examination, pool, json_object_get(facts, "rack"));
+        report_cards(examination, pool, facts);
 }
 
 static void check_open_files(Examination *examination)

@@ -2,6 +2,7 @@
 #include "daemon/cli/commands.h"
 #include "matrix/model/mask.h"
 #include "runners/checkout/overview.h"
+#include "runners/gpu/card_check.h"
 #include "runners/gpu/nvml.h"
 #include "runners/job/execute.h"
 #include "runners/job/prepare.h"
@@ -46,6 +47,11 @@ ExitStatus command_gpu_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, G
     g_autoptr(json_t) answer = rack_to_json(rack);
     cli_print_json(answer);
     return EXIT_PASSED;
+}
+
+ExitStatus command_card_check_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return child_serve(card_check_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
 }
 
 ExitStatus command_node_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)

@@ -1,5 +1,6 @@
 #include "matrix/gpu/allot.h"
 
+#include "matrix/gpu/sharing.h"
 #include "matrix/model/each.h"
 
 #define MAX_REASONS 4
@@ -104,6 +105,13 @@ static char *explain_lease(const Rack *rack, GStrv uuids)
     return NULL;
 }
 
+static char *explain_busy(const Card *card)
+{
+    g_autofree char *title = card_title(card), *process = sharing_name_process(sharing_find_blocker(card));
+    return g_strdup_printf("%s is using %s%s", process, title,
+                           card->exclusive ? ", which is in exclusive-process mode" : "");
+}
+
 Allotment allot(const Demand *demand, const Rack *rack, GHashTable *taken)
 {
     int count = demand->step->gpus;
@@ -126,10 +134,8 @@ Allotment allot(const Demand *demand, const Rack *rack, GHashTable *taken)
         else
             within_reach++;
     }
-    if (busy && within_reach < count) {
-        g_autofree char *title = card_title(busy);
-        return (Allotment){ALLOT_BLOCKED, NULL, g_strdup_printf("another program is using %s", title)};
-    }
+    if (busy && within_reach < count)
+        return (Allotment){ALLOT_BLOCKED, NULL, explain_busy(busy)};
     EACH (const Card, card, cards)
         g_hash_table_add(taken, card->uuid);
     return (Allotment){ALLOT_QUEUED, NULL, g_strdup("other cells come first")};

@@ -152,6 +152,11 @@ static char *explain_code(const Demand *demand, const Rack *rack, const Card *ca
     return NULL;
 }
 
+gboolean fit_has_memory(gint64 bytes, gint64 asked)
+{
+    return (double)bytes >= (double)asked * (1 - MEMORY_SHORTFALL);
+}
+
 char *fit_explain(const Demand *demand, const Rack *rack, const Card *card)
 {
     const TestStep *step = demand->step;
@@ -160,7 +165,7 @@ char *fit_explain(const Demand *demand, const Rack *rack, const Card *card)
     g_autofree char *wanted = g_ascii_strdown(step->model ? step->model : "", -1);
     if (!strstr(model, wanted))
         return g_strdup_printf("%s is no \"%s\"", title, step->model);
-    if ((double)card->memory < (double)step->memory * (1 - MEMORY_SHORTFALL)) {
+    if (!fit_has_memory(card->memory, step->memory)) {
         g_autofree char *has = g_format_size_full(card->memory, G_FORMAT_SIZE_IEC_UNITS);
         g_autofree char *needs = g_format_size_full(step->memory, G_FORMAT_SIZE_IEC_UNITS);
         return g_strdup_printf("%s has %s of memory, not %s", title, has, needs);

@@ -24,6 +24,8 @@ Demand *demand_new(const TestStep *step, const Axes *axes, const json_t *manifes
 void demand_free(Demand *demand);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Demand, demand_free)
 
+/* Whether that many bytes of a card do for a recipe that asks for `asked`. */
+gboolean fit_has_memory(gint64 bytes, gint64 asked);
 /* NULL if the card, in good health, would do; else the reason as a sentence. The caller frees it. */
 char *fit_explain(const Demand *demand, const Rack *rack, const Card *card);
 /* What running on a card that fits shows about one of the cell's architectures: EVIDENCE_RAN,

@@ -1,5 +1,6 @@
 #include "matrix/gpu/rack.h"
 
+#include "matrix/gpu/sharing.h"
 #include "matrix/model/each.h"
 
 const char *const CARD_STATE_NAMES[] = {"quarantined", "faulty", "not-allowed", "leased",
@@ -11,6 +12,10 @@ static void card_free(Card *card)
     g_free(card->parent);
     g_free(card->model);
     g_strfreev(card->nodes);
+    g_free(card->pci_address);
+    for (guint i = 0; i < card->process_count; i++)
+        g_free(card->processes[i].name);
+    g_free(card->processes);
     g_free(card->fault);
     g_free(card->quarantine);
     g_free(card->tenant.store);
@@ -65,6 +70,18 @@ void rack_restrict(Rack *rack, char *const *allowed)
     }
 }
 
+GpuProcess *card_add_process(Card *card, int pid)
+{
+    card->processes = g_renew(GpuProcess, card->processes, card->process_count + 1);
+    GpuProcess *process = &card->processes[card->process_count++];
+    *process = (GpuProcess){.pid = pid,
+                            .memory = GPU_PROCESS_UNKNOWN,
+                            .age = GPU_PROCESS_UNKNOWN,
+                            .gpu_percent = GPU_PROCESS_UNKNOWN,
+                            .cpu_percent = GPU_PROCESS_UNKNOWN};
+    return process;
+}
+
 CardState card_state(const Card *card)
 {
     if (card->quarantine)
@@ -75,7 +92,7 @@ CardState card_state(const Card *card)
         return CARD_NOT_ALLOWED;
     if (card->tenant.held)
         return CARD_LEASED;
-    return card->busy ? CARD_BUSY : CARD_FREE;
+    return sharing_find_blocker(card) ? CARD_BUSY : CARD_FREE;
 }
 
 char *card_title(const Card *card)
@@ -89,20 +106,62 @@ char *cuda_release_name(int cuda)
     return g_strdup_printf("%d.%d", cuda / 1000, cuda % 1000 / 10);
 }
 
+static json_t *processes_to_json(const Card *card)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < card->process_count; i++) {
+        const GpuProcess *process = &card->processes[i];
+        json_array_append_new(list, json_pack("{si so sb sI sI si si}", "pid", process->pid, "name",
+                                              encode_text(process->name), "draws", process->draws, "memory",
+                                              (json_int_t)process->memory, "age", (json_int_t)process->age,
+                                              "gpu_percent", process->gpu_percent, "cpu_percent",
+                                              process->cpu_percent));
+    }
+    return list;
+}
+
 static json_t *card_to_json(const Card *card)
 {
-    return json_pack("{so so si so si sI si sI sb so}", "uuid", encode_text(card->uuid), "parent",
+    return json_pack("{so so si so si sI si sI so sb so}", "uuid", encode_text(card->uuid), "parent",
                      encode_text(card->parent), "index", card->index, "model", encode_text(card->model), "sm",
                      card->sm, "memory", (json_int_t)card->memory, "temperature", card->temperature,
-                     "memory_errors", (json_int_t)card->memory_errors, "busy", card->busy, "fault",
-                     encode_text(card->fault));
+                     "memory_errors", (json_int_t)card->memory_errors, "processes", processes_to_json(card),
+                     "exclusive", card->exclusive, "fault", encode_text(card->fault));
 }
 
 json_t *rack_to_json(const Rack *rack)
 {
-    return json_pack("{so sb so si so}", "problem", encode_text(rack->problem), "driverless",
-                     rack->driverless, "driver", encode_text(rack->driver), "cuda", rack->cuda, "cards",
-                     encode_list(rack->cards, (Encoder)card_to_json));
+    return json_pack("{so sb sb so si so}", "problem", encode_text(rack->problem), "driverless",
+                     rack->driverless, "unsupported", rack->unsupported, "driver", encode_text(rack->driver),
+                     "cuda", rack->cuda, "cards", encode_list(rack->cards, (Encoder)card_to_json));
+}
+
+static void read_card(Card *card, const json_t *json)
+{
+    *card = (Card){
+        .uuid = decode_text(json, "uuid"),
+        .parent = decode_text(json, "parent"),
+        .index = (int)decode_integer(json, "index"),
+        .model = decode_text(json, "model"),
+        .sm = (int)decode_integer(json, "sm"),
+        .memory = decode_integer(json, "memory"),
+        .temperature = (int)decode_integer(json, "temperature"),
+        .memory_errors = decode_integer(json, "memory_errors"),
+        .exclusive = decode_boolean(json, "exclusive"),
+        .fault = decode_text(json, "fault"),
+    };
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json_object_get(json, "processes"), i, item)
+        *card_add_process(card, 0) = (GpuProcess){
+            .pid = (int)decode_integer(item, "pid"),
+            .name = decode_text(item, "name"),
+            .draws = decode_boolean(item, "draws"),
+            .memory = decode_integer(item, "memory"),
+            .age = decode_integer(item, "age"),
+            .gpu_percent = (int)decode_integer(item, "gpu_percent"),
+            .cpu_percent = (int)decode_integer(item, "cpu_percent"),
+        };
 }
 
 Rack *rack_from_json(const json_t *json)
@@ -110,23 +169,13 @@ Rack *rack_from_json(const json_t *json)
     Rack *rack = rack_new();
     rack->problem = decode_text(json, "problem");
     rack->driverless = decode_boolean(json, "driverless");
+    rack->unsupported = decode_boolean(json, "unsupported");
     rack->driver = decode_text(json, "driver");
     rack->cuda = (int)decode_integer(json, "cuda");
     size_t i;
     const json_t *item;
     json_array_foreach (json_object_get(json, "cards"), i, item)
-        *rack_add(rack, 0) = (Card){
-            .uuid = decode_text(item, "uuid"),
-            .parent = decode_text(item, "parent"),
-            .index = (int)decode_integer(item, "index"),
-            .model = decode_text(item, "model"),
-            .sm = (int)decode_integer(item, "sm"),
-            .memory = decode_integer(item, "memory"),
-            .temperature = (int)decode_integer(item, "temperature"),
-            .memory_errors = decode_integer(item, "memory_errors"),
-            .busy = decode_boolean(item, "busy"),
-            .fault = decode_text(item, "fault"),
-        };
+        read_card(rack_add(rack, 0), item);
     return rack;
 }
 

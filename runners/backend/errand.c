@@ -3,7 +3,7 @@
 #define SPARE_BYTES (256 << 20)
 /* For moving the folders and installing a toolchain. */
 #define SPARE_SECONDS (30 * 60)
-#define TRIAL_SECONDS 120
+#define TRIAL_SECONDS 300
 
 gint64 errand_bytes(const Errand *errand)
 {
@@ -23,8 +23,9 @@ gint64 errand_seconds(const Errand *errand)
 
 json_t *errand_to_json(const Errand *errand)
 {
-    return json_pack("{so so* si sI so so sb so so}", "pool", pool_to_json(errand->pool), "job",
-                     errand->job ? job_to_json(errand->job) : NULL, "cards", errand->cards, "memory",
+    return json_pack("{so so* so si sI so so sb so so}", "pool", pool_to_json(errand->pool), "job",
+                     errand->job ? job_to_json(errand->job) : NULL, "sandbox",
+                     sandbox_settings_to_json(&errand->sandbox), "cards", errand->cards, "memory",
                      (json_int_t)errand->memory, "avoid", encode_strv(errand->avoid), "lock",
                      encode_text(errand->lock), "install", errand->install, "conda_channel",
                      encode_text(errand->conda_channel), "nvidia_mirror", encode_text(errand->nvidia_mirror));
@@ -37,6 +38,7 @@ Errand *errand_from_json(const json_t *json)
     *errand = (Errand){
         .pool = pool_from_json(json_object_get(json, "pool")),
         .job = job ? job_from_json(job) : NULL,
+        .sandbox = sandbox_settings_from_json(json_object_get(json, "sandbox")),
         .cards = (int)decode_integer(json, "cards"),
         .memory = decode_integer(json, "memory"),
         .avoid = decode_strv(json, "avoid"),
@@ -52,6 +54,7 @@ void errand_free(Errand *errand)
 {
     pool_free(errand->pool);
     g_clear_pointer(&errand->job, job_free);
+    sandbox_settings_clear(&errand->sandbox);
     g_strfreev(errand->avoid);
     g_free(errand->lock);
     g_free(errand->conda_channel);

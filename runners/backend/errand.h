@@ -5,8 +5,9 @@
 #include "runners/job/job.h"
 
 typedef struct {
-    Pool *pool; /* NULL for this machine, which needs nothing but the job */
-    Job *job;   /* NULL for a trial, which a node answers with facts about itself */
+    Pool *pool;              /* NULL for this machine, which needs nothing but the job */
+    Job *job;                /* NULL for a trial, which a node answers with facts about itself */
+    SandboxSettings sandbox; /* for a trial */
     int cards;
     gint64 memory; /* bytes, for its steps */
     GStrv avoid;   /* nodes that have let it down, or NULL */

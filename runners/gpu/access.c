@@ -1,75 +1,50 @@
 #include "runners/gpu/access.h"
 
-#include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/gpu/nodes.h"
-#include "runners/gpu/nvml.h"
-#include "runners/job/workspace.h"
+#include "runners/gpu/card_sandbox.h"
 #include "runners/shim/shim.h"
-#include "runners/system/program.h"
+#include "runners/system/tree.h"
 #include "runners/toolchain/toolchains.h"
 
-#include <errno.h>
 #include <unistd.h>
 
-#define KIT_DRIVER "driver"
 #define KIT_SANITIZER "sanitizer"
 #define SANITIZER "compute-sanitizer"
 
-static gboolean open_node(Stage *stage, const char *node, GError **error)
+static CardSandbox card_sandbox_of(const Stage *stage, const GPtrArray *cards)
 {
-    g_autofree char *path = nodes_locate(node);
-    /* After a boot the first CUDA program makes some of them, in a way that a sandbox does not allow. */
-    if (access(path, F_OK) != 0)
-        g_free(program_run((const char *[]){"nvidia-modprobe", "-u", "-c", "0", NULL}, NULL));
-    if (access(path, R_OK) != 0)
-        return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
-                           "%s: %s. Give Heddle's user or container access to it; if it is missing, run any "
-                           "CUDA program once outside Heddle",
-                           path, g_strerror(errno));
-    sandbox_mount(stage->sandbox, MOUNT_DEVICE, path, node);
-    return TRUE;
-}
-
-/* Makes a file of the machine appear in that folder of the kit, unless one of its name is there. */
-static void lend(Stage *stage, const char *path, const char *folder)
-{
-    g_autofree char *real = realpath(path, NULL), *name = g_path_get_basename(path);
-    g_autofree char *link = g_build_filename(stage->kit, folder, name, NULL);
-    if (real && symlink(real, link) == 0 && !sandbox_shows(stage->sandbox, real))
-        sandbox_mount(stage->sandbox, MOUNT_READ_ONLY, real, real);
-}
-
-static gboolean lend_driver(Stage *stage, GError **error)
-{
-    g_autofree char *folder = g_build_filename(stage->kit, KIT_DRIVER, NULL);
-    if (!workspace_make_folder(folder, error))
-        return FALSE;
-    g_auto(GStrv) libraries = nvml_find_libraries();
-    for (GStrv path = libraries; *path; path++)
-        lend(stage, *path, KIT_DRIVER);
-    g_autofree char *smi = g_find_program_in_path("nvidia-smi");
-    if (smi)
-        lend(stage, smi, "bin");
-
-    g_autofree char *search = g_strconcat(g_environ_getenv(stage->environment, "LD_LIBRARY_PATH"), ":",
-                                          stage->paths.kit, "/" KIT_DRIVER, NULL);
-    stage_set_variable(stage, "LD_LIBRARY_PATH", search + (*search == ':'));
-    return TRUE;
+    return (CardSandbox){stage->sandbox,   stage->job->sandbox.enabled, stage->kit,
+                         stage->paths.kit, stage->paths.cuda,           cards};
 }
 
 gboolean access_open_cards(Stage *stage, const GPtrArray *cards, GError **error)
 {
-    g_autoptr(GHashTable) opened = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GString) uuids = g_string_new(NULL);
-    EACH (const Card, card, cards) {
-        g_string_append_printf(uuids, "%s%s", uuids->len ? "," : "", card->uuid);
-        for (GStrv node = card->nodes; *node; node++)
-            if (g_hash_table_add(opened, *node) && !open_node(stage, *node, error))
-                return FALSE;
+    CardSandbox target = card_sandbox_of(stage, cards);
+    g_autofree char *uuids = card_sandbox_uuids(&target), *driver = card_sandbox_libraries(&target);
+    g_autofree char *search =
+        g_strconcat(g_environ_getenv(stage->environment, "LD_LIBRARY_PATH"), ":", driver, NULL);
+    stage_set_variable(stage, "CUDA_VISIBLE_DEVICES", uuids);
+    stage_set_variable(stage, "LD_LIBRARY_PATH", search + (*search == ':'));
+    return card_sandbox_open(&target, error);
+}
+
+TrialDiagnosis access_try_cards(const Stage *stage, const GPtrArray *cards)
+{
+    CardSandbox target = card_sandbox_of(stage, cards);
+    return card_sandbox_try(&target);
+}
+
+/* The driver, or one of sandbox.mounts, may be mounted below such a folder, where a step can spoil the way.
+ */
+TrialDiagnosis access_try_cards_again(Stage *stage, const GPtrArray *cards)
+{
+    static const char *const WRITABLE[] = {SOURCE_MOUNT, KIT_USER_HOME, "/tmp"};
+    for (gsize i = 0; i < G_N_ELEMENTS(WRITABLE); i++) {
+        g_autofree char *empty = g_build_filename(stage->kit, "empty", WRITABLE[i], NULL);
+        if (tree_make(empty, NULL))
+            sandbox_mount(stage->sandbox, MOUNT_WRITABLE, empty, WRITABLE[i]);
     }
-    stage_set_variable(stage, "CUDA_VISIBLE_DEVICES", uuids->str);
-    return lend_driver(stage, error);
+    return access_try_cards(stage, cards);
 }
 
 /* The real program behind PREFIX/bin/compute-sanitizer, which is often a script; or NULL. */

@@ -7,6 +7,23 @@ char *nodes_locate(const char *path)
     return g_strconcat(g_getenv("HEDDLE_DRIVER_ROOT") ? g_getenv("HEDDLE_DRIVER_ROOT") : "", path, NULL);
 }
 
+static gboolean exists(const char *path)
+{
+    g_autofree char *located = nodes_locate(path);
+    return g_file_test(located, G_FILE_TEST_EXISTS);
+}
+
+const char *nodes_find_unsupported_platform(void)
+{
+    if (exists("/dev/dxg"))
+        return "WSL2";
+    /* Thor has /dev/nvidia0 like any card, and needs other files too. */
+    g_autofree char *path = nodes_locate("/proc/device-tree/model");
+    g_autofree char *model = NULL;
+    gboolean named = g_file_get_contents(path, &model, NULL, NULL) && strstr(model, "Jetson");
+    return named || exists("/dev/nvgpu") || exists("/dev/nvhost-ctrl-gpu") ? "a Jetson" : NULL;
+}
+
 GStrv nodes_of_card(unsigned minor)
 {
     g_autofree char *own = g_strdup_printf("/dev/nvidia%u", minor);

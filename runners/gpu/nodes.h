@@ -9,3 +9,6 @@ GStrv nodes_of_instance(unsigned minor, unsigned gpu_instance, unsigned compute_
 
 /* Where this machine has that file: under $HEDDLE_DRIVER_ROOT, if that is set. */
 char *nodes_locate(const char *path);
+
+/* "WSL2" or "a Jetson" on a machine whose cards have other device files than these; else NULL. A constant. */
+const char *nodes_find_unsupported_platform(void);

@@ -1,13 +1,17 @@
 #include "runners/gpu/nvml.h"
 
 #include "runners/gpu/nodes.h"
+#include "runners/gpu/process_info.h"
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 /* From NVML's binary interface, so that Heddle builds with no CUDA headers. */
 enum {
     NVML_SUCCESS = 0,
+    NVML_NOT_SUPPORTED = 3,
+    NVML_NOT_FOUND = 6,
     NVML_INSUFFICIENT_SIZE = 7,
     NVML_DRIVER_NOT_LOADED = 9,
     NVML_FUNCTION_NOT_FOUND = 13,
@@ -21,6 +25,12 @@ enum {
 #define NVML_SINCE_DRIVER_LOAD 0
 #define NVML_XID_EVENTS 8ULL
 #define NVML_NO_INSTANCE 0xFFFFFFFFU
+#define NVML_EXCLUSIVE_PROCESS 3
+#define NVML_NO_VALUE (~0ULL)
+
+/* A card has room for a few hundred contexts. */
+#define MAX_PROCESSES 4096
+#define RECENT_USE (3 * G_TIME_SPAN_SECOND)
 
 typedef void *Device;
 typedef struct {
@@ -31,6 +41,23 @@ typedef struct {
     unsigned long long type, data;
     unsigned gpu_instance, compute_instance;
 } Event;
+typedef struct {
+    unsigned pid;
+    unsigned long long memory;
+} ProcessEntry;
+typedef struct {
+    unsigned pid;
+    unsigned long long time;
+    unsigned compute, memory, encoder, decoder; /* percent */
+} ProcessUse;
+typedef struct {
+    unsigned compute, memory; /* percent */
+} CardUse;
+typedef struct {
+    char legacy_name[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char name[32];
+} PciInfo;
 
 static void *library;
 
@@ -104,6 +131,76 @@ static void read_health(Card *card, Device device)
         note_fault(card, "it could not replace a bad row of memory");
 }
 
+static void read_memory(Card *card, Device device)
+{
+    Memory memory = {0};
+    int status = NVML(nvmlDeviceGetMemoryInfo, (Device, Memory *), device, &memory);
+    note_status(card, status);
+    /* A card with no memory of its own, such as GB10, has the machine's. */
+    card->memory =
+        status == NVML_NOT_SUPPORTED ? sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) : (gint64)memory.total;
+}
+
+/* ProcessEntry, from the function of that name. */
+static GArray *list_processes(Device device, const char *name)
+{
+    int (*function)(Device, unsigned *, void *) = find_function(name);
+    unsigned count = MAX_PROCESSES;
+    GArray *entries = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ProcessEntry)), count);
+    gboolean listed = function && function(device, &count, entries->data) == NVML_SUCCESS;
+    return g_array_set_size(entries, listed ? count : 0);
+}
+
+static void add_processes(Card *card, Device device, const char *name)
+{
+    g_autoptr(GArray) entries = list_processes(device, name);
+    guint earlier = card->process_count;
+    for (guint i = 0; i < entries->len; i++) {
+        const ProcessEntry *entry = &g_array_index(entries, ProcessEntry, i);
+        gboolean known = FALSE;
+        for (guint j = 0; j < earlier; j++)
+            known |= card->processes[j].pid == (int)entry->pid;
+        if (!known)
+            card_add_process(card, (int)entry->pid)->memory =
+                entry->memory == NVML_NO_VALUE ? GPU_PROCESS_UNKNOWN : (gint64)entry->memory;
+    }
+}
+
+/* Where the driver does not tell the processes apart, each may be the one that uses the card. */
+static void read_process_use(Card *card, Device device)
+{
+    unsigned count = MAX_PROCESSES;
+    g_autofree ProcessUse *uses = g_new0(ProcessUse, count);
+    int status = NVML(nvmlDeviceGetProcessUtilization, (Device, ProcessUse *, unsigned *, unsigned long long),
+                      device, uses, &count, g_get_real_time() - RECENT_USE);
+    CardUse whole = {0};
+    if (status != NVML_SUCCESS && status != NVML_NOT_FOUND &&
+        NVML(nvmlDeviceGetUtilizationRates, (Device, CardUse *), device, &whole) != NVML_SUCCESS)
+        return;
+    for (GpuProcess *process = card->processes; process < card->processes + card->process_count; process++) {
+        process->gpu_percent = (int)whole.compute;
+        for (unsigned i = 0; status == NVML_SUCCESS && i < count; i++)
+            if ((int)uses[i].pid == process->pid)
+                process->gpu_percent = MAX(process->gpu_percent, (int)uses[i].compute);
+    }
+}
+
+static void read_processes(Card *card, Device device)
+{
+    card->exclusive = read_number(device, "nvmlDeviceGetComputeMode", 0) == NVML_EXCLUSIVE_PROCESS;
+    add_processes(card, device, "nvmlDeviceGetComputeRunningProcesses");
+    /* Under MPS that lists the server, which looks small and idle whatever its clients do. */
+    add_processes(card, device, "nvmlDeviceGetMPSComputeRunningProcesses");
+    if (card->process_count == 0)
+        return;
+    g_autoptr(GArray) drawing = list_processes(device, "nvmlDeviceGetGraphicsRunningProcesses");
+    for (guint i = 0; i < card->process_count; i++)
+        for (guint j = 0; j < drawing->len; j++)
+            card->processes[i].draws |=
+                (int)g_array_index(drawing, ProcessEntry, j).pid == card->processes[i].pid;
+    read_process_use(card, device);
+}
+
 /* `device` is a MIG instance of `whole`, or else the same. */
 static void read_card(Card *card, Device whole, Device device)
 {
@@ -113,14 +210,12 @@ static void read_card(Card *card, Device whole, Device device)
     card->model = read_text(device, "nvmlDeviceGetName", &status);
     insist(card, NVML(nvmlDeviceGetCudaComputeCapability, (Device, int *, int *), whole, &major, &minor));
     card->sm = 10 * major + minor;
-    /* A card that shares the machine's memory reports none. */
-    Memory memory = {0};
-    note_status(card, NVML(nvmlDeviceGetMemoryInfo, (Device, Memory *), device, &memory));
-    card->memory = (gint64)memory.total;
-    unsigned room = 0;
-    card->busy = NVML(nvmlDeviceGetComputeRunningProcesses, (Device, unsigned *, void *), device, &room,
-                      NULL) == NVML_INSUFFICIENT_SIZE;
+    read_memory(card, device);
+    read_processes(card, device);
     read_health(card, whole);
+    PciInfo pci = {0};
+    if (NVML(nvmlDeviceGetPciInfo_v3, (Device, PciInfo *), whole, &pci) == NVML_SUCCESS)
+        card->pci_address = g_strdup_printf("%04x:%02x:%02x.0", pci.domain, pci.bus, pci.device);
 
     unsigned number = read_number(whole, "nvmlDeviceGetMinorNumber", card->index);
     if (device == whole) {
@@ -157,6 +252,12 @@ static void add_cards(Rack *rack, unsigned index)
 
 static gboolean start(Rack *rack)
 {
+    const char *platform = nodes_find_unsupported_platform();
+    if (platform) {
+        rack->unsupported = TRUE;
+        rack->problem = g_strdup_printf("this is %s, whose cards cannot run Heddle's GPU steps", platform);
+        return FALSE;
+    }
     if (!library)
         library = dlopen(NVML_LIBRARY, RTLD_NOW);
     int status = NVML(nvmlInit_v2, (void));
@@ -188,6 +289,7 @@ Rack *nvml_survey(void)
         rack->problem = g_strdup_printf("the NVIDIA driver cannot count its cards: %s", describe(status));
     for (unsigned index = 0; index < count; index++)
         add_cards(rack, index);
+    process_info_fill(rack);
     return rack;
 }
 

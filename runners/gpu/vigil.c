@@ -70,6 +70,12 @@ void vigil_free(Vigil *vigil)
     g_free(vigil);
 }
 
+void vigil_forget_use(Vigil *vigil)
+{
+    while (vigil->openings >= 0 && has_event(vigil->openings))
+        continue;
+}
+
 gboolean vigil_saw_use(const Vigil *vigil)
 {
     return vigil->openings < 0 || has_event(vigil->openings);

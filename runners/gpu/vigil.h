@@ -11,6 +11,8 @@ typedef struct Vigil Vigil;
 Vigil *vigil_new(const Card *card);
 void vigil_free(Vigil *vigil);
 
+/* Makes what has opened the card so far count for nothing. */
+void vigil_forget_use(Vigil *vigil);
 /* FALSE only if it is certain that no program has opened the card. Ask before the next survey, which does. */
 gboolean vigil_saw_use(const Vigil *vigil);
 /* The hardware fault that has struck since, or NULL. Notes each Xid in the log. The caller frees it. */

@@ -1,6 +1,7 @@
 #include "runners/job/gpu_test.h"
 
 #include "matrix/gpu/fit.h"
+#include "matrix/gpu/sharing.h"
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/gpu/access.h"
@@ -9,6 +10,7 @@
 #include "runners/gpu/quarantine.h"
 #include "runners/gpu/vigil.h"
 #include "runners/job/test_step.h"
+#include "runners/sandbox/supervise.h"
 
 /* The tests' time on their cards. */
 typedef struct {
@@ -41,6 +43,10 @@ static void introduce_cards(const Sitting *sitting)
                      sitting->rack->driver);
         outcome_add_card(sitting->attempt.outcome,
                          &(UsedCard){card->uuid, card->model, sm, sitting->rack->driver});
+        for (guint i = 0; i < card->process_count; i++) {
+            g_autofree char *size = g_format_size_full(card->processes[i].memory, G_FORMAT_SIZE_IEC_UNITS);
+            job_log_note(sitting->attempt.log, "an idle program holds %s of its memory", size);
+        }
     }
 }
 
@@ -125,25 +131,50 @@ static gboolean quarantine_the_sick(const Sitting *sitting, const Rack *after)
     return any;
 }
 
-/* Our own processes are gone, so whoever is on the card now came in while the tests ran. */
+/* Our own processes are gone, so whoever is on the card now is another program. */
 static void excuse_crowding(const Sitting *sitting, const Rack *after)
 {
     const Outcome *outcome = sitting->attempt.outcome;
     const Failure *cause = outcome->state == CELL_FAILED ? outcome->failures->pdata[0] : NULL;
+    if (!cause || cause->category != CATEGORY_GPU_OUT_OF_MEMORY)
+        return;
     EACH (const Card, card, sitting->cards) {
-        if (cause && cause->category == CATEGORY_GPU_OUT_OF_MEMORY && rack_find(after, card->uuid)->busy) {
+        if (sharing_explains_out_of_memory(card, rack_find(after, card->uuid),
+                                           sitting->demand->step->memory)) {
             disown_tests(sitting, "the card ran out of memory while another program was using it too");
             return;
         }
     }
 }
 
-static Sequel sit(const Sitting *sitting)
+/* The fault is this machine's, so in a pool another node may do better. */
+static Sequel blame_machine(const Sitting *sitting, const char *when, const TrialDiagnosis *diagnosis)
+{
+    if (supervise_is_cancelled()) {
+        disown_tests(sitting, "stopped in the CUDA trial");
+        return SEQUEL_NONE;
+    }
+    g_autofree char *reason = g_strdup_printf("%s%s. Fix: %s", when, diagnosis->problem, diagnosis->fix);
+    disown_tests(sitting, reason);
+    return SEQUEL_OTHER_NODE;
+}
+
+static Sequel judge_failed_trial(const Sitting *sitting, const TrialDiagnosis *diagnosis)
+{
+    step_begin(&sitting->attempt, STEP_GPU_TEST);
+    g_autoptr(Rack) after = nvml_survey();
+    if (quarantine_the_sick(sitting, after))
+        return SEQUEL_OTHER_CARDS;
+    /* A program that came in since the lease may have taken the memory, or the only context. */
+    EACH (const Card, card, sitting->cards)
+        if (card_state(rack_find(after, card->uuid)) == CARD_BUSY)
+            return SEQUEL_CARDS;
+    return blame_machine(sitting, "", diagnosis);
+}
+
+static Sequel run_tests(const Sitting *sitting)
 {
     Outcome *outcome = sitting->attempt.outcome;
-    introduce_cards(sitting);
-    EACH (const Card, card, sitting->cards)
-        g_ptr_array_add(sitting->vigils, vigil_new(card));
     g_autofree char *uuids = g_strjoinv(",", sitting->job->gpu.cards);
     if (test_step_run(&sitting->attempt, STEP_GPU_TEST, sitting->demand->step, uuids))
         outcome->state = CELL_PASSED;
@@ -154,10 +185,37 @@ static Sequel sit(const Sitting *sitting)
     g_autoptr(Rack) after = nvml_survey();
     if (quarantine_the_sick(sitting, after))
         return SEQUEL_OTHER_CARDS;
+    if (outcome->state == CELL_FAILED || outcome->state == CELL_ERROR) {
+        g_auto(TrialDiagnosis) diagnosis = access_try_cards_again(sitting->attempt.stage, sitting->cards);
+        if (diagnosis.problem)
+            return blame_machine(sitting, "the tests failed, and now ", &diagnosis);
+        job_log_note(sitting->attempt.log, "CUDA still works: the trial kernel ran again");
+    }
     excuse_crowding(sitting, after);
     if (outcome->state == CELL_PASSED || outcome->state == CELL_FAILED)
         record_evidence(sitting, used);
     return SEQUEL_NONE;
+}
+
+/* The trial runs under every lease. A pass that was remembered could be out of date, and many tests skip
+ * themselves and exit with 0 when CUDA does not start. */
+static Sequel sit(Sitting *sitting)
+{
+    introduce_cards(sitting);
+    EACH (const Card, card, sitting->cards)
+        g_ptr_array_add(sitting->vigils, vigil_new(card));
+    gint64 start = g_get_monotonic_time();
+    g_auto(TrialDiagnosis) diagnosis = access_try_cards(sitting->attempt.stage, sitting->cards);
+    if (diagnosis.problem)
+        return judge_failed_trial(sitting, &diagnosis);
+    job_log_note(sitting->attempt.log, "CUDA works: a trial kernel ran in %.1f s",
+                 (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND);
+
+    /* Neither the trial's use of the card nor its time is the step's. */
+    EACH (Vigil, vigil, sitting->vigils)
+        vigil_forget_use(vigil);
+    sitting->attempt.deadline = job_deadline(sitting->job);
+    return run_tests(sitting);
 }
 
 static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
@@ -176,9 +234,10 @@ static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *resul
         return FALSE;
     Attempt attempt = {stage, log, &result->outcome, job_deadline(job)};
     g_autoptr(GError) problem = NULL;
-    if (!access_open_cards(stage, cards, &problem) ||
-        (sanitizer && !access_add_sanitizer(stage, sanitizer, &problem))) {
+    gboolean opened = access_open_cards(stage, cards, &problem);
+    if (!opened || (sanitizer && !access_add_sanitizer(stage, sanitizer, &problem))) {
         step_give_up(&attempt, problem->message);
+        result->sequel = opened ? SEQUEL_NONE : SEQUEL_OTHER_NODE;
         return TRUE;
     }
     g_autoptr(Demand) demand = demand_new(&recipe->gpu_test, job->axes, result->manifest);

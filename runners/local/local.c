@@ -1,7 +1,7 @@
 #include "runners/local/local.h"
 
-/* Beyond a GPU job's own limit, for a driver that hangs. */
-#define SPARE_SECONDS 120
+/* Beyond a GPU job's own limit, for up to four CUDA trials and a driver that hangs. */
+#define SPARE_SECONDS 360
 
 Child *local_start(const Job *job, ChildDone done, gpointer context)
 {

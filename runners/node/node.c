@@ -2,6 +2,7 @@
 #include "runners/sandbox/check.h"
 
 #include "matrix/model/error.h"
+#include "runners/gpu/card_check.h"
 #include "runners/job/log.h"
 #include "runners/local/local.h"
 #include "runners/node/parcel.h"
@@ -123,8 +124,11 @@ static void run_trial(Stay *stay)
     if (stay->errand->cards == 0)
         return;
     g_autoptr(Rack) rack = settle_find_cards(stay->room, stay->granted);
-    if (settle_check_cards(stay->errand, rack, &stay->failure))
-        json_object_set_new(stay->answer, "rack", rack_to_json(rack));
+    if (!settle_check_cards(stay->errand, rack, &stay->failure))
+        return;
+    json_object_set_new(stay->answer, "rack", rack_to_json(rack));
+    g_auto(CardCheck) check = card_check_run(rack->cards->pdata[0], &stay->errand->sandbox, stay->room->home);
+    json_object_set_new(stay->answer, "card_check", card_check_to_json(&check));
 }
 
 static char *parcel_of(const char *folder)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import wait_for
-from harness.cards import CARD, H100, run_cell, start_build, step_of
+from harness.cards import CARD, H100, JOB, run_cell, start_build, step_of
 from harness.program import log_of
 
 pytestmark = pytest.mark.usefixtures("machine")
@@ -69,7 +69,7 @@ def test_the_programs_own_fault_fails_the_cell_and_is_in_its_manifest(heddle, re
     ("script", "words"),
     [
         ("echo CUDA driver version is insufficient for CUDA runtime version", "driver cannot run this"),
-        (f"echo processes=1 >> {CARD}; echo CUDA error: out of memory", "another program was using it too"),
+        (f"echo processes={JOB} >> {CARD}; echo CUDA error: out of memory", "another program was using it too"),
     ],
 )
 def test_the_project_is_not_blamed_for_the_machine(heddle, repository, machine, script, words):

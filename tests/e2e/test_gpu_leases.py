@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness import SHORT_LIMIT, wait_for
-from harness.cards import A100, CARD, H100, HOLD, run_cell, start_build, step_of
+from harness.cards import A100, CARD, H100, HOLD, JOB, run_cell, start_build, step_of
 from harness.processes import kill_with_workers, workers_of
 from harness.program import Heddle, log_of
 
@@ -79,12 +79,12 @@ def test_cells_go_on_building_while_one_has_the_card(serve, repository, machine)
 
 
 def test_a_cell_waits_for_another_program_and_for_another_lease(daemon, repository, machine):
-    machine.add(H100 | {"processes": 1})
+    machine.add(H100 | {"processes": JOB})
     build = start_build(daemon, repository, HOLD)
-    (cell,) = wait_for_reason(daemon, build, "another program is using card 0")
+    (cell,) = wait_for_reason(daemon, build, "another program (pid 9999999) is using card 0")
     with open(machine.locks / "heddle-GPU-0-0.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        machine.set(0, processes=0)
+        machine.set(0, processes="")
         wait_for_reason(daemon, build, "is leased outside this Heddle")
         assert not machine.written(0, "held")
     wait_for(lambda: daemon.get(f"cells/{cell['id']}")["reason"] is None, "the wait to end")
@@ -93,7 +93,7 @@ def test_a_cell_waits_for_another_program_and_for_another_lease(daemon, reposito
 
 
 def test_the_wait_for_another_program_ends_at_the_operators_limit(heddle, repository, machine):
-    machine.add(H100 | {"processes": 1})
+    machine.add(H100 | {"processes": JOB})
     heddle.configure(f"limits: {{time: {SHORT_LIMIT}s}}")
     assert "gave up waiting for a card" in run_cell(heddle, repository, "true", status=3)["reason"]
 

@@ -2,14 +2,12 @@
 
 import json
 import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import ROOT, wait_for
-from harness.cards import step_of
+from harness import wait_for
+from harness.cards import copy_example, step_of
 from harness.program import log_of
 
 pytestmark = pytest.mark.skipif("HEDDLE_TEST_GPU" not in os.environ, reason="needs a card: run `make test-gpu`")
@@ -31,6 +29,9 @@ RACE = "__global__ void kernel(float *p) { __shared__ volatile float x; x = thre
 HANG = "__global__ void kernel(volatile float *p) { for (*p = 0; *p == 0;); }\n"
 DRIFT = "__global__ void kernel(float *p) { float x = 1e8f + threadIdx.x % 1; x += 3; *p = x - 1e8f + 2; }\n"
 DRIFT_CHECK = 'return printf("error %.3f exceeds tolerance %.3f\\n", 5 - host, 0.5), host != 5'
+SLOW = "__global__ void kernel(float *p) { for (long long start = clock64(); clock64() - start < 1e8;); }\n"
+# Idles until it gets a line, and then keeps the card at work while the CPU sleeps.
+IDLE_THEN_WORK = "for (getchar();; usleep(100000)) kernel<<<1, 1>>>(device)"
 ONE_TEST = """cmake_minimum_required(VERSION 3.21)
 project(one CUDA)
 enable_testing()
@@ -41,32 +42,13 @@ CTEST = {"run": "ctest --test-dir build --output-junit report.xml", "reports": [
 
 
 @pytest.fixture
-def cmake_in_reach(tmp_path):
-    """On machines with cards, CMake is often pip's or conda's, which steps do not see."""
-    (tmp_path / "where.cmake").write_text('message("${CMAKE_COMMAND}")')
-    said = subprocess.check_output(["cmake", "-P", tmp_path / "where.cmake"], stderr=subprocess.STDOUT, text=True)
-    folder = Path(said.strip()).parent
-    if folder in (Path("/usr/bin"), Path("/usr/local/bin")):
-        return {}
-    return {"mounts": [str(folder.parent)], "path": [str(folder)]}
-
-
-@pytest.fixture
-def card(heddle, cmake_in_reach):
-    cards = heddle.json("gpu", "list")
-    assert cards["items"], cards["problem"]
-    heddle.configure(f"gpus: {{allow: [{cards['items'][0]['uuid']}]}}\nsandbox: {json.dumps(cmake_in_reach)}")
-    return cards["items"][0]
-
-
-@pytest.fixture
 def daemon(card, serve):
     return serve()
 
 
 def commit_kernel(repository, kernel, gpu_test, check="return 0", **more):
     recipe = {"build": "cmake -B build && cmake --build build", "gpu_test": gpu_test, **more}
-    source = "#include <cstdio>\n" + kernel + MAIN.replace("CHECK", check)
+    source = "#include <cstdio>\n#include <unistd.h>\n" + kernel + MAIN.replace("CHECK", check)
     repository.commit({"main.cu": source, "CMakeLists.txt": ONE_TEST, ".heddle.yml": json.dumps(recipe)})
 
 
@@ -77,16 +59,11 @@ def build_and_show(daemon, repository, **fields):
 
 
 def test_the_example_runs_natively_and_through_jit(daemon, card, repository):
-    shutil.copytree(
-        ROOT / "examples/histogram", repository, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", ".git")
-    )
-    repository.commit({})
     expected = {card["sm"]: "ran"}
     if int(card["sm"]) >= 90:
         expected |= {card["sm"] + "a": "ran", "80": "ran-jit", f"80+{card['sm']}": "ran"}
-    recipe = (repository.path / ".heddle.yml").read_text().replace(" -G Ninja", "")
-    matrix = {"sm": [sm.split("+") if "+" in sm else sm for sm in expected]}
-    recipe = f"matrix: {json.dumps(matrix)}\n" + recipe[recipe.index("build:") :]
+    recipe = copy_example(repository, [sm.split("+") if "+" in sm else sm for sm in expected])
+    repository.commit({})
 
     build = build_and_show(daemon, repository, recipe=recipe)
     assert build["state"] == "passed"
@@ -115,7 +92,7 @@ def test_memcheck_catches_an_overrun_with_its_file_and_line(daemon, repository, 
     commit_kernel(repository, OVERRUN, step | {"sanitizer": "memcheck"})
     (cause,) = build_and_show(daemon, repository)["causes"]
     assert cause["category"] == "gpu-memory-error"
-    assert cause["hint"].endswith("main.cu:4")
+    assert cause["hint"].endswith("main.cu:5")
 
 
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "initcheck", "synccheck"])
@@ -153,18 +130,31 @@ def test_a_hung_kernel_is_stopped_at_the_limit_and_the_card_is_free(daemon, repo
     assert daemon.build("p")["cells"][0]["evidence"] == "ran"
 
 
-def test_a_cell_waits_while_another_program_has_the_card(daemon, card, repository):
-    commit_kernel(repository, OVERRUN, "build/app", "getchar()", artifacts=["build/app"])
+def test_a_cell_waits_for_a_program_that_starts_or_computes_but_not_for_an_idle_one(daemon, card, repository):
+    commit_kernel(repository, SLOW, "build/app", IDLE_THEN_WORK, artifacts=["build/app"])
     (built,) = daemon.heddle.json("run", repository, "--no-gpu")["cells"]
     assert "gpu_test is skipped" in log_of(built)
+    commit_kernel(repository, OVERRUN, "build/app")
+    daemon.add_project("p", repository)
+
+    def wait_until(state):
+        wait_for(lambda: daemon.get("gpus")["items"][0]["state"] == state, f"the card to be {state}", 60)
+        print(daemon.heddle("gpu", "list").stdout)
+
+    def reasons():
+        return [cell["reason"] for cell in daemon.get(f"builds/{build['id']}")["cells"] if cell["reason"]]
+
     environment = os.environ | {"CUDA_VISIBLE_DEVICES": card["uuid"]}
-    with subprocess.Popen([f"{built['artifacts_folder']}/build/app"], stdin=subprocess.PIPE, env=environment):
-        wait_for(lambda: daemon.get("gpus")["items"][0]["state"] == "busy", "the card to be busy", 30)
-        daemon.add_project("p", repository)
-        build = daemon.trigger("p")
+    with subprocess.Popen([f"{built['artifacts_folder']}/build/app"], stdin=subprocess.PIPE, env=environment) as app:
+        try:
+            wait_until("busy")
+            wait_until("free")
+            assert daemon.build("p")["cells"][0]["evidence"] == "ran"
 
-        def reasons():
-            return [cell["reason"] for cell in daemon.get(f"builds/{build['id']}")["cells"] if cell["reason"]]
-
-        assert "another program is using" in wait_for(reasons, "the cell to wait", 60)[0]
+            os.write(app.stdin.fileno(), b"\n")
+            wait_until("busy")
+            build = daemon.trigger("p")
+            assert f"app (pid {app.pid}) is using card" in wait_for(reasons, "the cell to wait", 60)[0]
+        finally:
+            app.kill()
     assert daemon.wait(build)["cells"][0]["evidence"] == "ran"

@@ -1,28 +1,40 @@
-"""A machine with cards that do not exist, behind the NVML of nvml.c."""
+"""A machine with cards that do not exist, behind the NVML of nvml.c and the libcuda of cuda.c."""
 
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
-from harness import wait_for
+from harness import ROOT, wait_for
 
 H100 = {"model": "NVIDIA H100", "sm": 90, "gib": 80}
 A100 = {"model": "NVIDIA A100", "sm": 80, "gib": 40}
 # In a step: the device file of its first card.
 CARD = "$(ls /dev/nvidia[0-9] | head -1)"
+# A value of `processes`: a large job, with a pid that no process can have.
+JOB = "9999999:C:20000:100"
 # Stays on the card until the test says `go`.
 HOLD = f"echo held=1 >> {CARD}; until grep -q go= {CARD}; do sleep 0.05; done"
 
 
 def build_library(folder):
-    source = Path(__file__).with_name("nvml.c")
-    subprocess.run(["gcc", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    for source, library in (("nvml.c", "libnvidia-ml.so.1"), ("cuda.c", "cuda.so")):
+        path = Path(__file__).with_name(source)
+        subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", folder / library, path], check=True)
     return folder
 
 
 def gpu_recipe(gpu_test, **more):
     """By default, of one cell that compiles nothing."""
     return {".heddle.yml": json.dumps({"verify": False, "build": "true", "gpu_test": gpu_test, **more})}
+
+
+def copy_example(repository, architectures):
+    """Copy examples/histogram, and return its recipe for these architectures and the default toolchain."""
+    ignored = shutil.ignore_patterns("build", ".git")
+    shutil.copytree(ROOT / "examples/histogram", repository, dirs_exist_ok=True, ignore=ignored)
+    recipe = (repository.path / ".heddle.yml").read_text().replace(" -G Ninja", "")
+    return f"matrix: {json.dumps({'sm': architectures})}\n" + recipe[recipe.index("build:") :]
 
 
 def step_of(cell, name="gpu_test"):
@@ -45,13 +57,17 @@ class Machine:
         self.root, self.count = root, 0
         self.locks = root / "locks"
         self.environment = {
-            "LD_LIBRARY_PATH": str(library),
+            "LD_LIBRARY_PATH": f"{root}/lib:{library}",
             "HEDDLE_DRIVER_ROOT": str(root),
             "HEDDLE_GPU_LOCKS": str(self.locks),
         }
         self.locks.mkdir(parents=True)
+        (root / "lib").mkdir()
+        shutil.copy(library / "cuda.so", root / "lib/libcuda.so.1")
         for name in ("dev/nvidiactl", "dev/nvidia-uvm"):
             self.append(name, "")
+        for module in ("nvidia", "nvidia_uvm"):
+            self.append(f"sys/module/{module}/initstate", "live\n")
         self.set_driver(version="580.1", cuda=13000)
 
     def append(self, name, text):

@@ -10,8 +10,8 @@
 
 enum {
     SUCCESS = 0,
+    NOT_SUPPORTED = 3,
     NOT_FOUND = 6,
-    INSUFFICIENT_SIZE = 7,
     TIMEOUT = 10
 };
 
@@ -138,7 +138,7 @@ int nvmlDeviceGetCudaComputeCapability(const Device *device, unsigned *major, un
 int nvmlDeviceGetMemoryInfo(const Device *device, uint64_t *total)
 {
     *total = ((uint64_t)number(device, "gib") << 30) / (device->instance ? number(device, "instances") : 1);
-    return SUCCESS;
+    return *total ? SUCCESS : NOT_SUPPORTED;
 }
 
 int nvmlDeviceGetMinorNumber(const Device *device, unsigned *minor)
@@ -146,10 +146,90 @@ int nvmlDeviceGetMinorNumber(const Device *device, unsigned *minor)
     return answer(minor, minor_of(device));
 }
 
-int nvmlDeviceGetComputeRunningProcesses(const Device *device, unsigned *count)
+typedef struct {
+    char legacy_name[16];
+    unsigned domain, bus, device;
+} PciInfo;
+
+int nvmlDeviceGetPciInfo_v3(const Device *device, PciInfo *pci)
 {
-    *count = number(device, "processes");
-    return *count ? INSUFFICIENT_SIZE : SUCCESS;
+    *pci = (PciInfo){.bus = 0x3a + device->index};
+    return SUCCESS;
+}
+
+int nvmlDeviceGetComputeMode(const Device *device, unsigned *mode)
+{
+    return answer(mode, number(device, "compute_mode"));
+}
+
+/* "processes=7:C:500:0 8:CG:20:3" gives of each its pid, its kinds (Compute, Graphics, or a client of MPS),
+ * its MiB and its percent of the card. */
+typedef struct {
+    unsigned pid, percent;
+    char kinds[TEXT_BYTES];
+    uint64_t bytes;
+} Process;
+
+/* Returns whether there is one at that place. */
+static int read_process(const Device *device, unsigned place, Process *process)
+{
+    char value[TEXT_BYTES], *rest = value, *word = NULL;
+    look_up(device, "processes", 0, value);
+    for (unsigned i = 0; i <= place; i++)
+        word = strsep(&rest, " ");
+    if (!word || !*word)
+        return 0;
+    process->pid = strtol(strsep(&word, ":"), NULL, 10);
+    snprintf(process->kinds, sizeof process->kinds, "%s", strsep(&word, ":"));
+    process->bytes = strtoull(strsep(&word, ":"), NULL, 10) << 20;
+    process->percent = strtol(word, NULL, 10);
+    return 1;
+}
+
+typedef struct {
+    unsigned pid;
+    uint64_t bytes;
+} ProcessEntry;
+
+static int list_processes(const Device *device, char kind, unsigned *count, ProcessEntry *entries)
+{
+    Process process;
+    *count = 0;
+    for (unsigned place = 0; read_process(device, place, &process); place++)
+        if (strchr(process.kinds, kind))
+            entries[(*count)++] = (ProcessEntry){process.pid, process.bytes};
+    return SUCCESS;
+}
+
+int nvmlDeviceGetComputeRunningProcesses(const Device *device, unsigned *count, ProcessEntry *entries)
+{
+    return list_processes(device, 'C', count, entries);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses(const Device *device, unsigned *count, ProcessEntry *entries)
+{
+    return list_processes(device, 'G', count, entries);
+}
+
+int nvmlDeviceGetMPSComputeRunningProcesses(const Device *device, unsigned *count, ProcessEntry *entries)
+{
+    return list_processes(device, 'M', count, entries);
+}
+
+typedef struct {
+    unsigned pid;
+    uint64_t time;
+    unsigned compute, memory, encoder, decoder;
+} ProcessUse;
+
+int nvmlDeviceGetProcessUtilization(const Device *device, ProcessUse *uses, unsigned *count)
+{
+    Process process;
+    *count = 0;
+    for (unsigned place = 0; read_process(device, place, &process); place++)
+        if (process.percent)
+            uses[(*count)++] = (ProcessUse){.pid = process.pid, .compute = process.percent};
+    return *count ? SUCCESS : NOT_FOUND;
 }
 
 int nvmlDeviceGetTotalEccErrors(const Device *device, int kind, int counter, uint64_t *errors)

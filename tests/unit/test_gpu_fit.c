@@ -113,8 +113,8 @@ TEST(a_cell_that_another_program_blocks_keeps_no_card_idle)
 {
     g_autoptr(Rack) rack = rack_of((int[]){90, 90, 0});
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
-    rack_find(rack, "0")->busy = TRUE;
-    assert_contains(ask(rack, taken, &TWO_CARDS, "90", ALLOT_BLOCKED), "another program is using card 0");
+    card_add_process(rack_find(rack, "0"), 42)->name = g_strdup("train");
+    assert_contains(ask(rack, taken, &TWO_CARDS, "90", ALLOT_BLOCKED), "train (pid 42) is using card 0");
     assert_string_equal(ask(rack, taken, &ONE_CARD, "90", ALLOT_GRANTED), "1");
 }
 

@@ -147,6 +147,23 @@ def test_a_card_that_fails_on_one_node_sends_the_tests_to_another(cluster, heddl
     assert [card["model"] for card in cell["cards"]] == ["NVIDIA H100"]
 
 
+def test_a_node_where_cuda_does_not_work_names_the_fix_and_another_takes_over(cluster, heddle, repository):
+    ampere = {"ampere": {"gpu": A100_POOL, "jobs": 2}}
+    recipe = {"verify": False, "build": "true", "gpu_test": "true"}
+    cluster.machines["n2"].set(0, sandbox_error=304)
+    try:
+        cluster.connect(heddle, ampere, slots=1)
+        (cell,) = run_cells(heddle, repository, recipe, status=3)
+        assert (cell["state"], "add /sys to `sandbox.mounts`" in cell["reason"]) == ("error", True), cell["reason"]
+        assert "ampere: on n2, CUDA works on card 0 (NVIDIA A100) outside" in heddle("doctor").stdout
+
+        cluster.connect(heddle, ampere | {"hopper": {"gpu": H100_POOL, "jobs": 1}}, slots=1)
+        (cell,) = run_cells(heddle, repository, recipe)
+        assert (nodes_in(log_of(cell))[0], cell["cards"][0]["model"]) == ("n2", "NVIDIA H100")
+    finally:
+        cluster.machines["n2"].set(0, sandbox_error=0)
+
+
 def test_an_arm_cell_goes_to_an_arm_pool_whose_nodes_must_be_arm(cluster, heddle, repository):
     cluster.connect(heddle, {"arm": {"cpu": "aarch64"}}, slots=1)
     recipe = script_recipe("true", "matrix: {cpu: [x86_64, aarch64], compiler: gcc-11}")
@@ -191,6 +208,7 @@ def test_the_doctor_tries_each_pool(cluster, heddle, tmp_path):
         ("ok", "ci: a trial job ran on n2"),
         ("ok", "hopper: a trial job ran on n1"),
         ("ok", "(NVIDIA H100), sm_90"),
+        ("ok", "hopper: a trial kernel ran on it"),
         ("warning", "is sm_90, not sm_80"),
         ("warning", "Invalid partition"),
         ("warning", "only Heddle's user owns"),

@@ -1,0 +1,17 @@
+/* When other programs' processes keep a cell off a card, and when they are to blame for its lack of memory.
+ *
+ * A desktop keeps processes on its card for as long as it runs. Those that are small, idle and have been
+ * there for a while are resident, and a cell runs beside them. Any other is a job, and the cell waits for it.
+ */
+#pragma once
+
+#include "matrix/gpu/rack.h"
+
+/* The largest process that a cell must wait for, or NULL if there is none. */
+const GpuProcess *sharing_find_blocker(const Card *card);
+/* "python3 (pid 4242)". The caller frees it. */
+char *sharing_name_process(const GpuProcess *process);
+
+/* Whether other programs may be why tests ran out of memory, given the card before and after the tests and
+ * the bytes that the recipe asks for, if any. */
+gboolean sharing_explains_out_of_memory(const Card *before, const Card *after, gint64 asked);

@@ -1,0 +1,27 @@
+/* The CUDA trial outside any job, for `heddle doctor`: under a lease of its own, in a sandbox with no
+ * toolkit. */
+#pragma once
+
+#include "matrix/gpu/rack.h"
+#include "matrix/gpu/trial.h"
+#include "runners/gpu/cuda_trial.h"
+
+#define ROLE_CARD_CHECK "_card_check"
+/* For up to three trials, and the driver's other answers. */
+#define CARD_CHECK_SECONDS (3 * CUDA_TRIAL_SECONDS + 30)
+
+typedef struct {
+    gboolean skipped; /* the card is in use, and was left alone */
+    TrialDiagnosis diagnosis;
+} CardCheck;
+
+void card_check_clear(CardCheck *check);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CardCheck, card_check_clear)
+
+json_t *card_check_to_json(const CardCheck *check);
+CardCheck card_check_from_json(const json_t *json);
+
+/* Turns the main loop until a child has checked the card. `home` holds its files meanwhile. */
+CardCheck card_check_run(const Card *card, const SandboxSettings *settings, const char *home);
+/* That child's own side. */
+json_t *card_check_answer(const json_t *request);

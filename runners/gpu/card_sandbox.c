@@ -1,0 +1,150 @@
+#include "runners/gpu/card_sandbox.h"
+
+#include "matrix/model/each.h"
+#include "matrix/model/error.h"
+#include "runners/gpu/cuda_trial.h"
+#include "runners/gpu/nodes.h"
+#include "runners/gpu/nvml.h"
+#include "runners/gpu/sysfs.h"
+#include "runners/system/tree.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#define KIT_DRIVER "driver"
+#define KIT_SYSFS "sysfs"
+#define KIT_TRIAL "cuda-trial"
+
+char *card_sandbox_uuids(const CardSandbox *target)
+{
+    GString *uuids = g_string_new(NULL);
+    EACH (const Card, card, target->cards)
+        g_string_append_printf(uuids, "%s%s", uuids->len ? "," : "", card->uuid);
+    return g_string_free(uuids, FALSE);
+}
+
+char *card_sandbox_libraries(const CardSandbox *target)
+{
+    return g_build_filename(target->kit_inside, KIT_DRIVER, NULL);
+}
+
+static TrialResult try_outside(const CardSandbox *target)
+{
+    SandboxSettings off = {.enabled = FALSE};
+    g_autoptr(Sandbox) none = sandbox_new(&off);
+    g_autofree char *program = g_build_filename(target->kit, KIT_TRIAL, NULL);
+    g_autofree char *libraries = g_build_filename(target->kit, KIT_DRIVER, NULL);
+    g_autofree char *uuids = card_sandbox_uuids(target);
+    return cuda_trial_run(&(CudaTrial){none, program, libraries, uuids, CUDA_TRIAL_SECONDS});
+}
+
+/* It looks for libraries where a step does whose recipe sets no LD_LIBRARY_PATH. */
+static TrialResult try_inside(const CardSandbox *target)
+{
+    g_autofree char *program = g_build_filename(target->kit_inside, KIT_TRIAL, NULL);
+    g_autofree char *driver = card_sandbox_libraries(target);
+    g_autofree char *libraries =
+        target->cuda_inside ? g_strconcat(target->cuda_inside, "/lib64:", driver, NULL) : g_strdup(driver);
+    g_autofree char *uuids = card_sandbox_uuids(target);
+    return cuda_trial_run(&(CudaTrial){target->sandbox, program, libraries, uuids, CUDA_TRIAL_SECONDS});
+}
+
+static char *name_cards(const GPtrArray *cards)
+{
+    GString *names = g_string_new(NULL);
+    EACH (const Card, card, cards) {
+        g_autofree char *title = card_title(card);
+        g_string_append_printf(names, "%s%s", names->len ? " with " : "", title);
+    }
+    return g_string_free(names, FALSE);
+}
+
+TrialDiagnosis card_sandbox_try(const CardSandbox *target)
+{
+    g_auto(TrialResult) inside = try_inside(target);
+    if (inside.end == TRIAL_PASSED)
+        return (TrialDiagnosis){0};
+    g_autofree char *cards = name_cards(target->cards);
+    if (!target->enabled)
+        return trial_diagnose(cards, &inside, NULL);
+    g_auto(TrialResult) outside = try_outside(target);
+    return trial_diagnose(cards, &inside, &outside);
+}
+
+/* Makes a file of the machine appear in that folder of the kit, unless one of its name is there. */
+static void lend(const CardSandbox *target, const char *path, const char *folder)
+{
+    g_autofree char *real = realpath(path, NULL), *name = g_path_get_basename(path);
+    g_autofree char *link = g_build_filename(target->kit, folder, name, NULL);
+    if (real && symlink(real, link) == 0 && !sandbox_shows(target->sandbox, real))
+        sandbox_mount(target->sandbox, MOUNT_READ_ONLY, real, real);
+}
+
+static gboolean lend_driver(const CardSandbox *target, GError **error)
+{
+    g_autofree char *folder = g_build_filename(target->kit, KIT_DRIVER, NULL);
+    if (!tree_make(folder, error))
+        return FALSE;
+    g_auto(GStrv) libraries = nvml_find_libraries();
+    for (GStrv path = libraries; *path; path++)
+        lend(target, *path, KIT_DRIVER);
+    g_autofree char *smi = g_find_program_in_path("nvidia-smi");
+    if (smi)
+        lend(target, smi, "bin");
+    return TRUE;
+}
+
+/* Borrowed from the cards, each once. */
+static GPtrArray *list_device_files(const GPtrArray *cards)
+{
+    GPtrArray *files = g_ptr_array_new();
+    EACH (const Card, card, cards)
+        for (GStrv file = card->nodes; *file; file++)
+            if (!g_ptr_array_find_with_equal_func(files, *file, g_str_equal, NULL))
+                g_ptr_array_add(files, *file);
+    return files;
+}
+
+static gboolean is_driver_set_up(const GPtrArray *device_files)
+{
+    EACH (const char, file, device_files) {
+        g_autofree char *path = nodes_locate(file);
+        if (access(path, F_OK) != 0)
+            return FALSE;
+    }
+    return sysfs_has_driver_modules();
+}
+
+static gboolean mount_device_file(Sandbox *sandbox, const char *file, GError **error)
+{
+    g_autofree char *path = nodes_locate(file);
+    if (access(path, R_OK) == 0) {
+        sandbox_mount(sandbox, MOUNT_DEVICE, path, file);
+        return TRUE;
+    }
+    int cause = errno;
+    return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s: %s. %s", path, g_strerror(cause),
+                       cause == ENOENT
+                           ? "Install nvidia-modprobe, or run any CUDA program as root once after "
+                             "each boot; in a container, pass the file in"
+                           : "Give Heddle's user or container access to it");
+}
+
+gboolean card_sandbox_open(const CardSandbox *target, GError **error)
+{
+    g_autofree char *program = g_build_filename(target->kit, KIT_TRIAL, NULL);
+    if (!lend_driver(target, error) || !cuda_trial_write_program(program, error))
+        return FALSE;
+    g_autoptr(GPtrArray) device_files = list_device_files(target->cards);
+    /* After a boot, the first CUDA program loads nvidia_uvm and makes the device files, through a setuid
+     * helper that has no power in a sandbox. */
+    if (!is_driver_set_up(device_files)) {
+        TrialResult first = try_outside(target);
+        trial_result_clear(&first);
+    }
+    EACH (const char, file, device_files)
+        if (!mount_device_file(target->sandbox, file, error))
+            return FALSE;
+    g_autofree char *sysfs = g_build_filename(target->kit, KIT_SYSFS, NULL);
+    return sysfs_mount(target->sandbox, target->cards, sysfs, error);
+}
