@@ -9,6 +9,7 @@
 #include "runners/checkout/anonymous.h"
 #include "runners/checkout/file_content.h"
 #include "runners/checkout/lfs_client.h"
+#include "runners/checkout/private_list.h"
 
 #define POINTER_START "version https://git-lfs.github.com/spec/v1"
 #define POINTER_MIN_BYTES 120
@@ -140,14 +141,21 @@ static gboolean download_as(const CheckoutRequest *request, const Clone *clone, 
 
 static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error)
 {
-    if (anonymous_is_wanted(clone->checkout)) {
-        g_autofree char *mirrors = NULL;
-        CheckoutRequest anonymous = anonymous_request(clone->checkout, &mirrors);
-        if (download_as(&anonymous, clone, pointers, NULL) || !pointers->len)
-            return TRUE;
-        clone->checkout->facts->has_private_files = TRUE;
-    }
-    return download_as(clone->checkout->request, clone, pointers, error);
+    const Checkout *checkout = clone->checkout;
+    gboolean asks = anonymous_is_wanted(checkout);
+    EACH (const LfsObject, object, pointers)
+        asks = asks && !private_list_has(checkout, clone->url, object->oid);
+    g_autofree char *mirrors = NULL;
+    CheckoutRequest anonymous = anonymous_request(checkout, &mirrors);
+    if (asks && (download_as(&anonymous, clone, pointers, NULL) || !pointers->len))
+        return TRUE;
+    checkout->facts->has_private_files = TRUE;
+    const LfsObject refused = *(const LfsObject *)pointers->pdata[0];
+    if (!download_as(checkout->request, clone, pointers, error))
+        return FALSE;
+    if (asks)
+        private_list_add(checkout, clone->url, refused.oid);
+    return TRUE;
 }
 
 static char *names_of(const GPtrArray *pointers)

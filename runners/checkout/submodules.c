@@ -3,6 +3,7 @@
 #include "matrix/model/error.h"
 #include "runners/checkout/anonymous.h"
 #include "runners/checkout/mirror.h"
+#include "runners/checkout/private_list.h"
 #include "runners/system/tree.h"
 
 /* A few small repositories that name each other twice can stand for millions. */
@@ -107,13 +108,15 @@ static Revision *find_commit(const Clone *parent, git_submodule *module, const R
     const Checkout *checkout = parent->checkout;
     /* What lies inside a clone may have come with its owner's login. */
     Revision *revision = checkout->request->from_fork ? NULL : find_inside_parent(parent, module, commit);
-    if (anonymous_is_wanted(checkout)) {
-        if (!revision && (revision = anonymous_find_commit(checkout, url, commit)))
-            return revision;
-        checkout->facts->has_private_files = TRUE;
-    }
+    g_autofree char *hash = g_strdup(git_oid_tostr_s(commit));
+    gboolean asks = !revision && anonymous_is_wanted(checkout) && !private_list_has(checkout, url, hash);
+    if (asks && (revision = anonymous_find_commit(checkout, url, commit)))
+        return revision;
+    checkout->facts->has_private_files = TRUE;
     if (!revision && may_read(checkout, url, error))
         revision = mirror_find_commit(checkout->request, url, commit, error);
+    if (asks && revision)
+        private_list_add(checkout, url, hash);
     return revision;
 }
 

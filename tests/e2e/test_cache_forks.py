@@ -78,8 +78,10 @@ def test_an_lfs_file_that_needs_a_login_stays_unread(daemon, repository, server)
     repository.commit({".heddle.yml": script_recipe("cc -c big.c"), "big.c": server.add_lfs(PRIVATE.encode())})
     hooked = Hooked(daemon, f"{server.url}/project", project={"credentials": CREDENTIALS})
     for expected in [(0, 1), (1, 0)]:
+        server.requests.clear()
         assert tally(daemon.build("p")) == expected
         repository.commit({})
+    assert not [path for path, _ in server.requests if "lfs" in path]
     assert_only_plain_results_show(hooked, repository)
 
 
