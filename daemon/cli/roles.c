@@ -10,6 +10,7 @@
 #include "runners/node/node.h"
 #include "runners/slurm/client.h"
 #include "runners/slurm/srun.h"
+#include "runners/system/proxy_variables.h"
 
 #include <stdio.h>
 
@@ -19,7 +20,8 @@ static json_t *answer_job(const json_t *request)
     g_auto(JobResult) result;
     job_execute(job, &result);
     json_t *answer = job_result_to_json(&result);
-    mask_json(job->secrets, answer);
+    g_auto(GStrv) masked = proxy_variables_secrets(job->secrets);
+    mask_json(masked, answer);
     return answer;
 }
 

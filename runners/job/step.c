@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/mask.h"
 #include "runners/job/secrets.h"
+#include "runners/system/proxy_variables.h"
 
 typedef struct {
     JobLog *log;
@@ -222,7 +223,8 @@ gboolean step_execute(const Attempt *attempt, const char *script, Scrutiny *scru
     g_auto(GStrv) command = secrets ? stage_command(stage, script, secrets, &error) : NULL;
     Output output = {attempt->log, run->triage, scrutiny};
     /* Those of every step, since one may leave its own in a file. */
-    g_autoptr(Mask) mask = mask_new(stage->job->secrets, on_output, &output);
+    g_auto(GStrv) masked = proxy_variables_secrets(stage->job->secrets);
+    g_autoptr(Mask) mask = mask_new(masked, on_output, &output);
     Supervision supervision = {
         .sandbox = stage->sandbox,
         .folder = stage->project,

@@ -4,6 +4,7 @@
 #include "runners/job/test_record.h"
 #include "runners/job/workspace.h"
 #include "runners/report/reports.h"
+#include "runners/system/proxy_variables.h"
 
 /* One run of the step's script. */
 typedef struct {
@@ -138,8 +139,9 @@ static gboolean play_round(const Attempt *attempt, const TestStep *terms, TestRe
 {
     const Stage *stage = attempt->stage;
     g_autofree char *checkout = g_build_filename(stage->workspace, WORKSPACE_SOURCE, NULL);
+    g_auto(GStrv) masked = proxy_variables_secrets(stage->job->secrets);
     g_autoptr(Reports) reports =
-        reports_expect(checkout, stage->job->source->subdirectory, terms->reports, stage->job->secrets);
+        reports_expect(checkout, stage->job->source->subdirectory, terms->reports, masked);
     g_autoptr(Scrutiny) scrutiny = scrutiny_new(terms->pass, terms->fail, job_log_line(attempt->log));
     g_auto(Round) round = {.attempt = attempt, .terms = terms};
     if (!step_execute(attempt, terms->run, scrutiny, &round.run))

@@ -1,6 +1,7 @@
 #include "runners/system/program.h"
 
 #include "matrix/model/error.h"
+#include "runners/system/proxy_variables.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -30,6 +31,7 @@ char *program_run_with(const char *const *argv, char **environment, unsigned sec
 
     g_autofree char *said =
         g_strstrip(g_strconcat("", complaints && *complaints ? complaints : output, NULL));
+    proxy_variables_mask(&said);
     heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s failed: %s", argv[0], *said ? said : problem->message);
     return NULL;
 }

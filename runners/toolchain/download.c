@@ -1,6 +1,7 @@
 #include "runners/toolchain/download.h"
 
 #include "matrix/model/error.h"
+#include "runners/system/proxy_variables.h"
 #include "runners/system/tree.h"
 
 #include <curl/curl.h>
@@ -78,6 +79,9 @@ char *download(const char *url, const char *path, gint64 most_bytes, const char 
     }
     long status = 0;
     CURLcode result = perform(url, &transfer, &status);
+    /* libcurl quotes a proxy's address that it cannot parse. */
+    g_autofree char *cause = g_strdup(*transfer.failure ? transfer.failure : curl_easy_strerror(result));
+    proxy_variables_mask(&cause);
     gboolean written = !ferror(transfer.file);
     written &= fclose(transfer.file) == 0;
 
@@ -91,8 +95,7 @@ char *download(const char *url, const char *path, gint64 most_bytes, const char 
                     most_bytes);
     else if (result != CURLE_OK)
         heddle_fail(error, absent ? HEDDLE_ERROR_NOT_FOUND : HEDDLE_ERROR_UNAVAILABLE,
-                    "cannot download %s: %s", shown,
-                    *transfer.failure ? transfer.failure : curl_easy_strerror(result));
+                    "cannot download %s: %s", shown, cause);
 
     g_autofree char *size = g_format_size(transfer.bytes);
     if (transfer.percent_shown >= 0)
