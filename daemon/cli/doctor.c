@@ -7,6 +7,7 @@
 #include "runners/job/compile_cache.h"
 #include "runners/sandbox/caps.h"
 #include "runners/sandbox/check.h"
+#include "runners/sandbox/fork_network.h"
 #include "runners/sandbox/sandbox.h"
 #include "runners/toolchain/catalog.h"
 
@@ -56,6 +57,23 @@ static void check_sandbox(Examination *examination)
                       "bubblewrap does not work, so no build will start");
     else
         doctor_report(examination, FINDING_OK, NULL, "bubblewrap works");
+}
+
+static void check_forks(Examination *examination)
+{
+    const Config *config = examination->config;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ForkNetwork) network = config->sandbox ? fork_network_new(config->fork_network, &error) : NULL;
+    g_autofree char *listed = config->fork_network ? g_strjoinv(", ", config->fork_network) : g_strdup("");
+    if (!config->sandbox)
+        doctor_report(examination, FINDING_WARNING, "approve no fork while the sandbox is off",
+                      "with no sandbox, every step of a fork has this machine's network");
+    else if (!network)
+        doctor_report(examination, FINDING_WARNING, error->message,
+                      "the build of a fork will be an error if it has a fetch step");
+    else
+        doctor_report(examination, FINDING_OK, NULL, "a fork's fetch step reaches only public addresses%s%s",
+                      *listed ? ", and " : "", listed);
 }
 
 static void check_tools(Examination *examination)
@@ -122,6 +140,7 @@ static const struct {
     {"installer", "Installing toolchains", doctor_check_installer},
     {"cards", "Cards", doctor_check_cards},
     {"sandbox", "Sandbox", check_sandbox},
+    {"forks", "Network for forks", check_forks},
     {"tools", "Build tools", check_tools},
     {"cache", "Cache", check_cache},
     {"memory", "Memory limit", check_limits},

@@ -1,6 +1,7 @@
 #include "daemon/config/config.h"
 
 #include "daemon/config/pools.h"
+#include "runners/sandbox/firewall.h"
 #include "runners/toolchain/platform.h"
 
 #include <string.h>
@@ -101,12 +102,35 @@ static gboolean read_cards(const Node *node, gpointer target, GError **error)
     return read_list(node, read_card, target, error);
 }
 
+static gboolean read_address_range(const Node *node, gpointer target, GError **error)
+{
+    if (!read_text(node, target, error))
+        return FALSE;
+    g_autoptr(AddressRange) range = address_range_parse(node->text);
+    if (!range)
+        return node_fail(
+            node, error,
+            "expected an address such as 10.1.2.3, one port such as 10.1.2.3:443, or a range by its "
+            "first address such as 10.1.0.0/16, not \"%.100s\"",
+            node->text);
+    return firewall_can_open(range) ||
+           node_fail(node, error,
+                     "a fork cannot be given %s; have the service listen on 127.0.0.1, and list that",
+                     node->text);
+}
+
+static gboolean read_address_ranges(const Node *node, gpointer target, GError **error)
+{
+    return read_list(node, read_address_range, target, error);
+}
+
 static gboolean read_sandbox(const Node *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("enabled", read_boolean, Config, sandbox),
         FIELD("mounts", read_folders, Config, sandbox_mounts),
         FIELD("path", read_folders, Config, sandbox_path),
+        FIELD("fork_network", read_address_ranges, Config, fork_network),
         {0},
     };
     Config *config = target;
@@ -302,6 +326,7 @@ void config_free(Config *config)
     g_free(config->public_url);
     g_strfreev(config->sandbox_mounts);
     g_strfreev(config->sandbox_path);
+    g_strfreev(config->fork_network);
     g_free(config->toolchains_folder);
     g_free(config->conda_channel);
     g_free(config->nvidia_mirror);
@@ -312,7 +337,8 @@ void config_free(Config *config)
 
 SandboxSettings config_sandbox(const Config *config)
 {
-    return (SandboxSettings){config->sandbox, config->sandbox_mounts, config->sandbox_path, config->home};
+    return (SandboxSettings){config->sandbox, config->sandbox_mounts, config->sandbox_path, config->home,
+                             config->fork_network};
 }
 
 ToolchainSettings config_toolchains(const Config *config)

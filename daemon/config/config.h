@@ -30,6 +30,8 @@ typedef struct {
     gboolean sandbox;
     GStrv sandbox_mounts; /* further folders that steps can read; absolute, and never NULL */
     GStrv sandbox_path;   /* further folders on their PATH; likewise */
+    GStrv fork_network; /* further addresses that a fork may reach, as address_range_parse reads them; or NULL
+                         */
 
     /* For a recipe that sets none, and the most that a recipe may ask of the daemon. */
     gint64 memory_limit; /* bytes; by default, nine tenths of the machine's */

@@ -40,6 +40,8 @@
   ## Further folders that every project's steps can read, and further folders on their PATH. For example:
   #mounts: [/opt/tools]
   #path: [/opt/tools/bin]
+  ## What a fork's fetch step, submodules and LFS files may reach beside public addresses. For example:
+  #fork_network: [10.1.0.0/16, "10.2.0.5:3128"]
 
 #limits:
   ## A job's memory if the recipe sets none, and the most that it may ask for; by default, nine tenths of the

@@ -13,6 +13,7 @@ CheckoutRequest anonymous_request(const Checkout *checkout, char **mirrors)
     *mirrors = g_build_filename(checkout->request->mirrors, "anonymous", NULL);
     return (CheckoutRequest){.url = checkout->source->url,
                              .from_fork = TRUE,
+                             .fork_network = checkout->request->fork_network,
                              .mirrors = *mirrors,
                              .hidden = checkout->request->hidden,
                              .silence_seconds = checkout->request->silence_seconds};

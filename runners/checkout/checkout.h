@@ -30,6 +30,7 @@ typedef struct {
     /* Anyone may have written the commit, so it cannot have other repositories read with the project's
      * rights. */
     gboolean from_fork;
+    GStrv fork_network; /* the addresses beside public ones that such a commit may name; not in the JSON */
     /* Nobody says whose the commit is. Unless a branch or tag leads to it, it is treated as a fork's. */
     gboolean owner_unknown;
     const char *last_head; /* `head` of the project's last checkout, or NULL */

@@ -157,7 +157,9 @@ static gboolean converse(Watchdog *watchdog, gconstpointer data, GError **error)
 {
     const Fetch *fetch = data;
     g_autoptr(Login) login = login_new(fetch->request, fetch->url);
-    if (!configure(fetch, login->known_host, error))
+    g_auto(ForkGuard) guard = {0};
+    if (!fork_guard_init(&guard, fetch->request, fetch->url, error) ||
+        !configure(fetch, login->known_host, error))
         return FALSE;
 
     g_autoptr(git_repository) mirror = NULL;
@@ -166,7 +168,7 @@ static gboolean converse(Watchdog *watchdog, gconstpointer data, GError **error)
         git_remote_create_anonymous(&remote, mirror, fetch->url->text) < 0)
         return libgit_fail(error, "cannot use the mirror %s", fetch->mirror);
 
-    Conversation talk = {fetch, login, watchdog, {.login = login, .watchdog = watchdog}};
+    Conversation talk = {fetch, login, watchdog, {.login = login, .watchdog = watchdog, .guard = &guard}};
     int status = exchange_with_each_key(mirror, remote, &talk);
     if (status >= 0)
         return TRUE;

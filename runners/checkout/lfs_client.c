@@ -8,6 +8,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/checkout/credentials.h"
+#include "runners/checkout/fork_guard.h"
 #include "runners/checkout/http_client.h"
 
 #define MEDIA_TYPE "application/vnd.git-lfs+json"
@@ -31,6 +32,7 @@ typedef struct {
     const CheckoutRequest *request;
     const RepoUrl *server;
     const char *store;
+    ForkGuard *guard;
     CURL *curl;        /* one for all requests, which then share a connection */
     gboolean given_up; /* on the server, which is not to be waited for once for each file */
 } Client;
@@ -72,6 +74,7 @@ static Transfer transfer_begin(const Client *client, const char *url, gint64 roo
     CURL *curl = client->curl;
     long silence = client->request->silence_seconds;
     http_client_begin(curl, url);
+    fork_guard_attach(client->guard, curl);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "heddle/" HEDDLE_VERSION);
     curl_easy_setopt(curl, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, silence);
@@ -123,6 +126,9 @@ static gboolean transfer_run(Client *client, Transfer *transfer, GError **error)
     if (transfer->room < 0)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "%s sent more bytes than it should have. Upload the file again", server);
+    g_autofree char *refusal = fork_guard_explain(client->guard, result);
+    if (refusal)
+        return heddle_fail(error, HEDDLE_ERROR_FORBIDDEN, "%s: %s", server, refusal);
     if (!answered) {
         g_autofree char *why = http_client_explain(
             transfer->curl, result, transfer->url,
@@ -238,7 +244,10 @@ gboolean lfs_download(const CheckoutRequest *request, const RepoUrl *server, con
         if (g_hash_table_add(seen, object->oid))
             g_ptr_array_add(distinct, object);
 
-    Client client = {request, server, store, .curl = curl_easy_init()};
+    g_auto(ForkGuard) guard = {0};
+    if (!fork_guard_init(&guard, request, server, error))
+        return FALSE;
+    Client client = {request, server, store, &guard, .curl = curl_easy_init()};
     if (!client.curl)
         return heddle_fail(error, HEDDLE_ERROR_INTERNAL, "cannot start libcurl");
     GError *first = NULL;

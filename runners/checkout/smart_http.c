@@ -58,6 +58,9 @@ static gboolean fail(const Client *client, char *why)
 
 static gboolean fail_in_transfer(const Request *request)
 {
+    char *refusal = fork_guard_explain(request->client->http->guard, request->result);
+    if (refusal)
+        return fail(request->client, refusal);
     return fail(request->client,
                 http_client_explain(request->client->curl, request->result, request->url,
                                     "Check the URL, and that this machine can reach the server"));
@@ -81,6 +84,7 @@ static void send_request(Request *request)
     request->result = CURLE_OK;
 
     http_client_begin(curl, request->url);
+    fork_guard_attach(client->http->guard, curl);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, USER_AGENT);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, request->headers);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);

@@ -1,5 +1,6 @@
 #include "runners/job/environment.h"
 
+#include "runners/job/fetch_network.h"
 #include "runners/job/kit.h"
 #include "runners/shim/shim.h"
 #include "runners/system/tree.h"
@@ -7,9 +8,6 @@
 /* Not MAKEFLAGS: a Makefile that is unsafe in parallel would fail for no fault of the cell. */
 static const char *const CORE_COUNTS[] = {"HEDDLE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
                                           "CARGO_BUILD_JOBS", NULL};
-/* Handed on to the fetch step alone. */
-static const char *const PROXIES[] = {"http_proxy",  "https_proxy", "no_proxy", "HTTP_PROXY",
-                                      "HTTPS_PROXY", "NO_PROXY",    NULL};
 
 G_GNUC_PRINTF(3, 4) static void set(GStrv *environment, const char *name, const char *format, ...)
 {
@@ -138,9 +136,8 @@ GStrv environment_make(const Stage *stage)
     set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, stage->job->source->time);
     for (const char *const *name = CORE_COUNTS; *name; name++)
         set(&environment, *name, "%d", stage->job->cores);
-    for (const char *const *name = PROXIES; stage->job->kind == JOB_FETCH && *name; name++)
-        if (g_getenv(*name))
-            set(&environment, *name, "%s", g_getenv(*name));
+    if (stage->job->kind == JOB_FETCH)
+        fetch_network_set_proxies(stage->job, &environment);
     set_path(&environment, stage);
     set_axes(&environment, stage->axes);
     set_architectures(&environment, stage->axes);

@@ -196,6 +196,7 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
         .cells = cells->len ? cells : NULL,
         .other_cpu_has_nodes = decode_boolean(json, "other_cpu_has_nodes"),
     };
+    request.checkout.fork_network = sandbox.fork_network;
     return prepare(&request, source, error);
 }
 

@@ -20,7 +20,8 @@ struct Sandbox {
     GArray *mounts;   /* Mount */
     GPtrArray *shown; /* the machine's folders that are mounted in place, but for /usr */
     gboolean network;
-    int filter; /* the descriptor that the last command line names, or -1 */
+    const char *const *starter; /* the words before bwrap, or NULL */
+    int filter;                 /* the descriptor that the last command line names, or -1 */
     GStringChunk *paths;
 };
 
@@ -42,14 +43,16 @@ static const char *const NETWORK_FILES[] = {
 
 json_t *sandbox_settings_to_json(const SandboxSettings *settings)
 {
-    return json_pack("{sb so so so}", "enabled", settings->enabled, "mounts", encode_strv(settings->mounts),
-                     "path", encode_strv(settings->path), "hidden", encode_text(settings->hidden));
+    return json_pack("{sb so so so so}", "enabled", settings->enabled, "mounts",
+                     encode_strv(settings->mounts), "path", encode_strv(settings->path), "hidden",
+                     encode_text(settings->hidden), "fork_network", encode_strv(settings->fork_network));
 }
 
 SandboxSettings sandbox_settings_from_json(const json_t *json)
 {
     return (SandboxSettings){!json_is_false(json_object_get(json, "enabled")), decode_strv(json, "mounts"),
-                             decode_strv(json, "path"), decode_text(json, "hidden")};
+                             decode_strv(json, "path"), decode_text(json, "hidden"),
+                             decode_strv(json, "fork_network")};
 }
 
 void sandbox_settings_clear(SandboxSettings *settings)
@@ -57,6 +60,7 @@ void sandbox_settings_clear(SandboxSettings *settings)
     g_strfreev(settings->mounts);
     g_strfreev(settings->path);
     g_free(settings->hidden);
+    g_strfreev(settings->fork_network);
 }
 
 static const Mount *add(Sandbox *sandbox, const char *option, const char *source, const char *target)
@@ -168,6 +172,11 @@ void sandbox_allow_network(Sandbox *sandbox)
         show(sandbox, NETWORK_FILES[i]);
 }
 
+void sandbox_start_through(Sandbox *sandbox, const char *const *words)
+{
+    sandbox->starter = words;
+}
+
 static int compare_targets(gconstpointer a, gconstpointer b)
 {
     return strcmp(((const Mount *)a)->target, ((const Mount *)b)->target);
@@ -185,6 +194,8 @@ static void cover_home(GStrvBuilder *line, const Mount *mount, const char *home)
 
 static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
 {
+    if (sandbox->starter)
+        g_strv_builder_addv(line, (const char **)sandbox->starter);
     /* The user and host names are fixed, since builds like to embed them. */
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
                             "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);

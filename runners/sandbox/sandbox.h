@@ -8,9 +8,10 @@
 
 typedef struct {
     gboolean enabled;
-    GStrv mounts; /* further folders that steps can read */
-    GStrv path;   /* further folders on their PATH */
-    char *hidden; /* Heddle's home, which stays out of sight even inside one of those */
+    GStrv mounts;       /* further folders that steps can read */
+    GStrv path;         /* further folders on their PATH */
+    char *hidden;       /* Heddle's home, which stays out of sight even inside one of those */
+    GStrv fork_network; /* further addresses that a fork may reach; see fork_policy.h */
 } SandboxSettings;
 
 json_t *sandbox_settings_to_json(const SandboxSettings *settings);
@@ -36,7 +37,10 @@ typedef enum {
 const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside, const char *inside);
 /* Whether this path of the machine, which holds no symlink, is there at the same place inside. */
 gboolean sandbox_shows(const Sandbox *sandbox, const char *path);
+/* Commands get the network that bwrap is started in. */
 void sandbox_allow_network(Sandbox *sandbox);
+/* Puts these words before bwrap. They are borrowed until the last sandbox_wrap. */
+void sandbox_start_through(Sandbox *sandbox, const char *const *words);
 
 /* The machine's program that a step gets by this name, or NULL. The caller frees it. */
 char *sandbox_find_program(const Sandbox *sandbox, const char *name);

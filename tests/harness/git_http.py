@@ -92,8 +92,8 @@ class Handler(BaseHTTPRequestHandler):
 class HttpServer(ThreadingHTTPServer):
     """Serves the repositories under `root`. `login` is "name:password"."""
 
-    def __init__(self, root, login=None, certificate=None, host="localhost"):
-        super().__init__(("127.0.0.1", 0), Handler)
+    def __init__(self, root, login=None, certificate=None, host="localhost", address="127.0.0.1"):
+        super().__init__((address, 0), Handler)
         self.root, self.login = root, login
         self.url = f"{'https' if certificate else 'http'}://{host}:{self.server_port}"
         self.requests = []  # (path, login or None)

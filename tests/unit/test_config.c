@@ -112,6 +112,9 @@ TEST(a_mistake_gets_its_place_and_a_way_out)
         {"listen: localhost:99999", "expected ADDRESS:PORT"},
         {"limits: {memory: 4096}", "a size with its unit"},
         {"sandbox: {mounts: $HOME/x}", "is not expanded"},
+        {"sandbox: {fork_network: [proxy.example]}", "expected an address such as"},
+        {"sandbox: {fork_network: 10.1.2.3/8}", "a range by its first address"},
+        {"sandbox: {fork_network: [127.0.0.2]}", "listen on 127.0.0.1"},
         {"gpus: {allow: H100}", "index or UUID"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
