@@ -103,6 +103,7 @@ static gboolean save(const char *name, json_t *forge, GError **error)
     if (!json_object_get(forge, "secret") && !decode_boolean(json_object_get(before, "forge"), "has_secret"))
         json_object_set_new(forge, "secret", json_string(secret = token_make_secret()));
     g_autoptr(json_t) project = call_project(name, json_incref(forge), error);
+    cli_print_warnings(project);
     if (project)
         print_forge(project);
     if (project && secret)

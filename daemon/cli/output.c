@@ -23,6 +23,15 @@ char *cli_printable(const char *text)
     return g_string_free(printable, FALSE);
 }
 
+void cli_print_warnings(const json_t *reply)
+{
+    g_auto(GStrv) warnings = decode_strv(reply, "warnings");
+    for (char **warning = warnings; *warning; warning++) {
+        g_autofree char *printable = cli_printable(*warning);
+        fprintf(stderr, "heddle: warning: %s\n", printable);
+    }
+}
+
 gboolean cli_wants_colour(void)
 {
     return isatty(STDOUT_FILENO) && !g_getenv("NO_COLOR") && g_strcmp0(g_getenv("TERM"), "dumb") != 0;

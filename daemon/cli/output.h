@@ -12,6 +12,8 @@
 
 /* Prints the document to standard output. */
 void cli_print_json(const json_t *json);
+/* Prints the `warnings` of a reply, which may be NULL, to standard error. */
+void cli_print_warnings(const json_t *reply);
 /* Text from a log or a repository, with the control characters that could steer a terminal made visible. The
  * caller frees it. */
 char *cli_printable(const char *text);

@@ -4,17 +4,33 @@
 #include "daemon/cli/listing.h"
 #include "daemon/cli/subject.h"
 
-#define DEFAULT_BRANCH_OPTION(name)                                                                         \
-    {                                                                                                       \
-        "default-branch", 0, 0, G_OPTION_ARG_STRING, name, "Its default branch; HEAD follows the remote's", \
-            "NAME"                                                                                          \
-    }
+/* The options that `add` and `set` share. */
+typedef struct {
+    char *default_branch, *username, *password_file, *ssh_key_file, *known_hosts_file;
+} ProjectOptions;
 
-/* As the API takes it. No branch can be named HEAD. */
-static json_t *encode_default_branch(const char *name)
+static void project_options_clear(ProjectOptions *options)
 {
-    return encode_text(g_strcmp0(name, "HEAD") == 0 ? NULL : name);
+    g_free(options->default_branch);
+    g_free(options->username);
+    g_free(options->password_file);
+    g_free(options->ssh_key_file);
+    g_free(options->known_hosts_file);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProjectOptions, project_options_clear)
+
+/* clang-format off */
+#define PROJECT_OPTIONS(given)                                                                     \
+    {"default-branch", 0, 0, G_OPTION_ARG_STRING, &(given).default_branch,                         \
+     "Its default branch; HEAD follows the remote's", "NAME"},                                     \
+    {"username", 0, 0, G_OPTION_ARG_STRING, &(given).username, "For HTTPS", "NAME"},               \
+    {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &(given).password_file,                         \
+     "The password or access token, for HTTPS", "FILE"},                                           \
+    {"ssh-key", 0, 0, G_OPTION_ARG_FILENAME, &(given).ssh_key_file, "A private key, for SSH",      \
+     "FILE"},                                                                                      \
+    {"known-hosts", 0, 0, G_OPTION_ARG_FILENAME, &(given).known_hosts_file,                        \
+     "The server's keys, for SSH", "FILE"}
+/* clang-format on */
 
 static gboolean list(int argc, char **argv, GError **error)
 {
@@ -30,7 +46,9 @@ static gboolean add_credential(json_t *credentials, const char *key, const char 
     g_autoptr(GError) problem = NULL;
     if (!path)
         return TRUE;
-    if (!g_file_get_contents(path, &text, NULL, &problem))
+    if (!*path)
+        text = g_strdup("");
+    else if (!g_file_get_contents(path, &text, NULL, &problem))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "%s", problem->message);
     if (g_str_equal(key, "password"))
         text[strcspn(text, "\r\n")] = '\0';
@@ -38,21 +56,33 @@ static gboolean add_credential(json_t *credentials, const char *key, const char 
     return TRUE;
 }
 
+static gboolean add_options(json_t *body, const ProjectOptions *given, GError **error)
+{
+    g_autoptr(json_t) credentials = json_pack("{ss*}", "username", given->username);
+    if (!add_credential(credentials, "password", given->password_file, error) ||
+        !add_credential(credentials, "ssh_key", given->ssh_key_file, error) ||
+        !add_credential(credentials, "known_hosts", given->known_hosts_file, error))
+        return FALSE;
+    if (json_object_size(credentials) > 0)
+        json_object_set(body, "credentials", credentials);
+    /* No branch can be named HEAD. */
+    if (given->default_branch)
+        json_object_set_new(
+            body, "default_branch",
+            encode_text(g_str_equal(given->default_branch, "HEAD") ? NULL : given->default_branch));
+    return TRUE;
+}
+
 static gboolean add(int argc, char **argv, GError **error)
 {
-    g_autofree char *recipe_file = NULL, *username = NULL, *password = NULL, *ssh_key = NULL,
-                    *known_hosts = NULL, *default_branch = NULL;
+    g_autofree char *recipe_file = NULL;
+    g_auto(ProjectOptions) given = {0};
     gboolean public = FALSE, json = FALSE;
     const GOptionEntry options[] = {
         {"public", 0, 0, G_OPTION_ARG_NONE, &public, "Let anyone read its builds", NULL},
         {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &recipe_file, "Use this recipe in place of the repository's",
          "FILE"},
-        DEFAULT_BRANCH_OPTION(&default_branch),
-        {"username", 0, 0, G_OPTION_ARG_STRING, &username, "For HTTPS", "NAME"},
-        {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &password, "The password or access token, for HTTPS",
-         "FILE"},
-        {"ssh-key", 0, 0, G_OPTION_ARG_FILENAME, &ssh_key, "A private key, for SSH", "FILE"},
-        {"known-hosts", 0, 0, G_OPTION_ARG_FILENAME, &known_hosts, "The server's keys, for SSH", "FILE"},
+        PROJECT_OPTIONS(given),
         JSON_OPTION(&json),
         {0},
     };
@@ -60,19 +90,14 @@ static gboolean add(int argc, char **argv, GError **error)
                    &argv, error))
         return FALSE;
     g_autofree char *recipe = recipe_file ? subject_read_recipe(recipe_file, error) : NULL;
-    g_autoptr(json_t) credentials = json_pack("{ss*}", "username", username);
-    if ((recipe_file && !recipe) || !add_credential(credentials, "password", password, error) ||
-        !add_credential(credentials, "ssh_key", ssh_key, error) ||
-        !add_credential(credentials, "known_hosts", known_hosts, error))
+    if (recipe_file && !recipe)
         return FALSE;
 
     g_autofree char *url = subject_locate(argv[2]);
-    g_autoptr(json_t) body = json_pack("{so so so sb sO*}", "name", encode_text(argv[1]), "url",
-                                       encode_text(url), "recipe", encode_text(recipe), "public", public,
-                                       "credentials", json_object_size(credentials) ? credentials : NULL);
-    if (default_branch)
-        json_object_set_new(body, "default_branch", encode_default_branch(default_branch));
-    g_autoptr(json_t) project = client_call("POST", body, error, "projects");
+    g_autoptr(json_t) body = json_pack("{so so so sb}", "name", encode_text(argv[1]), "url", encode_text(url),
+                                       "recipe", encode_text(recipe), "public", public);
+    g_autoptr(json_t) project =
+        add_options(body, &given, error) ? client_call("POST", body, error, "projects") : NULL;
     if (project && json)
         cli_print_json(project);
     else if (project)
@@ -82,21 +107,36 @@ static gboolean add(int argc, char **argv, GError **error)
 
 static gboolean set(int argc, char **argv, GError **error)
 {
-    g_autofree char *default_branch = NULL;
+    g_autofree char *typed_url = NULL;
+    g_auto(ProjectOptions) given = {0};
     gboolean json = FALSE;
-    const GOptionEntry options[] = {DEFAULT_BRANCH_OPTION(&default_branch), JSON_OPTION(&json), {0}};
-    if (!cli_parse(&(Usage){"NAME", "Changes a project's settings.", 1, 1, options}, &argc, &argv, error))
+    const GOptionEntry options[] = {
+        {"url", 0, 0, G_OPTION_ARG_FILENAME, &typed_url, "Where the repository is now", "PATH|URL"},
+        PROJECT_OPTIONS(given),
+        JSON_OPTION(&json),
+        {0},
+    };
+    Usage usage = {"NAME", "Changes the settings that are given. '' removes a credential.", 1, 1, options};
+    g_autoptr(json_t) body = json_object();
+    if (!cli_parse(&usage, &argc, &argv, error) || !add_options(body, &given, error))
         return FALSE;
-    if (!default_branch)
-        return heddle_fail(error, HEDDLE_ERROR_USAGE, "nothing to change; give --default-branch NAME");
-    g_autoptr(json_t) body = json_pack("{so}", "default_branch", encode_default_branch(default_branch));
+    g_autofree char *url = typed_url ? subject_locate(typed_url) : NULL;
+    if (url)
+        json_object_set_new(body, "url", encode_text(url));
+    if (json_object_size(body) == 0)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE,
+                           "nothing to change; give --url, --default-branch NAME or a credential");
     g_autofree char *name = client_escape(argv[1]);
     g_autoptr(json_t) project = client_call("PATCH", body, error, "projects/%s", name);
+    cli_print_warnings(project);
     if (project && json)
         cli_print_json(project);
-    else if (project)
+    else if (project && given.default_branch)
         print_coloured(NULL, "The default branch of %s is now %s.\n", argv[1],
-                       decode_boolean(project, "default_branch_is_set") ? default_branch : "the remote's");
+                       decode_boolean(project, "default_branch_is_set") ? given.default_branch
+                                                                        : "the remote's");
+    else if (project)
+        print_coloured(NULL, "Changed %s.\n", argv[1]);
     return project != NULL;
 }
 
@@ -111,7 +151,7 @@ ExitStatus command_project(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"list", list, "List the projects"},
         {"add", add, "Register a repository"},
-        {"set", set, "Change a project's default branch"},
+        {"set", set, "Change a project's address, credentials or default branch"},
         {"remove", forget, "Delete a project with its builds"},
         {0},
     };

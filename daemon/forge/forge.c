@@ -2,6 +2,7 @@
 
 #include "matrix/model/error.h"
 #include "runners/checkout/url.h"
+#include "runners/system/clock.h"
 
 #define MOST_PATTERNS 100
 #define LONGEST_POLL (7 * 24 * 3600)
@@ -32,6 +33,11 @@ json_t *forge_to_json(const Forge *forge)
 {
     json_t *json = settings_to_json(forge);
     json_object_update_new(json, json_pack("{ss? ss?}", "secret", forge->secret, "token", forge->token));
+    /* A forge that is read and written again must give the same text, so 0 is left out. */
+    if (forge->secret_changed_at)
+        json_object_set_new(json, "secret_changed_at", json_integer(forge->secret_changed_at));
+    if (forge->token_changed_at)
+        json_object_set_new(json, "token_changed_at", json_integer(forge->token_changed_at));
     return json;
 }
 
@@ -40,6 +46,8 @@ json_t *forge_to_public_json(const Forge *forge, const char *project)
     json_t *json = settings_to_json(forge);
     json_object_update_new(json, json_pack("{sb sb ss+}", "has_secret", forge->secret != NULL, "has_token",
                                            forge->token != NULL, "hook", FORGE_HOOK_PATH, project));
+    json_object_set_new(json, "secret_changed_at", encode_time(forge->secret_changed_at));
+    json_object_set_new(json, "token_changed_at", encode_time(forge->token_changed_at));
     return json;
 }
 
@@ -67,6 +75,8 @@ Forge *forge_from_json(const json_t *json)
         .branches = decode_patterns(json, "branches"),
         .tags = decode_patterns(json, "tags"),
         .poll = decode_integer(json, "poll"),
+        .secret_changed_at = decode_integer(json, "secret_changed_at"),
+        .token_changed_at = decode_integer(json, "token_changed_at"),
     };
     return forge;
 }
@@ -95,7 +105,7 @@ gboolean forge_check_address(const char *url, const char *what, GError **error)
                        "%s must be an address such as https://host/path, with no login in it", what);
 }
 
-static char *default_api_url(ForgeType type, const char *project_url)
+char *forge_default_api_url(ForgeType type, const char *project_url)
 {
     g_autoptr(RepoUrl) url = repo_url_parse(project_url, NULL);
     const char *host = url ? url->host : NULL;
@@ -167,6 +177,10 @@ Forge *forge_change(const Forge *before, const json_t *changes, const char *proj
     json_object_update(json, (json_t *)changes);
     g_autoptr(Forge) forge = forge_from_json(json);
     if (!forge->api_url && forge_posts_statuses(forge))
-        forge->api_url = default_api_url(forge->type, project_url);
+        forge->api_url = forge_default_api_url(forge->type, project_url);
+    if (g_strcmp0(forge->secret, before ? before->secret : NULL) != 0)
+        forge->secret_changed_at = clock_now();
+    if (g_strcmp0(forge->token, before ? before->token : NULL) != 0)
+        forge->token_changed_at = clock_now();
     return check(forge, json, error) ? g_steal_pointer(&forge) : NULL;
 }

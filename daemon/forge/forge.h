@@ -22,8 +22,9 @@ typedef struct {
     char *api_url;
     char *repo;
     char *token;
-    GStrv branches, tags; /* patterns; NULL for all */
-    gint64 poll;          /* seconds between polls, or 0 */
+    GStrv branches, tags;                       /* patterns; NULL for all */
+    gint64 poll;                                /* seconds between polls, or 0 */
+    gint64 secret_changed_at, token_changed_at; /* or 0 */
 } Forge;
 
 void forge_free(Forge *forge);
@@ -38,6 +39,9 @@ json_t *forge_to_public_json(const Forge *forge, const char *project);
 /* A checked copy of `before`, which may be NULL, with the members that `changes` has; a null clears one. The
  * default of api_url follows from the project's URL. */
 Forge *forge_change(const Forge *before, const json_t *changes, const char *project_url, GError **error);
+
+/* NULL if nothing tells it. The caller frees it. */
+char *forge_default_api_url(ForgeType type, const char *project_url);
 
 gboolean forge_posts_statuses(const Forge *forge);
 /* The last pattern that matches decides, and one that starts with "!" says no. */

@@ -1,5 +1,9 @@
+#include "daemon/forge/api_host.h"
+#include "daemon/http/expected.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "runners/checkout/credentials_change.h"
+#include "runners/system/clock.h"
 
 static const BodyField CREDENTIAL_FIELDS[] = {
     {"username", JSON_STRING, FALSE},    {"password", JSON_STRING, FALSE},
@@ -28,56 +32,92 @@ static gboolean take_default_branch(Project *project, const char *name, GError *
                        "refs/heads/; null follows the remote's HEAD");
 }
 
-static gboolean take_credentials(Project *project, const json_t *credentials, GError **error)
+/* Takes over the text, which may be NULL. */
+static void add_warning(json_t *warnings, char *text)
 {
-    g_clear_pointer(&project->credentials, credentials_free);
-    if (json_is_null(credentials))
-        return TRUE;
-    project->credentials = credentials_from_json(credentials);
-    return request_check_fields(credentials, CREDENTIAL_FIELDS, error);
+    if (text)
+        json_array_append_new(warnings, encode_text(text));
+    g_free(text);
 }
 
-static gboolean take_forge(const Request *request, Project *project, const json_t *changes, GError **error)
+/* These go together, since credentials belong to a host and an address may hold a login. Either may be NULL.
+ */
+static gboolean take_address_and_credentials(Project *project, const char *url, const json_t *changes,
+                                             json_t *warnings, GError **error)
+{
+    if (!url && !changes)
+        return TRUE;
+    if (json_is_object(changes) && !request_check_fields(changes, CREDENTIAL_FIELDS, error))
+        return FALSE;
+    g_autoptr(Credentials) before = project->credentials;
+    g_autofree char *old_url = project->url;
+    CredentialsChange change = {before, old_url, url ? url : old_url, changes};
+    char *warning = NULL;
+    project->credentials = credentials_change(&change, &warning);
+    project->url = checkout_public_url(change.new_url);
+    add_warning(warnings, warning);
+
+    g_autoptr(json_t) was = credentials_to_json(before), is = credentials_to_json(project->credentials);
+    if (!json_equal(was, is))
+        project->credentials_changed_at = project->credentials ? clock_now() : 0;
+    if (g_strcmp0(old_url, project->url) != 0)
+        g_clear_pointer(&project->remote_head, g_free);
+    return TRUE;
+}
+
+static gboolean check_forge(const Request *request, const Forge *before, const json_t *changes,
+                            GError **error)
 {
     static const BodyField FIELDS[] = {
         {"type", JSON_STRING, FALSE}, {"secret", JSON_STRING, FALSE}, {"api_url", JSON_STRING, FALSE},
         {"repo", JSON_STRING, FALSE}, {"token", JSON_STRING, FALSE},  {"branches", JSON_ARRAY, FALSE},
         {"tags", JSON_ARRAY, FALSE},  {"poll", JSON_INTEGER, FALSE},  {0}};
-    g_autoptr(Forge) before = g_steal_pointer(&project->forge);
-    if (json_is_null(changes))
-        return TRUE;
     /* It says where requests and the token go, so it is the operator's to choose. */
     const char *api_url = peek_text(changes, "api_url");
     gboolean redirects =
         json_object_get(changes, "api_url") && g_strcmp0(api_url, before ? before->api_url : NULL) != 0;
     return request_check_fields(changes, FIELDS, error) &&
-           (!redirects || request_allow(request, SCOPE_ADMIN, 0, error)) &&
-           (project->forge = forge_change(before, changes, project->url, error));
+           (!redirects || request_allow(request, SCOPE_ADMIN, 0, error));
 }
 
-static gboolean reply_project(Request *request, unsigned status, const Project *project)
+/* `asked` is NULL if the request says nothing of the forge, which must still follow the project's address. */
+static gboolean take_forge(const Request *request, Project *project, const char *old_url, json_t *asked,
+                           json_t *warnings, GError **error)
+{
+    if (!asked && !project->forge)
+        return TRUE;
+    g_autoptr(Forge) before = g_steal_pointer(&project->forge);
+    if (json_is_null(asked))
+        return TRUE;
+    g_autoptr(json_t) changes = asked ? json_copy(asked) : json_object();
+    if (!check_forge(request, before, changes, error))
+        return FALSE;
+    if (before)
+        add_warning(warnings, api_host_follow(before, old_url, project->url, changes));
+    project->forge = forge_change(before, changes, project->url, error);
+    return project->forge != NULL;
+}
+
+/* `warnings` may be NULL. */
+static gboolean reply_project(Request *request, unsigned status, const Project *project, json_t *warnings)
 {
     json_t *json = project_to_json(project), *forge = json_object_get(json, "forge");
     const char *site = request->service->config->public_url;
     if (project->forge && site)
         json_object_set_new(forge, "hook_url", json_pack("s+", site, peek_text(forge, "hook")));
+    if (warnings)
+        json_object_set(json, "warnings", warnings);
     return reply_json(request, status, json);
 }
 
-/* Saves the project with those of its fields that the body has. */
-static gboolean save(Request *request, Project *project, const json_t *body, unsigned status, GError **error)
+/* Saves the project with those of its fields that the body has, and adds to `warnings` what that dropped. */
+static gboolean save(Request *request, Project *project, const json_t *body, json_t *warnings, GError **error)
 {
-    const json_t *credentials = json_object_get(body, "credentials"), *forge = json_object_get(body, "forge");
-    if (peek_text(body, "url")) {
-        /* A URL can name any repository that the daemon can read, so it is the operator's to choose. */
-        if (!request_allow(request, SCOPE_ADMIN, 0, error) ||
-            !checkout_check_url(peek_text(body, "url"), error))
-            return FALSE;
-        if (g_strcmp0(project->url, peek_text(body, "url")) != 0)
-            g_clear_pointer(&project->remote_head, g_free);
-        g_free(project->url);
-        project->url = decode_text(body, "url");
-    }
+    const char *url = peek_text(body, "url");
+    /* A URL can name any repository that the daemon can read, so it is the operator's to choose. */
+    if (url && (!request_allow(request, SCOPE_ADMIN, 0, error) || !checkout_check_url(url, error)))
+        return FALSE;
+    g_autofree char *old_url = project->url ? checkout_public_url(project->url) : NULL;
     if (json_object_get(body, "public"))
         project->public = decode_boolean(body, "public");
     if (json_is_boolean(json_object_get(body, "auto_bisect")))
@@ -85,9 +125,10 @@ static gboolean save(Request *request, Project *project, const json_t *body, uns
     return (!json_object_get(body, "recipe") || take_recipe(project, peek_text(body, "recipe"), error)) &&
            (!json_object_get(body, "default_branch") ||
             take_default_branch(project, peek_text(body, "default_branch"), error)) &&
-           (!credentials || take_credentials(project, credentials, error)) &&
-           (!forge || take_forge(request, project, forge, error)) &&
-           store_save_project(request->store, project, error) && reply_project(request, status, project);
+           take_address_and_credentials(project, url, json_object_get(body, "credentials"), warnings,
+                                        error) &&
+           take_forge(request, project, old_url, json_object_get(body, "forge"), warnings, error) &&
+           store_save_project(request->store, project, error);
 }
 
 static gboolean add_project(Request *request, GError **error)
@@ -108,7 +149,9 @@ static gboolean add_project(Request *request, GError **error)
     g_autoptr(Project) project = g_new0(Project, 1);
     project->name = decode_text(body, "name");
     project->auto_bisect = TRUE;
-    return save(request, project, body, MHD_HTTP_CREATED, error);
+    g_autoptr(json_t) warnings = json_array();
+    return save(request, project, body, warnings, error) &&
+           reply_project(request, MHD_HTTP_CREATED, project, NULL);
 }
 
 static gboolean change_project(Request *request, GError **error)
@@ -120,10 +163,19 @@ static gboolean change_project(Request *request, GError **error)
                                        {"auto_bisect", JSON_TRUE, FALSE},
                                        {"forge", JSON_OBJECT, FALSE},
                                        {"default_branch", JSON_STRING, FALSE},
+                                       {"expected", JSON_OBJECT, FALSE},
                                        {0}};
+    /* The project is read and saved whole, so two changes at once would undo each other. */
+    static GMutex changing;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&changing);
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
     g_autoptr(json_t) body = project ? request_object(request, FIELDS, error) : NULL;
-    return body && save(request, project, body, MHD_HTTP_OK, error);
+    if (!body)
+        return FALSE;
+    g_autoptr(json_t) current = project_to_json(project), warnings = json_array();
+    return expected_check(json_object_get(body, "expected"), current, error) &&
+           save(request, project, body, warnings, error) &&
+           reply_project(request, MHD_HTTP_OK, project, warnings);
 }
 
 static gboolean remove_project(Request *request, GError **error)
@@ -148,7 +200,7 @@ static gboolean remove_project(Request *request, GError **error)
 static gboolean show_project(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_READ, error);
-    return project && reply_project(request, MHD_HTTP_OK, project);
+    return project && reply_project(request, MHD_HTTP_OK, project, NULL);
 }
 
 static gboolean list_projects(Request *request, GError **error)

@@ -1,4 +1,5 @@
 /* Have we seen this before? */
+#include "daemon/http/expected.h"
 #include "daemon/http/filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -67,11 +68,24 @@ static gboolean search(Request *request, GError **error)
                       &filters.page);
 }
 
+static json_t *change_note(Store *store, gint64 project, const char *signature, const json_t *changes,
+                           GError **error)
+{
+    /* No other request may change the note between the check and the write. */
+    static GMutex changing;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&changing);
+    g_autoptr(json_t) before = store_find_note(store, project, signature, error);
+    return before && expected_check(json_object_get(changes, "expected"), before, error)
+               ? store_annotate_signature(store, project, signature, changes, error)
+               : NULL;
+}
+
 static gboolean annotate(Request *request, GError **error)
 {
     static const BodyField FIELDS[] = {{"note", JSON_STRING, FALSE},
                                        {"issue", JSON_STRING, FALSE},
                                        {"muted_until", JSON_STRING, FALSE},
+                                       {"expected", JSON_OBJECT, FALSE},
                                        {0}};
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_TRIGGER, error);
     g_autoptr(json_t) changes = project ? request_object(request, FIELDS, error) : NULL;
@@ -86,7 +100,7 @@ static gboolean annotate(Request *request, GError **error)
     if (peek_text(changes, "muted_until"))
         json_object_set_new(changes, "muted_until", json_integer(until));
     g_autofree char *signature = g_ascii_strdown(request->arguments[1], -1);
-    json_t *note = store_annotate_signature(request->store, project->id, signature, changes, error);
+    json_t *note = change_note(request->store, project->id, signature, changes, error);
     return note && reply_json(request, MHD_HTTP_OK, note);
 }
 

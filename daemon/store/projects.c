@@ -2,6 +2,7 @@
 
 #include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
+#include "runners/checkout/credentials_change.h"
 #include "runners/system/clock.h"
 
 #define SELECT_PROJECTS                                                                   \
@@ -28,11 +29,14 @@ const char *project_default_branch(const Project *project)
 json_t *project_to_json(const Project *project)
 {
     g_autofree char *url = checkout_public_url(project->url);
-    return json_pack("{sI ss so so so sb sb sb sb so? so}", "id", (json_int_t)project->id, "name",
+    g_auto(GStrv) stored = credentials_list(project->credentials, project->url);
+    return json_pack("{sI ss so so so sb sb sb sb so so so? so}", "id", (json_int_t)project->id, "name",
                      project->name, "url", encode_text(url), "recipe", encode_text(project->recipe),
                      "default_branch", encode_text(project_default_branch(project)), "default_branch_is_set",
                      project->default_branch != NULL, "public", project->public, "auto_bisect",
-                     project->auto_bisect, "has_credentials", project->credentials != NULL, "forge",
+                     project->auto_bisect, "has_credentials", project->credentials != NULL,
+                     "stored_credentials", encode_strv(stored), "credentials_changed_at",
+                     encode_time(project->credentials_changed_at), "forge",
                      project->forge ? forge_to_public_json(project->forge, project->name) : NULL,
                      "created_at", encode_time(project->created_at));
 }
@@ -65,6 +69,7 @@ static gpointer read_project(sqlite3_stmt *row)
         .public = sqlite3_column_int(row, 4),
         .auto_bisect = sqlite3_column_int(row, 7),
         .credentials = credentials ? credentials_from_json(credentials) : NULL,
+        .credentials_changed_at = decode_integer(credentials, "changed_at"),
         .forge = forge ? forge_from_json(forge) : NULL,
         .created_at = sqlite3_column_int64(row, 6),
     };
@@ -74,6 +79,8 @@ static gpointer read_project(sqlite3_stmt *row)
 gboolean store_save_project(Store *store, Project *project, GError **error)
 {
     json_t *credentials = project->credentials ? credentials_to_json(project->credentials) : NULL;
+    if (credentials)
+        json_object_set_new(credentials, "changed_at", json_integer(project->credentials_changed_at));
     json_t *forge = project->forge ? forge_to_json(project->forge) : NULL;
     g_autoptr(Transaction) transaction = transaction_write(store);
     if (project->id) {

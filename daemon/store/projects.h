@@ -14,8 +14,9 @@ typedef struct {
     char *remote_head;    /* the branch that the remote's HEAD named at the last checkout, or NULL */
     gboolean public;
     gboolean auto_bisect;
-    Credentials *credentials; /* or NULL */
-    Forge *forge;             /* or NULL */
+    Credentials *credentials;      /* or NULL */
+    gint64 credentials_changed_at; /* or 0 */
+    Forge *forge;                  /* or NULL */
     gint64 created_at;
 } Project;
 

@@ -152,6 +152,15 @@ json_t *store_find_signature(Store *store, const char *signature, gint64 project
     return g_steal_pointer(&found);
 }
 
+json_t *store_find_note(Store *store, gint64 project, const char *signature, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *row =
+        sql_query(transaction, SELECT_NOTES, "iiti", (gint64)SIGHT_ALL, project, signature, clock_now());
+    g_autoptr(json_t) note = sql_next(transaction, row) ? row_to_json(row) : json_null();
+    return transaction_finish(transaction, error) ? g_steal_pointer(&note) : NULL;
+}
+
 json_t *store_annotate_signature(Store *store, gint64 project, const char *signature, const json_t *changes,
                                  GError **error)
 {

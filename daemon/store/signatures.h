@@ -24,6 +24,8 @@ GPtrArray *store_list_signatures(Store *store, const SightingFilter *filter, Sig
 json_t *store_find_signature(Store *store, const char *signature, gint64 project, Sight sight,
                              GError **error);
 
+/* What the project has said of the signature, or JSON's null if nothing. */
+json_t *store_find_note(Store *store, gint64 project, const char *signature, GError **error);
 /* Sets those of "note", "issue" and "muted_until", in milliseconds, that `changes` has. Returns the note. */
 json_t *store_annotate_signature(Store *store, gint64 project, const char *signature, const json_t *changes,
                                  GError **error);

@@ -1,0 +1,59 @@
+#include "daemon/forge/api_host.h"
+
+#include "runners/checkout/credentials_change.h"
+#include "runners/checkout/url.h"
+
+/* A local copy, or SSH to the same machine, says nothing of where the forge's API is. */
+static gboolean tells_of_api(const char *old_url, const char *new_url)
+{
+    g_autoptr(RepoUrl) old = repo_url_parse(old_url, NULL);
+    g_autoptr(RepoUrl) new = repo_url_parse(new_url, NULL);
+    if (!new || !new->host)
+        return FALSE;
+    return !old || g_strcmp0(old->host, new->host) != 0 || new->transport == TRANSPORT_HTTP ||
+           new->transport == TRANSPORT_HTTPS;
+}
+
+static gboolean keeps_host(const char *from, const char *to)
+{
+    return from && to ? address_keeps_host(from, to) : from == to;
+}
+
+/* Whether the API is where the project is. One on a port of its own is, until the project leaves the machine.
+ */
+static gboolean lives_with_project(const char *api_url, const char *old_default, const char *old_url,
+                                   const char *new_url)
+{
+    g_autoptr(RepoUrl) api = repo_url_parse(api_url, NULL);
+    g_autoptr(RepoUrl) old = repo_url_parse(old_url, NULL);
+    g_autoptr(RepoUrl) new = repo_url_parse(new_url, NULL);
+    return keeps_host(old_default, api_url) ||
+           (api && old && new &&g_strcmp0(api->host, old->host) == 0 && g_strcmp0(api->host, new->host) != 0);
+}
+
+char *api_host_follow(const Forge *before, const char *old_url, const char *new_url, json_t *changes)
+{
+    g_autoptr(Forge) asked = forge_from_json(changes);
+    ForgeType type = json_object_get(changes, "type") ? asked->type : before->type;
+    g_autofree char *old_default = forge_default_api_url(before->type, old_url);
+    g_autofree char *new_default = forge_default_api_url(type, new_url);
+    const char *old_api = before->api_url ? before->api_url : old_default;
+
+    gboolean named = json_object_get(changes, "api_url") != NULL;
+    gboolean follows = !named && before->api_url &&
+                       lives_with_project(before->api_url, old_default, old_url, new_url) &&
+                       (type != before->type || tells_of_api(old_url, new_url)) &&
+                       !(keeps_host(old_default, new_default) && keeps_host(new_default, old_default));
+    if (follows)
+        json_object_set_new(changes, "api_url", json_null());
+    const char *chosen = named || follows ? asked->api_url : before->api_url;
+    /* A token that had no API to go to belongs to the first one that is named. */
+    gboolean stays = keeps_host(old_api, chosen ? chosen : new_default) || (!old_api && chosen);
+    if (stays || !before->token || json_object_get(changes, "token"))
+        return NULL;
+    json_object_set_new(changes, "token", json_null());
+    return g_strdup_printf(
+        "the forge's token for %s was dropped, because its API now has another host, port or "
+        "protocol; no status is posted until you give the forge a new token",
+        old_api ? old_api : old_url);
+}
