@@ -80,7 +80,11 @@ export async function send(method, path, body) {
     // No other site can send this header, so the daemon takes the cookie for a write only along with it.
     headers: { "X-Heddle-Dashboard": "1", "Content-Type": isText ? "text/plain" : "application/json" },
     body: isText ? body : JSON.stringify(body),
-  });
-  forget();
+  })
+    .catch((refusal) => {
+      const signedOut = refusal.status === 401 && path !== "session";
+      throw signedOut ? new Refusal(401, "this browser was no longer signed in; sign in, and try again") : refusal;
+    })
+    .finally(forget);
   return response.status === 204 ? null : response.json().catch(noAnswer);
 }

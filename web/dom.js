@@ -1,5 +1,7 @@
 // Makes elements, and brings those on the page up to date. A string only ever becomes a text node.
 
+import { groupBy } from "./format.js";
+
 /**
  * @param {Element} element
  * @param {string} name
@@ -9,12 +11,16 @@ function setAttribute(element, name, value) {
   // The Content-Security-Policy refuses a style attribute, but not the style object.
   if (name === "style") /** @type {HTMLElement} */ (element).style.cssText = value;
   else element.setAttribute(name, value);
-  // A field that has been typed in or chosen from no longer follows its attributes.
-  if (element.isConnected && name === "value") Object(element).value = value;
-  if (element.isConnected && name === "selected") Object(element).selected = true;
 }
 
-const HANDLERS = ["onclick", "onchange", "onsubmit", "onkeydown"];
+const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit", "onkeydown"];
+
+/** An update turns an element only into one with the same identity.
+ * @type {WeakMap<Node, string>} */
+const identities = new WeakMap();
+
+/** @param {Node} node */
+const identityOf = (node) => identities.get(node) ?? node.nodeName;
 
 /**
  * @template {Element} E
@@ -23,8 +29,10 @@ const HANDLERS = ["onclick", "onchange", "onsubmit", "onkeydown"];
  * @param {any[]} parts
  */
 function fill(element, classes, parts) {
-  const attributes = parts[0]?.constructor === Object ? parts.shift() : {};
-  for (const [name, value] of Object.entries(attributes)) {
+  const { key, ...attributes } = parts[0]?.constructor === Object ? parts.shift() : {};
+  const target = attributes.href && String(attributes.href).split("?")[0];
+  identities.set(element, [element.nodeName, classes[0], attributes.id, key ?? attributes.name ?? target].join(" "));
+  for (const [name, value] of Object.entries({ ...attributes, "data-key": key })) {
     if (value === false || value === null || value === undefined) continue;
     if (HANDLERS.includes(name)) Object.assign(element, { [name]: value });
     else setAttribute(element, name, value === true ? "" : String(value));
@@ -36,6 +44,7 @@ function fill(element, classes, parts) {
 
 /**
  * An element from "tag.class.class", then its attributes if it has any, then its children.
+ * The attribute `key` says which item of a list it stands for. A field's key is its name, and a link's its target.
  * @param {string} selector
  * @param {(Child | Record<string, unknown>)[]} parts
  */
@@ -70,22 +79,38 @@ function updateElement(shown, wanted) {
 }
 
 /**
- * Gives `shown` the children of `wanted`, changing only what differs, so that focus, selection, scrolling and
- * half-typed text outlast a live update. An <output> or a custom element keeps its own children.
+ * Puts these children of `parent` in this order, and removes its others.
+ * @param {Element} parent
+ * @param {ChildNode[]} children
+ */
+function arrange(parent, children) {
+  const kept = new Set(children);
+  for (const child of [...parent.childNodes]) if (!kept.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const child of children) {
+    // Moving an element would take the focus from it, so the ones in its way are moved instead.
+    if (child === next || child.contains(document.activeElement)) next = child.nextSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
+/**
+ * Gives `shown` the children of `wanted`, changing only what differs, so that focus, selection and scrolling outlast
+ * a live update and stay with their item. Children are matched by tag, first class and key, and those that are alike
+ * in all three by their order. An <output> or a custom element keeps its own children, and drafts.js sets the values
+ * of fields.
  * @param {Element} shown
  * @param {Element} wanted
  */
 export function updateChildren(shown, wanted) {
-  const before = [...shown.childNodes];
-  const after = [...wanted.childNodes];
-  after.forEach((node, index) => {
-    const old = before[index];
-    if (!old) shown.append(node);
-    else if (old.nodeName !== node.nodeName || Object(old).id !== Object(node).id) old.replaceWith(node);
-    else if (old instanceof Element) updateElement(old, /** @type {Element} */ (node));
-    else if (old.nodeValue !== node.nodeValue) old.nodeValue = node.nodeValue;
+  const unmatched = groupBy([...shown.childNodes].reverse(), identityOf);
+  const children = [...wanted.childNodes].map((node) => {
+    const old = unmatched.get(identityOf(node))?.pop();
+    if (old instanceof Element) updateElement(old, /** @type {Element} */ (node));
+    else if (old && old.nodeValue !== node.nodeValue) old.nodeValue = node.nodeValue;
+    return old ?? node;
   });
-  for (const extra of before.slice(after.length)) extra.remove();
+  arrange(shown, children);
 }
 
 /** @param {string} selector of something that index.html has */

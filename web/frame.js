@@ -3,9 +3,11 @@
 import { signInAddress, to } from "./address.js";
 import { Refusal, send } from "./api.js";
 import { h } from "./dom.js";
+import { forgetAllDrafts } from "./drafts.js";
 import { sentence } from "./format.js";
 import { button } from "./parts/controls.js";
 import { empty } from "./parts/layout.js";
+import { unpinAll } from "./parts/pinned.js";
 import { token } from "./session.js";
 
 const SECTIONS = [
@@ -19,6 +21,22 @@ const SECTIONS = [
 
 /** @type {Record<number, string>} */
 const REFUSALS = { 0: "No connection", 401: "Sign in to see this", 403: "Not allowed", 404: "Not found" };
+
+/** The next person at this browser gets nothing that was typed or shown. */
+async function signOut() {
+  await send("DELETE", "session");
+  forgetAllDrafts();
+  unpinAll();
+}
+
+/** Stands above a page that is kept as it was, because the sign-in ended before its form was saved. */
+export function signInEnded() {
+  return h(
+    "div.banner.warn.spread",
+    h("p", "Your sign-in has ended. What you typed is kept in this tab: sign in again, then save it."),
+    h("a.button.primary", { href: signInAddress() }, "Sign in again"),
+  );
+}
 
 /** @param {string} path */
 export function header(path) {
@@ -34,11 +52,7 @@ export function header(path) {
       ),
     ),
     token
-      ? h(
-          "span.together",
-          h("span.quiet", token.name),
-          button("Sign out", () => send("DELETE", "session")),
-        )
+      ? h("span.together", h("span.quiet", token.name), button("Sign out", signOut))
       : path !== "sign-in" && h("a.button", { href: signInAddress() }, "Sign in"),
   );
 }

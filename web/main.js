@@ -3,9 +3,11 @@
 import { here } from "./address.js";
 import { forget, Refusal } from "./api.js";
 import { find, h, updateChildren } from "./dom.js";
+import { forgetDrafts, hasDrafts, recordDrafts, restoreDrafts } from "./drafts.js";
 import { listen, stopListening } from "./events.js";
-import { header, problemPage } from "./frame.js";
+import { header, problemPage, signInEnded } from "./frame.js";
 import { notify, onRedraw } from "./parts/controls.js";
+import { pinned } from "./parts/pinned.js";
 import { loadSession, token } from "./session.js";
 import { inTurn, waitFor } from "./turns.js";
 
@@ -41,7 +43,7 @@ const SHORTEST_REST_MILLISECONDS = 200;
 
 const main = find("main");
 /** What is on the screen.
- * @type {{path: string, view: View} | null} */
+ * @type {{path: string, view: View, signedIn: boolean} | null} */
 let shown = null;
 let drawings = 0;
 let timer = 0;
@@ -68,15 +70,26 @@ async function contentOf(path, view) {
  */
 function show(path, view, content) {
   const arriving = path !== shown?.path;
-  document.title = view.title ? `${view.title} · Heddle` : "Heddle";
+  const signedOutSince = !!shown?.signedIn && !token;
+  recordDrafts();
+  // Drawn for a visitor, the page would lose its form.
+  const keepPage = signedOutSince && !arriving && hasDrafts(path);
   updateChildren(find("header"), header(path));
+  updateChildren(find("#sign-in-ended"), h("div", keepPage && signInEnded()));
+  if (keepPage) return updateChildren(find(".pinned"), pinned());
+
+  if (shown && arriving && !signedOutSince && path !== "sign-in") forgetDrafts(shown.path);
+  document.title = view.title ? `${view.title} · Heddle` : "Heddle";
+  const wanted = h("main", content);
+  if (!wanted.querySelector(".pinned")) wanted.prepend(pinned());
   if (arriving) main.replaceChildren();
-  updateChildren(main, h("main", content));
+  updateChildren(main, wanted);
+  restoreDrafts(path);
   if (arriving && shown) {
     main.focus({ preventScroll: true });
     scrollTo(0, 0);
   }
-  shown = { path, view };
+  shown = { path, view, signedIn: !!token };
 }
 
 async function draw() {
@@ -85,6 +98,8 @@ async function draw() {
   const { path, query } = here();
   const before = path === shown?.path ? shown.view : null;
   if (!before) forget();
+  // The sign-in page asks where there is something to go back to.
+  recordDrafts();
   const memory = before?.memory ?? {};
   /** @type {View} */
   const view = { id: path.split("/")[1], query, title: "", busy: false, follows: isNews, memory };

@@ -10,7 +10,9 @@ interface Project {
   recipe: string | null;
   public: boolean;
   auto_bisect: boolean;
-  has_credentials: boolean;
+  default_branch: string | null;
+  default_branch_is_set: boolean;
+  stored_credentials: string[];
   forge: Forge | null;
 }
 
@@ -289,6 +291,6 @@ interface View {
   busy: boolean;
   /** Whether a change could alter it. */
   follows: (change: Change) => boolean;
-  /** What the page holds that neither its URL nor the daemon has, such as a new token's secret. */
+  /** What the page holds that neither its URL nor the daemon has, such as the explanation of a pasted log. */
   memory: Record<string, any>;
 }

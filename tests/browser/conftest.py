@@ -1,3 +1,5 @@
+from contextlib import contextmanager
+
 import pytest
 
 from harness.browser import Browser, start_chromium
@@ -10,13 +12,34 @@ def chromium():
     driver.quit()
 
 
+@pytest.fixture(scope="session")
+def second_chromium():
+    with start_chromium() as driver:
+        yield driver
+
+
+@contextmanager
+def watched(driver, daemon, downloads):
+    """Any error in its console fails the test."""
+    browser = Browser(driver, daemon.url, downloads)
+    yield browser
+    driver.get("about:blank")
+    assert browser.complaints() == []
+
+
 @pytest.fixture
 def browser(chromium, daemon, tmp_path):
-    """A browser that is not signed in. Any error in its console fails the test."""
-    browser = Browser(chromium, daemon.url, tmp_path / "downloads")
-    yield browser
-    chromium.get("about:blank")
-    assert browser.complaints() == []
+    """A browser that is not signed in."""
+    with watched(chromium, daemon, tmp_path / "downloads") as browser:
+        yield browser
+
+
+@pytest.fixture
+def colleague(second_chromium, daemon, heddle, tmp_path):
+    """Another admin, in a browser of their own."""
+    with watched(second_chromium, daemon, tmp_path / "downloads") as browser:
+        browser.sign_in(heddle, HEDDLE_TOKEN=daemon.make_token("admin", "colleague"))
+        yield browser
 
 
 @pytest.fixture

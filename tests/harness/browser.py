@@ -97,6 +97,27 @@ class Browser:
             button.find_element(By.XPATH, f"..//*[@name='{name}']").send_keys(str(value))
         button.click()
 
+    def type(self, name, text):
+        """Replace the text of a field, and open what hides it."""
+        field = self.see(f"[name={name}]")
+        self.run("arguments[0].closest('details')?.setAttribute('open', '')", field)
+        field.clear()
+        field.send_keys(text)
+
+    def value(self, name):
+        return self.see(f"[name={name}]").get_property("value")
+
+    def save(self):
+        self.run("document.querySelector('#notice').replaceChildren()")
+        self.fill("Save")
+        self.see("#notice", "Saved")
+
+    def refresh(self):
+        """Have the page update itself now, as it does every half minute, and wait until it has."""
+        self.run("document.querySelector('header').append(document.createElement('hr'))")
+        self.run("document.dispatchEvent(new Event('visibilitychange'))")
+        self.wait(lambda: not self.texts("header hr"), "the refresh")
+
     def press(self, *keys):
         self.driver.switch_to.active_element.send_keys(*keys)
 

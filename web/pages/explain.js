@@ -4,7 +4,7 @@ import { send } from "../api.js";
 import { h } from "../dom.js";
 import { number } from "../format.js";
 import { failureCard, signatureLink } from "../parts/causes.js";
-import { form } from "../parts/controls.js";
+import { form } from "../parts/forms.js";
 import { textArea } from "../parts/fields.js";
 import { empty, furtherErrors, heading, section } from "../parts/layout.js";
 import { noteWords, seenIn } from "../parts/sightings.js";
@@ -43,7 +43,10 @@ export default async function explain(view) {
     }),
     h(
       "div.card",
-      form("Explain", ask, textArea("A build log or a bug report", "log", { rows: 10, required: true, wrap: "off" })),
+      form(
+        { label: "Explain", send: ask, keep: true },
+        textArea("A build log or a bug report", "log", { rows: 10, required: true, wrap: "off" }),
+      ),
     ),
     memory.failures && explanation(memory.failures),
   ];

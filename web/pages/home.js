@@ -33,6 +33,7 @@ async function projectCard({ name }, regressions) {
   const open = regressions.filter(({ project }) => project === name).length;
   return h(
     "article.card.project",
+    { key: name },
     h("div.spread", h("h2", projectLink(name)), last && badge(last.state)),
     last
       ? [

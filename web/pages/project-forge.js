@@ -5,9 +5,11 @@ import { get, send } from "../api.js";
 import { h } from "../dom.js";
 import { sentence, shortRef } from "../format.js";
 import { commitOf } from "../parts/builds.js";
-import { button, copyable, form, notify } from "../parts/controls.js";
-import { choice, field } from "../parts/fields.js";
+import { button, copyable, notify } from "../parts/controls.js";
+import { checkbox, choice, CONCEALED, field } from "../parts/fields.js";
+import { editForm } from "../parts/forms.js";
 import { empty, pager, section, table, when } from "../parts/layout.js";
+import { pinned, pinSecret, pinWarnings } from "../parts/pinned.js";
 import { projectHeading } from "../parts/projects.js";
 import { badge } from "../parts/state.js";
 import { may } from "../session.js";
@@ -25,58 +27,54 @@ const LOOK_OF_RESULT = {
 const newSecret = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/**
- * @param {View} view
- * @param {Forge} forge
- */
-function webhook(view, forge) {
+/** @param {Forge} forge */
+function webhook(forge) {
   const address = forge.hook_url ?? new URL(`.${forge.hook}`, location.href).href;
   return h(
     "div.card.stack",
     h("p", "Give the repository a webhook for pushes and pull requests, with this address:"),
     h("div", copyable(address)),
-    view.memory.secret && [
-      h("p", "And this secret, which is not shown again:"),
-      h("div", copyable(view.memory.secret)),
-    ],
   );
 }
 
-/**
- * @param {View} view
- * @param {Project} project
- */
-function settings(view, { name, forge }) {
+/** @param {Project} project */
+function settings(project) {
+  const { name, forge } = project;
   /**
-   * @param {Record<string, string>} values
-   * @param {HTMLFormElement} element
+   * @param {Record<string, any>} changes
+   * @param {Record<string, unknown>} expected
    */
-  async function save(values, element) {
-    const made = values.secret.trim() || forge?.has_secret ? undefined : newSecret();
+  async function save({ type, repo, api_url, token, remove_token, secret, poll }, expected) {
+    const made = secret?.trim() || forge?.has_secret ? undefined : newSecret();
     const changes = {
-      type: values.type,
-      repo: values.repo,
-      api_url: values.api_url,
-      token: values.token || undefined,
-      secret: values.secret.trim() || made,
-      poll: Number(values.poll),
+      type: type ?? (forge ? undefined : TYPES[0]),
+      repo,
+      api_url,
+      token: token || (remove_token ? null : undefined),
+      secret: secret?.trim() || made,
+      poll: poll === undefined ? undefined : Number(poll),
     };
-    await send("PATCH", `projects/${name}`, { forge: changes });
-    view.memory.secret = made;
-    for (const hidden of element.querySelectorAll("input[type=password]")) Object(hidden).value = "";
-    notify("Saved");
+    // Neither the first type nor a new secret may replace what someone else has just set up.
+    if (!forge) expected.forge = null;
+    else if (made) expected["forge.has_secret"] = false;
+    pinWarnings(await send("PATCH", `projects/${name}`, { forge: changes, expected }));
+    if (made) pinSecret(`Give the webhook of “${name}” this secret, which is not shown again.`, made);
   }
-  const hidden = (/** @type {string} */ placeholder) => ({
-    type: "password",
-    autocomplete: "new-password",
-    placeholder,
-  });
+  const watchToken = { "data-watch": "url forge.api_url forge.token_changed_at" };
   const fields = h(
     "div.fields",
     choice("Type", "type", TYPES, forge?.type),
-    field("Webhook secret", "secret", hidden(forge?.has_secret ? "unchanged" : "a new one")),
+    field("Webhook secret", "secret", {
+      ...CONCEALED,
+      "data-watch": "forge.secret_changed_at",
+      placeholder: forge?.has_secret ? "unchanged" : "a new one",
+    }),
     field("Repository for statuses", "repo", { value: forge?.repo, placeholder: "OWNER/NAME" }),
-    field("Access token for statuses", "token", hidden(forge?.has_token ? "unchanged" : "none")),
+    field("Access token for statuses", "token", {
+      ...CONCEALED,
+      ...watchToken,
+      placeholder: forge?.has_token ? "unchanged" : "none",
+    }),
     field("API address", "api_url", {
       value: forge?.api_url,
       placeholder: "on the repository's host",
@@ -88,8 +86,14 @@ function settings(view, { name, forge }) {
       value: forge?.poll || null,
       placeholder: "no polling",
     }),
+    forge?.has_token && checkbox("Remove the stored access token", "remove_token", false, watchToken),
   );
-  return h("details.card", { open: !forge }, h("summary", "Settings"), form("Save", save, fields));
+  return h(
+    "details.card",
+    { open: !forge },
+    h("summary", "Settings"),
+    editForm({ key: "forge", saved: project, prefix: "forge.", save }, fields),
+  );
 }
 
 /**
@@ -138,9 +142,10 @@ export default async function projectForge(view) {
       "div.stack",
       stuck && h("p.banner.warn", `A ${stuck.kind} could not be sent: ${stuck.error}`),
       watch.error && h("p.banner.warn", `The repository could not be polled: ${watch.error}`),
-      project.forge && webhook(view, project.forge),
+      project.forge && webhook(project.forge),
+      pinned(),
     ),
-    may("admin", project.name) && settings(view, project),
+    may("admin", project.name) && settings(project),
     section(
       "Deliveries",
       deliveries.items.length

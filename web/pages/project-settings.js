@@ -3,8 +3,10 @@
 import { to } from "../address.js";
 import { get, send } from "../api.js";
 import { h } from "../dom.js";
-import { button, form, notify } from "../parts/controls.js";
+import { button } from "../parts/controls.js";
 import { field } from "../parts/fields.js";
+import { editForm } from "../parts/forms.js";
+import { pinned, pinWarnings } from "../parts/pinned.js";
 import { projectBody, projectFields, projectHeading } from "../parts/projects.js";
 import { may } from "../session.js";
 
@@ -13,21 +15,40 @@ export default async function projectSettings(view) {
   const path = `projects/${view.id}`;
   /** @type {Project} */
   const project = await get(path);
-  /** @param {Record<string, string>} values */
-  async function save(values) {
-    // The address is shown without its password, which sending it back unchanged would lose.
-    const url = values.url === project.url ? undefined : values.url?.trim();
-    await send("PATCH", path, { url, ...projectBody(values) });
-    notify("Saved");
+  /**
+   * @param {Record<string, unknown>} changes
+   * @param {object} expected
+   */
+  async function save(changes, expected) {
+    pinWarnings(await send("PATCH", path, { ...projectBody(changes), expected }));
   }
   async function remove() {
     await send("DELETE", path);
     location.replace(to(""));
   }
-  const address = field("Repository", "url", { value: project.url, required: true, disabled: !may("admin") });
+  const address = field("Repository", "url", {
+    value: project.url,
+    required: true,
+    disabled: !may("admin"),
+    class: "long",
+  });
+  const branch = field(
+    "Default branch",
+    "default_branch",
+    project.default_branch_is_set
+      ? { value: project.default_branch, placeholder: "the repository's own" }
+      : {
+          "data-member": "default_branch_is_set",
+          placeholder: `the repository's own${project.default_branch ? `: ${project.default_branch}` : ""}`,
+        },
+  );
   return [
     await projectHeading(view),
-    h("div.card", form("Save", save, address, projectFields(project))),
+    h(
+      "div.card.stack",
+      editForm({ key: "project", saved: project, save }, address, branch, projectFields(project)),
+      pinned(),
+    ),
     h(
       "div.card.spread",
       h("p", "Deleting a project deletes its builds, logs, artifacts and tokens."),

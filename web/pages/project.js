@@ -3,7 +3,7 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { buildTable, startBuild } from "../parts/builds.js";
-import { form } from "../parts/controls.js";
+import { form } from "../parts/forms.js";
 import { field } from "../parts/fields.js";
 import { filters, queryChoice, queryField } from "../parts/filters.js";
 import { empty, pager } from "../parts/layout.js";
@@ -15,9 +15,10 @@ const STATES = ["passed", "failed", "error", "cancelled", "running", "queued", "
 
 /** @param {string} name */
 function triggerForm(name) {
+  const send = (/** @type {Record<string, string>} */ { ref, tier }) =>
+    startBuild(`projects/${name}/builds`, { ref: ref.trim() || null, tier: tier.trim() || null });
   return form(
-    "Build",
-    ({ ref, tier }) => startBuild(`projects/${name}/builds`, { ref: ref.trim() || null, tier: tier.trim() || null }),
+    { label: "Build", send },
     field("Branch, tag or commit", "ref", { placeholder: "the default branch" }),
     field("Tier", "tier", { placeholder: "optional", class: "short" }),
   );

@@ -3,9 +3,11 @@
 import { getAll, send } from "../api.js";
 import { h } from "../dom.js";
 import { addProjectForm } from "../parts/add-project.js";
-import { button, copyable, form } from "../parts/controls.js";
+import { button } from "../parts/controls.js";
 import { choice, field } from "../parts/fields.js";
+import { form } from "../parts/forms.js";
 import { heading, section, table, when } from "../parts/layout.js";
+import { pinned, pinSecret } from "../parts/pinned.js";
 import { may } from "../session.js";
 
 /** The daemon keeps this one for its own machine's commands, and refuses to revoke it. */
@@ -24,30 +26,37 @@ function tokenTable(tokens) {
   });
 }
 
-/**
- * @param {View} view
- * @param {Project[]} projects
- */
-function tokenForm({ memory }, projects) {
+/** @param {Record<string, string>} values */
+function describeToken({ scope, project }) {
+  const where = project ? `the project “${project}” only` : "every project, private and future ones too";
+  const rights = {
+    read: "read builds, logs and artifacts, and change nothing",
+    trigger: "read builds, logs and artifacts; start, approve and cancel builds; and write notes",
+    admin: project
+      ? "read and start builds; change settings, secrets and tokens; and delete the project"
+      : "do everything: read and start builds; add, change and delete projects; and manage secrets and tokens",
+  }[scope];
+  return `This token will work on ${where}. It may ${rights}.`;
+}
+
+/** @param {Record<string, string>} values */
+async function makeToken(values) {
+  const made = await send("POST", "tokens", { ...values, project: values.project || null });
+  pinSecret(`Copy “${made.name}” now: it is not shown again. ${describeToken(made)}`, made.token);
+}
+
+/** @param {Project[]} projects */
+function tokenForm(projects) {
   const names = projects.map(({ name }) => name).filter((name) => may("admin", name));
   return h(
     "div.card.stack",
     form(
-      "Make token",
-      async (values, element) => {
-        memory.made = await send("POST", "tokens", { ...values, project: values.project || null });
-        element.reset();
-      },
+      { label: "Make token", send: makeToken, describe: describeToken },
       field("Name", "name", { required: true }),
       choice("Scope", "scope", ["read", "trigger", "admin"]),
       choice("Project", "project", may("admin") ? [["", "All projects"], ...names] : names),
     ),
-    memory.made &&
-      h(
-        "div.banner.good.spread",
-        `Copy “${memory.made.name}” now: it is not shown again.`,
-        copyable(memory.made.token),
-      ),
+    pinned(),
   );
 }
 
@@ -58,6 +67,6 @@ export default async function settings(view) {
   return [
     heading({ title: "Settings" }),
     may("admin") && section("Add a project", addProjectForm()),
-    section("Tokens", tokenForm(view, projects), tokenTable(tokens)),
+    section("Tokens", tokenForm(projects), tokenTable(tokens)),
   ];
 }

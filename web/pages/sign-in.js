@@ -3,9 +3,11 @@
 import { to } from "../address.js";
 import { send } from "../api.js";
 import { h } from "../dom.js";
+import { pageWithDrafts } from "../drafts.js";
 import { sentence } from "../format.js";
-import { copyable, form } from "../parts/controls.js";
+import { copyable } from "../parts/controls.js";
 import { field } from "../parts/fields.js";
+import { form } from "../parts/forms.js";
 import { token } from "../session.js";
 
 /** @param {View} view */
@@ -13,7 +15,9 @@ export default async function signIn(view) {
   view.title = "Sign in";
   // Replacing the address keeps a spent code out of the history.
   const enter = (/** @type {object} */ proof) =>
-    send("POST", "session", proof).then(() => location.replace(`#/${view.query.get("then") ?? ""}`));
+    send("POST", "session", proof).then(() =>
+      location.replace(`#/${view.query.get("then") ?? pageWithDrafts() ?? ""}`),
+    );
   const code = view.query.get("code");
   const problem = code && (await (view.memory[code] ??= enter({ code }).catch((error) => error.message)));
   if (code && !problem) return null;
@@ -24,6 +28,6 @@ export default async function signIn(view) {
     token && h("p", `This browser has the token “${token.name}” already. `, h("a", { href: to("") }, "Go on")),
     h("p", "For a link that signs this browser in, run this where the daemon runs:"),
     h("div", copyable("heddle login")),
-    form("Sign in", enter, field("Or paste a token", "token", { type: "password", required: true })),
+    form({ label: "Sign in", send: enter }, field("Or paste a token", "token", { type: "password", required: true })),
   );
 }

@@ -4,8 +4,8 @@ import { to } from "../address.js";
 import { get, send } from "../api.js";
 import { h } from "../dom.js";
 import { failureCard } from "../parts/causes.js";
-import { form, notify } from "../parts/controls.js";
-import { field } from "../parts/fields.js";
+import { field, textArea } from "../parts/fields.js";
+import { editForm } from "../parts/forms.js";
 import { heading, pager, section } from "../parts/layout.js";
 import { regressionTable } from "../parts/regressions.js";
 import { noteWords, seenIn, sightingTable } from "../parts/sightings.js";
@@ -19,18 +19,20 @@ function noteOn({ signature, notes }, project) {
   const saved = notes.find((note) => note.project === project);
   const words = saved && h("p", noteWords(saved));
   if (!may("trigger", project)) return words && section(`Note for ${project}`, h("div.card", words));
-  /** @param {Record<string, string>} values */
-  async function save(values) {
-    const body = Object.fromEntries(Object.entries(values).map(([name, value]) => [name, value.trim() || null]));
-    await send("PATCH", `projects/${project}/signatures/${signature}`, body);
-    notify("Saved");
+  /**
+   * @param {Record<string, string>} changes
+   * @param {object} expected
+   */
+  function save(changes, expected) {
+    const body = Object.entries(changes).map(([name, value]) => [name, value.trim() ? value : null]);
+    return send("PATCH", `projects/${project}/signatures/${signature}`, { ...Object.fromEntries(body), expected });
   }
   const fields = [
-    field("Note", "note", { value: saved?.note, class: "long" }),
+    textArea("Note", "note", { rows: 3, class: "prose" }, saved?.note),
     field("Link to an issue", "issue", { value: saved?.issue, type: "url" }),
     field("Mute until", "muted_until", { value: saved?.muted_until?.slice(0, 10), type: "date" }),
   ];
-  return section(`Note for ${project}`, h("div.card.stack", words, form("Save", save, fields)));
+  return section(`Note for ${project}`, h("div.card.stack", words, editForm({ key: project, saved, save }, fields)));
 }
 
 /** @param {View} view */

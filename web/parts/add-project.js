@@ -3,17 +3,15 @@
 import { to } from "../address.js";
 import { send } from "../api.js";
 import { h } from "../dom.js";
-import { form } from "./controls.js";
 import { field } from "./fields.js";
+import { form } from "./forms.js";
 import { projectBody, projectFields } from "./projects.js";
 
 /** @param {Record<string, string>} values */
 async function add(values) {
-  const project = await send("POST", "projects", {
-    name: values.name.trim(),
-    url: values.url.trim(),
-    ...projectBody(values),
-  });
+  // A form leaves out the checkboxes that are not ticked.
+  const ticked = { public: "public" in values, auto_bisect: "auto_bisect" in values };
+  const project = await send("POST", "projects", projectBody({ ...values, ...ticked }));
   location.hash = to(`projects/${project.name}`);
 }
 
@@ -21,8 +19,7 @@ export function addProjectForm() {
   return h(
     "div.card",
     form(
-      "Add project",
-      add,
+      { label: "Add project", send: add },
       field("Name", "name", { required: true }),
       field("Repository: a URL, or a path on the daemon's machine", "url", { required: true, class: "long" }),
       projectFields({ auto_bisect: true }),

@@ -14,13 +14,13 @@ export function placeOf({ where, summary }) {
 }
 
 /**
- * @param {{category: string, text: string, hint?: string | null, test?: string | null}} failure
+ * @param {{signature?: string, category: string, text: string, hint?: string | null, test?: string | null}} failure
  * @param {{title?: Child, tags?: Child, href?: string, footer?: Child, chosen?: boolean, mended?: boolean}} parts
  */
 export function failureCard(failure, { title, tags, href, footer, chosen, mended }) {
   return h(
     `article.card.cause.${mended ? "good" : "bad"}`,
-    { class: chosen && "chosen" },
+    { key: failure.signature, class: chosen && "chosen" },
     h("div.spread", h("h3", h("b", failure.category), " ", title), h("div.actions", tags)),
     failure.test && h("p.quiet", "Test ", h("code", failure.test)),
     h(href ? "a.error-line" : "div.error-line", { href, title: href && "Open the log at this line" }, failure.text),

@@ -1,4 +1,4 @@
-// Buttons and forms. Each draws the page again once its work is done, or says why it could not be.
+// Buttons, and the work that they and forms start. The page is drawn again once the work has ended.
 
 import { find, h } from "../dom.js";
 import { sentence } from "../format.js";
@@ -29,16 +29,17 @@ const working = new WeakSet();
  * @param {() => unknown} work
  * @param {(message: string) => void} complain
  */
-async function attempt(control, work, complain) {
+export async function attempt(control, work, complain) {
   if (working.has(control)) return;
   working.add(control);
   control.setAttribute("aria-busy", "true");
   try {
     await inTurn(work);
-    redraw();
   } catch (error) {
     complain(/** @type {Error} */ (error).message);
   }
+  // A refusal may come of a change that the page has not heard of.
+  redraw();
   working.delete(control);
   control.removeAttribute("aria-busy");
 }
@@ -51,29 +52,7 @@ async function attempt(control, work, complain) {
 export function button(label, work, question) {
   const onclick = (/** @type {Event} */ event) =>
     (!question || confirm(question)) && attempt(/** @type {Element} */ (event.currentTarget), work, notify);
-  return h(question ? "button.danger" : "button", { type: "button", onclick }, label);
-}
-
-/**
- * @param {string} label of its button
- * @param {(values: Record<string, string>, element: HTMLFormElement) => unknown} work
- * @param {Child[]} fields
- */
-export function form(label, work, ...fields) {
-  /** @param {SubmitEvent} event */
-  function onsubmit(event) {
-    event.preventDefault();
-    const element = /** @type {HTMLFormElement} */ (event.currentTarget);
-    const output = /** @type {Element} */ (element.lastElementChild);
-    const values = /** @type {Record<string, string>} */ (Object.fromEntries(new FormData(element)));
-    output.replaceChildren();
-    attempt(
-      element,
-      () => work(values, element),
-      (message) => (output.textContent = sentence(message)),
-    );
-  }
-  return h("form", { onsubmit }, fields, h("button.primary", label), h("output", { role: "alert" }));
+  return h(question ? "button.danger" : "button", { key: label, type: "button", onclick }, label);
 }
 
 /**

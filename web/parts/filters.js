@@ -3,6 +3,7 @@
 import { here, varied } from "../address.js";
 import { get, getAll } from "../api.js";
 import { h } from "../dom.js";
+import { beginSave } from "../drafts.js";
 import { naturally } from "../format.js";
 import { choice, field } from "./fields.js";
 
@@ -38,9 +39,10 @@ export function filters(...fields) {
     const element = /** @type {HTMLFormElement} */ (event.currentTarget);
     if (!element.reportValidity()) return;
     const values = new FormData(element);
+    beginSave(element)();
     location.hash = varied({ .../** @type {Query} */ (Object.fromEntries(values)), cursor: null });
   }
-  return h("form.filters", { onchange: apply, onsubmit: apply }, fields);
+  return h("form.filters", { key: "filters", onchange: apply, onsubmit: apply }, fields);
 }
 
 /** @type {string[] | undefined} */

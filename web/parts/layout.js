@@ -33,7 +33,7 @@ export function factLine(facts) {
  * @param {Child[]} content
  */
 export function section(title, ...content) {
-  return h("section", { "aria-label": title }, h("h2", title), content);
+  return h("section", { key: title, "aria-label": title }, h("h2", title), content);
 }
 
 /**
@@ -45,6 +45,9 @@ export function section(title, ...content) {
 export function empty(title, advice, more) {
   return h("div.empty", h("strong", title), h("p", advice), more);
 }
+
+/** @param {any} item of one of the API's lists */
+const keyOf = (item) => item.id ?? item.uuid ?? item.signature ?? item.path ?? item.name;
 
 /**
  * A column whose title starts with "#" holds numbers; one whose title is "" needs none.
@@ -68,7 +71,7 @@ export function table(items, columns) {
       h("thead", h("tr", head)),
       h(
         "tbody",
-        items.map((item) => h("tr", row(item))),
+        items.map((item) => h("tr", { key: keyOf(item) }, row(item))),
       ),
     ),
   );

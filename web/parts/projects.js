@@ -4,7 +4,7 @@ import { to } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { may } from "../session.js";
-import { checkbox, field, textArea } from "./fields.js";
+import { checkbox, CONCEALED, field, textArea } from "./fields.js";
 import { heading, tabs } from "./layout.js";
 
 /**
@@ -30,8 +30,38 @@ export async function projectHeading(view, actions) {
   ];
 }
 
+/** What each member of a project's credentials is called. */
+const CREDENTIALS = {
+  username: "user name",
+  password: "password or access token",
+  ssh_key: "SSH key",
+  ssh_passphrase: "passphrase",
+  known_hosts: "lines from known_hosts",
+};
+
+/** @param {string[]} stored the members that the project has */
+function credentialFields(stored) {
+  const watch = { "data-watch": "url credentials_changed_at" };
+  const hints = (/** @type {string} */ name) => ({ ...watch, placeholder: stored.includes(name) && "unchanged" });
+  return h(
+    "details",
+    h("summary", stored.length ? "Change its credentials" : "Credentials, for a private repository"),
+    h(
+      "div.fields",
+      field("User name", "username", hints("username")),
+      field("Password or access token", "password", { ...CONCEALED, ...hints("password") }),
+      textArea("Or a private SSH key", "ssh_key", { rows: 3, ...hints("ssh_key") }),
+      field("Its passphrase", "ssh_passphrase", { ...CONCEALED, ...hints("ssh_passphrase") }),
+      textArea("The server's lines from known_hosts", "known_hosts", { rows: 2, ...hints("known_hosts") }),
+      Object.entries(CREDENTIALS)
+        .filter(([name]) => stored.includes(name))
+        .map(([name, words]) => checkbox(`Remove the stored ${words}`, `remove_${name}`, false, watch)),
+    ),
+  );
+}
+
 /** @param {Partial<Project>} project */
-export function projectFields({ recipe, public: isPublic, auto_bisect, has_credentials }) {
+export function projectFields({ recipe, public: isPublic, auto_bisect, stored_credentials = [] }) {
   return [
     checkbox("Public: anyone who reaches this daemon can read its builds and logs", "public", isPublic),
     checkbox("Bisect each new regression when the machine is idle", "auto_bisect", auto_bisect),
@@ -41,31 +71,25 @@ export function projectFields({ recipe, public: isPublic, auto_bisect, has_crede
       h("summary", "A recipe in place of its .heddle.yml"),
       textArea("Recipe", "recipe", { rows: 8 }, recipe),
     ),
-    h(
-      "details",
-      h("summary", has_credentials ? "Replace its credentials" : "Credentials, for a private repository"),
-      h(
-        "div.fields",
-        field("User name", "username"),
-        field("Password or access token", "password", { type: "password", autocomplete: "new-password" }),
-        textArea("Or a private SSH key", "ssh_key", { rows: 3 }),
-        field("Its passphrase", "ssh_passphrase", { type: "password", autocomplete: "new-password" }),
-        textArea("The server's lines from known_hosts", "known_hosts", { rows: 2 }),
-      ),
-    ),
+    credentialFields(stored_credentials),
   ];
 }
 
 /**
- * What the API takes, from the values of those fields.
- * @param {Record<string, string>} values
+ * What the API takes, from the values of some of a project's fields. It says nothing of the others.
+ * @param {Record<string, any>} values
  */
 export function projectBody(values) {
-  const given = ["username", "password", "ssh_key", "ssh_passphrase", "known_hosts"].filter((name) => values[name]);
+  const credentials = Object.keys(CREDENTIALS)
+    .filter((name) => values[name] || values[`remove_${name}`])
+    .map((name) => [name, values[name] || null]);
   return {
-    public: "public" in values,
-    auto_bisect: "auto_bisect" in values,
-    recipe: values.recipe.trim() ? values.recipe : null,
-    credentials: given.length ? Object.fromEntries(given.map((name) => [name, values[name]])) : undefined,
+    name: values.name?.trim(),
+    url: values.url?.trim(),
+    default_branch: values.default_branch?.trim() === "" ? null : values.default_branch?.trim(),
+    public: values.public,
+    auto_bisect: values.auto_bisect,
+    recipe: values.recipe?.trim() === "" ? null : values.recipe,
+    credentials: credentials.length ? Object.fromEntries(credentials) : undefined,
   };
 }

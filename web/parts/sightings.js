@@ -19,7 +19,12 @@ export function seenIn({ builds, projects, first_seen, last_seen }) {
 /** @param {Note} note */
 export function noteWords({ note, issue, muted, muted_until }) {
   const link = issue && /^https?:/i.test(issue) && h("a", { href: issue, rel: "noreferrer" }, issue);
-  return [note, " ", link, muted && h("span.quiet", ` Muted until ${muted_until?.slice(0, 10)}.`)];
+  return [
+    note && h("span.note", note),
+    " ",
+    link,
+    muted && h("span.quiet", ` Muted until ${muted_until?.slice(0, 10)}.`),
+  ];
 }
 
 /** @param {Sighting[]} sightings */
