@@ -131,17 +131,18 @@ static gboolean save(Request *request, Project *project, const json_t *body, jso
            store_save_project(request->store, project, error);
 }
 
+/* Those that both adding and changing a project take. */
+#define SETTING_FIELDS                                                                                 \
+    {"recipe", JSON_STRING, FALSE}, {"public", JSON_TRUE, FALSE}, {"credentials", JSON_OBJECT, FALSE}, \
+        {"auto_bisect", JSON_TRUE, FALSE}, {"forge", JSON_OBJECT, FALSE},                              \
+    {                                                                                                  \
+        "default_branch", JSON_STRING, FALSE                                                           \
+    }
+
 static gboolean add_project(Request *request, GError **error)
 {
-    static const BodyField FIELDS[] = {{"name", JSON_STRING, TRUE},
-                                       {"url", JSON_STRING, TRUE},
-                                       {"recipe", JSON_STRING, FALSE},
-                                       {"public", JSON_TRUE, FALSE},
-                                       {"credentials", JSON_OBJECT, FALSE},
-                                       {"auto_bisect", JSON_TRUE, FALSE},
-                                       {"forge", JSON_OBJECT, FALSE},
-                                       {"default_branch", JSON_STRING, FALSE},
-                                       {0}};
+    static const BodyField FIELDS[] = {
+        {"name", JSON_STRING, TRUE}, {"url", JSON_STRING, TRUE}, SETTING_FIELDS, {0}};
     g_autoptr(json_t) body =
         request_allow(request, SCOPE_ADMIN, 0, error) ? request_object(request, FIELDS, error) : NULL;
     if (!body || !request_check_name(peek_text(body, "name"), error))
@@ -156,15 +157,8 @@ static gboolean add_project(Request *request, GError **error)
 
 static gboolean change_project(Request *request, GError **error)
 {
-    static const BodyField FIELDS[] = {{"url", JSON_STRING, FALSE},
-                                       {"recipe", JSON_STRING, FALSE},
-                                       {"public", JSON_TRUE, FALSE},
-                                       {"credentials", JSON_OBJECT, FALSE},
-                                       {"auto_bisect", JSON_TRUE, FALSE},
-                                       {"forge", JSON_OBJECT, FALSE},
-                                       {"default_branch", JSON_STRING, FALSE},
-                                       {"expected", JSON_OBJECT, FALSE},
-                                       {0}};
+    static const BodyField FIELDS[] = {
+        {"url", JSON_STRING, FALSE}, SETTING_FIELDS, {"expected", JSON_OBJECT, FALSE}, {0}};
     /* The project is read and saved whole, so two changes at once would undo each other. */
     static GMutex changing;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&changing);
