@@ -45,8 +45,8 @@ typedef struct {
 /* What a checkout finds out beside its Source. */
 typedef struct {
     gboolean from_fork; /* as it was asked for, or as `owner_unknown` came out */
-    /* It has a submodule or LFS file that was not to be had without a login. Only set for a daemon's own
-     * commit. */
+    /* It has a submodule or LFS file that was not to be had without a login. Heddle tries without one only
+     * for a daemon's build of a commit that is not a fork's. */
     gboolean has_private_files;
     /* The branch that the repository's HEAD names, or NULL. A repository with a working tree moves its HEAD
      * whenever someone switches branches, so there `last_head` stands for as long as it exists. */
