@@ -21,7 +21,7 @@ LDLIBS = -Wl,--as-needed,-z,now $(shell pkg-config --libs $(LIBRARIES)) -lm
 files = $(sort $(shell find $1 -name node_modules -prune -o -type f \( $2 \) -print))
 SHIM_SOURCES := $(wildcard runners/shim/*.c)
 TRIAL_SOURCES := $(wildcard runners/gpu/trial_program/*.c)
-SOURCES := $(filter-out $(SHIM_SOURCES) $(TRIAL_SOURCES),$(call files,matrix runners daemon,-name '*.c'))
+SOURCES := $(filter-out runners/shim/% $(TRIAL_SOURCES),$(call files,matrix runners daemon,-name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=build/asan/%)
@@ -30,7 +30,7 @@ SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci examples tests daemon) daem
 # Embedded in the program, each under its path in the repository.
 RESOURCES := $(filter-out web/eslint.config.js,$(call files,web,-name '*.html' -o -name '*.js' -o -name '*.css' -o -name '*.svg')) \
 	$(filter-out daemon/packaging/%,$(call files,matrix runners daemon,-name '*.yml' -o -name '*.json')) \
-	$(wildcard migrations/*.sql) build/shim build/cuda-trial
+	$(wildcard migrations/*.sql) build/shim build/preload.so build/cuda-trial
 
 .PHONY: all deps demo test test-unit test-e2e test-gpu lint lint-c lint-other format clean FORCE
 .DELETE_ON_ERROR:
@@ -95,6 +95,11 @@ build/shim: $(SHIM_SOURCES) $(wildcard runners/shim/*.h)
 	@echo "  link $@"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -static -s -o $@ $(SHIM_SOURCES)
+
+build/preload.so: runners/shim/preload/preload.c runners/shim/shim.h
+	@echo "  link $@"
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -nostdlib -s -o $@ $<
 
 # It loads libcuda in sandboxes whose glibc may be older than this one, and have dlopen in libdl.
 build/cuda-trial: $(TRIAL_SOURCES) $(wildcard runners/gpu/trial_program/*.h)

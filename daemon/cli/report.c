@@ -172,6 +172,7 @@ void report_build(const Build *build, const char *folder)
         report_cause(cause, folder);
     report_reasons(build->cells, CELL_ERROR, "error");
     report_reasons(build->cells, CELL_UNSUPPORTED, "unsupported");
+    report_step_reasons(build->cells, STEP_BUILD, STEP_PASSED);
     report_step_reasons(build->cells, STEP_TEST, STEP_SKIPPED);
     report_step_reasons(build->cells, STEP_GPU_TEST, STEP_SKIPPED);
     report_step_reasons(build->cells, STEP_GPU_TEST, STEP_PASSED);

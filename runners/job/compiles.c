@@ -175,6 +175,18 @@ GPtrArray *compiles_read(const char *path, CacheTally *tally)
     return compiles;
 }
 
+char *compiles_explain_unisolated(const GPtrArray *compiles)
+{
+    EACH (const Compile, compile, compiles)
+        if (compile->succeeded && !compile->isolated)
+            return g_strdup_printf(
+                "the compile of %s is not cached, and its bytes differ from run to run. This machine refuses "
+                "namespaces inside the sandbox, so call nvcc without --run, and with a host compiler that no "
+                "script wraps",
+                compile->source);
+    return NULL;
+}
+
 json_t *compile_to_json(const Compile *compile)
 {
     g_autofree char *host = g_strjoin(" ", compile->host_family, compile->host_version, NULL);

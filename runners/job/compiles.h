@@ -21,4 +21,8 @@ typedef struct {
  * Adds to `tally`, unless that is NULL, which counts host files too. */
 GPtrArray *compiles_read(const char *path, CacheTally *tally);
 
+/* What the build loses by the first of them that succeeded and was not isolated, with the way out; else NULL.
+ * The caller frees it. */
+char *compiles_explain_unisolated(const GPtrArray *compiles);
+
 json_t *compile_to_json(const Compile *compile);

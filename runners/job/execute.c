@@ -56,6 +56,8 @@ static gboolean build(const Attempt *attempt)
         return step_fail(attempt,
                          &(Witness){CATEGORY_WRONG_TARGET, wrong.subject, NULL, wrong.message, wrong.hint});
     record_evidence(attempt, compiles);
+    if (stage->job->sandbox.enabled)
+        step_latest(attempt)->reason = compiles_explain_unisolated(compiles);
     return TRUE;
 }
 

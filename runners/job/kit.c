@@ -125,12 +125,19 @@ static gboolean write_cross_files(const Stage *stage, GError **error)
            kit_write_file(stage, KIT_MESON_CROSS, meson->str, error);
 }
 
+static gboolean make_link(const Stage *stage, const char *name, const char *target, GError **error)
+{
+    g_autoptr(GFile) link = g_file_new_build_filename(stage->kit, name, NULL);
+    return g_file_make_symbolic_link(link, target, NULL, error);
+}
+
 gboolean kit_write(const Stage *stage, GError **error)
 {
     g_autofree char *programs = g_build_filename(stage->kit, "bin", NULL);
-    g_autoptr(GFile) view = g_file_new_build_filename(stage->kit, KIT_VIEW, NULL);
-    return workspace_make_folder(programs, error) &&
-           g_file_make_symbolic_link(view, stage->paths.cuda, NULL, error) &&
+    return workspace_make_folder(programs, error) && make_link(stage, KIT_VIEW, stage->paths.cuda, error) &&
+           make_link(stage, KIT_TMPDIR, KIT_TEMPORARY_FILES, error) &&
+           make_link(stage, KIT_TEMPORARY_FILES, "/proc/self/fd/" G_STRINGIFY(SHIM_TMPDIR_DESCRIPTOR),
+                     error) &&
            kit_write_file(stage, KIT_COMPILES, "", error) &&
            kit_write_file(stage, "passwd", "heddle:x:1000:1000::" KIT_USER_HOME ":/bin/bash\n", error) &&
            kit_write_file(stage, "group", "heddle:x:1000:\n", error) &&

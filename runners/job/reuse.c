@@ -125,6 +125,10 @@ static gboolean is_decided_by_inputs(Category category)
 static gboolean is_bound_to_recur(const JobResult *result)
 {
     const Outcome *outcome = &result->outcome;
+    /* It says that a compile was not isolated, which may be mended by the next build. */
+    const Step *build = outcome_find_step(outcome, STEP_BUILD);
+    if (build && build->reason)
+        return FALSE;
     EACH (const Failure, failure, outcome->failures)
         if (g_strcmp0(failure->step, STEP_BUILD) != 0 || !is_decided_by_inputs(failure->category))
             return FALSE;

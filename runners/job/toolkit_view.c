@@ -1,6 +1,7 @@
 #include "runners/job/toolkit_view.h"
 
 #include "runners/job/workspace.h"
+#include "runners/shim/shim.h"
 #include "runners/system/tree.h"
 #include "runners/toolchain/platform.h"
 #include "runners/toolchain/probe.h"
@@ -13,8 +14,8 @@
 #define UNUSED_SECONDS (30L * 24 * 60 * 60)
 
 /* Made here rather than linked. nvcc puts its own bin/ first on PATH, so a compiler there would win. */
-static const char *const OWN_TOP_ENTRIES[] = {"bin",   "targets",    "include", "lib",
-                                              "lib64", "conda-meta", NULL};
+static const char *const OWN_TOP_ENTRIES[] = {"bin",   "targets",    "include",    "lib",
+                                              "lib64", "conda-meta", VIEW_PRELOAD, NULL};
 static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp", "gcc",
                                               "g++",  "clang", "clang++", NULL};
 
@@ -62,13 +63,19 @@ static gboolean make_target(const ToolkitView *view, const char *folder, const c
             make_link(folder, "targets/aarch64-linux", ".", platform_find(cpu)->targets[0], error));
 }
 
+static gboolean write_program(const char *folder, const char *name, const char *resource, GError **error)
+{
+    g_autoptr(GBytes) program = g_resources_lookup_data(resource, 0, error);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return program &&
+           g_file_set_contents_full(path, g_bytes_get_data(program, NULL), (gssize)g_bytes_get_size(program),
+                                    G_FILE_SET_CONTENTS_CONSISTENT, 0755, error);
+}
+
 static gboolean write_shim(const char *folder, GError **error)
 {
-    g_autoptr(GBytes) shim = g_resources_lookup_data("/heddle/build/shim", 0, error);
-    g_autofree char *path = g_build_filename(folder, "bin/nvcc", NULL);
-    return shim &&
-           g_file_set_contents_full(path, g_bytes_get_data(shim, NULL), (gssize)g_bytes_get_size(shim),
-                                    G_FILE_SET_CONTENTS_CONSISTENT, 0755, error);
+    return write_program(folder, "bin/nvcc", "/heddle/build/shim", error) &&
+           write_program(folder, VIEW_PRELOAD, "/heddle/build/preload.so", error);
 }
 
 /* Each version of Heddle and of a toolkit has its own view. */

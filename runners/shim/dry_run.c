@@ -57,16 +57,21 @@ static char *ask(char **arguments, bool one_thread, bool *whole)
 }
 
 /* With --threads, the steps are listed in any order, and older toolkits give up after the first few. */
-char *dry_run(char **arguments, bool *whole)
+DryRun dry_run(char **arguments)
 {
-    char *steps = ask(arguments, false, whole);
-    return strstr(steps, SIGN_OF_THREADS) ? ask(arguments, true, whole) : steps;
+    DryRun run;
+    run.steps = ask(arguments, false, &run.whole);
+    run.threaded = strstr(run.steps, SIGN_OF_THREADS);
+    if (run.threaded)
+        run.steps = ask(arguments, true, &run.whole);
+    return run;
 }
 
-bool dry_run_is_asked_for(char **arguments)
+bool dry_run_has_option(char **arguments, const char *name)
 {
+    const char *option = format("--%s", name);
     while (*++arguments)
-        if (strcmp(*arguments, "--dryrun") == 0 || strcmp(*arguments, "-dryrun") == 0)
+        if (strcmp(*arguments, option) == 0 || strcmp(*arguments, option + 1) == 0)
             return true;
-    return strstr(flags_in(FLAGS_BEFORE), "-dryrun") || strstr(flags_in(FLAGS_AFTER), "-dryrun");
+    return strstr(flags_in(FLAGS_BEFORE), option + 1) || strstr(flags_in(FLAGS_AFTER), option + 1);
 }

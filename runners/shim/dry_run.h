@@ -4,9 +4,13 @@
 
 #include <stdbool.h>
 
-/* The same command always gets the same text, but for its temporary names. `whole` is false if nvcc gave up.
- */
-char *dry_run(char **arguments, bool *whole);
+typedef struct {
+    char *steps;   /* the same command always gets the same text, but for its temporary names */
+    bool whole;    /* false if nvcc gave up */
+    bool threaded; /* whether the real call runs steps side by side */
+} DryRun;
 
-/* Whether the build's own command is one, and so compiles nothing. */
-bool dry_run_is_asked_for(char **arguments);
+DryRun dry_run(char **arguments);
+
+/* Whether the build gives nvcc this option, which is named without its dashes and takes no value. */
+bool dry_run_has_option(char **arguments, const char *name);

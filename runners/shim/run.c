@@ -1,55 +1,20 @@
 #include "runners/shim/run.h"
 
-#include "runners/shim/shim.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool isolated;
+static bool new_pid_namespace;
 
-static bool write_setting(const char *path, char *text)
+void run_as_process_one(void)
 {
-    return text_write(path, (Text){text, strlen(text)});
-}
-
-bool run_isolate(void)
-{
-    char *users = format("%1$d %1$d 1", (int)getuid()), *groups = format("%1$d %1$d 1", (int)getgid());
-    char *temporary = in_kit(KIT_TEMPORARY);
-    isolated = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny") &&
-               write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups) &&
-               mount("tmpfs", temporary, "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
-               setenv("TMPDIR", temporary, true) == 0;
-    return isolated;
-}
-
-void run_pin_time(const char *source)
-{
-    struct stat status;
-    Text text =
-        isolated && stat(source, &status) == 0 && S_ISREG(status.st_mode) ? text_read(source) : (Text){0};
-    if (!text.data || strstr(text.data, "__TIMESTAMP__"))
-        return;
-    /* Sources that take turns at one path must not get the same symbols. */
-    unsigned hash = 0;
-    for (size_t i = 0; i < text.length; i++)
-        hash = hash * 31 + (unsigned char)text.data[i];
-    struct timespec time = {.tv_sec = 1 + hash % 1000000000};
-    static int count;
-    char *copy = format("%s/source-%d", in_kit(KIT_TEMPORARY), count++);
-    if (text_write(copy, text) && utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, 0) == 0)
-        mount(copy, source, NULL, MS_BIND, NULL);
+    new_pid_namespace = true;
 }
 
 /* As it comes, since a compiler that is killed for its memory or time has often said why. */
@@ -86,7 +51,7 @@ Run run_compiler(const char *program, char **arguments, bool capture)
     if (capture && (pipe2(channels[0], O_CLOEXEC) < 0 || pipe2(channels[1], O_CLOEXEC) < 0))
         give_up("a pipe");
     /* Not unshare, after which no second child could be started. */
-    pid_t child = isolated ? (pid_t)syscall(SYS_clone, SIGCHLD | CLONE_NEWPID, 0, 0, 0, 0) : fork();
+    pid_t child = new_pid_namespace ? (pid_t)syscall(SYS_clone, SIGCHLD | CLONE_NEWPID, 0, 0, 0, 0) : fork();
     if (child < 0)
         give_up("a new process");
     if (child == 0) {

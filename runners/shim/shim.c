@@ -8,6 +8,7 @@
 
 #include "runners/shim/cache.h"
 #include "runners/shim/dry_run.h"
+#include "runners/shim/isolation.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -50,14 +51,14 @@ static int stand_in_for_host(char **arguments)
     give_up(arguments[0]);
 }
 
-static void pin_times_of_sources(const char *steps)
+static void pin_times_of_sources(Isolation isolation, const char *steps)
 {
     Set sources = {0};
     for (const char *at = steps; (at = strstr(at, CUDA_SOURCE));) {
         at += strlen(CUDA_SOURCE);
         char *source = strndup(at, strcspn(at, "\""));
         if (!set_has(&sources, source))
-            run_pin_time(source);
+            isolation_pin_time(isolation, source);
         set_add(&sources, source);
     }
 }
@@ -66,7 +67,7 @@ static void pin_times_of_sources(const char *steps)
 static char **as_if_cached(const Call *call)
 {
     return call->cacheable && !call->dependencies && strstr(call->dry_run, CUDA_SOURCE)
-               ? call_listing_headers(call, in_kit(KIT_TEMPORARY "/headers"))
+               ? call_listing_headers(call, in_kit(KIT_TMPDIR "/headers"))
                : call->arguments;
 }
 
@@ -79,26 +80,29 @@ static int stand_in_for_nvcc(char **arguments)
     arguments[0] = format("%s/bin/nvcc", view);
     setenv(INSIDE_NVCC, "1", true);
     /* It would list what it does not compile. */
-    if (dry_run_is_asked_for(arguments)) {
+    if (dry_run_has_option(arguments, "dryrun")) {
         execv(in_kit(KIT_REAL_NVCC), arguments);
         give_up("nvcc");
     }
 
     /* Given no host compiler, nvcc calls gcc. If that turns out to be clang, it links with it too, and so
      * without the C++ library. */
-    bool whole;
-    const char *steps = dry_run(arguments, &whole);
-    if (strstr(steps, "\n#$ gcc ") && access(in_kit("bin/clang++"), X_OK) == 0)
+    DryRun plan = dry_run(arguments);
+    if (strstr(plan.steps, "\n#$ gcc ") && access(in_kit("bin/clang++"), X_OK) == 0)
         arguments = words_insert(arguments, 1, format("-ccbin=%s", in_kit("bin/clang++")));
 
-    bool isolated = run_isolate();
-    pin_times_of_sources(steps);
-    Call call = call_read(arguments, steps);
-    call.cacheable &= isolated && whole;
+    Isolation isolation = isolation_begin(arguments, &plan);
+    bool isolated = isolation != ISOLATION_NONE;
+    if (isolation == ISOLATION_NAMESPACE)
+        run_as_process_one();
+    pin_times_of_sources(isolation, plan.steps);
+    Call call = call_read(arguments, plan.steps);
+    call.cacheable &= isolated && plan.whole;
     if (!cache_is_on())
         call = (Call){.arguments = as_if_cached(&call)};
     Run run = compile(in_kit(KIT_REAL_NVCC), &call);
-    record(format("%s\n" SHIM_RECORD_END " %d %ld %d", steps, run.status, run.peak_memory, isolated));
+    isolation_end(isolation);
+    record(format("%s\n" SHIM_RECORD_END " %d %ld %d", plan.steps, run.status, run.peak_memory, isolated));
     return run.status;
 }
 

@@ -9,9 +9,23 @@
 
 #define KIT_TOOLKIT "toolkit"   /* the real toolkit */
 #define KIT_VIEW "cuda"         /* a link to the toolkit as steps see it, with the shim for its nvcc */
-#define KIT_TEMPORARY "tmp"     /* an empty folder to mount on */
 #define KIT_COMPILES "compiles" /* the file of records */
 #define KIT_REAL_NVCC KIT_TOOLKIT "/bin/nvcc"
+
+/* Every compile has the same TMPDIR, and files of its own there. KIT_TMPDIR is a link to KIT_TEMPORARY_FILES.
+ * In a namespace, that is a folder in a tmpfs on KIT_TEMPORARY. Without one it is a link to a descriptor in
+ * /proc/self/fd, which the shim opens and nvcc's processes inherit. */
+#define KIT_TMPDIR "tmp"
+#define KIT_TEMPORARY "temporary"
+#define KIT_TEMPORARY_FILES KIT_TEMPORARY "/files"
+#define SHIM_TMPDIR_DESCRIPTOR 250
+
+/* The library that is built from preload/preload.c, in the view. */
+#define VIEW_PRELOAD ".heddle-preload.so"
+/* If this folder is there, the library makes one in it for each process. */
+#define PRELOAD_PROCESSES KIT_MOUNT "/" KIT_TMPDIR "/processes"
+/* In TMPDIR, a file with the modification time that the source of this device and inode is to have. */
+#define PRELOAD_SOURCE_COPY "source-%lx-%lx"
 
 /* These are there only when compiles are cached. */
 #define KIT_CACHE "cache" /* ccache's folder in the first scope, the only one that may be writable */

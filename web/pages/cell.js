@@ -35,6 +35,13 @@ function failures(cell) {
   return [cell.state !== "failed" && banner, card(first), furtherErrors(later.map(card))];
 }
 
+/** What a step that passed could not do. @param {Cell} cell */
+function stepWarnings(cell) {
+  return cell.steps.map(
+    (step) => step.state === "passed" && step.reason && h("p.banner.warn", `${step.name}: ${sentence(step.reason)}`),
+  );
+}
+
 /** @param {Cell} cell */
 function steps(cell) {
   return h(
@@ -163,7 +170,7 @@ export default async function cellPage(view) {
       ],
       actions: may("trigger", build.project) && actions(cell),
     }),
-    h("div.stack", failures(cell)),
+    h("div.stack", failures(cell), stepWarnings(cell)),
     steps(cell),
     await details(cell, view.query),
   ];

@@ -1,0 +1,145 @@
+#include "runners/shim/isolation.h"
+
+#include "runners/shim/shim.h"
+#include "runners/shim/text.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* How the temporary files of process 1 begin, in an empty folder. */
+#define FIXED_TEMPORARY_NAME KIT_MOUNT "/" KIT_TMPDIR "/tmpxft_00000001_00000000"
+
+static char private_folder[] = "/dev/shm/heddle-XXXXXX";
+
+static bool write_setting(const char *path, char *text)
+{
+    return text_write(path, (Text){text, strlen(text)});
+}
+
+/* AppArmor may allow the unshare and refuse what follows. This process then stays in a user namespace with no
+ * ids, which changes nothing about the files that it can use. */
+static bool enter_namespace(void)
+{
+    char *users = format("%1$d %1$d 1", (int)getuid()), *groups = format("%1$d %1$d 1", (int)getgid());
+    return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny") &&
+           write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups) &&
+           mount("tmpfs", in_kit(KIT_TEMPORARY), "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
+           mkdir(in_kit(KIT_TEMPORARY_FILES), 0700) == 0;
+}
+
+/* Not with the sandbox off, where paths differ anyway, and not into a program that nvcc runs: one that was
+ * built with AddressSanitizer would refuse to start. */
+static bool may_preload(char **arguments)
+{
+    return !getenv(SHIM_KIT_VARIABLE) && !dry_run_has_option(arguments, "run");
+}
+
+/* The cache's key covers LD_PRELOAD, so a compile in a plain namespace never gets a result that was made with
+ * the library. */
+static void add_preload(void)
+{
+    const char *others = getenv("LD_PRELOAD");
+    setenv("LD_PRELOAD", format("%s/" VIEW_PRELOAD " %s", in_kit(KIT_VIEW), others ? others : ""), true);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status;
+    (void)kind;
+    return place->level > 0 ? remove(path) : 0;
+}
+
+static void empty_private_folder(void)
+{
+    nftw(private_folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+static bool open_private_folder(void)
+{
+    int folder = mkdtemp(private_folder) ? open(private_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    return folder >= 0 && fcntl(folder, F_DUPFD, SHIM_TMPDIR_DESCRIPTOR) == SHIM_TMPDIR_DESCRIPTOR;
+}
+
+/* A dry run has the host compiler read a temporary file. So it shows that nvcc heeds the library, and that
+ * no wrapper around the host compiler closes the folder's descriptor. */
+static bool preload_works(char **arguments)
+{
+    DryRun trial = dry_run(arguments);
+    empty_private_folder();
+    return trial.whole && (strstr(trial.steps, FIXED_TEMPORARY_NAME) || !strstr(trial.steps, "tmpxft_"));
+}
+
+static void restore_variable(const char *name, const char *value)
+{
+    if (value)
+        setenv(name, value, true);
+    else
+        unsetenv(name);
+}
+
+/* Whether a namespace is not enough: threads race for its process ids, and it leaves the times of headers as
+ * they are. */
+static bool always_needs_preload(const DryRun *plan)
+{
+    return plan->threaded || strstr(plan->steps, " -generate-line-info ") ||
+           strstr(plan->steps, " --debug_mode ");
+}
+
+/* Processes are counted to match a call that has a namespace and no library. */
+static bool begin_preload(char **arguments, const DryRun *plan)
+{
+    const char *temporary = getenv("TMPDIR"), *libraries = getenv("LD_PRELOAD");
+    setenv("TMPDIR", in_kit(KIT_TMPDIR), true);
+    add_preload();
+    if (open_private_folder() && preload_works(arguments) &&
+        (always_needs_preload(plan) || mkdir(PRELOAD_PROCESSES, 0700) == 0))
+        return true;
+    restore_variable("TMPDIR", temporary);
+    restore_variable("LD_PRELOAD", libraries);
+    isolation_end(ISOLATION_PRELOAD);
+    return false;
+}
+
+Isolation isolation_begin(char **arguments, const DryRun *plan)
+{
+    if (!enter_namespace())
+        return may_preload(arguments) && begin_preload(arguments, plan) ? ISOLATION_PRELOAD : ISOLATION_NONE;
+    setenv("TMPDIR", in_kit(KIT_TMPDIR), true);
+    if (always_needs_preload(plan) && may_preload(arguments))
+        add_preload();
+    return ISOLATION_NAMESPACE;
+}
+
+void isolation_pin_time(Isolation isolation, const char *source)
+{
+    struct stat status;
+    if (isolation == ISOLATION_NONE || stat(source, &status) != 0 || !S_ISREG(status.st_mode))
+        return;
+    Text text = text_read(source);
+    if (!text.data || strstr(text.data, "__TIMESTAMP__"))
+        return;
+    /* Sources that take turns at one path must not get the same symbols. */
+    unsigned hash = 0;
+    for (size_t i = 0; i < text.length; i++)
+        hash = hash * 31 + (unsigned char)text.data[i];
+    struct timespec time = {.tv_sec = 1 + hash % 1000000000};
+    char *copy = format("%s/" PRELOAD_SOURCE_COPY, in_kit(KIT_TMPDIR), (unsigned long)status.st_dev,
+                        (unsigned long)status.st_ino);
+    if (text_write(copy, text) && utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, 0) == 0 &&
+        isolation == ISOLATION_NAMESPACE)
+        mount(copy, source, NULL, MS_BIND, NULL);
+}
+
+void isolation_end(Isolation isolation)
+{
+    if (isolation != ISOLATION_PRELOAD)
+        return;
+    empty_private_folder();
+    rmdir(private_folder);
+}

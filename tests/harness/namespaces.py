@@ -1,0 +1,25 @@
+"""Machines whose kernel refuses namespaces, imitated without changing this one."""
+
+import shutil
+
+# bubblewrap's options for a sandbox in which the shim can have no namespace.
+REFUSALS = {
+    "unshare": "--unshare-user --disable-userns",
+    # As under Ubuntu's bwrap-userns-restrict, the unshare succeeds and what follows it fails.
+    "id maps": "--remount-ro /proc",
+}
+
+
+def wrap_bubblewrap(heddle, script):
+    """Put a bash script in the place of bwrap. The real one is $real."""
+    wrapper = heddle.home / "wrappers/bwrap"
+    wrapper.parent.mkdir()
+    wrapper.write_text(f"#!/bin/bash\nreal={shutil.which('bwrap')}\n{script}\n")
+    wrapper.chmod(0o755)
+    heddle.environment["PATH"] = f"{wrapper.parent}:{heddle.environment['PATH']}"
+
+
+def refuse_inner_namespace(heddle, how="unshare"):
+    script = f'while [[ $1 != -- ]]; do options+=("$1"); shift; done\nexec $real "${{options[@]}}" {REFUSALS[how]} "$@"'
+    wrap_bubblewrap(heddle, script)
+    return heddle
