@@ -3,6 +3,7 @@
 
 #include "daemon/cli/commands.h"
 #include "matrix/model/each.h"
+#include "matrix/model/error.h"
 #include "matrix/model/text.h"
 #include "runners/job/compile_cache.h"
 #include "runners/sandbox/caps.h"
@@ -46,6 +47,17 @@ void doctor_report(Examination *examination, FindingLevel level, const char *fix
     g_ptr_array_add(examination->findings, finding);
 }
 
+static void report_working_sandbox(Examination *examination)
+{
+    doctor_report(examination, FINDING_OK, NULL, "bubblewrap works");
+    if (!sandbox_allows_namespaces())
+        doctor_report(
+            examination, FINDING_OK,
+            "if a build reports such a compile, drop --run or name the host compiler itself in -ccbin",
+            "steps cannot make namespaces here. Compiles are still cached and give identical bytes, "
+            "except with nvcc --run, or a host compiler whose wrapper closes file descriptors");
+}
+
 static void check_sandbox(Examination *examination)
 {
     g_autoptr(GError) error = NULL;
@@ -56,7 +68,7 @@ static void check_sandbox(Examination *examination)
         doctor_report(examination, FINDING_PROBLEM, error->message,
                       "bubblewrap does not work, so no build will start");
     else
-        doctor_report(examination, FINDING_OK, NULL, "bubblewrap works");
+        report_working_sandbox(examination);
 }
 
 static void check_forks(Examination *examination)
@@ -164,10 +176,28 @@ static void print_finding(const Finding *finding)
         printf("  %7s  fix: %s\n", "", fix);
 }
 
-static void print_findings(const GPtrArray *findings, const guint *counts)
+static gboolean is_chosen(gsize check, const char *only)
+{
+    return !only || g_str_equal(CHECKS[check].name, only);
+}
+
+static gboolean check_exists(const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
+        if (is_chosen(i, name))
+            return TRUE;
+        g_string_append_printf(names, "%s%s", i ? ", " : "", CHECKS[i].name);
+    }
+    return heddle_fail(error, HEDDLE_ERROR_USAGE, "there is no check \"%s\": give one of %s", name,
+                       names->str);
+}
+
+static void print_findings(const GPtrArray *findings, const char *only, const guint *counts)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
-        puts(CHECKS[i].heading);
+        if (is_chosen(i, only))
+            puts(CHECKS[i].heading);
         EACH (const Finding, finding, findings)
             if (g_str_equal(finding->check, CHECKS[i].name))
                 print_finding(finding);
@@ -180,18 +210,23 @@ static void print_findings(const GPtrArray *findings, const guint *counts)
 ExitStatus command_doctor(int argc, char **argv, GError **error)
 {
     gboolean as_json = FALSE;
-    const GOptionEntry options[] = {JSON_OPTION(&as_json), {0}};
+    g_autofree char *only = NULL;
+    const GOptionEntry options[] = {
+        {"check", 0, 0, G_OPTION_ARG_STRING, &only, "Run only this check, such as sandbox", "NAME"},
+        JSON_OPTION(&as_json),
+        {0}};
     const Usage usage = {
         "", "Checks this machine, with a fix for each problem. Exits with 3 if no build can run.", 0, 0,
         options};
     g_autoptr(Config) config = cli_parse(&usage, &argc, &argv, error) ? config_load(NULL, error) : NULL;
-    if (!config)
+    if (!config || !check_exists(only, error))
         return EXIT_USAGE;
 
     g_autoptr(GPtrArray) catalog = catalog_load(config->toolchains_folder);
     g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++)
-        CHECKS[i].run(&(Examination){config, catalog, CHECKS[i].name, findings});
+        if (is_chosen(i, only))
+            CHECKS[i].run(&(Examination){config, catalog, CHECKS[i].name, findings});
 
     guint counts[G_N_ELEMENTS(LEVELS)] = {0};
     EACH (const Finding, finding, findings)
@@ -201,7 +236,7 @@ ExitStatus command_doctor(int argc, char **argv, GError **error)
             json_pack("{so}", "findings", encode_list(findings, (Encoder)finding_to_json));
         cli_print_json(json);
     } else {
-        print_findings(findings, counts);
+        print_findings(findings, only, counts);
     }
     return counts[FINDING_PROBLEM] ? EXIT_UNKNOWN : EXIT_PASSED;
 }

@@ -5,3 +5,5 @@
 
 /* Whether a sandbox can be made here. The error says why not, and what to do. */
 gboolean sandbox_check(GError **error);
+/* Whether a step can make namespaces of its own, as the shim does for each compile if it can. */
+gboolean sandbox_allows_namespaces(void);

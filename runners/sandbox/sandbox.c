@@ -1,6 +1,7 @@
 #include "runners/sandbox/sandbox.h"
 
 #include "matrix/model/each.h"
+#include "runners/sandbox/restrictions.h"
 #include "runners/sandbox/syscall_filter.h"
 #include "runners/system/tree.h"
 
@@ -199,6 +200,9 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     /* The user and host names are fixed, since builds like to embed them. */
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
                             "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
+    /* Heddle's AppArmor profile allows it user namespaces, and steps would inherit that. */
+    if (restrictions_has_apparmor())
+        g_strv_builder_add(line, "--disable-userns");
     g_autofree char *filter = g_strdup_printf("%d", sandbox->filter);
     g_strv_builder_add_many(line, "--seccomp", filter, NULL);
     if (sandbox->network)
