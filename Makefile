@@ -17,6 +17,10 @@ LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-co
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -DHEDDLE_VERSION='"$(VERSION)"' -iquote . $(LIBRARY_FLAGS)
 # Symbols are bound at the start, or else every forked worker would bind them again.
 LDLIBS = -Wl,--as-needed,-z,now $(shell pkg-config --libs $(LIBRARIES)) -lm
+# With a new GLib's headers, and the machine's for all else.
+NEW_GCC = $(HEDDLE_DEV_CACHE)/gcc/bin/gcc --sysroot=/ -idirafter /usr/include/$(shell uname -m)-linux-gnu \
+	$(addprefix -isystem $(HEDDLE_DEV_CACHE)/gcc/,include/glib-2.0 include/gio-unix-2.0 lib/glib-2.0/include) \
+	-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74
 
 files = $(sort $(shell find $1 -name node_modules -prune -o -type f \( $2 \) -print))
 SHIM_SOURCES := $(wildcard runners/shim/*.c)
@@ -42,11 +46,12 @@ deps:
 	@.ci/deps
 
 demo:
-	@.ci/deps build
+	@.ci/deps demo
 	@$(MAKE) -j$(JOBS) all
 	@examples/demo
 
-test: deps
+test:
+	@.ci/deps test
 	@$(MAKE) -j$(JOBS) all $(UNIT_TESTS) test-fuzz
 	@$(MAKE) test-unit test-e2e
 
@@ -135,6 +140,7 @@ build/lint/%.ok: %.c .clang-tidy
 	@echo "  lint $<"
 	@mkdir -p $(@D)
 	@gcc $(LANGUAGE) $(WARNINGS) -Werror -O1 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S -o /dev/null $<
+	@$(NEW_GCC) $(LANGUAGE) $(WARNINGS) -Werror -fsyntax-only $<
 	@clang-tidy-14 --quiet $< -- $(LANGUAGE) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang mode=shallow
 	@touch $@
 
