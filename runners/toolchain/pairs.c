@@ -8,6 +8,7 @@ static void pair_clear(Pair *pair)
     compiler_free(pair->fallback);
     g_free(pair->problem);
     g_free(pair->command);
+    g_free(pair->install_error);
 }
 
 GArray *pairs_new(void)
@@ -39,12 +40,6 @@ static void try_pairs(const ToolchainSettings *settings, GArray *pairs)
         g_thread_pool_free(pool, FALSE, TRUE);
 }
 
-static void add_to_problem(Pair *pair, const char *words, const char *detail)
-{
-    g_autofree char *problem = pair->problem;
-    pair->problem = g_strconcat(problem, words, detail, NULL);
-}
-
 static void use_fallback(const ToolchainSettings *settings, const Wish *wish, Pair *pair)
 {
     g_autoptr(GError) error = NULL;
@@ -55,7 +50,7 @@ static void use_fallback(const ToolchainSettings *settings, const Wish *wish, Pa
         fallback = install_fallback(settings, wish, &error);
     }
     if (error)
-        add_to_problem(pair, ", and ", error->message);
+        pair->install_error = g_strdup(error->message);
     if (!fallback || !fallback->compiler || !fallback->pin) {
         g_autofree char *install = wish_command(wish);
         pair->command = g_strconcat(install, " --fallback", NULL);
@@ -64,7 +59,8 @@ static void use_fallback(const ToolchainSettings *settings, const Wish *wish, Pa
     g_autofree char *problem =
         empty_kernel_explain(settings, pair->toolkit, fallback->compiler, &pair->lasting);
     if (problem) {
-        add_to_problem(pair, ", nor with the fallback: ", problem);
+        g_free(pair->problem);
+        pair->problem = g_strconcat("even with a fallback, ", problem, NULL);
         return;
     }
     g_clear_pointer(&pair->problem, g_free);
@@ -99,6 +95,9 @@ char *pair_advice(const Pair *pair)
     if (!pair->lasting)
         return g_strdup(
             "check the machine's memory and disk space, and that the toolkit and the compiler are whole");
+    if (pair->install_error)
+        return g_strdup_printf("it needs a %s with an older glibc of its own, but Heddle %s",
+                               pair->compiler->name, pair->install_error);
     if (!pair->command)
         return g_strdup("use another compiler with this toolkit, and exclude this pair in the recipe");
     return g_strdup_printf("run `%s`, which %s a %s with an older glibc of its own", pair->command,

@@ -15,8 +15,9 @@ typedef struct {
     /* pairs_check sets these. With a fallback, or if the pair works as it is, there is no problem. */
     Compiler *fallback;
     char *problem;
-    gboolean lasting; /* see empty_kernel.h */
-    char *command;    /* mends the problem; NULL if no command does */
+    gboolean lasting;    /* see empty_kernel.h */
+    char *command;       /* mends the problem; NULL if no command does */
+    char *install_error; /* why the fallback could not be installed, or NULL */
 } Pair;
 
 /* An empty array of Pair, which frees what pairs_check sets. */

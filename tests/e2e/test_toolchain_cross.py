@@ -4,9 +4,11 @@ import os
 
 import pytest
 
+from harness import CROSS_GCC
 from harness.program import log_of
 from harness.toolchains import private_heddle
 
+MATRIX = f"matrix: {{cuda: 12.9, compiler: gcc-{CROSS_GCC}, cpu: aarch64, sm: 80}}"
 SOURCE = """#include <cuda.h>
 #include <iostream>
 __global__ void twice(float *p) { *p *= 2; }
@@ -25,7 +27,9 @@ int main(int argc, char **)
 
 def test_import_libraries_link_what_the_native_ones_export_and_nothing_else(heddle, repository):
     heddle.need("cuda-12.9")
-    recipe = """matrix: {cuda: 12.9, compiler: gcc-12, cpu: aarch64, sm: 80}
+    recipe = (
+        MATRIX
+        + """
 build: |
   nvcc $NVCC_GENCODE -dc -DCALL='cuInit(0)' main.cu
   nvcc $NVCC_GENCODE -o static main.o -lcuda -lcudadevrt
@@ -33,6 +37,7 @@ build: |
   readelf -hd static shared
   echo 'int cudaNoSuchCall(); int main() { return cudaNoSuchCall(); }' | $CC -xc - -L$CUDA_HOME/lib64 -lcudart || :
 """
+    )
     repository.commit({"main.cu": SOURCE, ".heddle.yml": recipe})
     (cell,) = heddle.json("run", repository)["cells"]
     assert (cell["state"], cell["evidence"]) == ("passed", "link-checked")
@@ -48,9 +53,7 @@ def test_a_kernel_that_launches_kernels_links_against_import_libraries(heddle, r
 __global__ void parent() { child<<<1, 1>>>(); }
 int main() { parent<<<1, 1>>>(); }
 """
-    recipe = (
-        "matrix: {cuda: 12.9, compiler: gcc-12, cpu: aarch64, sm: 80}\nbuild: nvcc $NVCC_GENCODE -rdc=true main.cu\n"
-    )
+    recipe = MATRIX + "\nbuild: nvcc $NVCC_GENCODE -rdc=true main.cu\n"
     repository.commit({"main.cu": source, ".heddle.yml": recipe})
     assert heddle.json("run", repository)["cells"][0]["evidence"] == "link-checked"
 

@@ -19,6 +19,8 @@ OTHER_GCC = 11 if Path("/usr/bin/g++-11").exists() else 13
 CLANG = 14 if Path("/usr/bin/clang++-14").exists() else 17
 # CUDA 12 cannot parse the headers of such a glibc, so its cells need fallback compilers.
 NEW_GLIBC = tuple(map(int, platform.libc_ver()[1].split("."))) >= (2, 41)
+# The aarch64 compiler for CUDA 12: Debian's, or else one from conda-forge.
+CROSS_GCC = 14 if NEW_GLIBC else 12
 
 
 def wait_for(condition, what, seconds=300):

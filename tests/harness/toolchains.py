@@ -11,7 +11,7 @@ import tarfile
 import threading
 from pathlib import Path
 
-from harness import CACHE, CLANG, OTHER_GCC, reserve_port
+from harness import CACHE, CLANG, CROSS_GCC, OTHER_GCC, reserve_port
 from harness.program import NO_LINKS, SHARED_TOOLCHAINS, Heddle, cache_lock
 from harness.repository import KERNEL
 
@@ -38,7 +38,7 @@ def install_fallbacks(heddle, folder):
     heddle.need("cuda-12.9")
     recipe = folder / "fallbacks.yml"
     rows = ", ".join(f"{{compiler: {name}}}" for name in ("gcc-12", f"gcc-{OTHER_GCC}", f"clang-{CLANG}"))
-    rows += ", {compiler: gcc-12, cpu: aarch64}"
+    rows += f", {{compiler: gcc-{CROSS_GCC}, cpu: aarch64}}"
     recipe.write_text(f"matrix: {{cuda: 12.9, sm: 80}}\ninclude: [{rows}]\nbuild: make\n")
     with cache_lock():
         heddle("toolchain", "install", "--recipe", recipe, cwd=folder, env=NO_LINKS)

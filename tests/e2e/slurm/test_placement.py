@@ -9,6 +9,7 @@ import tarfile
 
 import pytest
 
+from harness import OTHER_GCC
 from harness.cards import CARD, H100, Machine, step_of
 from harness.cluster import A100_POOL, H100_POOL, SHARING, nodes_in, run_cells
 from harness.program import log_of
@@ -166,7 +167,7 @@ def test_a_node_where_cuda_does_not_work_names_the_fix_and_another_takes_over(cl
 
 def test_an_arm_cell_goes_to_an_arm_pool_whose_nodes_must_be_arm(cluster, heddle, repository):
     cluster.connect(heddle, {"arm": {"cpu": "aarch64"}}, slots=1)
-    recipe = script_recipe("true", "matrix: {cpu: [x86_64, aarch64], compiler: gcc-11}")
+    recipe = script_recipe("true", f"matrix: {{cpu: [x86_64, aarch64], compiler: gcc-{OTHER_GCC}}}")
     native, arm = run_cells(heddle, repository, recipe, status=3)
     assert (native["state"], arm["state"]) == ("passed", "error")
     assert "it is an x86_64 machine, not aarch64" in arm["reason"]
