@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, wait_for
 from harness.cards import A100, CARD, H100, HOLD, JOB, run_cell, start_build, step_of
 from harness.program import log_of
 
@@ -120,6 +120,18 @@ def test_a_card_that_breaks_in_the_trial_is_quarantined_and_the_cell_moves(heddl
     machine.add(H100 | {"cuda_xid": 1, "cuda_error": 719}, H100)
     assert run_cell(heddle, repository, "true")["cards"][0]["uuid"] == "GPU-1-0"
     assert heddle.json("gpu", "list")["items"][0]["state"] == "quarantined"
+
+
+def test_a_cell_waits_again_if_another_program_takes_an_exclusive_card_first(daemon, repository, machine):
+    machine.add(H100 | {"compute_mode": 3, "cuda_rival": 1, "cuda_error": 46})
+    build = start_build(daemon, repository, "true")
+
+    def reasons():
+        return [cell["reason"] for cell in daemon.get(f"builds/{build['id']}")["cells"] if cell["reason"]]
+
+    assert wait_for(reasons, "a wait")[0].endswith("is using card 0 (NVIDIA H100), which is in exclusive-process mode")
+    machine.set(0, cuda_error=0, processes="")
+    assert daemon.wait(build)["state"] == "passed"
 
 
 def test_the_doctor_tries_the_free_cards_and_leaves_the_others_alone(daemon, repository, machine):

@@ -2,7 +2,8 @@
  * lib/, and knows that it is in a sandbox when it cannot see the rest of the machine.
  *
  * A card's device file may hold `cuda_error=CODE`, `sandbox_error=CODE` for an error in a sandbox only,
- * `cuda_crash=1`, `cuda_xid=1` and `miscounts=1`. Each launch adds `launch=inside` or `launch=outside` to it.
+ * `cuda_crash=1`, `miscounts=1`, and `cuda_xid=1` or `cuda_rival=1` for an Xid or a large job that comes with
+ * the next context. Each launch adds `launch=inside` or `launch=outside` to it.
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -98,6 +99,8 @@ int cuDevicePrimaryCtxRetain(__attribute__((unused)) void **context, int device)
         abort();
     if (setting("cuda_xid="))
         append(card, "xid=79\n");
+    if (setting("cuda_rival="))
+        append(card, "cuda_rival=0\nprocesses=9999999:C:20000:100\n");
     return !*root && setting("sandbox_error=") ? setting("sandbox_error=") : setting("cuda_error=");
 }
 
