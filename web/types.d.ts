@@ -271,6 +271,7 @@ interface Card {
   health: { fault: string | null; temperature: number | null };
   quarantine: { reason: string } | null;
   lease: { cell: number | null; since: string } | null;
+  process: { pid: number; name: string | null } | null;
 }
 
 /** The data of a server-sent event. */

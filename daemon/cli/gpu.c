@@ -3,6 +3,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/cli/table.h"
 #include "daemon/config/config.h"
+#include "matrix/gpu/sharing.h"
 #include "runners/gpu/cards.h"
 #include "runners/gpu/quarantine.h"
 
@@ -33,6 +34,12 @@ static char *describe_state(const json_t *card)
     gint64 cell = decode_integer(json_object_get(card, "lease"), "cell");
     if (reason)
         return g_strdup_printf("%s: %s", state, reason);
+    const json_t *blocker = json_object_get(card, "process");
+    if (json_is_object(blocker)) {
+        g_autofree char *process = sharing_name_process(&(GpuProcess){
+            .pid = (int)decode_integer(blocker, "pid"), .name = (char *)peek_text(blocker, "name")});
+        return g_strdup_printf("%s: %s", state, process);
+    }
     return cell ? g_strdup_printf("%s to cell %" G_GINT64_FORMAT, state, cell) : g_strdup(state);
 }
 

@@ -179,6 +179,13 @@ Rack *rack_from_json(const json_t *json)
     return rack;
 }
 
+static json_t *describe_blocker(const Card *card)
+{
+    const GpuProcess *process = card_state(card) == CARD_BUSY ? sharing_find_blocker(card) : NULL;
+    return process ? json_pack("{si so}", "pid", process->pid, "name", encode_text(process->name))
+                   : json_null();
+}
+
 static json_t *describe_lease(const Tenant *tenant, const char *store)
 {
     if (!tenant->held)
@@ -196,11 +203,11 @@ static json_t *describe_card(const Card *card, const char *store)
     json_t *quarantine = card->quarantine ? json_pack("{so so}", "reason", encode_text(card->quarantine),
                                                       "since", encode_time(card->quarantined_at))
                                           : json_null();
-    return json_pack("{so so si so so? sI ss so so so}", "uuid", encode_text(card->uuid), "parent",
+    return json_pack("{so so si so so? sI ss so so so so}", "uuid", encode_text(card->uuid), "parent",
                      encode_text(card->parent), "index", card->index, "model", encode_text(card->model), "sm",
                      card->sm ? json_sprintf("%d", card->sm) : NULL, "memory", (json_int_t)card->memory,
                      "state", CARD_STATE_NAMES[card_state(card)], "health", health, "quarantine", quarantine,
-                     "lease", describe_lease(&card->tenant, store));
+                     "lease", describe_lease(&card->tenant, store), "process", describe_blocker(card));
 }
 
 json_t *rack_describe(const Rack *rack, const char *store)

@@ -1,5 +1,8 @@
 """The page of cards and toolchains, against the test-only NVML."""
 
+import shutil
+import subprocess
+
 from harness.cards import A100, H100, HOLD, gpu_recipe
 
 
@@ -22,3 +25,10 @@ def test_a_lease_leads_to_the_cell_that_holds_it(machine, admin, daemon, reposit
     admin.see(".badge", "leased")
     admin.click("td a", "Cell")
     admin.see("h1 .badge", "running")
+
+
+def test_a_busy_card_names_its_process_as_text(machine, admin, tmp_path):
+    with subprocess.Popen([shutil.copy("/bin/cat", tmp_path / "<b>train")], stdin=subprocess.PIPE) as job:
+        machine.add(H100 | {"processes": f"{job.pid}:C:9000:90"})
+        admin.open("machines")
+        admin.see("td", f"<b>train (pid {job.pid}) is using it")

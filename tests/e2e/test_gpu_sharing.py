@@ -29,7 +29,7 @@ def desktop(heddle, machine):
 def test_a_cell_runs_beside_a_desktop_unless_the_card_is_exclusive(heddle, repository, machine):
     assert "an idle program holds 500.0" in log_of(run_cell(heddle, repository, "true"))
     machine.set(0, compute_mode=3)
-    assert first_card(heddle)["state"] == "busy"
+    assert first_card(heddle)["process"]["pid"] == 1
 
 
 @pytest.mark.usefixtures("desktop")
@@ -52,6 +52,8 @@ def test_the_process_that_is_waited_for_is_named_without_its_arguments(daemon, r
         assert wait_for(reasons, "a wait") == [
             f"waiting for a card: {name} (pid {job.pid}) is using card 0 (NVIDIA H100)"
         ]
+        assert daemon.get("gpus")["items"][0]["process"] == {"pid": job.pid, "name": name}
+        assert f"busy: {name} (pid {job.pid})" in daemon.heddle("gpu", "list").stdout
     machine.set(0, processes="")
     assert daemon.wait(build)["state"] == "passed"
 

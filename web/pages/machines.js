@@ -11,9 +11,9 @@ import { badge, lookOf } from "../parts/state.js";
 import { may } from "../session.js";
 
 /** @param {Card} card */
-function use({ lease, quarantine, health, state }) {
+function use({ lease, quarantine, health, process }) {
   if (quarantine || health.fault) return sentence(quarantine?.reason ?? health.fault ?? "");
-  if (!lease) return state === "busy" && "Another program is using it";
+  if (!lease) return process && `${process.name ?? "Another program"} (pid ${process.pid}) is using it`;
   const tenant = lease.cell ? h("a", { href: to(`cells/${lease.cell}`) }, `Cell ${lease.cell}`) : "A heddle run";
   return [tenant, " took it ", when(lease.since)];
 }
