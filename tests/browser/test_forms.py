@@ -256,3 +256,22 @@ def test_an_ended_sign_in_loses_nothing_that_was_typed(browser, colleague, daemo
     browser.save()
     project = daemon.get("projects/app")
     assert (project["recipe"], project["stored_credentials"]) == (MINE, ["password"])
+
+
+def test_a_save_that_finds_the_session_expired_is_repeated_after_signing_in_in_another_tab(admin, daemon, signature):
+    admin.open(signature)
+    admin.type("note", "First line\nSecond line")
+    admin.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+    admin.fill("Save")
+    admin.see(".banner", "Your sign-in has ended")
+    admin.expect_refusal(401)
+    form_tab = admin.driver.current_window_handle
+    admin.driver.switch_to.new_window("tab")
+    admin.open("sign-in")
+    admin.fill("Sign in", token=daemon.token)
+    admin.see("header", "Sign out")
+    admin.driver.close()
+    admin.driver.switch_to.window(form_tab)
+    admin.refresh()
+    admin.save()
+    assert daemon.get(signature)["notes"][0]["note"] == "First line\nSecond line"

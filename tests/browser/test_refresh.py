@@ -1,5 +1,7 @@
 """A page that is refreshed while what it shows, or the daemon, goes away."""
 
+import random
+
 import pytest
 
 # Notes each request and each title, and keeps the answers to one request from the page until `release()`. A turn
@@ -99,3 +101,29 @@ def test_an_answer_that_breaks_off_counts_as_none(admin):
     admin.run(REFRESH)
     admin.wait(lambda: admin.texts("#notice") != [""] or not admin.texts(".project"), "the refresh")
     assert admin.texts(".project h2") == ["app"]
+
+
+# For each list of keys in turn, focuses a button that will stay, updates the list, and notes what is then true.
+UPDATE_LISTS = """
+const [lists, done] = arguments;
+import("./web/dom.js").then(({h, updateChildren}) => {
+  const shown = document.body.appendChild(h("div"));
+  done(lists.map(keys => {
+    const staying = [...shown.children].filter(button => keys.includes(button.textContent));
+    const focused = staying[keys.length % staying.length], names = staying.map(button => button.textContent);
+    focused?.focus();
+    updateChildren(shown, h("div", keys.map(key => h("button", {key}, key))));
+    const kept = staying.every((button, index) => button.isConnected && button.textContent === names[index]);
+    const order = [...shown.children].map(button => button.textContent);
+    return [order, kept, !focused || focused === document.activeElement];
+  }));
+});
+"""
+
+
+def test_any_change_of_a_list_leaves_each_item_its_element_and_the_focus(browser):
+    chance = random.Random(1)
+    lists = [chance.sample("abcdefgh", chance.randint(0, 8)) for _ in range(300)]
+    browser.open("sign-in")
+    browser.see("h1", "Sign in")
+    assert browser.driver.execute_async_script(UPDATE_LISTS, lists) == [[keys, True, True] for keys in lists]

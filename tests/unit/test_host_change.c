@@ -62,7 +62,8 @@ TEST(a_login_in_a_stored_address_is_kept_replaced_or_dropped_like_any_other)
         g_autoptr(Credentials) after = credentials_change(
             &(CredentialsChange){NULL, "https://me:p%40ss@a.test/x", CASES[i].url, changes}, &warning);
         if (g_strcmp0(after ? after->username : NULL, CASES[i].username) != 0 ||
-            g_strcmp0(after ? after->password : NULL, CASES[i].password) != 0 || !warning == CASES[i].warns)
+            g_strcmp0(after ? after->password : NULL, CASES[i].password) != 0 ||
+            (warning != NULL) != CASES[i].warns)
             fail_msg("to %s with %s", CASES[i].url, CASES[i].changes);
         assert_true(!warning || !strstr(warning, "p%40ss"));
     }
@@ -103,7 +104,7 @@ TEST(the_api_follows_its_project_and_the_token_stays_with_the_api)
         g_autofree char *warning = api_host_follow(before, CASES[i].from, CASES[i].to, changes);
         g_autoptr(Forge) after = forge_change(before, changes, CASES[i].to, NULL);
         if (!after || g_strcmp0(after->api_url, CASES[i].api_url) != 0 ||
-            g_strcmp0(after->token, CASES[i].token) != 0 || !warning == !CASES[i].token)
+            g_strcmp0(after->token, CASES[i].token) != 0 || (warning == NULL) != (CASES[i].token != NULL))
             fail_msg("from %s with %s to %s with %s", CASES[i].from, CASES[i].settings, CASES[i].to,
                      CASES[i].changes);
     }
