@@ -1,5 +1,7 @@
 #include "daemon/cli/output.h"
 
+#include "runners/system/proxy_variables.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -12,6 +14,7 @@ void cli_print_json(const json_t *json)
 char *cli_printable(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
+    proxy_variables_mask(&valid);
     GString *printable = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = g_utf8_get_char(at);
