@@ -5,6 +5,7 @@
 #include "matrix/plan/plan.h"
 #include "runners/job/artifacts.h"
 #include "runners/job/cache_folder.h"
+#include "runners/job/fetch_network.h"
 #include "runners/job/gpu_test.h"
 #include "runners/job/identity.h"
 #include "runners/job/kit.h"
@@ -186,9 +187,8 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     g_autoptr(Stage) stage = stage_new(job, recipe, job->axes, job->seed, error);
     if (!stage)
         return FALSE;
-    sandbox_allow_network(stage->sandbox);
     Attempt attempt = {stage, log, &result->outcome, job_deadline(job)};
-    gboolean passed = step_run(&attempt, STEP_FETCH, recipe->fetch);
+    gboolean passed = fetch_network_run_step(&attempt);
     g_autoptr(GPtrArray) compiles = read_compiles(stage, NULL);
     g_auto(WrongTarget) wrong = {0};
     if (passed && target_check_fetch(compiles, &wrong))
