@@ -170,6 +170,17 @@ static void add_found_compilers(GPtrArray *catalog, const char *folder)
     }
 }
 
+static void add_fallbacks(GPtrArray *catalog, const char *folder)
+{
+    g_auto(GStrv) links = tree_match(folder, FALLBACK_PREFIX SLOTS);
+    for (char **link = links; *link; link++) {
+        g_autofree char *key = shelf_key(strrchr(*link, '/') + 1 + strlen(FALLBACK_PREFIX));
+        g_autoptr(Toolchain) fallback = toolchain_fallback(folder, key);
+        if (fallback && !has_root(catalog, key, fallback->root))
+            g_ptr_array_add(catalog, g_steal_pointer(&fallback));
+    }
+}
+
 static void add_kept(GPtrArray *catalog, const char *folder)
 {
     g_auto(GStrv) places = tree_match(folder, "store/" SLOTS);
@@ -177,12 +188,8 @@ static void add_kept(GPtrArray *catalog, const char *folder)
         g_autofree char *root = realpath(*place, NULL);
         g_autoptr(json_t) record = root ? shelf_record(root) : NULL;
         g_autofree char *key = peek_text(record, "slot") ? shelf_key(peek_text(record, "slot")) : NULL;
-        if (!key || has_root(catalog, key, root))
-            continue;
-        g_autoptr(Toolchain) fallback = toolchain_fallback(folder, key);
-        g_ptr_array_add(catalog, fallback && g_str_equal(fallback->root, root)
-                                     ? g_steal_pointer(&fallback)
-                                     : toolchain_load(folder, key, root, ORIGIN_KEPT));
+        if (key && !has_root(catalog, key, root))
+            g_ptr_array_add(catalog, toolchain_load(folder, key, root, ORIGIN_KEPT));
     }
 }
 
@@ -192,6 +199,7 @@ GPtrArray *catalog_load(const char *folder)
     add_slots(catalog, folder);
     add_found_toolkits(catalog, folder);
     add_found_compilers(catalog, folder);
+    add_fallbacks(catalog, folder);
     add_kept(catalog, folder);
     return catalog;
 }

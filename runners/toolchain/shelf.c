@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define RECORD_FILE ".heddle.json"
-#define FALLBACK_PREFIX "fallback-"
 
 static char *with_hash(const char *name, const char *text)
 {

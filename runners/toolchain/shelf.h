@@ -12,6 +12,8 @@
 
 #include "runners/toolchain/wish.h"
 
+#define FALLBACK_PREFIX "fallback-"
+
 /* The slot of a key. Packages have one for each set of specs. */
 char *shelf_slot(const char *key, char *const *specs);
 char *shelf_fallback_slot(const char *key);

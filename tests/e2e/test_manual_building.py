@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness import ROOT
+from harness import NEW_GLIBC, ROOT
 from harness.cards import A100, CARD, H100, step_of
 from harness.git_http import HttpServer
 from harness.history import MISSING_HEADER
@@ -86,6 +86,8 @@ def test_installing_and_locking_toolchains(heddle, repository, tmp_path):
     written = json.loads((repository.path / ".heddle.lock").read_text())
     shown = json.loads(example("docs/toolchains.md", '"hosts"'))
     assert (written.keys(), written["format"]) == (shown.keys(), shown["format"])
+    if NEW_GLIBC:
+        shown["hosts"]["x86_64"]["gcc-12/x86_64"] = shown["hosts"]["x86_64"]["cuda-12.9"]  # a fallback is a download
     shapes = [{key: shape_of(pin) for key, pin in lock["hosts"]["x86_64"].items()} for lock in (written, shown)]
     assert shapes[0] == shapes[1]
 

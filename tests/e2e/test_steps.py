@@ -38,7 +38,7 @@ def test_bare_nvcc_links_the_cxx_library_when_clang_is_the_host(heddle, reposito
     source = '#include <iostream>\n__global__ void k() {}\nint main() { std::cout << __clang_major__ << "\\n"; }\n'
     recipe = f"matrix: {{compiler: [clang-{CLANG}]}}\nbuild: nvcc $NVCC_GENCODE main.cu\ntest: ./a.out"
     repository.commit({".heddle.yml": recipe, "main.cu": source})
-    assert log_of(heddle.json("run", repository)["cells"][0]).splitlines()[-1] == "14"
+    assert log_of(heddle.json("run", repository)["cells"][0]).splitlines()[-1] == str(CLANG)
 
 
 def test_what_fetch_leaves_seeds_every_cell(heddle, repository):

@@ -179,7 +179,7 @@ def test_what_no_source_has_leaves_nothing_behind(own):
 
 
 def test_each_missing_thing_names_the_command_that_brings_it(heddle, own, repository):
-    own("toolchain", "add", shared_toolkit(heddle, "cuda-12.4"))
+    borrow_fallbacks(own)("toolchain", "add", shared_toolkit(heddle, "cuda-12.4"))
     for recipe, command in [
         ("matrix: {cuda: 10.9, sm: 80}", "install cuda-10.9"),
         ("matrix: {cuda: 12.4, sm: 80}\nneeds: [nvtx, nvjpeg]", "install cuda-12.4 --with nvjpeg,nvtx"),

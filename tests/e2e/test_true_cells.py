@@ -99,7 +99,7 @@ def test_the_manifest_records_each_compile(heddle, repository):
     assert compile.pop("toolkit").startswith("12.8.")
     assert compile == {
         "source": "/src/main.cu",
-        "host_compiler": "clang 14.0",
+        "host_compiler": f"clang {CLANG}.0",
         "cpu": "x86_64",
         "code": ["80", "90a"],
         "ptx": ["80", "90a"],
