@@ -1,5 +1,7 @@
 """A fork reads only results that were made from what it could get itself."""
 
+import uuid
+
 import pytest
 
 from harness.caches import EXTRACT, commit_to_branch, tally
@@ -17,7 +19,7 @@ def extracted_by_fork(hooked, repository):
     """The fork drops all submodules and LFS files."""
     repository.git("checkout", "--quiet", "--orphan", "fork")
     repository.git("rm", "-rf", "--quiet", ".")
-    commit = repository.commit({".heddle.yml": script_recipe(EXTRACT)})
+    commit = repository.commit({".heddle.yml": script_recipe(EXTRACT)}, str(uuid.uuid4()))
     repository.git("update-ref", "refs/pull/7/head", commit)
     repository.git("checkout", "--quiet", "main")
     repository.git("branch", "-D", "fork")
