@@ -1,8 +1,8 @@
 /* Picks the command. */
 #include "daemon/cli/commands.h"
 #include "matrix/triage/triage.h"
-#include "runners/local/nursery.h"
 #include "runners/sandbox/syscall_filter.h"
+#include "runners/system/fork_server.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -45,7 +45,7 @@ static const struct {
     {"_gpu", command_gpu_role, NULL},
     {"_card_check", command_card_check_role, NULL},
     {"_prepare", command_prepare_role, NULL},
-    {"_overview", command_overview_role, NULL},
+    {"_overview", command_ref_listing_role, NULL},
     {"_job", command_job_role, NULL},
     {"_node", command_node_role, NULL},
     {"_srun", command_srun_role, NULL},
@@ -97,10 +97,10 @@ int main(int argc, char **argv)
         return EXIT_PASSED;
     }
 
-    if (g_str_equal(argv[1], ROLE_NURSERY)) {
+    if (g_str_equal(argv[1], ROLE_FORK_SERVER)) {
         triage_free(triage_new(NULL, NULL, 1)); /* which loads the rules */
         syscall_filter_preload();
-        argv[1] = nursery_serve();
+        argv[1] = fork_server_serve();
     }
 
     g_autoptr(GError) error = NULL;

@@ -1,11 +1,11 @@
 /* heddle backup */
-#include "daemon/cli/backup_draft.h"
-#include "daemon/cli/client.h"
+#include "daemon/store/backup.h"
+#include "daemon/cli/api_client.h"
+#include "daemon/cli/backup_temp_folder.h"
 #include "daemon/cli/commands.h"
 #include "daemon/config/config.h"
-#include "daemon/store/snapshot.h"
 #include "runners/job/workspace.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,13 +13,13 @@
 #include <unistd.h>
 
 /* What a home holds beside the store, and cannot be fetched or built again. */
-static const char *const SMALL_THINGS[] = {"config.yml", ADMIN_TOKEN_FILE, "quarantine"};
+static const char *const OTHER_FILES[] = {"config.yml", ADMIN_TOKEN_FILE, "quarantine"};
 
-static gboolean copy_small_things(const char *home, const char *folder, GError **error)
+static gboolean copy_other_files(const char *home, const char *folder, GError **error)
 {
-    for (gsize i = 0; i < G_N_ELEMENTS(SMALL_THINGS); i++) {
-        g_autofree char *name = g_build_filename(home, SMALL_THINGS[i], NULL);
-        g_autofree char *from = realpath(name, NULL), *to = g_build_filename(folder, SMALL_THINGS[i], NULL);
+    for (gsize i = 0; i < G_N_ELEMENTS(OTHER_FILES); i++) {
+        g_autofree char *name = g_build_filename(home, OTHER_FILES[i], NULL);
+        g_autofree char *from = realpath(name, NULL), *to = g_build_filename(folder, OTHER_FILES[i], NULL);
         if (from && !workspace_copy_anything(from, to, error))
             return FALSE;
     }
@@ -29,13 +29,13 @@ static gboolean copy_small_things(const char *home, const char *folder, GError *
 static gboolean flush(const char *folder, GError **error)
 {
     int descriptor = open(folder, O_RDONLY | O_CLOEXEC);
-    gboolean flushed = (descriptor >= 0 && syncfs(descriptor) == 0) || tree_fail(error, "write", folder);
+    gboolean flushed = (descriptor >= 0 && syncfs(descriptor) == 0) || fs_fail(error, "write", folder);
     if (descriptor >= 0)
         close(descriptor);
     return flushed;
 }
 
-static gboolean is_vacant(const char *path)
+static gboolean is_absent_or_empty(const char *path)
 {
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
     return folder ? !g_dir_read_name(folder) : !g_file_test(path, G_FILE_TEST_EXISTS);
@@ -44,15 +44,15 @@ static gboolean is_vacant(const char *path)
 /* Under another name first, so that a backup that exists is whole. */
 static gboolean back_up(const char *home, const char *target, gboolean with_artifacts, GError **error)
 {
-    if (!is_vacant(target))
+    if (!is_absent_or_empty(target))
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "%s exists already; name a new folder", target);
     g_autoptr(Store) store = store_open(home, STORE_READ_ONLY, error);
     if (!store)
         return FALSE;
-    g_autoptr(BackupDraft) draft = backup_draft_new(target, error);
-    return draft && store_snapshot(store, draft->path, with_artifacts, error) &&
-           copy_small_things(home, draft->path, error) && flush(draft->path, error) &&
-           (rename(draft->path, target) == 0 || tree_fail(error, "make", target));
+    g_autoptr(BackupTempFolder) temp_folder = backup_temp_folder_new(target, error);
+    return temp_folder && store_backup(store, temp_folder->path, with_artifacts, error) &&
+           copy_other_files(home, temp_folder->path, error) && flush(temp_folder->path, error) &&
+           (rename(temp_folder->path, target) == 0 || fs_fail(error, "make", target));
 }
 
 ExitStatus command_backup(int argc, char **argv, GError **error)

@@ -1,12 +1,12 @@
 /* heddle bisect */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
 
 #include <stdio.h>
 
-static gboolean show_probes(const json_t *bisect, gpointer told)
+static gboolean show_probes(const json_t *bisect, gpointer shown)
 {
-    size_t *count = told;
+    size_t *count = shown;
     const json_t *probe;
     for (; peek_text(probe = json_array_get(json_object_get(bisect, "probes"), *count), "verdict");
          ++*count) {
@@ -17,13 +17,13 @@ static gboolean show_probes(const json_t *bisect, gpointer told)
     return g_strcmp0(peek_text(bisect, "state"), "running") != 0;
 }
 
-static json_t *make_order(const char *subject, gboolean of_cell, const char *axis, const char *values,
-                          GError **error)
+static json_t *make_body(const char *typed_id, gboolean of_cell, const char *axis, const char *values,
+                         GError **error)
 {
     gint64 id;
-    if (!g_ascii_string_to_signed(subject, 10, 1, G_MAXINT64, &id, NULL)) {
+    if (!g_ascii_string_to_signed(typed_id, 10, 1, G_MAXINT64, &id, NULL)) {
         heddle_fail(error, HEDDLE_ERROR_USAGE, "\"%s\" is not an id; `heddle regressions` shows them",
-                    subject);
+                    typed_id);
         return NULL;
     }
     g_auto(GStrv) list = values ? g_regex_split_simple("\\s*,\\s*", values, 0, 0) : NULL;
@@ -47,11 +47,11 @@ ExitStatus command_bisect(int argc, char **argv, GError **error)
     Usage usage = {"REGRESSION",
                    "Finds the first commit, or the first value of an axis, that fails in this way.", 1, 1,
                    options};
-    g_autoptr(json_t) order =
-        cli_parse(&usage, &argc, &argv, error) ? make_order(argv[1], of_cell, axis, values, error) : NULL;
-    g_autoptr(json_t) started = order ? client_call("POST", order, error, "bisects") : NULL;
-    g_autoptr(json_t) bisect = started && wait ? client_await("bisects", decode_integer(started, "id"),
-                                                              show_probes, &(size_t){0}, error)
+    g_autoptr(json_t) body =
+        cli_parse(&usage, &argc, &argv, error) ? make_body(argv[1], of_cell, axis, values, error) : NULL;
+    g_autoptr(json_t) started = body ? api_client_call("POST", body, error, "bisects") : NULL;
+    g_autoptr(json_t) bisect = started && wait ? api_client_await("bisects", decode_integer(started, "id"),
+                                                                  show_probes, &(size_t){0}, error)
                                                : json_incref(started);
     if (!bisect)
         return EXIT_UNKNOWN;

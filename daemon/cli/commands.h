@@ -15,7 +15,7 @@ Command command_run, command_plan, command_init, command_doctor, command_explain
 /* complete.c */
 Command command_complete_role;
 /* roles.c */
-Command command_gpu_role, command_card_check_role, command_prepare_role, command_overview_role,
+Command command_gpu_role, command_card_check_role, command_prepare_role, command_ref_listing_role,
     command_job_role, command_node_role, command_srun_role, command_squeue_role;
 
 /* How a command is called, for its --help and its complaints. */

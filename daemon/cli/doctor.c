@@ -5,11 +5,11 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
-#include "runners/job/compile_cache.h"
-#include "runners/sandbox/caps.h"
-#include "runners/sandbox/check.h"
+#include "runners/job/cache/compile_cache.h"
+#include "runners/sandbox/cgroup_limits.h"
 #include "runners/sandbox/fork_network.h"
 #include "runners/sandbox/sandbox.h"
+#include "runners/sandbox/sandbox_check.h"
 #include "runners/toolchain/catalog.h"
 
 #include <stdio.h>
@@ -18,80 +18,80 @@ static const struct {
     const char *name;
     const char *colour;
 } LEVELS[] = {
-    [FINDING_OK] = {"ok", "\033[32m"},
-    [FINDING_WARNING] = {"warning", "\033[33m"},
-    [FINDING_PROBLEM] = {"problem", "\033[31m"},
+    [DOCTOR_OK] = {"ok", "\033[32m"},
+    [DOCTOR_WARNING] = {"warning", "\033[33m"},
+    [DOCTOR_PROBLEM] = {"problem", "\033[31m"},
 };
 
 typedef struct {
     const char *check;
-    FindingLevel level;
+    DoctorLevel level;
     char *text;
     char *fix;
-} Finding;
+} DoctorFinding;
 
-static void finding_free(Finding *finding)
+static void doctor_finding_free(DoctorFinding *finding)
 {
     g_free(finding->text);
     g_free(finding->fix);
     g_free(finding);
 }
 
-void doctor_report(Examination *examination, FindingLevel level, const char *fix, const char *format, ...)
+void doctor_report(DoctorContext *doctor, DoctorLevel level, const char *fix, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    Finding *finding = g_new(Finding, 1);
-    *finding = (Finding){examination->check, level, g_strdup_vprintf(format, arguments), g_strdup(fix)};
+    DoctorFinding *finding = g_new(DoctorFinding, 1);
+    *finding = (DoctorFinding){doctor->check, level, g_strdup_vprintf(format, arguments), g_strdup(fix)};
     va_end(arguments);
-    g_ptr_array_add(examination->findings, finding);
+    g_ptr_array_add(doctor->findings, finding);
 }
 
-static void report_working_sandbox(Examination *examination)
+static void report_working_sandbox(DoctorContext *doctor)
 {
-    doctor_report(examination, FINDING_OK, NULL, "bubblewrap works");
+    doctor_report(doctor, DOCTOR_OK, NULL, "bubblewrap works");
     if (!sandbox_allows_namespaces())
         doctor_report(
-            examination, FINDING_OK,
+            doctor, DOCTOR_OK,
             "if a build reports such a compile, drop --run or name the host compiler itself in -ccbin",
             "steps cannot make namespaces here. Compiles are still cached and give identical bytes, "
             "except with nvcc --run, or a host compiler whose wrapper closes file descriptors");
 }
 
-static void check_sandbox(Examination *examination)
+static void check_sandbox(DoctorContext *doctor)
 {
     g_autoptr(GError) error = NULL;
-    if (!examination->config->sandbox)
-        doctor_report(examination, FINDING_WARNING, "remove `sandbox: off` from config.yml",
+    if (!doctor->config->sandbox)
+        doctor_report(doctor, DOCTOR_WARNING, "remove `sandbox: off` from config.yml",
                       "the sandbox is off: builds can read and change all that you can");
     else if (!sandbox_check(&error))
-        doctor_report(examination, FINDING_PROBLEM, error->message,
+        doctor_report(doctor, DOCTOR_PROBLEM, error->message,
                       "bubblewrap does not work, so no build will start");
     else
-        report_working_sandbox(examination);
+        report_working_sandbox(doctor);
 }
 
-static void check_forks(Examination *examination)
+static void check_forks(DoctorContext *doctor)
 {
-    const Config *config = examination->config;
+    const Config *config = doctor->config;
     g_autoptr(GError) error = NULL;
     g_autoptr(ForkNetwork) network = config->sandbox ? fork_network_new(config->fork_network, &error) : NULL;
     g_autofree char *listed = config->fork_network ? g_strjoinv(", ", config->fork_network) : g_strdup("");
     if (!config->sandbox)
-        doctor_report(examination, FINDING_WARNING, "approve no fork while the sandbox is off",
+        doctor_report(doctor, DOCTOR_WARNING, "approve no fork while the sandbox is off",
                       "with no sandbox, every step of a fork has this machine's network");
     else if (!network)
-        doctor_report(examination, FINDING_WARNING, error->message,
+        doctor_report(doctor, DOCTOR_WARNING, error->message,
                       "the build of a fork will be an error if it has a fetch step");
     else
-        doctor_report(examination, FINDING_OK, NULL, "a fork's fetch step reaches only public addresses%s%s",
+        doctor_report(doctor, DOCTOR_OK, NULL, "a fork's fetch step reaches only public addresses%s%s",
                       *listed ? ", and " : "", listed);
 }
 
-static void check_tools(Examination *examination)
+static void check_tools(DoctorContext *doctor)
 {
     static const char *const TOOLS[] = {"cmake", "ninja", "make", "meson", "cargo"};
-    SandboxSettings settings = config_sandbox(examination->config);
+    SandboxSettings settings = config_sandbox(doctor->config);
     g_autoptr(Sandbox) sandbox = sandbox_new(&settings);
     for (gsize i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
         g_autofree char *theirs = sandbox_find_program(sandbox, TOOLS[i]);
@@ -99,50 +99,50 @@ static void check_tools(Examination *examination)
         g_autofree char *real_theirs = theirs ? realpath(theirs, NULL) : NULL;
         g_autofree char *real_yours = yours ? realpath(yours, NULL) : NULL;
         if (yours && !theirs)
-            doctor_report(examination, FINDING_WARNING,
+            doctor_report(doctor, DOCTOR_WARNING,
                           "add it to the recipe's `packages`, or its folder to `sandbox.mounts` and "
                           "`sandbox.path` in config.yml",
                           "steps have no %s: yours leads to %s, out of their reach", TOOLS[i], real_yours);
         else if (yours && g_strcmp0(real_yours, real_theirs))
-            doctor_report(examination, FINDING_OK, NULL, "steps run %s, and not your %s", theirs, yours);
+            doctor_report(doctor, DOCTOR_OK, NULL, "steps run %s, and not your %s", theirs, yours);
         else if (theirs)
-            doctor_report(examination, FINDING_OK, NULL, "steps run %s", theirs);
+            doctor_report(doctor, DOCTOR_OK, NULL, "steps run %s", theirs);
     }
 }
 
-static void check_cache(Examination *examination)
+static void check_cache(DoctorContext *doctor)
 {
-    const Config *config = examination->config;
+    const Config *config = doctor->config;
     SandboxSettings settings = config_sandbox(config);
     g_autoptr(Sandbox) sandbox = sandbox_new(&settings);
     g_autofree char *ccache = compile_cache_find_program(sandbox);
     g_autofree char *size = g_format_size_full(config->cache_size, G_FORMAT_SIZE_IEC_UNITS);
     if (!config->cache || !config->sandbox)
-        doctor_report(examination, FINDING_OK, NULL, "nothing is cached, since %s is off",
+        doctor_report(doctor, DOCTOR_OK, NULL, "nothing is cached, since %s is off",
                       config->cache ? "the sandbox" : "the cache");
     else if (!ccache)
-        doctor_report(examination, FINDING_WARNING, "install the ccache package",
+        doctor_report(doctor, DOCTOR_WARNING, "install the ccache package",
                       "no ccache is in the sandbox's sight, so every file is compiled every time");
     else
-        doctor_report(examination, FINDING_OK, NULL, "%s, with up to %s for each project", ccache, size);
+        doctor_report(doctor, DOCTOR_OK, NULL, "%s, with up to %s for each project", ccache, size);
 }
 
-static void check_limits(Examination *examination)
+static void check_limits(DoctorContext *doctor)
 {
     gboolean exact = FALSE;
-    const char *how = caps_describe(&exact);
-    g_autofree char *limit = g_format_size_full(examination->config->memory_limit, G_FORMAT_SIZE_IEC_UNITS);
+    const char *how = cgroup_limits_describe(&exact);
+    g_autofree char *limit = g_format_size_full(doctor->config->memory_limit, G_FORMAT_SIZE_IEC_UNITS);
     doctor_report(
-        examination, exact ? FINDING_OK : FINDING_WARNING,
+        doctor, exact ? DOCTOR_OK : DOCTOR_WARNING,
         exact ? NULL
               : "give Heddle a cgroup of its own: `systemd-run --user --scope -p Delegate=yes heddle ...`",
-        "up to %s for each of %d slots; %s", limit, examination->config->slots, how);
+        "up to %s for each of %d slots; %s", limit, doctor->config->slots, how);
 }
 
 static const struct {
     const char *name;
     const char *heading;
-    Check *run;
+    DoctorCheck *run;
 } CHECKS[] = {
     {"nvcc", "Every nvcc on this machine", doctor_check_nvcc},
     {"toolkits", "Toolkits", doctor_check_toolkits},
@@ -159,13 +159,13 @@ static const struct {
     {"pools", "Pools", doctor_check_pools},
 };
 
-static json_t *finding_to_json(const Finding *finding)
+static json_t *doctor_finding_to_json(const DoctorFinding *finding)
 {
     return json_pack("{ss ss so so}", "check", finding->check, "level", LEVELS[finding->level].name, "text",
                      encode_text(finding->text), "fix", encode_text(finding->fix));
 }
 
-static void print_finding(const Finding *finding)
+static void print_finding(const DoctorFinding *finding)
 {
     gboolean colour = cli_wants_colour();
     g_autofree char *text = cli_printable(finding->text);
@@ -198,11 +198,11 @@ static void print_findings(const GPtrArray *findings, const char *only, const gu
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++) {
         if (is_chosen(i, only))
             puts(CHECKS[i].heading);
-        EACH (const Finding, finding, findings)
+        EACH (const DoctorFinding, finding, findings)
             if (g_str_equal(finding->check, CHECKS[i].name))
                 print_finding(finding);
     }
-    guint problems = counts[FINDING_PROBLEM], warnings = counts[FINDING_WARNING];
+    guint problems = counts[DOCTOR_PROBLEM], warnings = counts[DOCTOR_WARNING];
     printf("\n%u problem%s, %u warning%s\n", problems, text_plural(problems), warnings,
            text_plural(warnings));
 }
@@ -223,20 +223,20 @@ ExitStatus command_doctor(int argc, char **argv, GError **error)
         return EXIT_USAGE;
 
     g_autoptr(GPtrArray) catalog = catalog_load(config->toolchains_folder);
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)doctor_finding_free);
     for (gsize i = 0; i < G_N_ELEMENTS(CHECKS); i++)
         if (is_chosen(i, only))
-            CHECKS[i].run(&(Examination){config, catalog, CHECKS[i].name, findings});
+            CHECKS[i].run(&(DoctorContext){config, catalog, CHECKS[i].name, findings});
 
     guint counts[G_N_ELEMENTS(LEVELS)] = {0};
-    EACH (const Finding, finding, findings)
+    EACH (const DoctorFinding, finding, findings)
         counts[finding->level]++;
     if (as_json) {
         g_autoptr(json_t) json =
-            json_pack("{so}", "findings", encode_list(findings, (Encoder)finding_to_json));
+            json_pack("{so}", "findings", encode_list(findings, (Encoder)doctor_finding_to_json));
         cli_print_json(json);
     } else {
         print_findings(findings, only, counts);
     }
-    return counts[FINDING_PROBLEM] ? EXIT_UNKNOWN : EXIT_PASSED;
+    return counts[DOCTOR_PROBLEM] ? EXIT_UNKNOWN : EXIT_PASSED;
 }

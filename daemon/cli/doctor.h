@@ -4,23 +4,23 @@
 #include "daemon/config/config.h"
 
 typedef enum {
-    FINDING_OK,
-    FINDING_WARNING, /* some builds would suffer */
-    FINDING_PROBLEM, /* no build can run */
-} FindingLevel;
+    DOCTOR_OK,
+    DOCTOR_WARNING, /* some builds would suffer */
+    DOCTOR_PROBLEM, /* no build can run */
+} DoctorLevel;
 
 typedef struct {
     const Config *config;
     const GPtrArray *catalog; /* Toolchain */
     const char *check;        /* the one that is running */
     GPtrArray *findings;
-} Examination;
+} DoctorContext;
 
-/* `fix` says what to do, and is NULL only for FINDING_OK. */
-void doctor_report(Examination *examination, FindingLevel level, const char *fix, const char *format, ...)
+/* `fix` says what to do, and is NULL only for DOCTOR_OK. */
+void doctor_report(DoctorContext *doctor, DoctorLevel level, const char *fix, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
-typedef void Check(Examination *examination);
+typedef void DoctorCheck(DoctorContext *doctor);
 
-Check doctor_check_nvcc, doctor_check_toolkits, doctor_check_compilers, doctor_check_pairs,
+DoctorCheck doctor_check_nvcc, doctor_check_toolkits, doctor_check_compilers, doctor_check_pairs,
     doctor_check_cross, doctor_check_installer, doctor_check_cards, doctor_check_pools;

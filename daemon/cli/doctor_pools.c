@@ -1,5 +1,5 @@
 #include "daemon/cli/doctor.h"
-#include "matrix/gpu/rack.h"
+#include "matrix/gpu/inventory.h"
 #include "matrix/model/each.h"
 #include "runners/backend/backend.h"
 #include "runners/gpu/card_check.h"
@@ -18,7 +18,7 @@ typedef struct {
     gboolean over;
     json_t *answer;
     char *failure;
-} Trial;
+} PoolTrial;
 
 static void on_wait(G_GNUC_UNUSED const char *reason, G_GNUC_UNUSED gpointer context)
 {
@@ -26,7 +26,7 @@ static void on_wait(G_GNUC_UNUSED const char *reason, G_GNUC_UNUSED gpointer con
 
 static void on_done(const json_t *answer, const GError *error, gpointer context)
 {
-    Trial *trial = context;
+    PoolTrial *trial = context;
     trial->over = TRUE;
     trial->answer = json_incref((json_t *)answer);
     trial->failure =
@@ -34,99 +34,97 @@ static void on_done(const json_t *answer, const GError *error, gpointer context)
 }
 
 /* It asks for what a real job would, but for the time. */
-static void start_trial(Backends *backends, const Config *config, Trial *trial)
+static void start_trial(Backends *backends, const Config *config, PoolTrial *trial)
 {
     Pool pool = *trial->pool;
     pool.wait = MIN(pool.wait, TRIAL_WAIT_SECONDS);
-    Errand errand = {.pool = &pool,
-                     .sandbox = config_sandbox(config),
-                     .cards = pool_has_cards(&pool),
-                     .memory = config->memory_limit};
-    backends_start(backends, &errand, &(Follower){on_wait, on_done, trial});
+    Submission submission = {.pool = &pool,
+                             .sandbox = config_sandbox(config),
+                             .cards = pool_has_cards(&pool),
+                             .memory = config->memory_limit};
+    backends_start(backends, &submission, &(JobCallbacks){on_wait, on_done, trial});
 }
 
-static void report_cards(Examination *examination, const Pool *pool, const json_t *facts)
+static void report_cards(DoctorContext *doctor, const Pool *pool, const json_t *facts)
 {
-    g_autoptr(Rack) rack = rack_from_json(json_object_get(facts, "rack"));
-    g_autofree char *cuda = cuda_release_name(rack->cuda);
-    EACH (const Card, card, rack->cards) {
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_from_json(json_object_get(facts, "rack"));
+    g_autofree char *cuda = cuda_release_name(gpu_inventory->cuda);
+    EACH (const Card, card, gpu_inventory->cards) {
         g_autofree char *title = card_title(card);
         g_autofree char *memory = g_format_size_full(card->memory, G_FORMAT_SIZE_IEC_UNITS);
-        doctor_report(examination, FINDING_OK, NULL,
-                      "%s: was granted %s, sm_%d, %s; driver %s, for CUDA up to %s", pool->name, title,
-                      card->sm, memory, rack->driver, cuda);
+        doctor_report(doctor, DOCTOR_OK, NULL, "%s: was granted %s, sm_%d, %s; driver %s, for CUDA up to %s",
+                      pool->name, title, card->sm, memory, gpu_inventory->driver, cuda);
     }
     g_auto(CardCheck) check = card_check_from_json(json_object_get(facts, "card_check"));
     const char *node = peek_text(facts, "node");
     if (check.diagnosis.problem)
-        doctor_report(examination, FINDING_WARNING, check.diagnosis.fix, "%s: on %s, %s", pool->name, node,
+        doctor_report(doctor, DOCTOR_WARNING, check.diagnosis.fix, "%s: on %s, %s", pool->name, node,
                       check.diagnosis.problem);
     else
-        doctor_report(examination, FINDING_OK, NULL, "%s: %s", pool->name,
+        doctor_report(doctor, DOCTOR_OK, NULL, "%s: %s", pool->name,
                       check.skipped ? "that card is in use, so no trial kernel was run"
                                     : "a trial kernel ran on it");
 }
 
-static void report_trial(Examination *examination, const Trial *trial)
+static void report_trial(DoctorContext *doctor, const PoolTrial *trial)
 {
     const Pool *pool = trial->pool;
     const json_t *facts = trial->answer;
     const char *node = peek_text(facts, "node");
     if (trial->failure) {
         doctor_report(
-            examination, FINDING_WARNING,
+            doctor, DOCTOR_WARNING,
             node ? "install this version of Heddle on the pool's nodes, and check the pool in config.yml"
                  : "compare the pool, and limits.memory, in config.yml with what `sinfo -Nl` lists",
             "%s: %s", pool->name, trial->failure);
         return;
     }
-    doctor_report(examination, FINDING_OK, NULL,
-                  "%s: a trial job ran on %s, an %s node, in %s; memory limit: %s", pool->name, node,
-                  pool->cpu, peek_text(facts, "folder"), peek_text(facts, "memory"));
-    if (examination->config->sandbox && peek_text(facts, "sandbox"))
-        doctor_report(examination, FINDING_WARNING, peek_text(facts, "sandbox"),
+    doctor_report(doctor, DOCTOR_OK, NULL, "%s: a trial job ran on %s, an %s node, in %s; memory limit: %s",
+                  pool->name, node, pool->cpu, peek_text(facts, "folder"), peek_text(facts, "memory"));
+    if (doctor->config->sandbox && peek_text(facts, "sandbox"))
+        doctor_report(doctor, DOCTOR_WARNING, peek_text(facts, "sandbox"),
                       "%s: bubblewrap does not work on %s", pool->name, node);
     if (!decode_boolean(facts, "toolchains"))
-        doctor_report(examination, FINDING_WARNING, "mount it there, or remove the pool's `toolchains`",
+        doctor_report(doctor, DOCTOR_WARNING, "mount it there, or remove the pool's `toolchains`",
                       "%s: %s cannot read %s, and will install its own", pool->name, node, pool->toolchains);
     if (pool_has_cards(pool))
-        report_cards(examination, pool, facts);
+        report_cards(doctor, pool, facts);
 }
 
-static void check_open_files(Examination *examination)
+static void check_open_files(DoctorContext *doctor)
 {
-    const GPtrArray *pools = examination->config->pools;
+    const GPtrArray *pools = doctor->config->pools;
     int jobs = pools_count_jobs(pools, FALSE) + pools_count_jobs(pools, TRUE);
     rlim_t needed = (rlim_t)jobs * FILES_PER_JOB + OTHER_FILES;
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed)
-        doctor_report(examination, FINDING_WARNING, "raise `ulimit -n`, or the service's LimitNOFILE",
+        doctor_report(doctor, DOCTOR_WARNING, "raise `ulimit -n`, or the service's LimitNOFILE",
                       "%d jobs at once need %ju open files, and the limit is %ju", jobs, (uintmax_t)needed,
                       (uintmax_t)limit.rlim_cur);
 }
 
-void doctor_check_pools(Examination *examination)
+void doctor_check_pools(DoctorContext *doctor)
 {
-    const Config *config = examination->config;
+    const Config *config = doctor->config;
     guint count = config->pools->len;
     if (count == 0) {
-        doctor_report(examination, FINDING_OK, NULL, "there are none, so every job runs on this machine");
+        doctor_report(doctor, DOCTOR_OK, NULL, "there are none, so every job runs on this machine");
         return;
     }
     /* Not the home itself, or the jobs of a running daemon would be taken for strays. */
     g_autofree char *owner = g_strdup_printf("%s/doctor-%d", config->home, getpid());
     g_autoptr(Backends) backends = backends_open(config->pools, owner);
-    g_autofree Trial *trials = g_new0(Trial, count);
+    g_autofree PoolTrial *trials = g_new0(PoolTrial, count);
     for (guint i = 0; i < count; i++) {
         trials[i].pool = config->pools->pdata[i];
         start_trial(backends, config, &trials[i]);
     }
-    for (Trial *trial = trials; trial < trials + count; trial++) {
+    for (PoolTrial *trial = trials; trial < trials + count; trial++) {
         while (!trial->over)
             g_main_context_iteration(NULL, TRUE);
-        report_trial(examination, trial);
+        report_trial(doctor, trial);
         json_decref(trial->answer);
         g_free(trial->failure);
     }
-    check_open_files(examination);
+    check_open_files(doctor);
 }

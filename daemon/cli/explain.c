@@ -1,8 +1,8 @@
 /* `heddle explain`: the failures in any log or pasted bug report. */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/input.h"
-#include "daemon/cli/known.h"
+#include "daemon/cli/input_file.h"
+#include "daemon/cli/print_history.h"
 #include "matrix/recipe/recipe.h"
 
 #include <errno.h>
@@ -33,7 +33,7 @@ static gboolean cannot_read(const char *path, GError **error)
 static Recipe *read_recipe(const char *path, GError **error)
 {
     gsize length;
-    g_autofree char *text = input_read(path, RECIPE_MAX_BYTES, &length, error);
+    g_autofree char *text = input_file_read(path, RECIPE_MAX_BYTES, &length, error);
     return text ? recipe_parse(path, text, length, error) : NULL;
 }
 
@@ -79,7 +79,7 @@ static void print_failure(const Failure *failure)
            CATEGORY_NAMES[failure->category], colour ? "\033[0m" : "", failure->test ? " in " : "", test,
            failure->line, failure->signature);
     print_detail(failure->text);
-    if (failure->has_margin)
+    if (failure->has_tolerance)
         printf("  The error is %g, and the limit is %g\n", failure->observed, failure->limit);
     if (failure->hint)
         print_detail(failure->hint);
@@ -95,7 +95,7 @@ static gboolean add_histories(json_t *failures, GError **error)
         json_t *history =
             g_str_equal(peek_text(failure, "category"), CATEGORY_NAMES[CATEGORY_UNKNOWN])
                 ? NULL
-                : client_call("GET", NULL, &problem, "signatures/%s", peek_text(failure, "signature"));
+                : api_client_call("GET", NULL, &problem, "signatures/%s", peek_text(failure, "signature"));
         if (problem && heddle_error_code(problem) != HEDDLE_ERROR_NOT_FOUND) {
             g_propagate_error(error, g_steal_pointer(&problem));
             return FALSE;
@@ -115,7 +115,7 @@ static void print_failures(const GPtrArray *failures, const json_t *explained)
         print_failure(failures->pdata[i]);
         const json_t *history = json_object_get(json_array_get(explained, i), "history");
         if (json_is_object(history))
-            known_print_signature(history);
+            print_history_signature(history);
         else if (history)
             puts("  The daemon does not know this failure");
     }

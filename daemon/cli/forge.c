@@ -1,16 +1,16 @@
 /* heddle forge, heddle approve */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/confidential.h"
-#include "daemon/cli/listing.h"
+#include "daemon/cli/list_command.h"
+#include "daemon/cli/secret_input.h"
 #include "daemon/store/tokens.h"
 
 /* With `forge` NULL it only reads the project. Takes over `forge`. */
 static json_t *call_project(const char *name, json_t *forge, GError **error)
 {
-    g_autofree char *escaped = client_escape(name);
+    g_autofree char *escaped = api_client_escape(name);
     g_autoptr(json_t) body = forge ? json_pack("{so}", "forge", forge) : NULL;
-    return client_call(body ? "PATCH" : "GET", body, error, "projects/%s", escaped);
+    return api_client_call(body ? "PATCH" : "GET", body, error, "projects/%s", escaped);
 }
 
 static void print_filter(const json_t *forge, const char *key, const char *label)
@@ -30,7 +30,7 @@ static void print_forge(const json_t *project)
         print_coloured(NULL, "It has no forge; see `heddle forge set --help`.\n");
         return;
     }
-    g_autofree char *daemon = client_url(NULL);
+    g_autofree char *daemon = api_client_url(NULL);
     const char *public_url = peek_text(forge, "hook_url");
     print_coloured(NULL, "Forge     %s\nWebhook   %s%s%s\n", peek_text(forge, "type"),
                    public_url ? public_url : daemon, public_url ? "" : peek_text(forge, "hook"),
@@ -46,16 +46,17 @@ static void print_forge(const json_t *project)
         print_coloured(NULL, "Polling   every %" G_GINT64_FORMAT " s\n", decode_integer(forge, "poll"));
 }
 
-static void print_watch(const json_t *watch)
+static void print_poll_state(const json_t *poll_state)
 {
     size_t i;
     const json_t *schedule;
-    json_array_foreach (json_object_get(watch, "schedules"), i, schedule)
+    json_array_foreach (json_object_get(poll_state, "schedules"), i, schedule)
         print_coloured(NULL, "Schedule  %s, \"%s\", next: %s\n", peek_text(schedule, "tier"),
                        peek_text(schedule, "cron"),
                        peek_text(schedule, "due_at") ? peek_text(schedule, "due_at") : "never");
-    if (peek_text(watch, "error"))
-        print_coloured(COLOUR_BAD, "The last look at the repository failed: %s\n", peek_text(watch, "error"));
+    if (peek_text(poll_state, "error"))
+        print_coloured(COLOUR_BAD, "The last look at the repository failed: %s\n",
+                       peek_text(poll_state, "error"));
 }
 
 static gboolean show(int argc, char **argv, GError **error)
@@ -65,22 +66,22 @@ static gboolean show(int argc, char **argv, GError **error)
                    (const GOptionEntry[]){JSON_OPTION(&json), {0}}};
     g_autoptr(json_t) project =
         cli_parse(&usage, &argc, &argv, error) ? call_project(argv[1], NULL, error) : NULL;
-    g_autoptr(json_t) watch =
-        project ? client_call("GET", NULL, error, "projects/%s/watch", peek_text(project, "name")) : NULL;
-    if (watch && json) {
-        json_object_set(watch, "forge", json_object_get(project, "forge"));
-        cli_print_json(watch);
-    } else if (watch) {
+    g_autoptr(json_t) poll_state =
+        project ? api_client_call("GET", NULL, error, "projects/%s/watch", peek_text(project, "name")) : NULL;
+    if (poll_state && json) {
+        json_object_set(poll_state, "forge", json_object_get(project, "forge"));
+        cli_print_json(poll_state);
+    } else if (poll_state) {
         print_forge(project);
-        print_watch(watch);
+        print_poll_state(poll_state);
     }
-    return watch != NULL;
+    return poll_state != NULL;
 }
 
 static gboolean add_from_file(json_t *forge, const char *key, const char *path, GError **error)
 {
     g_autofree char *what = g_strconcat("the ", key, NULL);
-    g_autofree char *text = path ? confidential_read(path, what, error) : NULL;
+    g_autofree char *text = path ? secret_input_read(path, what, error) : NULL;
     if (text)
         json_object_set_new(forge, key, encode_text(text));
     return text || !path;
@@ -144,7 +145,7 @@ static gboolean set(int argc, char **argv, GError **error)
            save(argv[1], forge, error);
 }
 
-static gboolean forget(int argc, char **argv, GError **error)
+static gboolean remove_action(int argc, char **argv, GError **error)
 {
     Usage usage = {"PROJECT", "Stops a project's webhook, polling and statuses.", 1, 1, NULL};
     g_autoptr(json_t) project =
@@ -154,17 +155,17 @@ static gboolean forget(int argc, char **argv, GError **error)
 
 static gboolean deliveries(int argc, char **argv, GError **error)
 {
-    Listing listing = {
+    ListCommand command = {
         "deliveries", "Lists what a project has heard of its repository, and what came of it.",
         (const char *[]){"id", "received_at", "via", "event", "ref", "result", "build", "reason", NULL}};
-    return listing_of_project(&listing, argc, argv, error);
+    return list_command_run_in_project(&command, argc, argv, error);
 }
 
 static gboolean outbox(int argc, char **argv, GError **error)
 {
-    Listing listing = {"outbox", "Lists a project's statuses and notifications, sent or not.",
-                       (const char *[]){"id", "commit", "state", "text", "error", NULL}};
-    return listing_of_project(&listing, argc, argv, error);
+    ListCommand command = {"outbox", "Lists a project's statuses and notifications, sent or not.",
+                           (const char *[]){"id", "commit", "state", "text", "error", NULL}};
+    return list_command_run_in_project(&command, argc, argv, error);
 }
 
 static gboolean replay(int argc, char **argv, GError **error)
@@ -172,9 +173,9 @@ static gboolean replay(int argc, char **argv, GError **error)
     Usage usage = {"PROJECT DELIVERY", "Acts on a delivery again, under today's settings.", 2, 2, NULL};
     if (!cli_parse(&usage, &argc, &argv, error))
         return FALSE;
-    g_autofree char *project = client_escape(argv[1]), *id = client_escape(argv[2]);
+    g_autofree char *project = api_client_escape(argv[1]), *id = api_client_escape(argv[2]);
     g_autoptr(json_t) again =
-        client_call("POST", NULL, error, "projects/%s/deliveries/%s/replay", project, id);
+        api_client_call("POST", NULL, error, "projects/%s/deliveries/%s/replay", project, id);
     const char *reason = peek_text(again, "reason");
     if (g_strcmp0(peek_text(again, "result"), "started") == 0)
         print_coloured(NULL, "It started build %" G_GINT64_FORMAT "%s%s.\n", decode_integer(again, "build"),
@@ -189,7 +190,7 @@ ExitStatus command_forge(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"set", set, "Tie a project to its forge"},
         {"show", show, "Show its webhook address, filters, polling and schedules"},
-        {"remove", forget, "Untie it"},
+        {"remove", remove_action, "Untie it"},
         {"deliveries", deliveries, "List what came in, and what came of it"},
         {"replay", replay, "Act on a delivery again"},
         {"outbox", outbox, "List the statuses and notifications that go out"},
@@ -203,8 +204,8 @@ ExitStatus command_approve(int argc, char **argv, GError **error)
     Usage usage = {"BUILD", "Lets the build of a fork's pull request run, for that one commit.", 1, 1, NULL};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autofree char *id = client_escape(argv[1]);
-    g_autoptr(json_t) build = client_call("POST", NULL, error, "builds/%s/approve", id);
+    g_autofree char *id = api_client_escape(argv[1]);
+    g_autoptr(json_t) build = api_client_call("POST", NULL, error, "builds/%s/approve", id);
     if (build)
         print_coloured(NULL, "Build %s, of %s at %.7s, is queued.\n", id, peek_text(build, "ref"),
                        peek_text(build, "commit"));

@@ -1,10 +1,10 @@
 /* heddle gpu */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
 #include "daemon/cli/table.h"
 #include "daemon/config/config.h"
 #include "matrix/gpu/sharing.h"
-#include "runners/gpu/cards.h"
+#include "runners/gpu/card_query.h"
 #include "runners/gpu/quarantine.h"
 
 #include <stdio.h>
@@ -19,10 +19,10 @@ static gboolean has_daemon(const Config *config)
 static json_t *describe_cards(const Config *config, GError **error)
 {
     if (has_daemon(config))
-        return client_call("GET", NULL, error, "gpus");
-    g_autoptr(json_t) survey = cards_survey();
-    g_autoptr(Rack) rack = cards_read(survey, config->home, config->allowed_gpus);
-    return rack_describe(rack, config->home);
+        return api_client_call("GET", NULL, error, "gpus");
+    g_autoptr(json_t) queried = card_query_run();
+    g_autoptr(GpuInventory) gpu_inventory = card_query_read(queried, config->home, config->allowed_gpus);
+    return gpu_inventory_describe(gpu_inventory, config->home);
 }
 
 static char *describe_state(const json_t *card)
@@ -88,8 +88,8 @@ static gboolean release(int argc, char **argv, GError **error)
     g_autoptr(Config) config = cli_parse(&usage, &argc, &argv, error) ? config_load(NULL, error) : NULL;
     if (!config || !has_daemon(config))
         return config && quarantine_release(config->home, argv[1], error);
-    g_autofree char *uuid = client_escape(argv[1]);
-    g_autoptr(json_t) answer = client_call("POST", NULL, error, "gpus/%s/release", uuid);
+    g_autofree char *uuid = api_client_escape(argv[1]);
+    g_autoptr(json_t) answer = api_client_call("POST", NULL, error, "gpus/%s/release", uuid);
     return answer != NULL;
 }
 

@@ -1,15 +1,15 @@
 /* heddle init: writes a first recipe. */
 #include "daemon/cli/commands.h"
 
-#include "daemon/init/draft.h"
+#include "daemon/init/generate_recipe.h"
 #include "matrix/model/each.h"
 #include "matrix/plan/plan.h"
-#include "runners/gpu/cards.h"
+#include "runners/gpu/card_query.h"
 
 #include <stdio.h>
 #include <string.h>
 
-static Plan *plan_draft(const Config *config, const char *text, GError **error)
+static Plan *plan_recipe(const Config *config, const char *text, GError **error)
 {
     ToolchainSettings settings = config_toolchains(config);
     settings.install = FALSE;
@@ -20,7 +20,7 @@ static Plan *plan_draft(const Config *config, const char *text, GError **error)
 
 static gboolean is_ready(const Config *config, const char *text)
 {
-    g_autoptr(Plan) plan = plan_draft(config, text, NULL);
+    g_autoptr(Plan) plan = plan_recipe(config, text, NULL);
     if (!plan)
         return FALSE;
     EACH (const Cell, cell, plan->cells)
@@ -31,10 +31,10 @@ static gboolean is_ready(const Config *config, const char *text)
 
 /* A toolkit may be unable to parse the machine's glibc. An installed compiler with a glibc of its own then
  * makes the recipe work at once. */
-static char *draft_with_working_compiler(const Survey *survey, const Inventory *inventory,
-                                         const Config *config)
+static char *generate_with_working_compiler(const DetectedProject *detected, const Inventory *inventory,
+                                            const Config *config)
 {
-    g_autofree char *usual = draft_recipe(survey, inventory, config);
+    g_autofree char *usual = generate_recipe(detected, inventory, config);
     if (is_ready(config, usual))
         return g_steal_pointer(&usual);
     EACH (const Compiler, compiler, inventory->compilers) {
@@ -42,7 +42,7 @@ static char *draft_with_working_compiler(const Survey *survey, const Inventory *
             continue;
         Inventory preferring = *inventory;
         preferring.default_compiler = compiler->name;
-        g_autofree char *text = draft_recipe(survey, &preferring, config);
+        g_autofree char *text = generate_recipe(detected, &preferring, config);
         if (is_ready(config, text))
             return g_steal_pointer(&text);
     }
@@ -52,7 +52,7 @@ static char *draft_with_working_compiler(const Survey *survey, const Inventory *
 /* Says what has to be installed before the recipe's cells can be built, each thing once. */
 static gboolean print_obstacles(const Config *config, const char *text, GError **error)
 {
-    g_autoptr(Plan) plan = plan_draft(config, text, error);
+    g_autoptr(Plan) plan = plan_recipe(config, text, error);
     if (!plan)
         return FALSE;
 
@@ -65,21 +65,21 @@ static gboolean print_obstacles(const Config *config, const char *text, GError *
 
 static gboolean write_recipe(const char *folder, const char *path, GError **error)
 {
-    g_autoptr(Survey) survey = survey_project(folder, error);
-    g_autoptr(Config) config = survey ? config_load(NULL, error) : NULL;
+    g_autoptr(DetectedProject) detected = detect_project(folder, error);
+    g_autoptr(Config) config = detected ? config_load(NULL, error) : NULL;
     if (!config)
         return FALSE;
     ToolchainSettings settings = config_toolchains(config);
     g_autoptr(Inventory) inventory = toolchains_resolve(&settings, NULL, NULL, NULL, error);
     if (!inventory)
         return FALSE;
-    inventory->default_sm = cards_first_sm();
+    inventory->default_sm = card_query_first_sm();
 
-    g_autofree char *text = draft_with_working_compiler(survey, inventory, config);
+    g_autofree char *text = generate_with_working_compiler(detected, inventory, config);
     if (!g_file_set_contents(path, text, -1, error))
         return FALSE;
     g_autofree char *shown = cli_printable(path);
-    printf("Wrote %s for a %s project:\n\n%s\n", shown, BUILD_SYSTEM_NAMES[survey->system], text);
+    printf("Wrote %s for a %s project:\n\n%s\n", shown, BUILD_SYSTEM_NAMES[detected->system], text);
     return print_obstacles(config, text, error);
 }
 

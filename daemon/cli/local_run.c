@@ -28,11 +28,11 @@ struct LocalRun {
     GError *error;
 };
 
-static void on_change(const Change *change, gpointer context)
+static void on_change(const SchedulerChange *change, gpointer context)
 {
     LocalRun *run = context;
     run->has_results |= change->kind == CHANGE_BUILD_PLANNED;
-    run->over |= change->kind == CHANGE_BUILD_FINISHED || change->kind == CHANGE_TROUBLE;
+    run->over |= change->kind == CHANGE_BUILD_FINISHED || change->kind == CHANGE_PAUSED;
     if (change->error && !run->error)
         run->error = g_error_copy(change->error);
 }
@@ -69,7 +69,7 @@ LocalRun *local_run_new(const Config *config, const char *url, gboolean no_gpu, 
 {
     g_autoptr(LocalRun) run = g_new0(LocalRun, 1);
     if (!(run->folder = local_run_make_folder(config->home, error)) ||
-        !(run->store = store_open(run->folder, STORE_THROWAWAY, error)) || !add_project(run, url, error))
+        !(run->store = store_open(run->folder, STORE_TEMPORARY, error)) || !add_project(run, url, error))
         return NULL;
     SchedulerSettings settings = {.config = config,
                                   .store = run->store,
@@ -102,7 +102,7 @@ static gboolean on_interrupt(gpointer context)
 static gboolean show_progress(gpointer context)
 {
     LocalRun *run = context;
-    g_autoptr(Build) build = store_find_build(run->store, run->build, SIGHT_ALL, NULL);
+    g_autoptr(Build) build = store_find_build(run->store, run->build, VISIBILITY_ALL, NULL);
     if (build)
         progress_show(run->progress, build);
     return G_SOURCE_CONTINUE;
@@ -144,16 +144,16 @@ static gboolean save_manifests(const LocalRun *run, const Build *build, GError *
     return TRUE;
 }
 
-Build *local_run_build(LocalRun *run, const Order *order, GError **error)
+Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError **error)
 {
-    if (!(run->build = store_queue_build(run->store, run->project, order, error)))
+    if (!(run->build = store_queue_build(run->store, run->project, build_request, error)))
         return NULL;
     wait_for_build(run);
     if (run->error) {
         g_propagate_error(error, g_steal_pointer(&run->error));
         return NULL;
     }
-    g_autoptr(Build) build = store_find_build(run->store, run->build, SIGHT_ALL, error);
+    g_autoptr(Build) build = store_find_build(run->store, run->build, VISIBILITY_ALL, error);
     return build && save_manifests(run, build, error) ? g_steal_pointer(&build) : NULL;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/store/queue.h"
+#include "daemon/store/build_queue.h"
 
 typedef struct LocalRun LocalRun;
 
@@ -16,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalRun, local_run_free)
 
 /* Returns the finished build, showing progress meanwhile, and saves its manifests. Ctrl-C cancels it. What
  * keeps it from being planned, such as a wrong recipe, is an error. */
-Build *local_run_build(LocalRun *run, const Order *order, GError **error);
+Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError **error);
 
 const char *local_run_folder(const LocalRun *run);
 /* NULL if the cell has none. The caller owns it. */

@@ -1,8 +1,8 @@
 /* heddle login */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
 #include "daemon/http/session.h"
-#include "daemon/store/passes.h"
+#include "daemon/store/sessions.h"
 
 ExitStatus command_login(int argc, char **argv, GError **error)
 {
@@ -13,8 +13,8 @@ ExitStatus command_login(int argc, char **argv, GError **error)
         0, 0, NULL};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autofree char *url = client_url(error);
-    g_autoptr(json_t) reply = url ? client_call("POST", NULL, error, "session/codes") : NULL;
+    g_autofree char *url = api_client_url(error);
+    g_autoptr(json_t) reply = url ? api_client_call("POST", NULL, error, "session/codes") : NULL;
     if (!reply)
         return EXIT_UNKNOWN;
     print_coloured(NULL, "%s" SIGN_IN_PATH "%s\n", url, peek_text(reply, "code"));

@@ -1,16 +1,16 @@
 /* heddle notify */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/confidential.h"
-#include "daemon/cli/listing.h"
+#include "daemon/cli/list_command.h"
+#include "daemon/cli/secret_input.h"
 
 #include <stdio.h>
 
 static gboolean list(int argc, char **argv, GError **error)
 {
-    Listing listing = {"listeners", "Lists who is told of a project's regressions.",
-                       (const char *[]){"id", "format", "host", NULL}};
-    return listing_of_project(&listing, argc, argv, error);
+    ListCommand command = {"listeners", "Lists who is told of a project's regressions.",
+                           (const char *[]){"id", "format", "host", NULL}};
+    return list_command_run_in_project(&command, argc, argv, error);
 }
 
 static gboolean add(int argc, char **argv, GError **error)
@@ -24,20 +24,20 @@ static gboolean add(int argc, char **argv, GError **error)
                    1, 2, options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return FALSE;
-    g_autofree char *url = argc > 2 ? g_strdup(argv[2]) : confidential_read(NULL, "the address", error);
-    g_autofree char *project = client_escape(argv[1]);
+    g_autofree char *url = argc > 2 ? g_strdup(argv[2]) : secret_input_read(NULL, "the address", error);
+    g_autofree char *project = api_client_escape(argv[1]);
     g_autoptr(json_t) body =
         json_pack("{so ss}", "url", encode_text(url), "format", slack ? "slack" : "json");
     g_autoptr(json_t) listener =
-        url ? client_call("POST", body, error, "projects/%s/listeners", project) : NULL;
+        url ? api_client_call("POST", body, error, "projects/%s/listeners", project) : NULL;
     if (listener)
         printf("Added listener %" G_GINT64_FORMAT ".\n", decode_integer(listener, "id"));
     return listener != NULL;
 }
 
-static gboolean forget(int argc, char **argv, GError **error)
+static gboolean remove_action(int argc, char **argv, GError **error)
 {
-    return listing_remove_from_project(
+    return list_command_remove_from_project(
         "listeners", &(Usage){"PROJECT ID", "Stops telling a listener.", 2, 2, NULL}, argc, argv, error);
 }
 
@@ -46,7 +46,7 @@ ExitStatus command_notify(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"list", list, "List a project's listeners"},
         {"add", add, "Tell an address of each regression"},
-        {"remove", forget, "Stop telling one"},
+        {"remove", remove_action, "Stop telling one"},
         {0},
     };
     return cli_run_action(ACTIONS, argc, argv, error);

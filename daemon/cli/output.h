@@ -1,12 +1,12 @@
 /* What commands print. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* Colours, as the parameters of a terminal's SGR sequence. */
 #define COLOUR_GOOD "32"
 #define COLOUR_BAD "1;31"
-#define COLOUR_DOUBT "33"
+#define COLOUR_WARNING "33"
 #define COLOUR_FAINT "2"
 #define COLOUR_STRONG "1"
 

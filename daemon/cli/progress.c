@@ -1,7 +1,7 @@
 #include "daemon/cli/progress.h"
 
 #include "daemon/cli/commands.h"
-#include "daemon/cli/report.h"
+#include "daemon/cli/print_build.h"
 #include "matrix/model/each.h"
 
 #include <stdio.h>
@@ -12,7 +12,7 @@
 #define WITHOUT_WRAPPING(text) "\033[?7l" text "\033[?7h"
 
 struct Progress {
-    GHashTable *told;  /* the ids of the cells that have had their line */
+    GHashTable *shown; /* the ids of the cells that have had their line */
     GHashTable *waits; /* the reasons for waiting that have had theirs */
     gint64 start;
     gboolean terminal;
@@ -32,14 +32,14 @@ void progress_free(Progress *progress)
 {
     if (progress->terminal)
         fputs(CLEAR_LINE, stderr);
-    if (g_hash_table_size(progress->told) > 0)
+    if (g_hash_table_size(progress->shown) > 0)
         fputc('\n', stderr);
-    g_hash_table_unref(progress->told);
+    g_hash_table_unref(progress->shown);
     g_hash_table_unref(progress->waits);
     g_free(progress);
 }
 
-static void tell_cell(const Cell *cell)
+static void print_cell(const Cell *cell)
 {
     gint64 milliseconds = 0;
     EACH (const Step, step, cell->outcome.steps)
@@ -63,8 +63,8 @@ void progress_show(Progress *progress, const Build *build)
     progress->paused = paused;
     EACH (const Cell, cell, build->cells)
         if (cell_state_is_final(cell->outcome.state) && cell->outcome.steps->len > 0 &&
-            g_hash_table_add(progress->told, GSIZE_TO_POINTER(cell->id)))
-            tell_cell(cell);
+            g_hash_table_add(progress->shown, GSIZE_TO_POINTER(cell->id)))
+            print_cell(cell);
     EACH (const Cell, cell, build->cells)
         if (cell->outcome.state == CELL_RUNNING && cell->outcome.reason &&
             g_hash_table_add(progress->waits, g_strdup(cell->outcome.reason)))
@@ -72,6 +72,6 @@ void progress_show(Progress *progress, const Build *build)
     if (!progress->terminal || build->cells->len == 0)
         return;
     int seconds = (int)((g_get_monotonic_time() - progress->start) / G_TIME_SPAN_SECOND);
-    g_autofree char *counts = report_counts(build->counts);
+    g_autofree char *counts = describe_cell_counts(build->counts);
     fprintf(stderr, WITHOUT_WRAPPING("[%d:%02d] %s"), seconds / 60, seconds % 60, counts);
 }

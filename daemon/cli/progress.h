@@ -2,7 +2,7 @@
  * that keeps changing. */
 #pragma once
 
-#include "matrix/analysis/build.h"
+#include "matrix/verdict/build.h"
 
 typedef struct Progress Progress;
 

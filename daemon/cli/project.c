@@ -1,8 +1,8 @@
 /* heddle project */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/listing.h"
-#include "daemon/cli/subject.h"
+#include "daemon/cli/list_command.h"
+#include "daemon/cli/run_args.h"
 
 /* The options that `add` and `set` share. */
 typedef struct {
@@ -34,9 +34,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProjectOptions, project_options_clear)
 
 static gboolean list(int argc, char **argv, GError **error)
 {
-    Listing listing = {"projects", "Lists the daemon's projects.",
-                       (const char *[]){"name", "public", "url", NULL}};
-    return listing_command(&listing, argc, argv, error);
+    ListCommand command = {"projects", "Lists the daemon's projects.",
+                           (const char *[]){"name", "public", "url", NULL}};
+    return list_command_run(&command, argc, argv, error);
 }
 
 /* Secrets come from files, since every user of the machine can read a command line. */
@@ -89,15 +89,15 @@ static gboolean add(int argc, char **argv, GError **error)
     if (!cli_parse(&(Usage){"NAME PATH|URL", "Registers a repository with the daemon.", 2, 2, options}, &argc,
                    &argv, error))
         return FALSE;
-    g_autofree char *recipe = recipe_file ? subject_read_recipe(recipe_file, error) : NULL;
+    g_autofree char *recipe = recipe_file ? run_args_read_recipe(recipe_file, error) : NULL;
     if (recipe_file && !recipe)
         return FALSE;
 
-    g_autofree char *url = subject_locate(argv[2]);
+    g_autofree char *url = run_args_resolve_url(argv[2]);
     g_autoptr(json_t) body = json_pack("{so so so sb}", "name", encode_text(argv[1]), "url", encode_text(url),
                                        "recipe", encode_text(recipe), "public", public);
     g_autoptr(json_t) project =
-        add_options(body, &given, error) ? client_call("POST", body, error, "projects") : NULL;
+        add_options(body, &given, error) ? api_client_call("POST", body, error, "projects") : NULL;
     if (project && json)
         cli_print_json(project);
     else if (project)
@@ -120,14 +120,14 @@ static gboolean set(int argc, char **argv, GError **error)
     g_autoptr(json_t) body = json_object();
     if (!cli_parse(&usage, &argc, &argv, error) || !add_options(body, &given, error))
         return FALSE;
-    g_autofree char *url = typed_url ? subject_locate(typed_url) : NULL;
+    g_autofree char *url = typed_url ? run_args_resolve_url(typed_url) : NULL;
     if (url)
         json_object_set_new(body, "url", encode_text(url));
     if (json_object_size(body) == 0)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "nothing to change; give --url, --default-branch NAME or a credential");
-    g_autofree char *name = client_escape(argv[1]);
-    g_autoptr(json_t) project = client_call("PATCH", body, error, "projects/%s", name);
+    g_autofree char *name = api_client_escape(argv[1]);
+    g_autoptr(json_t) project = api_client_call("PATCH", body, error, "projects/%s", name);
     cli_print_warnings(project);
     if (project && json)
         cli_print_json(project);
@@ -140,10 +140,10 @@ static gboolean set(int argc, char **argv, GError **error)
     return project != NULL;
 }
 
-static gboolean forget(int argc, char **argv, GError **error)
+static gboolean remove_action(int argc, char **argv, GError **error)
 {
     Usage usage = {"NAME", "Deletes a project, with all its builds, logs and tokens.", 1, 1, NULL};
-    return cli_parse(&usage, &argc, &argv, error) && client_delete("projects", argv[1], error);
+    return cli_parse(&usage, &argc, &argv, error) && api_client_delete("projects", argv[1], error);
 }
 
 ExitStatus command_project(int argc, char **argv, GError **error)
@@ -152,7 +152,7 @@ ExitStatus command_project(int argc, char **argv, GError **error)
         {"list", list, "List the projects"},
         {"add", add, "Register a repository"},
         {"set", set, "Change a project's address, credentials or default branch"},
-        {"remove", forget, "Delete a project with its builds"},
+        {"remove", remove_action, "Delete a project with its builds"},
         {0},
     };
     return cli_run_action(ACTIONS, argc, argv, error);

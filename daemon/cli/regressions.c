@@ -1,8 +1,8 @@
 /* heddle regressions, heddle compare, heddle support */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/known.h"
-#include "matrix/analysis/comparison.h"
+#include "daemon/cli/print_history.h"
+#include "matrix/history/comparison.h"
 #include "matrix/model/text.h"
 
 #include <stdio.h>
@@ -36,12 +36,12 @@ static void print_environment(const json_t *differences)
 
 static void print_regression(const json_t *regression)
 {
-    g_autofree char *cells = describe_cells(regression), *range = known_range(regression);
+    g_autofree char *cells = describe_cells(regression), *range = describe_regression_range(regression);
     gint64 id = decode_integer(regression, "id"), suspects = decode_integer(regression, "suspects");
     print_coloured(COLOUR_STRONG, "Regression %" G_GINT64_FORMAT " on %s of %s%s\n", id,
                    peek_text(regression, "branch"), peek_text(regression, "project"),
                    decode_boolean(regression, "muted") ? " (muted)" : "");
-    known_print_failure(regression, "%s, %s", cells, range);
+    print_history_failure(regression, "%s, %s", cells, range);
     if (suspects == 1)
         print_coloured(NULL, "  %.7s is \"%s\", by %s\n", peek_text(regression, "first_bad"),
                        peek_text(regression, "subject"), peek_text(regression, "author"));
@@ -62,7 +62,7 @@ static gboolean add_selections(GString *path, GStrv selections, GError **error)
         if (g_strv_length(parts) != 2)
             return heddle_fail(error, HEDDLE_ERROR_USAGE, "--only takes AXIS=VALUE, not \"%s\"", *selections);
         g_autofree char *name = g_strconcat("axis.", parts[0], NULL);
-        client_add_parameter(path, name, parts[1]);
+        api_client_add_parameter(path, name, parts[1]);
     }
     return TRUE;
 }
@@ -86,12 +86,12 @@ ExitStatus command_regressions(int argc, char **argv, GError **error)
                    &argv, error) ||
         !add_selections(path, only, error))
         return EXIT_USAGE;
-    client_add_parameter(path, "project", argc > 1 ? argv[1] : NULL);
-    client_add_parameter(path, "branch", branch);
-    client_add_parameter(path, "state", state);
-    client_add_parameter(path, "category", category);
-    client_add_parameter(path, "since", since);
-    g_autoptr(json_t) list = client_list(path->str, error);
+    api_client_add_parameter(path, "project", argc > 1 ? argv[1] : NULL);
+    api_client_add_parameter(path, "branch", branch);
+    api_client_add_parameter(path, "state", state);
+    api_client_add_parameter(path, "category", category);
+    api_client_add_parameter(path, "since", since);
+    g_autoptr(json_t) list = api_client_list(path->str, error);
     const json_t *items = json_object_get(list, "items");
     if (list && json)
         cli_print_json(list);
@@ -106,7 +106,7 @@ ExitStatus command_regressions(int argc, char **argv, GError **error)
 
 static void print_comparison(const json_t *comparison)
 {
-    static const char *const HEADINGS[SHIFT_COUNT] = {
+    static const char *const HEADINGS[DIFF_COUNT] = {
         "New", "Fixed", "Still failing", "Failing, where the base did not get that far",
         "Failing in the base, where this build did not get that far"};
     if (decode_integer(comparison, "base"))
@@ -115,13 +115,13 @@ static void print_comparison(const json_t *comparison)
     else
         puts("No ancestor of this build's commit has been built; name a build with --base.");
     size_t total = 0;
-    for (int shift = 0; shift < SHIFT_COUNT; shift++) {
-        const json_t *causes = json_object_get(comparison, SHIFT_NAMES[shift]);
+    for (int kind = 0; kind < DIFF_COUNT; kind++) {
+        const json_t *causes = json_object_get(comparison, DIFF_NAMES[kind]);
         if (json_array_size(causes) > 0)
-            print_coloured(COLOUR_STRONG, "\n%s\n", HEADINGS[shift]);
+            print_coloured(COLOUR_STRONG, "\n%s\n", HEADINGS[kind]);
         for (size_t i = 0; i < json_array_size(causes); i++, total++) {
             g_autofree char *cells = describe_cells(json_array_get(causes, i));
-            known_print_failure(json_array_get(causes, i), "%s", cells);
+            print_history_failure(json_array_get(causes, i), "%s", cells);
         }
     }
     if (peek_text(comparison, "incomplete"))
@@ -146,15 +146,15 @@ ExitStatus command_compare(int argc, char **argv, GError **error)
                    1, 1, options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autoptr(GString) path = client_path("builds", argv[1], "/compare");
-    client_add_parameter(path, "base", base);
-    g_autoptr(json_t) comparison = client_call("GET", NULL, error, "%s", path->str);
+    g_autoptr(GString) path = api_client_path("builds", argv[1], "/compare");
+    api_client_add_parameter(path, "base", base);
+    g_autoptr(json_t) comparison = api_client_call("GET", NULL, error, "%s", path->str);
     if (comparison)
         (json ? cli_print_json : print_comparison)(comparison);
-    if (json_array_size(json_object_get(comparison, SHIFT_NAMES[SHIFT_NEW])) > 0)
+    if (json_array_size(json_object_get(comparison, DIFF_NAMES[DIFF_NEW])) > 0)
         return EXIT_FAILED;
     gboolean unknown = peek_text(comparison, "incomplete") ||
-                       json_array_size(json_object_get(comparison, SHIFT_NAMES[SHIFT_UNCOMPARED])) > 0;
+                       json_array_size(json_object_get(comparison, DIFF_NAMES[DIFF_UNCOMPARED])) > 0;
     return unknown ? EXIT_UNKNOWN : EXIT_PASSED;
 }
 
@@ -165,10 +165,10 @@ ExitStatus command_support(int argc, char **argv, GError **error)
                    1, 2, (const GOptionEntry[]){JSON_OPTION(&json), {0}}};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autoptr(GString) path = client_path("projects", argv[1], "/support");
-    client_add_parameter(path, "ref", argc > 2 ? argv[2] : NULL);
-    client_add_parameter(path, "format", json ? NULL : "markdown");
-    g_autoptr(json_t) support = client_call("GET", NULL, error, "%s", path->str);
+    g_autoptr(GString) path = api_client_path("projects", argv[1], "/support");
+    api_client_add_parameter(path, "ref", argc > 2 ? argv[2] : NULL);
+    api_client_add_parameter(path, "format", json ? NULL : "markdown");
+    g_autoptr(json_t) support = api_client_call("GET", NULL, error, "%s", path->str);
     if (json_is_string(support))
         print_coloured(NULL, "%s", json_string_value(support));
     else if (support)

@@ -1,15 +1,15 @@
 /* heddle reproduce */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/local_prepare.h"
 #include "daemon/cli/local_run.h"
-#include "daemon/cli/report.h"
-#include "daemon/cli/scratch.h"
-#include "daemon/cli/subject.h"
-#include "daemon/scheduler/terms.h"
+#include "daemon/cli/print_build.h"
+#include "daemon/cli/run_args.h"
+#include "daemon/scheduler/build_settings.h"
 #include "runners/job/execute.h"
 #include "runners/job/manifest.h"
 #include "runners/job/workspace.h"
-#include "runners/sandbox/check.h"
+#include "runners/sandbox/sandbox_check.h"
 
 #include <stdio.h>
 
@@ -29,7 +29,7 @@ static json_t *read_manifest(const char *path, GError **error)
 static json_t *load_manifest(const char *argument, GError **error)
 {
     g_autoptr(json_t) manifest = g_ascii_string_to_signed(argument, 10, 1, G_MAXINT64, NULL, NULL)
-                                     ? client_call("GET", NULL, error, "cells/%s/manifest", argument)
+                                     ? api_client_call("GET", NULL, error, "cells/%s/manifest", argument)
                                      : read_manifest(argument, error);
     return manifest && manifest_check(manifest, error) ? g_steal_pointer(&manifest) : NULL;
 }
@@ -49,11 +49,11 @@ static char *locate_code(const Source *source)
     return url;
 }
 
-static Order *make_order(const json_t *manifest, const Source *source)
+static BuildRequest *make_build_request(const json_t *manifest, const Source *source)
 {
     const json_t *lock = json_object_get(manifest, "lock");
-    Order *order = g_new(Order, 1);
-    *order = (Order){
+    BuildRequest *build_request = g_new(BuildRequest, 1);
+    *build_request = (BuildRequest){
         .ref = needs_working_tree(source) ? NULL : g_strdup(source->commit),
         .working_tree = needs_working_tree(source),
         .subdirectory = g_strdup(source->subdirectory),
@@ -61,25 +61,26 @@ static Order *make_order(const json_t *manifest, const Source *source)
         .lock = json_is_object(lock) ? encode_document(lock) : g_strdup(""),
         .cells = g_ptr_array_new_with_free_func((GDestroyNotify)axes_free),
     };
-    g_ptr_array_add(order->cells, axes_from_json(json_object_get(manifest, "axes")));
-    return order;
+    g_ptr_array_add(build_request->cells, axes_from_json(json_object_get(manifest, "axes")));
+    return build_request;
 }
 
-static const Cell *only_cell(const Scratch *scratch)
+static const Cell *only_cell(const LocalPrepare *local)
 {
-    return scratch->prepared->plan->cells->pdata[0];
+    return local->prepared->plan->cells->pdata[0];
 }
 
 /* Where the locked toolchain is not to be had, one of the same name stands in, and the order loses its lock.
  */
-static Scratch *prepare_cell(const Config *config, const char *url, Order *order, GError **error)
+static LocalPrepare *prepare_cell(const Config *config, const char *url, BuildRequest *build_request,
+                                  GError **error)
 {
-    g_autoptr(Scratch) locked = scratch_prepare(config, url, order, error);
+    g_autoptr(LocalPrepare) locked = local_prepare_new(config, url, build_request, error);
     if (!locked || only_cell(locked)->outcome.state == CELL_QUEUED)
         return g_steal_pointer(&locked);
 
-    order->lock[0] = '\0';
-    g_autoptr(Scratch) unlocked = scratch_prepare(config, url, order, error);
+    build_request->lock[0] = '\0';
+    g_autoptr(LocalPrepare) unlocked = local_prepare_new(config, url, build_request, error);
     if (!unlocked)
         return NULL;
     if (only_cell(unlocked)->outcome.state != CELL_QUEUED) {
@@ -94,17 +95,17 @@ static Scratch *prepare_cell(const Config *config, const char *url, Order *order
     return g_steal_pointer(&unlocked);
 }
 
-static ExitStatus open_shell(const Config *config, const Scratch *scratch, GError **error)
+static ExitStatus open_shell(const Config *config, const LocalPrepare *local, GError **error)
 {
-    const Recipe *recipe = scratch->prepared->recipe;
-    Job job = terms_job(config, scratch->prepared, TRUE);
-    job.axes = only_cell(scratch)->axes;
-    job.seed = scratch->seed;
+    const Recipe *recipe = local->prepared->recipe;
+    Job job = build_settings_job(config, local->prepared, TRUE);
+    job.axes = only_cell(local)->axes;
+    job.seed = local->seed;
     job.cores = (int)g_get_num_processors();
     if (config->sandbox && !sandbox_check(error))
         return EXIT_UNKNOWN;
     if (recipe->fetch) {
-        g_autofree char *log = g_build_filename(scratch->seed, WORKSPACE_FETCH_LOG, NULL);
+        g_autofree char *log = g_build_filename(local->seed, WORKSPACE_FETCH_LOG, NULL);
         Job fetch = job;
         fetch.kind = JOB_FETCH;
         fetch.log = log;
@@ -162,12 +163,12 @@ static void print_comparison(const json_t *comparison, const Cell *cell)
         print_input(difference);
 }
 
-static ExitStatus rebuild(const Config *config, const char *url, const Order *order, const json_t *original,
-                          gboolean json, GError **error)
+static ExitStatus rebuild(const Config *config, const char *url, const BuildRequest *build_request,
+                          const json_t *original, gboolean json, GError **error)
 {
     gboolean on_card = json_array_size(json_object_get(original, "cards")) > 0;
     g_autoptr(LocalRun) run = local_run_new(config, url, !on_card, error);
-    g_autoptr(Build) build = run ? local_run_build(run, order, error) : NULL;
+    g_autoptr(Build) build = run ? local_run_build(run, build_request, error) : NULL;
     if (!build)
         return EXIT_UNKNOWN;
     const Cell *cell = build->cells->len ? build->cells->pdata[0] : NULL;
@@ -178,7 +179,7 @@ static ExitStatus rebuild(const Config *config, const char *url, const Order *or
         json_object_set(result, "comparison", comparison ? comparison : json_null());
         cli_print_json(result);
     } else {
-        report_build(build, local_run_folder(run));
+        print_build(build, local_run_folder(run));
         if (comparison)
             print_comparison(comparison, cell);
     }
@@ -216,15 +217,16 @@ ExitStatus command_reproduce(int argc, char **argv, GError **error)
     config_drop_pools(config);
 
     g_autoptr(Source) source = source_from_json(json_object_get(manifest, "source"));
-    g_autofree char *url = from ? subject_locate(from) : locate_code(source);
+    g_autofree char *url = from ? run_args_resolve_url(from) : locate_code(source);
     if (!from && g_path_is_absolute(url) && !g_file_test(url, G_FILE_TEST_EXISTS)) {
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                     "the cell was built from %s, which is not here; name a copy with --source", url);
         return EXIT_USAGE;
     }
-    g_autoptr(Order) order = make_order(manifest, source);
-    g_autoptr(Scratch) scratch = prepare_cell(config, url, order, error);
-    if (!scratch)
+    g_autoptr(BuildRequest) build_request = make_build_request(manifest, source);
+    g_autoptr(LocalPrepare) local = prepare_cell(config, url, build_request, error);
+    if (!local)
         return EXIT_UNKNOWN;
-    return shell ? open_shell(config, scratch, error) : rebuild(config, url, order, manifest, json, error);
+    return shell ? open_shell(config, local, error)
+                 : rebuild(config, url, build_request, manifest, json, error);
 }

@@ -1,21 +1,21 @@
 /* heddle serve */
-#include "daemon/cli/claim.h"
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/journal.h"
-#include "daemon/cli/subject.h"
-#include "daemon/forge/watcher.h"
+#include "daemon/cli/daemon_log.h"
+#include "daemon/cli/home_lock.h"
+#include "daemon/cli/run_args.h"
+#include "daemon/forge/poller.h"
+#include "daemon/http/event_streams.h"
 #include "daemon/http/reply_cache.h"
 #include "daemon/http/server.h"
 #include "daemon/http/session.h"
-#include "daemon/http/streams.h"
 #include "daemon/store/builds.h"
 
 #include <glib-unix.h>
 #include <stdio.h>
 
 typedef struct {
-    Service service;
+    ServerContext shared;
     GMainLoop *loop;
     guint drain_timer;
 } Daemon;
@@ -42,27 +42,27 @@ static char *set_up_admin_token(Store *store, const char *home, GError **error)
 
 static void log_build(Store *store, gint64 id)
 {
-    g_autoptr(Build) build = store_find_build(store, id, SIGHT_ALL, NULL);
+    g_autoptr(Build) build = store_find_build(store, id, VISIBILITY_ALL, NULL);
     if (build)
         g_message("build %" G_GINT64_FORMAT " of %s at %s: %s%s%s", id, build->project,
                   build->ref ? build->ref : "its default branch", BUILD_STATE_NAMES[build->state],
                   build->reason ? ", " : "", build->reason ? build->reason : "");
 }
 
-static void on_change(const Change *change, gpointer context)
+static void on_change(const SchedulerChange *change, gpointer context)
 {
     const Daemon *daemon = context;
     /* The end of one build may have queued a bisect's next. */
     if (change->kind == CHANGE_BUILD_FINISHED)
-        scheduler_wake(daemon->service.scheduler);
+        scheduler_wake(daemon->shared.scheduler);
     if (!change->cell)
-        courier_wake(daemon->service.courier);
-    if (change->kind == CHANGE_TROUBLE)
+        outbox_sender_wake(daemon->shared.outbox_sender);
+    if (change->kind == CHANGE_PAUSED)
         g_warning("the queue is paused, and will go on by itself: %s", change->error->message);
     else if (change->kind == CHANGE_RESUMED)
         g_message("the disk has room again, and the queue goes on");
     else if (change->kind == CHANGE_BUILD_STARTED || change->kind == CHANGE_BUILD_FINISHED)
-        log_build(daemon->service.store, change->build);
+        log_build(daemon->shared.store, change->build);
     else if (change->kind == CHANGE_DRAINED)
         g_main_loop_quit(daemon->loop);
 }
@@ -79,19 +79,19 @@ static gboolean drain(gpointer context)
     Daemon *daemon = context;
     if (daemon->drain_timer)
         return stop_now(daemon);
-    guint seconds = daemon->service.config->drain;
+    guint seconds = daemon->shared.config->drain;
     g_message("stopping once the running cells have ended, or in %u s; a second signal stops them now",
               seconds);
     daemon->drain_timer = g_timeout_add_seconds(seconds, stop_now, daemon);
-    scheduler_drain(daemon->service.scheduler);
+    scheduler_drain(daemon->shared.scheduler);
     return G_SOURCE_CONTINUE;
 }
 
-static void greet(const Config *config, const char *url, const char *link)
+static void print_banner(const Config *config, const char *url, const char *link)
 {
     printf("listening on %s\nthe admin token is in %s/" ADMIN_TOKEN_FILE "\n", url, config->home);
     /* More people read the journal than may act as the admin. */
-    if (journal_reads(STDOUT_FILENO))
+    if (daemon_log_is_journal(STDOUT_FILENO))
         puts("`heddle login` prints a link to the dashboard");
     else
         printf("sign in to the dashboard at %s\n", link);
@@ -103,33 +103,33 @@ static void greet(const Config *config, const char *url, const char *link)
 static gboolean serve(const Config *config, const char *address, GError **error)
 {
     g_autoptr(GMainLoop) loop = g_main_loop_new(NULL, FALSE);
-    g_autoptr(Store) store = claim_home(config, error);
+    g_autoptr(Store) store = home_lock_open_store(config, error);
     g_autofree char *admin_secret = store ? set_up_admin_token(store, config->home, error) : NULL;
     if (!admin_secret)
         return FALSE;
-    g_autoptr(Streams) streams = streams_new();
-    g_autoptr(Courier) courier = courier_new(store);
-    g_autoptr(Door) door = door_new(config->request_time);
+    g_autoptr(EventStreams) streams = event_streams_new();
+    g_autoptr(OutboxSender) outbox_sender = outbox_sender_new(store);
+    g_autoptr(ConnectionLimiter) limiter = connection_limiter_new(config->request_time);
     g_autoptr(ReplyCache) replies = reply_cache_new();
-    Daemon daemon = {{config, store, NULL, streams, courier, door, replies}, loop, 0};
-    g_autoptr(Scheduler) scheduler = daemon.service.scheduler = scheduler_new(
+    Daemon daemon = {{config, store, NULL, streams, outbox_sender, limiter, replies}, loop, 0};
+    g_autoptr(Scheduler) scheduler = daemon.shared.scheduler = scheduler_new(
         &(SchedulerSettings){.config = config, .store = store, .on_change = on_change, .context = &daemon},
         error);
-    g_autoptr(Server) server = scheduler ? server_start(&daemon.service, address, error) : NULL;
+    g_autoptr(Server) server = scheduler ? server_start(&daemon.shared, address, error) : NULL;
     g_autofree char *url_file = g_build_filename(config->home, DAEMON_URL_FILE, NULL);
     g_autofree char *link = server ? session_make_link(store, server_url(server), admin_secret, error) : NULL;
     if (!link || !write_private_line(url_file, server_url(server), error))
         return FALSE;
 
-    courier_start(courier, config->public_url ? config->public_url : server_url(server));
-    g_autoptr(Watcher) watcher = watcher_new(config, store, scheduler);
+    outbox_sender_start(outbox_sender, config->public_url ? config->public_url : server_url(server));
+    g_autoptr(Poller) poller = poller_new(config, store, scheduler);
     g_unix_signal_add(SIGINT, stop_now, &daemon);
     g_unix_signal_add(SIGTERM, drain, &daemon);
-    greet(config, server_url(server), link);
+    print_banner(config, server_url(server), link);
     g_main_loop_run(loop);
     g_message("stopping; unfinished builds go on at the next start");
     unlink(url_file);
-    streams_close(streams);
+    event_streams_close(streams);
     return TRUE;
 }
 
@@ -148,8 +148,8 @@ ExitStatus command_serve(int argc, char **argv, GError **error)
                    options};
     g_autoptr(Config) config =
         cli_parse(&usage, &argc, &argv, error) ? config_load(config_file, error) : NULL;
-    if (!config || !subject_take_slots(config, slots, error))
+    if (!config || !run_args_apply_slots(config, slots, error))
         return EXIT_USAGE;
-    journal_open();
+    daemon_log_open();
     return serve(config, address ? address : config->listen, error) ? EXIT_PASSED : EXIT_UNKNOWN;
 }

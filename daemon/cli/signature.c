@@ -1,7 +1,7 @@
 /* heddle signature, heddle search, heddle reclassify */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/known.h"
+#include "daemon/cli/print_history.h"
 
 #include <stdio.h>
 
@@ -19,8 +19,8 @@ static gboolean annotate(const json_t *signature, const json_t *changes, GError 
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "several projects have this signature; name one with --project");
     g_autoptr(json_t) note =
-        client_call("PATCH", changes, error, "projects/%s/signatures/%s",
-                    json_string_value(json_array_get(projects, 0)), peek_text(signature, "signature"));
+        api_client_call("PATCH", changes, error, "projects/%s/signatures/%s",
+                        json_string_value(json_array_get(projects, 0)), peek_text(signature, "signature"));
     return note != NULL;
 }
 
@@ -43,19 +43,19 @@ ExitStatus command_signature(int argc, char **argv, GError **error)
     add_change(changes, "note", note);
     add_change(changes, "issue", issue);
     add_change(changes, "muted_until", mute);
-    g_autoptr(GString) path = client_path("signatures", argv[1], "");
-    client_add_parameter(path, "project", project);
-    g_autoptr(json_t) signature = client_call("GET", NULL, error, "%s", path->str);
+    g_autoptr(GString) path = api_client_path("signatures", argv[1], "");
+    api_client_add_parameter(path, "project", project);
+    g_autoptr(json_t) signature = api_client_call("GET", NULL, error, "%s", path->str);
     if (signature && json_object_size(changes) > 0) {
         g_autoptr(json_t) before = g_steal_pointer(&signature);
         signature =
-            annotate(before, changes, error) ? client_call("GET", NULL, error, "%s", path->str) : NULL;
+            annotate(before, changes, error) ? api_client_call("GET", NULL, error, "%s", path->str) : NULL;
     }
     if (signature && json) {
         cli_print_json(signature);
     } else if (signature) {
-        known_print_failure(signature, "with signature %s", peek_text(signature, "signature"));
-        known_print_signature(signature);
+        print_history_failure(signature, "with signature %s", peek_text(signature, "signature"));
+        print_history_signature(signature);
     }
     return EXIT_PASSED;
 }
@@ -76,18 +76,18 @@ ExitStatus command_search(int argc, char **argv, GError **error)
         return EXIT_USAGE;
     g_autofree char *words = g_strjoinv(" ", argv + 1);
     g_autoptr(GString) path = g_string_new("search");
-    client_add_parameter(path, "q", words);
-    client_add_parameter(path, "project", project);
-    client_add_parameter(path, "limit", limit ? limit : "20");
-    g_autoptr(json_t) page = client_call("GET", NULL, error, "%s", path->str);
+    api_client_add_parameter(path, "q", words);
+    api_client_add_parameter(path, "project", project);
+    api_client_add_parameter(path, "limit", limit ? limit : "20");
+    g_autoptr(json_t) page = api_client_call("GET", NULL, error, "%s", path->str);
     const json_t *items = json_object_get(page, "items");
     if (page && json)
         cli_print_json(page);
     for (size_t i = 0; !json && i < json_array_size(items); i++) {
         const json_t *found = json_array_get(items, i);
-        known_print_failure(found, "in build %" G_GINT64_FORMAT " of %s on %.10s, signature %s",
-                            decode_integer(found, "build"), peek_text(found, "project"),
-                            peek_text(found, "seen_at"), peek_text(found, "signature"));
+        print_history_failure(found, "in build %" G_GINT64_FORMAT " of %s on %.10s, signature %s",
+                              decode_integer(found, "build"), peek_text(found, "project"),
+                              peek_text(found, "seen_at"), peek_text(found, "signature"));
     }
     if (page && !json && (peek_text(page, "next") || json_array_size(items) == 0))
         puts(peek_text(page, "next") ? "There are more; raise --limit." : "No failure holds these words.");
@@ -108,17 +108,17 @@ ExitStatus command_reclassify(int argc, char **argv, GError **error)
                    0, 1, options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autoptr(json_t) order =
+    g_autoptr(json_t) body =
         json_pack("{so sb}", "project", encode_text(argc > 1 ? argv[1] : NULL), "all", all);
     json_int_t builds = 0, changed = 0;
     do {
-        g_autoptr(json_t) turn = client_call("POST", order, error, "reclassify");
-        if (!turn)
+        g_autoptr(json_t) reply = api_client_call("POST", body, error, "reclassify");
+        if (!reply)
             return EXIT_UNKNOWN;
-        builds += decode_integer(turn, "builds");
-        changed += decode_integer(turn, "changed");
-        json_object_set(order, "cursor", json_object_get(turn, "next"));
-    } while (peek_text(order, "cursor"));
+        builds += decode_integer(reply, "builds");
+        changed += decode_integer(reply, "changed");
+        json_object_set(body, "cursor", json_object_get(reply, "next"));
+    } while (peek_text(body, "cursor"));
     g_autoptr(json_t) total = json_pack("{sI sI}", "builds", builds, "changed", changed);
     if (json)
         cli_print_json(total);

@@ -9,14 +9,14 @@
 typedef struct {
     char *text;
     const char *colour;
-} Entry;
+} TableEntry;
 
 struct Table {
     GPtrArray *rows; /* each a GPtrArray of Entry */
     GArray *widths;
 };
 
-static void entry_free(Entry *entry)
+static void entry_free(TableEntry *entry)
 {
     g_free(entry->text);
     g_free(entry);
@@ -45,8 +45,8 @@ void table_start_row(Table *table)
 void table_add(Table *table, const char *text, const char *colour)
 {
     GPtrArray *row = table->rows->pdata[table->rows->len - 1];
-    Entry *entry = g_new(Entry, 1);
-    *entry = (Entry){g_strdelimit(cli_printable(text), "\t\n", ' '), colour};
+    TableEntry *entry = g_new(TableEntry, 1);
+    *entry = (TableEntry){g_strdelimit(cli_printable(text), "\t\n", ' '), colour};
     g_array_set_size(table->widths, MAX(table->widths->len, row->len + 1));
     glong *width = &g_array_index(table->widths, glong, row->len);
     *width = MAX(*width, g_utf8_strlen(entry->text, -1));
@@ -66,15 +66,15 @@ void table_add_headings(Table *table, ...)
 void table_print(const Table *table)
 {
     EACH (const GPtrArray, row, table->rows) {
-        glong owed = 0; /* spaces, which are printed only if something follows them */
+        glong padding = 0; /* spaces, which are printed only if something follows them */
         for (guint column = 0; column < row->len; column++) {
-            const Entry *entry = row->pdata[column];
+            const TableEntry *entry = row->pdata[column];
             if (*entry->text) {
-                printf("%*s", (int)owed, "");
+                printf("%*s", (int)padding, "");
                 print_coloured(entry->colour, "%s", entry->text);
-                owed = 0;
+                padding = 0;
             }
-            owed += g_array_index(table->widths, glong, column) + GAP - g_utf8_strlen(entry->text, -1);
+            padding += g_array_index(table->widths, glong, column) + GAP - g_utf8_strlen(entry->text, -1);
         }
         putchar('\n');
     }

@@ -1,13 +1,13 @@
 /* heddle token */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
-#include "daemon/cli/listing.h"
+#include "daemon/cli/list_command.h"
 
 static gboolean list(int argc, char **argv, GError **error)
 {
-    return listing_command(&(Listing){"tokens", "Lists the daemon's tokens, without their secrets.",
-                                      (const char *[]){"name", "scope", "project", "created_at", NULL}},
-                           argc, argv, error);
+    return list_command_run(&(ListCommand){"tokens", "Lists the daemon's tokens, without their secrets.",
+                                           (const char *[]){"name", "scope", "project", "created_at", NULL}},
+                            argc, argv, error);
 }
 
 static gboolean create(int argc, char **argv, GError **error)
@@ -25,7 +25,7 @@ static gboolean create(int argc, char **argv, GError **error)
         return FALSE;
     g_autoptr(json_t) body = json_pack("{so ss ss*}", "name", encode_text(argv[1]), "scope",
                                        scope ? scope : "read", "project", project);
-    g_autoptr(json_t) token = client_call("POST", body, error, "tokens");
+    g_autoptr(json_t) token = api_client_call("POST", body, error, "tokens");
     if (token && json)
         cli_print_json(token);
     else if (token)
@@ -33,10 +33,10 @@ static gboolean create(int argc, char **argv, GError **error)
     return token != NULL;
 }
 
-static gboolean withdraw(int argc, char **argv, GError **error)
+static gboolean revoke_action(int argc, char **argv, GError **error)
 {
     Usage usage = {"NAME", "Revokes a token at once.", 1, 1, NULL};
-    return cli_parse(&usage, &argc, &argv, error) && client_delete("tokens", argv[1], error);
+    return cli_parse(&usage, &argc, &argv, error) && api_client_delete("tokens", argv[1], error);
 }
 
 ExitStatus command_token(int argc, char **argv, GError **error)
@@ -44,7 +44,7 @@ ExitStatus command_token(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"list", list, "List the tokens"},
         {"create", create, "Make a token"},
-        {"revoke", withdraw, "Revoke a token"},
+        {"revoke", revoke_action, "Revoke a token"},
         {0},
     };
     return cli_run_action(ACTIONS, argc, argv, error);

@@ -5,7 +5,7 @@
 #include "daemon/config/config.h"
 #include "matrix/model/each.h"
 #include "runners/toolchain/install.h"
-#include "runners/toolchain/lock.h"
+#include "runners/toolchain/lock_file.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -96,45 +96,45 @@ static GPtrArray *read_wishes(char **names, char **with, const char *cpu, const 
     if (source && !g_str_equal(source, SOURCE_CONDA) && !g_str_equal(source, SOURCE_NVIDIA))
         fault = "--from takes " SOURCE_CONDA " or " SOURCE_NVIDIA;
 
-    g_autoptr(GPtrArray) wishes = g_ptr_array_new_with_free_func((GDestroyNotify)wish_free);
+    g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_request_free);
     gboolean has_toolkit = FALSE;
     for (; *names && !fault; names++) {
         g_autofree char *name = canonical_name(*names);
-        Wish *wish = wish_new(name, platform, components, error);
-        if (!wish)
+        ToolchainRequest *request = toolchain_request_new(name, platform, components, error);
+        if (!request)
             return NULL;
-        g_ptr_array_add(wishes, wish);
-        has_toolkit |= wish->kind == KIND_TOOLKIT;
-        if (wish->kind == KIND_PACKAGES)
+        g_ptr_array_add(requests, request);
+        has_toolkit |= request->kind == TOOLCHAIN_TOOLKIT;
+        if (request->kind == TOOLCHAIN_PACKAGES)
             fault = "packages come with their recipe: run `heddle toolchain install` with no name";
-        if (wish->kind == KIND_COMPILER && g_strcmp0(source, SOURCE_NVIDIA) == 0)
+        if (request->kind == TOOLCHAIN_COMPILER && g_strcmp0(source, SOURCE_NVIDIA) == 0)
             fault = "NVIDIA's archives hold no host compilers; install those without --from";
     }
     if (!fault && with && !has_toolkit)
         fault = "--with adds components to a toolkit; name one, such as cuda-12.9";
     if (fault)
         heddle_fail(error, HEDDLE_ERROR_USAGE, "%s", fault);
-    return fault ? NULL : g_steal_pointer(&wishes);
+    return fault ? NULL : g_steal_pointer(&requests);
 }
 
-static gboolean install_named(const ToolchainSettings *settings, const GPtrArray *wishes, const char *source,
-                              gboolean as_fallback, GError **error)
+static gboolean install_named(const ToolchainSettings *settings, const GPtrArray *requests,
+                              const char *source, gboolean as_fallback, GError **error)
 {
     gboolean has_compiler = FALSE;
-    EACH (const Wish, wish, wishes)
-        has_compiler |= wish->kind == KIND_COMPILER;
+    EACH (const ToolchainRequest, request, requests)
+        has_compiler |= request->kind == TOOLCHAIN_COMPILER;
     if (as_fallback && !has_compiler)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "--fallback is for compilers; name one, such as gcc-14");
-    EACH (const Wish, wish, wishes) {
-        g_autoptr(Toolchain) installed = as_fallback && wish->kind == KIND_COMPILER
-                                             ? install_fallback(settings, wish, error)
-                                             : install_wish(settings, wish, source, error);
+    EACH (const ToolchainRequest, request, requests) {
+        g_autoptr(Toolchain) installed = as_fallback && request->kind == TOOLCHAIN_COMPILER
+                                             ? install_fallback(settings, request, error)
+                                             : install_request(settings, request, source, error);
         if (!installed)
             return FALSE;
         print_ready(installed);
         if (!has_compiler)
-            toolchains_mend_default_compiler(settings, installed->toolkit);
+            toolchains_install_default_fallback(settings, installed->toolkit);
     }
     return TRUE;
 }
@@ -170,11 +170,11 @@ static gboolean install(int argc, char **argv, GError **error)
     if (argc == 1)
         return project_install_toolchains(&settings, recipe, error);
 
-    g_autoptr(GPtrArray) wishes = read_wishes(argv + 1, with, cpu, source, error);
-    return wishes && install_named(&settings, wishes, source, as_fallback, error);
+    g_autoptr(GPtrArray) requests = read_wishes(argv + 1, with, cpu, source, error);
+    return requests && install_named(&settings, requests, source, as_fallback, error);
 }
 
-static gboolean forget(int argc, char **argv, GError **error)
+static gboolean remove_action(int argc, char **argv, GError **error)
 {
     const Usage usage = {"NAME...",
                          "Deletes what was installed under each name, and forgets a folder that was "
@@ -217,7 +217,7 @@ ExitStatus command_toolchain(int argc, char **argv, GError **error)
         {"list", list, "List the toolkits and host compilers"},
         {"add", add, "Use a toolkit or compilers from a folder"},
         {"install", install, "Download toolchains by name, or all that a recipe needs"},
-        {"remove", forget, "Delete or forget toolchains"},
+        {"remove", remove_action, "Delete or forget toolchains"},
         {"lock", lock, "Pin a recipe's toolchains in " LOCK_FILE},
         {0},
     };

@@ -2,7 +2,7 @@
 
 #include "daemon/cli/commands.h"
 #include "matrix/model/each.h"
-#include "runners/toolchain/lock.h"
+#include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/toolkit.h"
 
 #include <stdio.h>
@@ -16,7 +16,7 @@ static gboolean is_in_use(const GPtrArray *catalog, const Toolchain *toolchain)
 static int compare_toolchains(gconstpointer left, gconstpointer right)
 {
     const Toolchain *a = *(Toolchain *const *)left, *b = *(Toolchain *const *)right;
-    int kinds = (int)kind_of_key(a->key) - (int)kind_of_key(b->key);
+    int kinds = (int)toolchain_kind_of_key(a->key) - (int)toolchain_kind_of_key(b->key);
     return kinds ? kinds : axis_value_compare(a->key, b->key);
 }
 

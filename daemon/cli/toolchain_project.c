@@ -1,8 +1,8 @@
 #include "daemon/cli/toolchain_project.h"
 
-#include "daemon/cli/input.h"
+#include "daemon/cli/input_file.h"
 #include "matrix/model/error.h"
-#include "runners/toolchain/lock.h"
+#include "runners/toolchain/lock_file.h"
 
 #include <stdio.h>
 
@@ -15,7 +15,7 @@ static Recipe *load_recipe(const char *given, GError **error)
         return NULL;
     }
     gsize length = 0;
-    g_autofree char *text = input_read(path, RECIPE_MAX_BYTES, &length, error);
+    g_autofree char *text = input_file_read(path, RECIPE_MAX_BYTES, &length, error);
     return text ? recipe_parse(path, text, length, error) : NULL;
 }
 
@@ -24,7 +24,7 @@ static gboolean read_lock(char **text, GError **error)
 {
     gsize length = 0;
     return !g_file_test(LOCK_FILE, G_FILE_TEST_EXISTS) ||
-           (*text = input_read(LOCK_FILE, LOCK_MAX_BYTES, &length, error)) != NULL;
+           (*text = input_file_read(LOCK_FILE, LOCK_MAX_BYTES, &length, error)) != NULL;
 }
 
 static void print_pin(const char *key, const json_t *pin, const char *note)
@@ -75,14 +75,14 @@ gboolean project_lock_toolchains(const ToolchainSettings *settings, const char *
     g_autofree char *old_text = NULL;
     if (!recipe || !read_lock(&old_text, error))
         return FALSE;
-    g_autoptr(json_t) lock = old_text ? lock_parse(old_text, error) : lock_new();
+    g_autoptr(json_t) lock = old_text ? lock_file_parse(old_text, error) : lock_file_new();
     g_autoptr(json_t) pins = lock ? toolchains_pin(settings, recipe, update ? NULL : old_text, error) : NULL;
     if (!pins)
         return FALSE;
 
-    g_autoptr(json_t) before = json_incref(lock_pins(lock));
-    lock_set_pins(lock, json_incref(pins));
-    g_autofree char *text = lock_to_text(lock);
+    g_autoptr(json_t) before = json_incref(lock_file_pins(lock));
+    lock_file_set_pins(lock, json_incref(pins));
+    g_autofree char *text = lock_file_to_text(lock);
     if (!g_file_set_contents(LOCK_FILE, text, -1, error))
         return FALSE;
     print_changes(before, pins);

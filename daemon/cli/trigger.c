@@ -1,8 +1,8 @@
 /* heddle trigger, heddle rerun, heddle cancel */
-#include "daemon/cli/client.h"
+#include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/print_build.h"
 #include "daemon/cli/progress.h"
-#include "daemon/cli/report.h"
 
 #include <stdio.h>
 
@@ -21,7 +21,7 @@ static gboolean show_progress(const json_t *json, gpointer progress)
 static json_t *wait_for(gint64 id, GError **error)
 {
     g_autoptr(Progress) progress = progress_new();
-    return client_await("builds", id, show_progress, progress, error);
+    return api_client_await("builds", id, show_progress, progress, error);
 }
 
 static void print_regressions(const json_t *build)
@@ -46,7 +46,7 @@ static ExitStatus follow(json_t *queued, gboolean wait, gboolean json, GError **
     if (json) {
         cli_print_json(latest);
     } else if (wait) {
-        report_build(build, NULL);
+        print_build(build, NULL);
         print_regressions(latest);
     } else {
         printf("Build %" G_GINT64_FORMAT " is queued.\n", build->id);
@@ -72,11 +72,11 @@ ExitStatus command_trigger(int argc, char **argv, GError **error)
                    options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
-    g_autofree char *project = client_escape(argv[1]);
+    g_autofree char *project = api_client_escape(argv[1]);
     g_autoptr(json_t) body =
         json_pack("{so so so so}", "ref", encode_text(argc > 2 ? argv[2] : NULL), "tier", encode_text(tier),
                   "commit", encode_text(commit), "base", encode_text(base));
-    g_autoptr(json_t) queued = client_call("POST", body, error, "projects/%s/builds", project);
+    g_autoptr(json_t) queued = api_client_call("POST", body, error, "projects/%s/builds", project);
     return follow(queued, wait, json, error);
 }
 
@@ -93,9 +93,9 @@ ExitStatus command_rerun(int argc, char **argv, GError **error)
     if (!cli_parse(&(Usage){"BUILD", "Builds the same commit again, as a new build.", 1, 1, options}, &argc,
                    &argv, error))
         return EXIT_USAGE;
-    g_autoptr(GString) path = client_path(of_cell ? "cells" : "builds", argv[1], "/rerun");
+    g_autoptr(GString) path = api_client_path(of_cell ? "cells" : "builds", argv[1], "/rerun");
     g_autoptr(json_t) body = of_cell ? NULL : json_pack("{sb}", "failed", failed);
-    g_autoptr(json_t) queued = client_call("POST", body, error, "%s", path->str);
+    g_autoptr(json_t) queued = api_client_call("POST", body, error, "%s", path->str);
     return follow(queued, wait, json, error);
 }
 
@@ -104,8 +104,8 @@ ExitStatus command_cancel(int argc, char **argv, GError **error)
     if (!cli_parse(&(Usage){"BUILD", "Stops one of the daemon's builds, with all its processes.", 1, 1, NULL},
                    &argc, &argv, error))
         return EXIT_USAGE;
-    g_autofree char *id = client_escape(argv[1]);
-    g_autoptr(json_t) build = client_call("POST", NULL, error, "builds/%s/cancel", id);
+    g_autofree char *id = api_client_escape(argv[1]);
+    g_autoptr(json_t) build = api_client_call("POST", NULL, error, "builds/%s/cancel", id);
     if (build)
         printf("Build %s is being stopped.\n", id);
     return EXIT_PASSED;

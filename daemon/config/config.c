@@ -17,7 +17,7 @@
 #define GIB (G_GINT64_CONSTANT(1) << 30)
 
 /* ~ is the operator's home, and a relative path starts at the file that holds it. */
-static gboolean read_folder(const Node *node, gpointer target, GError **error)
+static gboolean read_folder(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *path = NULL;
     if (!read_text(node, &path, error))
@@ -34,12 +34,12 @@ static gboolean read_folder(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_folders(const Node *node, gpointer target, GError **error)
+static gboolean read_folders(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_folder, target, error);
 }
 
-static gboolean read_listen(const Node *node, gpointer target, GError **error)
+static gboolean read_listen(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
@@ -50,7 +50,7 @@ static gboolean read_listen(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_public_url(const Node *node, gpointer target, GError **error)
+static gboolean read_public_url(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
@@ -62,22 +62,22 @@ static gboolean read_public_url(const Node *node, gpointer target, GError **erro
     return TRUE;
 }
 
-static gboolean read_slots(const Node *node, gpointer target, GError **error)
+static gboolean read_slots(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 0, MOST_SLOTS, target, error);
 }
 
-static gboolean read_attempts(const Node *node, gpointer target, GError **error)
+static gboolean read_attempts(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 1, MOST_ATTEMPTS, target, error);
 }
 
-static gboolean read_processes(const Node *node, gpointer target, GError **error)
+static gboolean read_processes(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, FEWEST_PROCESSES, MOST_PROCESSES, target, error);
 }
 
-static gboolean read_silence(const Node *node, gpointer target, GError **error)
+static gboolean read_silence(const YamlNode *node, gpointer target, GError **error)
 {
     gint64 seconds = 0;
     if (!read_duration(node, &seconds, error))
@@ -86,7 +86,7 @@ static gboolean read_silence(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_card(const Node *node, gpointer target, GError **error)
+static gboolean read_card(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
@@ -97,12 +97,12 @@ static gboolean read_card(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_cards(const Node *node, gpointer target, GError **error)
+static gboolean read_cards(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_card, target, error);
 }
 
-static gboolean read_address_range(const Node *node, gpointer target, GError **error)
+static gboolean read_address_range(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
@@ -119,12 +119,12 @@ static gboolean read_address_range(const Node *node, gpointer target, GError **e
                      node->text);
 }
 
-static gboolean read_address_ranges(const Node *node, gpointer target, GError **error)
+static gboolean read_address_ranges(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_address_range, target, error);
 }
 
-static gboolean read_sandbox(const Node *node, gpointer target, GError **error)
+static gboolean read_sandbox(const YamlNode *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("enabled", read_boolean, Config, sandbox),
@@ -138,7 +138,7 @@ static gboolean read_sandbox(const Node *node, gpointer target, GError **error)
                                    : read_fields(node, FIELDS, config, error);
 }
 
-static gboolean read_cache(const Node *node, gpointer target, GError **error)
+static gboolean read_cache(const YamlNode *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("enabled", read_boolean, Config, cache),
@@ -151,7 +151,7 @@ static gboolean read_cache(const Node *node, gpointer target, GError **error)
                                    : read_fields(node, FIELDS, config, error);
 }
 
-static gboolean read_limits(const Node *node, gpointer config, GError **error)
+static gboolean read_limits(const YamlNode *node, gpointer config, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("memory", read_size, Config, memory_limit),
@@ -166,7 +166,7 @@ static gboolean read_limits(const Node *node, gpointer config, GError **error)
     return read_fields(node, FIELDS, config, error);
 }
 
-static gboolean read_or_off(const Node *node, Reader *read, gint64 *target, GError **error)
+static gboolean read_or_off(const YamlNode *node, FieldReader *read, gint64 *target, GError **error)
 {
     gboolean on = TRUE;
     if (!read_boolean(node, &on, NULL) || on)
@@ -175,17 +175,17 @@ static gboolean read_or_off(const Node *node, Reader *read, gint64 *target, GErr
     return TRUE;
 }
 
-static gboolean read_quota_age(const Node *node, gpointer target, GError **error)
+static gboolean read_quota_age(const YamlNode *node, gpointer target, GError **error)
 {
     return read_or_off(node, read_age, target, error);
 }
 
-static gboolean read_quota_size(const Node *node, gpointer target, GError **error)
+static gboolean read_quota_size(const YamlNode *node, gpointer target, GError **error)
 {
     return read_or_off(node, read_size, target, error);
 }
 
-static gboolean read_quota(const Node *node, gpointer quota, GError **error)
+static gboolean read_quota(const YamlNode *node, gpointer quota, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("age", read_quota_age, Quota, age),
@@ -195,7 +195,7 @@ static gboolean read_quota(const Node *node, gpointer quota, GError **error)
     return read_fields(node, FIELDS, quota, error);
 }
 
-static gboolean read_retention(const Node *node, gpointer retention, GError **error)
+static gboolean read_retention(const YamlNode *node, gpointer retention, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("logs", read_quota, Retention, logs),
@@ -207,7 +207,7 @@ static gboolean read_retention(const Node *node, gpointer retention, GError **er
     return read_fields(node, FIELDS, retention, error);
 }
 
-static gboolean read_toolchains(const Node *node, gpointer config, GError **error)
+static gboolean read_toolchains(const YamlNode *node, gpointer config, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("folder", read_folder, Config, toolchains_folder),
@@ -219,7 +219,7 @@ static gboolean read_toolchains(const Node *node, gpointer config, GError **erro
     return read_fields(node, FIELDS, config, error);
 }
 
-static gboolean read_gpus(const Node *node, gpointer config, GError **error)
+static gboolean read_gpus(const YamlNode *node, gpointer config, GError **error)
 {
     static const Field FIELDS[] = {FIELD("allow", read_cards, Config, allowed_gpus), {0}};
     return read_fields(node, FIELDS, config, error);
@@ -293,7 +293,7 @@ static gboolean read_file(Config *config, const char *path, GError **error)
     g_autoptr(GError) problem = NULL;
     if (!g_file_get_contents(path, &text, &length, &problem))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "cannot read the configuration: %s", problem->message);
-    g_autoptr(Document) document = document_parse(path, text, length, error);
+    g_autoptr(YamlDocument) document = document_parse(path, text, length, error);
     if (!document || !read_fields(document->root, CONFIG_FIELDS, config, error))
         return FALSE;
     const char *cpu = platform_native()->cpu;
@@ -352,7 +352,7 @@ ToolchainSettings config_toolchains(const Config *config)
     };
 }
 
-int config_count_places(const Config *config)
+int config_total_slots(const Config *config)
 {
     return config->slots + pools_count_jobs(config->pools, FALSE);
 }

@@ -62,6 +62,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 SandboxSettings config_sandbox(const Config *config);
 ToolchainSettings config_toolchains(const Config *config);
 /* How many cells can be built at once, here and in the pools. */
-int config_count_places(const Config *config);
+int config_total_slots(const Config *config);
 /* For a command that is to build on this machine alone. */
 void config_drop_pools(Config *config);

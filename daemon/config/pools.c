@@ -8,7 +8,7 @@
 #define MOST_CORES 4096
 #define MOST_CARDS 64
 
-static gboolean read_matching(const Node *node, const char *pattern, const char *expected, char **target,
+static gboolean read_matching(const YamlNode *node, const char *pattern, const char *expected, char **target,
                               GError **error)
 {
     return read_text(node, target, error) &&
@@ -16,18 +16,18 @@ static gboolean read_matching(const Node *node, const char *pattern, const char 
             node_fail(node, error, "expected %s, not \"%.100s\"", expected, node->text));
 }
 
-static gboolean read_word(const Node *node, gpointer target, GError **error)
+static gboolean read_word(const YamlNode *node, gpointer target, GError **error)
 {
     return read_matching(node, "^[!-~]{1,1000}$", "Slurm's name for it, with no space", target, error);
 }
 
-static gboolean read_gres(const Node *node, gpointer target, GError **error)
+static gboolean read_gres(const YamlNode *node, gpointer target, GError **error)
 {
     return read_matching(node, "^(?!gpu$)[A-Za-z0-9_.+-]{1,100}$",
                          "the card's type alone, such as h100 for gpu:h100:8", target, error);
 }
 
-static gboolean read_path(const Node *node, gpointer target, GError **error)
+static gboolean read_path(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_matching(node, "^/", "an absolute path on the nodes", target, error))
         return FALSE;
@@ -36,38 +36,38 @@ static gboolean read_path(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_program(const Node *node, gpointer target, GError **error)
+static gboolean read_program(const YamlNode *node, gpointer target, GError **error)
 {
     return read_matching(node, "^/[^=]+$", "an absolute path on the nodes, with no =", target, error);
 }
 
-static gboolean read_backend(const Node *node, gpointer target, GError **error)
+static gboolean read_backend(const YamlNode *node, gpointer target, GError **error)
 {
     return read_name(node, "back end", BACKEND_NAMES, target, error);
 }
 
-static gboolean read_cpu(const Node *node, gpointer target, GError **error)
+static gboolean read_cpu(const YamlNode *node, gpointer target, GError **error)
 {
     return read_name(node, "CPU", (const char *[]){platform_native()->cpu, platform_other()->cpu, NULL},
                      target, error);
 }
 
-static gboolean read_jobs(const Node *node, gpointer target, GError **error)
+static gboolean read_jobs(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 1, MOST_JOBS, target, error);
 }
 
-static gboolean read_cores(const Node *node, gpointer target, GError **error)
+static gboolean read_cores(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 1, MOST_CORES, target, error);
 }
 
-static gboolean read_count(const Node *node, gpointer target, GError **error)
+static gboolean read_count(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 1, MOST_CARDS, target, error);
 }
 
-static gboolean read_sm(const Node *node, gpointer target, GError **error)
+static gboolean read_sm(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *text = NULL;
     if (!read_matching(node, "^[1-9][0-9]{1,2}$", "a compute capability without its point, such as 90", &text,
@@ -77,7 +77,7 @@ static gboolean read_sm(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_pool_card(const Node *node, gpointer target, GError **error)
+static gboolean read_pool_card(const YamlNode *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("gres", read_gres, PoolCard, gres),    FIELD("model", read_text, PoolCard, model),
@@ -93,12 +93,12 @@ static gboolean read_pool_card(const Node *node, gpointer target, GError **error
                      "{model: NVIDIA H100, sm: 90, memory: 80G}");
 }
 
-static gboolean read_environment(const Node *node, gpointer target, GError **error)
+static gboolean read_environment(const YamlNode *node, gpointer target, GError **error)
 {
     if (!node_expect(node, NODE_MAPPING, error))
         return FALSE;
     GStrv *environment = target;
-    EACH (const Node, key, node->keys) {
+    EACH (const YamlNode, key, node->keys) {
         g_autofree char *name = NULL, *value = NULL;
         if (!read_matching(key, "^[A-Za-z_]\\w*$", "the name of a variable", &name, error) ||
             !read_text(node_get(node, name), &value, error))
@@ -146,14 +146,14 @@ static Pool *pool_new(void)
     return pool;
 }
 
-gboolean read_pools(const Node *node, gpointer target, GError **error)
+gboolean read_pools(const YamlNode *node, gpointer target, GError **error)
 {
     GPtrArray *pools = *(GPtrArray **)target;
     if (!node_expect(node, NODE_MAPPING, error))
         return FALSE;
     if (node->keys->len > MAX_POOLS)
         return node_fail(node, error, "there may be up to %d pools", MAX_POOLS);
-    EACH (const Node, key, node->keys) {
+    EACH (const YamlNode, key, node->keys) {
         Pool *pool = pool_new();
         pool->index = (int)pools->len;
         g_ptr_array_add(pools, pool);

@@ -1,6 +1,6 @@
 /* The `pools` of config.yml. */
 #pragma once
 
-#include "matrix/recipe/fields.h"
+#include "matrix/yaml/fields.h"
 
-Reader read_pools; /* adds Pools to a GPtrArray * */
+FieldReader read_pools; /* adds Pools to a GPtrArray * */

@@ -4,7 +4,7 @@
 #include "runners/checkout/url.h"
 
 /* A local copy, or SSH to the same machine, says nothing of where the forge's API is. */
-static gboolean tells_of_api(const char *old_url, const char *new_url)
+static gboolean url_implies_api(const char *old_url, const char *new_url)
 {
     g_autoptr(RepoUrl) old = repo_url_parse(old_url, NULL);
     g_autoptr(RepoUrl) new = repo_url_parse(new_url, NULL);
@@ -21,8 +21,8 @@ static gboolean keeps_host(const char *from, const char *to)
 
 /* Whether the API is where the project is. One on a port of its own is, until the project leaves the machine.
  */
-static gboolean lives_with_project(const char *api_url, const char *old_default, const char *old_url,
-                                   const char *new_url)
+static gboolean api_is_on_project_host(const char *api_url, const char *old_default, const char *old_url,
+                                       const char *new_url)
 {
     g_autoptr(RepoUrl) api = repo_url_parse(api_url, NULL);
     g_autoptr(RepoUrl) old = repo_url_parse(old_url, NULL);
@@ -41,8 +41,8 @@ char *api_host_follow(const Forge *before, const char *old_url, const char *new_
 
     gboolean named = json_object_get(changes, "api_url") != NULL;
     gboolean follows = !named && before->api_url &&
-                       lives_with_project(before->api_url, old_default, old_url, new_url) &&
-                       (type != before->type || tells_of_api(old_url, new_url)) &&
+                       api_is_on_project_host(before->api_url, old_default, old_url, new_url) &&
+                       (type != before->type || url_implies_api(old_url, new_url)) &&
                        !(keeps_host(old_default, new_default) && keeps_host(new_default, old_default));
     if (follows)
         json_object_set_new(changes, "api_url", json_null());

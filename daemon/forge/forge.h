@@ -1,9 +1,9 @@
 /* How a project is tied to the service that hosts it. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
-#define FORGE_HOOK_PATH "/hooks/"
+#define FORGE_WEBHOOK_PATH "/hooks/"
 
 typedef enum {
     FORGE_GITHUB,

@@ -4,13 +4,13 @@
 /* Slack takes a message a second at each address. */
 #define SLACK_GAP_MS 1000
 
-static gboolean has_opened(const Message *message)
+static gboolean has_opened(const OutboxMessage *message)
 {
     return g_str_equal(message->event, "open");
 }
 
 /* "solver, main: missing-header where cuda >= 12.9, since 3f2a91c" */
-static char *headline(const Message *message, const json_t *regression)
+static char *headline(const OutboxMessage *message, const json_t *regression)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s, %s: %s", message->project, peek_text(regression, "branch"),
@@ -40,7 +40,7 @@ static void append_for_slack(GString *out, const char *before, const char *text,
     g_string_append_printf(out, "%s%s%s", before, escaped->str, after);
 }
 
-static json_t *slack_body(const Message *message, const json_t *regression, const char *text,
+static json_t *slack_body(const OutboxMessage *message, const json_t *regression, const char *text,
                           const char *link)
 {
     g_autoptr(GString) out = g_string_new(NULL);
@@ -53,8 +53,8 @@ static json_t *slack_body(const Message *message, const json_t *regression, cons
     return json_pack("{so}", "text", encode_text(out->str));
 }
 
-Letter *notification_letter(const Listener *listener, const Message *message, const json_t *regression,
-                            const char *site)
+OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
+                                      const json_t *regression, const char *site)
 {
     char *text = headline(message, regression);
     g_autofree char *link = g_strdup_printf("%s/#/regressions/%" G_GINT64_FORMAT, site, message->regression);
@@ -63,7 +63,7 @@ Letter *notification_letter(const Listener *listener, const Message *message, co
                          : json_pack("{sI ss so ss sO}", "id", (json_int_t)message->id, "event",
                                      has_opened(message) ? "regression.opened" : "regression.closed", "text",
                                      encode_text(text), "url", link, "regression", regression);
-    Letter *letter = letter_new(g_strdup(listener->url), NULL, body, text);
-    letter->gap_ms = slack ? SLACK_GAP_MS : 0;
-    return letter;
+    OutgoingRequest *outgoing = outgoing_request_new(g_strdup(listener->url), NULL, body, text);
+    outgoing->gap_ms = slack ? SLACK_GAP_MS : 0;
+    return outgoing;
 }

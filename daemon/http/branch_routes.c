@@ -1,9 +1,9 @@
 /* How a project's branches and tags stand. */
-#include "daemon/http/filters.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/branches.h"
-#include "matrix/analysis/support.h"
+#include "matrix/history/support_table.h"
 #include "matrix/model/each.h"
 
 /* In pixels, for 11-pixel Verdana. The text is then stretched to fit, so the estimate need not be exact. */
@@ -23,17 +23,18 @@ static gboolean list_branches(Request *request, GError **error)
            reply_list(request, store_list_branches(request->store, project->id, &page, error), &page);
 }
 
-static gboolean forget_branch(Request *request, GError **error)
+static gboolean remove_branch(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
-    return project && store_forget_branch(request->store, project->id, request->arguments[1], error) &&
+    return project && store_remove_branch(request->store, project->id, request->arguments[1], error) &&
            reply_nothing(request);
 }
 
 static gboolean list_trends(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    g_autoptr(Project) project = filters_read(request, &filters, error) ? find_project(request, error) : NULL;
+    g_auto(QueryFilters) filters = {0};
+    g_autoptr(Project) project =
+        query_filters_read(request, &filters, error) ? find_project(request, error) : NULL;
     return project &&
            reply_list(request,
                       store_list_trends(request->store, project->id, request_parameter(request, "branch"),
@@ -41,33 +42,35 @@ static gboolean list_trends(Request *request, GError **error)
                       &filters.page);
 }
 
-static const char *commit_of(const Standing *standing, const Cell *cell)
+static const char *commit_of(const BranchStatus *branch_status, const Cell *cell)
 {
-    return g_hash_table_lookup(standing->commits, &cell->build);
+    return g_hash_table_lookup(branch_status->commits, &cell->build);
 }
 
-static json_t *support_to_json(const Project *project, const Standing *standing, const GPtrArray *entries)
+static json_t *support_to_json(const Project *project, const BranchStatus *branch_status,
+                               const GPtrArray *entries)
 {
     json_t *list = json_array();
     EACH (const SupportEntry, entry, entries) {
         json_t *item = axes_to_json(entry->axes);
         json_object_update_new(item, json_pack("{ss sI ss}", "status", SUPPORT_NAMES[entry->status], "cell",
                                                (json_int_t)entry->cell->id, "commit",
-                                               commit_of(standing, entry->cell)));
+                                               commit_of(branch_status, entry->cell)));
         json_array_append_new(list, item);
     }
-    return json_pack("{ss so ss sI so}", "project", project->name, "ref", encode_text(standing->ref),
-                     "commit", standing->commit, "build", (json_int_t)standing->build, "entries", list);
+    return json_pack("{ss so ss sI so}", "project", project->name, "ref", encode_text(branch_status->ref),
+                     "commit", branch_status->commit, "build", (json_int_t)branch_status->build, "entries",
+                     list);
 }
 
-static char *support_to_text(const Standing *standing, const GPtrArray *entries)
+static char *support_to_text(const BranchStatus *branch_status, const GPtrArray *entries)
 {
     g_autoptr(GHashTable) current = g_hash_table_new(g_int64_hash, g_int64_equal);
-    EACH (Cell, cell, standing->cells)
-        if (g_str_equal(commit_of(standing, cell), standing->commit))
+    EACH (Cell, cell, branch_status->cells)
+        if (g_str_equal(commit_of(branch_status, cell), branch_status->commit))
             g_hash_table_add(current, &cell->build);
-    g_autofree char *table = support_to_markdown(entries, current);
-    return g_strdup_printf("%s\nBuilt at commit %.7s.\n", table, standing->commit);
+    g_autofree char *table = support_table_to_markdown(entries, current);
+    return g_strdup_printf("%s\nBuilt at commit %.7s.\n", table, branch_status->commit);
 }
 
 static gboolean show_support(Request *request, GError **error)
@@ -76,15 +79,16 @@ static gboolean show_support(Request *request, GError **error)
         request_check_choice(request, "format", (const char *[]){"json", "markdown", NULL}, error)
             ? find_project(request, error)
             : NULL;
-    g_autoptr(Standing) standing =
-        project ? store_find_standing(request->store, project->id, request_parameter(request, "ref"), error)
-                : NULL;
-    if (!standing)
+    g_autoptr(BranchStatus) branch_status =
+        project
+            ? store_find_branch_status(request->store, project->id, request_parameter(request, "ref"), error)
+            : NULL;
+    if (!branch_status)
         return FALSE;
-    g_autoptr(GPtrArray) entries = support_find(standing->cells);
+    g_autoptr(GPtrArray) entries = support_table_entries(branch_status->cells);
     if (g_strcmp0(request_parameter(request, "format"), "markdown") == 0)
-        return reply_text(request, "text/markdown; charset=utf-8", support_to_text(standing, entries));
-    return reply_json(request, MHD_HTTP_OK, support_to_json(project, standing, entries));
+        return reply_text(request, "text/markdown; charset=utf-8", support_to_text(branch_status, entries));
+    return reply_json(request, MHD_HTTP_OK, support_to_json(project, branch_status, entries));
 }
 
 static char *draw_badge(const char *message, const char *colour)
@@ -103,15 +107,15 @@ static char *draw_badge(const char *message, const char *colour)
         left + BADGE_MARGIN, text, message);
 }
 
-static char *badge_for(const Standing *standing)
+static char *badge_for(const BranchStatus *branch_status)
 {
-    if (standing && standing->failed > 0) {
+    if (branch_status && branch_status->failed > 0) {
         g_autofree char *message =
-            g_strdup_printf("%d of %u failing", standing->failed, standing->cells->len);
+            g_strdup_printf("%d of %u failing", branch_status->failed, branch_status->cells->len);
         return draw_badge(message, "#c62828");
     }
-    return standing && standing->complete ? draw_badge("passing", "#2e7d32")
-                                          : draw_badge("unknown", "#6b6b6b");
+    return branch_status && branch_status->complete ? draw_badge("passing", "#2e7d32")
+                                                    : draw_badge("unknown", "#6b6b6b");
 }
 
 static gboolean show_badge(Request *request, GError **error)
@@ -120,17 +124,17 @@ static gboolean show_badge(Request *request, GError **error)
     if (!project)
         return FALSE;
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Standing) standing =
-        store_find_standing(request->store, project->id, request_parameter(request, "ref"), &problem);
-    if (standing || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
-        return reply_text(request, "image/svg+xml", badge_for(standing));
+    g_autoptr(BranchStatus) branch_status =
+        store_find_branch_status(request->store, project->id, request_parameter(request, "ref"), &problem);
+    if (branch_status || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
+        return reply_text(request, "image/svg+xml", badge_for(branch_status));
     g_propagate_error(error, g_steal_pointer(&problem));
     return FALSE;
 }
 
 const Route BRANCH_ROUTES[] = {
     {"GET", API "/projects/*/branches", list_branches, ACCESS_PUBLIC, "limit cursor", 0},
-    {"DELETE", API "/projects/*/branches/**", forget_branch, ACCESS_TOKEN, NULL, 0},
+    {"DELETE", API "/projects/*/branches/**", remove_branch, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/projects/*/trends", list_trends, ACCESS_PUBLIC, "branch axis.* limit cursor", 0},
     {"GET", API "/projects/*/support", show_support, ACCESS_PUBLIC, "ref format", 0},
     {"GET", API "/projects/*/badge.svg", show_badge, ACCESS_PUBLIC, "ref", 0},

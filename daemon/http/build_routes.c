@@ -1,11 +1,11 @@
-#include "daemon/http/filters.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/reply_cache.h"
 #include "daemon/http/routes.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/comparisons.h"
-#include "daemon/store/queue.h"
 #include "matrix/model/each.h"
 
 /* Each of the Builds as JSON, with what history says of it. */
@@ -19,7 +19,7 @@ static GPtrArray *describe(const Request *request, const GPtrArray *builds, GErr
 
 static Build *find_build(const Request *request, gint64 id, GError **error)
 {
-    return store_find_build(request->store, id, request->sight, error);
+    return store_find_build(request->store, id, request->visibility, error);
 }
 
 static gboolean reply_build(Request *request, unsigned status, gint64 id, GError **error)
@@ -29,7 +29,7 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
         return FALSE;
     if (build->state == BUILD_QUEUED || build->state == BUILD_RUNNING) {
         g_free(build->reason);
-        build->reason = scheduler_explain_pause(request->service->scheduler);
+        build->reason = scheduler_explain_pause(request->shared->scheduler);
     }
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, build);
@@ -41,7 +41,7 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
 static gboolean reply_accepted(Request *request, gint64 id, GError **error)
 {
     gboolean replied = id && reply_build(request, MHD_HTTP_ACCEPTED, id, error);
-    scheduler_wake(request->service->scheduler);
+    scheduler_wake(request->shared->scheduler);
     return replied;
 }
 
@@ -57,15 +57,16 @@ static gboolean check_form(const char *field, const char *text, const char *patt
            heddle_fail(error, HEDDLE_ERROR_USAGE, "\"%s\" must be %s", field, form);
 }
 
-static gboolean check_order(const Order *order, GError **error)
+static gboolean check_build_request(const BuildRequest *build_request, GError **error)
 {
     static const char NAME[] = "\\A[^\\s[:cntrl:]]{1,1024}\\z";
-    if (order->commit && !order->ref)
+    if (build_request->commit && !build_request->ref)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "\"commit\" needs the \"ref\" that it belongs to; a bare commit goes in \"ref\"");
-    return check_form("ref", order->ref, NAME, "the name of a branch or tag, or a commit", error) &&
-           check_form("base", order->base, NAME, "the name of a branch", error) &&
-           check_form("commit", order->commit, "\\A[[:xdigit:]]{7,40}\\z", "a hash of 7 to 40 digits", error);
+    return check_form("ref", build_request->ref, NAME, "the name of a branch or tag, or a commit", error) &&
+           check_form("base", build_request->base, NAME, "the name of a branch", error) &&
+           check_form("commit", build_request->commit, "\\A[[:xdigit:]]{7,40}\\z", "a hash of 7 to 40 digits",
+                      error);
 }
 
 static gboolean trigger_build(Request *request, GError **error)
@@ -80,13 +81,14 @@ static gboolean trigger_build(Request *request, GError **error)
     if (!body)
         return FALSE;
     const char *commit = peek_text(body, "commit");
-    g_autoptr(Order) order = g_new(Order, 1);
-    *order = (Order){.ref = decode_text(body, "ref"),
-                     .commit = commit ? g_ascii_strdown(commit, -1) : NULL,
-                     .base = decode_text(body, "base"),
-                     .tier = decode_text(body, "tier")};
-    return check_order(order, error) &&
-           reply_accepted(request, store_queue_build(request->store, project->id, order, error), error);
+    g_autoptr(BuildRequest) build_request = g_new(BuildRequest, 1);
+    *build_request = (BuildRequest){.ref = decode_text(body, "ref"),
+                                    .commit = commit ? g_ascii_strdown(commit, -1) : NULL,
+                                    .base = decode_text(body, "base"),
+                                    .tier = decode_text(body, "tier")};
+    return check_build_request(build_request, error) &&
+           reply_accepted(request, store_queue_build(request->store, project->id, build_request, error),
+                          error);
 }
 
 /* The build, if the request may start and stop those of its project. */
@@ -135,7 +137,8 @@ static gboolean rerun_build(Request *request, GError **error)
 static gboolean rerun_cell(Request *request, GError **error)
 {
     static const BodyField NO_FIELDS[] = {{0}};
-    g_autoptr(Cell) cell = store_find_cell(request->store, request_id(request, 0), request->sight, error);
+    g_autoptr(Cell) cell =
+        store_find_cell(request->store, request_id(request, 0), request->visibility, error);
     g_autoptr(Build) build = cell ? find_to_control(request, cell->build, error) : NULL;
     g_autoptr(json_t) body = build ? request_object(request, NO_FIELDS, error) : NULL;
     if (!body)
@@ -152,7 +155,7 @@ static gboolean compare_builds(Request *request, GError **error)
 {
     const char *asked = request_parameter(request, "base");
     gint64 base_id = 0;
-    g_autoptr(Build) head = filters_parse_number("base", asked, &base_id, error)
+    g_autoptr(Build) head = query_filters_parse_number("base", asked, &base_id, error)
                                 ? find_build(request, request_id(request, 0), error)
                                 : NULL;
     g_autoptr(Build) base = head && asked ? find_build(request, base_id, error) : NULL;
@@ -167,8 +170,8 @@ static gboolean compare_builds(Request *request, GError **error)
 
 static json_t *find_page(const Request *request, gboolean unfinished, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    if (!filters_read(request, &filters, error) ||
+    g_auto(QueryFilters) filters = {0};
+    if (!query_filters_read(request, &filters, error) ||
         !request_check_choice(request, "state", BUILD_STATE_NAMES, error) ||
         !request_check_choice(request, "purpose", PURPOSE_NAMES, error))
         return NULL;
@@ -180,7 +183,7 @@ static json_t *find_page(const Request *request, gboolean unfinished, GError **e
                           request_parameter(request, "purpose"),
                           unfinished};
     g_autoptr(GPtrArray) builds =
-        store_list_builds(request->store, &filter, request->sight, &filters.page, error);
+        store_list_builds(request->store, &filter, request->visibility, &filters.page, error);
     g_autoptr(GPtrArray) described = builds ? describe(request, builds, error) : NULL;
     return described ? page_to_json(described, &filters.page, (Encoder)json_incref) : NULL;
 }
@@ -200,7 +203,7 @@ static gboolean show_queue(Request *request, GError **error)
     json_t *page = find_page(request, TRUE, error);
     if (!page)
         return FALSE;
-    json_object_set_new(page, "slots", json_integer(config_count_places(request->service->config)));
+    json_object_set_new(page, "slots", json_integer(config_total_slots(request->shared->config)));
     return reply_json(request, MHD_HTTP_OK, page);
 }
 

@@ -1,4 +1,4 @@
-#include "daemon/http/filters.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/range.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -14,7 +14,7 @@
 
 static Cell *find_cell(const Request *request, GError **error)
 {
-    return store_find_cell(request->store, request_id(request, 0), request->sight, error);
+    return store_find_cell(request->store, request_id(request, 0), request->visibility, error);
 }
 
 static gboolean show_cell(Request *request, GError **error)
@@ -25,16 +25,16 @@ static gboolean show_cell(Request *request, GError **error)
 
 static gboolean list_cells(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
+    g_auto(QueryFilters) filters = {0};
     CellFilter filter = {.state = request_parameter(request, "state")};
-    if (!filters_read(request, &filters, error) ||
+    if (!query_filters_read(request, &filters, error) ||
         !request_check_choice(request, "state", CELL_STATE_NAMES, error) ||
-        !filters_parse_number("build", request_parameter(request, "build"), &filter.build, error))
+        !query_filters_parse_number("build", request_parameter(request, "build"), &filter.build, error))
         return FALSE;
     filter.project = filters.project;
     filter.axes = filters.axes;
     g_autoptr(GPtrArray) cells =
-        store_list_cells(request->store, &filter, request->sight, &filters.page, error);
+        store_list_cells(request->store, &filter, request->visibility, &filters.page, error);
     return cells && reply_page(request, cells, &filters.page, (Encoder)cell_to_json);
 }
 

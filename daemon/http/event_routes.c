@@ -1,9 +1,9 @@
 /* Changes of state and growing logs, as server-sent events. */
-#include "daemon/http/filters.h"
+#include "daemon/http/event_streams.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/routes.h"
-#include "daemon/http/streams.h"
-#include "daemon/store/activity.h"
 #include "daemon/store/cells.h"
+#include "daemon/store/events_and_metrics.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 
@@ -11,10 +11,11 @@
 #define LONGEST_CHARACTER 4
 
 /* Where the client left off: a browser that reconnects sends the header, with the query that it first had. */
-static gboolean read_place(const Request *request, const char *parameter, gint64 *place, GError **error)
+static gboolean read_cursor(const Request *request, const char *parameter, gint64 *position, GError **error)
 {
-    return filters_parse_number(parameter, request_parameter(request, parameter), place, error) &&
-           filters_parse_number("Last-Event-ID", request_header(request, "Last-Event-ID"), place, error);
+    return query_filters_parse_number(parameter, request_parameter(request, parameter), position, error) &&
+           query_filters_parse_number("Last-Event-ID", request_header(request, "Last-Event-ID"), position,
+                                      error);
 }
 
 typedef struct {
@@ -23,39 +24,40 @@ typedef struct {
     gboolean missed_some;
 } EventCursor;
 
-static gboolean tell_events(const Request *request, gpointer state, GString *text)
+static gboolean write_events(const Request *request, gpointer state, GString *text)
 {
     EventCursor *cursor = state;
     if (cursor->missed_some) {
         g_autoptr(json_t) nothing = json_object();
-        stream_append_event(text, "reset", cursor->after, nothing);
+        event_streams_append(text, "reset", cursor->after, nothing);
         cursor->missed_some = FALSE;
     }
     g_autoptr(GPtrArray) events =
-        store_list_events(request->store, &cursor->filter, request->sight, &cursor->after, NULL);
+        store_list_events(request->store, &cursor->filter, request->visibility, &cursor->after, NULL);
     if (events)
         EACH (const json_t, event, events)
-            stream_append_event(text, peek_text(event, "kind"), decode_integer(event, "id"), event);
+            event_streams_append(text, peek_text(event, "kind"), decode_integer(event, "id"), event);
     return events != NULL;
 }
 
 static gboolean follow_events(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
+    g_auto(QueryFilters) filters = {0};
     EventCursor cursor = {0};
     gint64 oldest, newest;
-    if (!filters_read(request, &filters, error) ||
-        !filters_parse_number("build", request_parameter(request, "build"), &cursor.filter.build, error) ||
+    if (!query_filters_read(request, &filters, error) ||
+        !query_filters_parse_number("build", request_parameter(request, "build"), &cursor.filter.build,
+                                    error) ||
         !store_find_event_range(request->store, &oldest, &newest, error))
         return FALSE;
     cursor.filter.project = filters.project;
     cursor.after = newest;
-    if (!read_place(request, "after", &cursor.after, error))
+    if (!read_cursor(request, "after", &cursor.after, error))
         return FALSE;
     cursor.missed_some = cursor.after < oldest - 1 || cursor.after > newest;
     if (cursor.missed_some)
         cursor.after = newest;
-    return reply_stream(request, tell_events, g_memdup2(&cursor, sizeof cursor), error);
+    return reply_stream(request, write_events, g_memdup2(&cursor, sizeof cursor), error);
 }
 
 typedef struct {
@@ -74,7 +76,7 @@ static gsize whole_characters(const char *bytes, gsize length)
 }
 
 /* A stored log is read a chunk at a time, and a character may lie across two. */
-static gssize read_on(LogReader *reader, gint64 offset, char *bytes)
+static gssize read_across_chunks(LogReader *reader, gint64 offset, char *bytes)
 {
     gssize length = 0, got = 1;
     while (got > 0 && length < LOG_EVENT_BYTES)
@@ -83,14 +85,14 @@ static gssize read_on(LogReader *reader, gint64 offset, char *bytes)
     return got < 0 ? -1 : length;
 }
 
-static gboolean tell_log(const Request *request, gpointer state, GString *text)
+static gboolean write_log(const Request *request, gpointer state, GString *text)
 {
     LogCursor *cursor = state;
     /* The state is read first: if it is final, the log that is read next is whole. */
-    int cell_state = store_find_cell_state(request->store, cursor->cell, request->sight);
+    int cell_state = store_find_cell_state(request->store, cursor->cell, request->visibility);
     g_autoptr(LogReader) reader = cell_state < 0 ? NULL : log_reader_open(request->store, cursor->cell, NULL);
     g_autofree char *bytes = g_malloc(LOG_EVENT_BYTES);
-    gssize length = reader ? read_on(reader, cursor->offset, bytes) : -1;
+    gssize length = reader ? read_across_chunks(reader, cursor->offset, bytes) : -1;
     if (length < 0)
         return FALSE;
     gboolean last = cell_state_is_final(cell_state) && cursor->offset >= log_reader_size(reader) - length;
@@ -99,11 +101,11 @@ static gboolean tell_log(const Request *request, gpointer state, GString *text)
     if (length > 0) {
         g_autofree char *valid = g_utf8_make_valid(bytes, length);
         g_autoptr(json_t) piece = json_pack("{sI ss}", "offset", (json_int_t)cursor->offset, "text", valid);
-        stream_append_event(text, "log", cursor->offset += length, piece);
+        event_streams_append(text, "log", cursor->offset += length, piece);
     }
     if (last) {
         g_autoptr(json_t) end = json_pack("{ss}", "state", CELL_STATE_NAMES[cell_state]);
-        stream_append_event(text, "end", cursor->offset, end);
+        event_streams_append(text, "end", cursor->offset, end);
     }
     return !last;
 }
@@ -111,9 +113,9 @@ static gboolean tell_log(const Request *request, gpointer state, GString *text)
 static gboolean follow_log(Request *request, GError **error)
 {
     LogCursor cursor = {request_id(request, 0), 0};
-    g_autoptr(Cell) cell = store_find_cell(request->store, cursor.cell, request->sight, error);
-    return cell && read_place(request, "offset", &cursor.offset, error) &&
-           reply_stream(request, tell_log, g_memdup2(&cursor, sizeof cursor), error);
+    g_autoptr(Cell) cell = store_find_cell(request->store, cursor.cell, request->visibility, error);
+    return cell && read_cursor(request, "offset", &cursor.offset, error) &&
+           reply_stream(request, write_log, g_memdup2(&cursor, sizeof cursor), error);
 }
 
 const Route EVENT_ROUTES[] = {

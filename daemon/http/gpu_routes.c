@@ -1,13 +1,13 @@
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "runners/gpu/cards.h"
+#include "runners/gpu/card_query.h"
 #include "runners/gpu/quarantine.h"
 
-#define SURVEY_LASTS (G_TIME_SPAN_SECOND)
+#define QUERY_LIFETIME (G_TIME_SPAN_SECOND)
 
 /* One thread at a time asks the driver, and the others take the last answer: a driver that hangs must not
  * hold up the whole server. */
-static json_t *recent_survey(void)
+static json_t *query_cards_cached(void)
 {
     static GMutex asking, guard;
     static json_t *latest;
@@ -19,7 +19,8 @@ static json_t *recent_survey(void)
     if (first)
         g_mutex_lock(&asking);
     if (first || g_mutex_trylock(&asking)) {
-        json_t *fresh = !latest || g_get_monotonic_time() - taken_at > SURVEY_LASTS ? cards_survey() : NULL;
+        json_t *fresh =
+            !latest || g_get_monotonic_time() - taken_at > QUERY_LIFETIME ? card_query_run() : NULL;
         if (fresh) {
             g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&guard);
             json_decref(latest);
@@ -36,16 +37,17 @@ static gboolean list_cards(Request *request, GError **error)
 {
     if (!request_allow(request, SCOPE_READ, 0, error))
         return FALSE;
-    const Config *config = request->service->config;
-    g_autoptr(json_t) survey = recent_survey();
-    g_autoptr(Rack) rack = cards_read(survey, config->home, config->allowed_gpus);
-    return reply_json(request, MHD_HTTP_OK, rack_describe(rack, store_folder(request->store)));
+    const Config *config = request->shared->config;
+    g_autoptr(json_t) queried = query_cards_cached();
+    g_autoptr(GpuInventory) gpu_inventory = card_query_read(queried, config->home, config->allowed_gpus);
+    return reply_json(request, MHD_HTTP_OK,
+                      gpu_inventory_describe(gpu_inventory, store_folder(request->store)));
 }
 
 static gboolean release_card(Request *request, GError **error)
 {
     return request_allow(request, SCOPE_ADMIN, 0, error) &&
-           quarantine_release(request->service->config->home, request->arguments[0], error) &&
+           quarantine_release(request->shared->config->home, request->arguments[0], error) &&
            reply_nothing(request);
 }
 

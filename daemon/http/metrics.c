@@ -1,8 +1,8 @@
 #include "daemon/http/metrics.h"
 
 #include "daemon/http/reply.h"
-#include "daemon/scheduler/disk.h"
-#include "daemon/store/activity.h"
+#include "daemon/scheduler/disk_space.h"
+#include "daemon/store/events_and_metrics.h"
 #include "matrix/model/each.h"
 
 #include <malloc.h>
@@ -26,7 +26,7 @@ static void append_head(GString *text, const char *name, const char *help)
 }
 
 /* A value below 0 is not known, and is left out. */
-static void append_figure(GString *text, const char *name, const char *help, double value)
+static void append_metric(GString *text, const char *name, const char *help, double value)
 {
     if (value < 0)
         return;
@@ -67,44 +67,44 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
 }
 
-static void append_machine(GString *text, const Service *service)
+static void append_machine(GString *text, const ServerContext *shared)
 {
-    DoorCount connections = door_count(service->door);
+    ConnectionCounts connections = connection_limiter_count(shared->limiter);
     struct mallinfo2 heap = mallinfo2();
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
-    append_figure(text, "heddle_slots_busy", "Jobs that hold a slot, or a place in a pool.",
-                  scheduler_count_jobs(service->scheduler));
-    append_figure(text, "heddle_disk_free_bytes", "Room on the disk of the home.",
-                  (double)disk_free_bytes(service->config));
-    append_figure(text, "heddle_database_bytes", "The size of the database, logs included.",
-                  (double)store_size(service->store));
-    append_figure(text, "heddle_heap_bytes", "The daemon's memory that is allocated.",
+    append_metric(text, "heddle_slots_busy", "Jobs that hold a slot, or a place in a pool.",
+                  scheduler_count_jobs(shared->scheduler));
+    append_metric(text, "heddle_disk_free_bytes", "Room on the disk of the home.",
+                  (double)disk_space_free_bytes(shared->config));
+    append_metric(text, "heddle_database_bytes", "The size of the database, logs included.",
+                  (double)store_size(shared->store));
+    append_metric(text, "heddle_heap_bytes", "The daemon's memory that is allocated.",
                   (double)(heap.uordblks + heap.hblkhd));
-    append_figure(text, "heddle_database_heap_bytes",
+    append_metric(text, "heddle_database_heap_bytes",
                   "The part of that which SQLite holds, mostly as caches.", (double)store_heap_bytes());
-    append_figure(text, "heddle_http_connections", "Open connections.", (double)connections.open);
-    append_figure(text, "heddle_http_turned_away_total", "Connections that were too slow or too many.",
-                  (double)connections.turned_away);
-    append_figure(text, "process_cpu_seconds_total", "The daemon's CPU time, without that of its jobs.",
+    append_metric(text, "heddle_http_connections", "Open connections.", (double)connections.open);
+    append_metric(text, "heddle_http_turned_away_total", "Connections that were too slow or too many.",
+                  (double)connections.rejected);
+    append_metric(text, "process_cpu_seconds_total", "The daemon's CPU time, without that of its jobs.",
                   seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime));
-    append_figure(text, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
-    append_figure(text, "process_open_fds", "The daemon's file descriptors.", count_descriptors());
+    append_metric(text, "process_resident_memory_bytes", "The daemon's memory.", resident_bytes());
+    append_metric(text, "process_open_fds", "The daemon's file descriptors.", count_descriptors());
 }
 
 gboolean metrics_show(Request *request, GError **error)
 {
-    g_autoptr(GPtrArray) samples = store_list_metrics(request->store, request->sight, error);
+    g_autoptr(GPtrArray) samples = store_list_metrics(request->store, request->visibility, error);
     if (!samples)
         return FALSE;
     GString *text = g_string_new(NULL);
-    g_autofree char *hindrance = scheduler_explain_pause(request->service->scheduler);
-    append_figure(text, "heddle_slots", "Cells that can be built at once, here and in pools.",
-                  config_count_places(request->service->config));
-    append_figure(text, "heddle_queue_paused", "1 while the disk is full or the daemon is stopping.",
-                  hindrance != NULL);
-    if (request->sight == SIGHT_ALL)
-        append_machine(text, request->service);
+    g_autofree char *pause_reason = scheduler_explain_pause(request->shared->scheduler);
+    append_metric(text, "heddle_slots", "Cells that can be built at once, here and in pools.",
+                  config_total_slots(request->shared->config));
+    append_metric(text, "heddle_queue_paused", "1 while the disk is full or the daemon is stopping.",
+                  pause_reason != NULL);
+    if (request->visibility == VISIBILITY_ALL)
+        append_machine(text, request->shared);
     for (gsize i = 0; i < G_N_ELEMENTS(PROJECT_GAUGES); i++) {
         append_head(text, PROJECT_GAUGES[i].name, PROJECT_GAUGES[i].help);
         EACH (const json_t, sample, samples)

@@ -1,7 +1,7 @@
 /* What goes out: the outbox, and the listeners that notifications are for. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/store/listeners.h"
+#include "daemon/store/notification_listeners.h"
 #include "daemon/store/outbox.h"
 
 static gboolean list_messages(Request *request, GError **error)

@@ -1,5 +1,5 @@
 #include "daemon/forge/api_host.h"
-#include "daemon/http/expected.h"
+#include "daemon/http/edit_conflict.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "runners/checkout/credentials_change.h"
@@ -102,7 +102,7 @@ static gboolean take_forge(const Request *request, Project *project, const char 
 static gboolean reply_project(Request *request, unsigned status, const Project *project, json_t *warnings)
 {
     json_t *json = project_to_json(project), *forge = json_object_get(json, "forge");
-    const char *site = request->service->config->public_url;
+    const char *site = request->shared->config->public_url;
     if (project->forge && site)
         json_object_set_new(forge, "hook_url", json_pack("s+", site, peek_text(forge, "hook")));
     if (warnings)
@@ -167,7 +167,7 @@ static gboolean change_project(Request *request, GError **error)
     if (!body)
         return FALSE;
     g_autoptr(json_t) current = project_to_json(project), warnings = json_array();
-    return expected_check(json_object_get(body, "expected"), current, error) &&
+    return edit_conflict_check(json_object_get(body, "expected"), current, error) &&
            save(request, project, body, warnings, error) &&
            reply_project(request, MHD_HTTP_OK, project, warnings);
 }
@@ -178,10 +178,10 @@ static gboolean remove_project(Request *request, GError **error)
     g_autoptr(GArray) cells = project ? store_remove_project(request->store, project->id, error) : NULL;
     if (!cells)
         return FALSE;
-    Janitor *janitor = scheduler_janitor(request->service->scheduler);
-    g_autofree char *mirrors = project_mirrors(request->service->config->home, project->id);
+    Janitor *janitor = scheduler_janitor(request->shared->scheduler);
+    g_autofree char *mirrors = project_mirrors(request->shared->config->home, project->id);
     janitor_remove_folder(janitor, mirrors);
-    g_autofree char *cache = project_cache(request->service->config->home, project->id, NULL);
+    g_autofree char *cache = project_cache(request->shared->config->home, project->id, NULL);
     janitor_remove_folder(janitor, cache);
     for (guint i = 0; i < cells->len; i++) {
         g_autofree char *artifacts = store_artifacts_folder(request->store, g_array_index(cells, gint64, i));
@@ -200,9 +200,10 @@ static gboolean show_project(Request *request, GError **error)
 static gboolean list_projects(Request *request, GError **error)
 {
     Page page;
-    g_autoptr(GPtrArray) projects = request_page(request, &page, error)
-                                        ? store_list_projects(request->store, request->sight, &page, error)
-                                        : NULL;
+    g_autoptr(GPtrArray) projects =
+        request_page(request, &page, error)
+            ? store_list_projects(request->store, request->visibility, &page, error)
+            : NULL;
     return projects && reply_page(request, projects, &page, (Encoder)project_to_json);
 }
 

@@ -1,20 +1,20 @@
 /* Regressions, and the bisects that narrow them. */
-#include "daemon/http/filters.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/http/toolchains.h"
+#include "daemon/http/toolchain_query.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/regressions.h"
-#include "matrix/analysis/bisect.h"
+#include "matrix/history/bisect.h"
 
 #define MAX_AXIS_VALUES 200
 
 static gboolean list_regressions(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    if (!filters_read(request, &filters, error) ||
+    g_auto(QueryFilters) filters = {0};
+    if (!query_filters_read(request, &filters, error) ||
         !request_check_choice(request, "state", (const char *[]){"open", "fixed", "dropped", "all", NULL},
                               error) ||
         !request_check_choice(request, "trigger", (const char *[]){"code", "environment", "both", NULL},
@@ -35,35 +35,36 @@ static gboolean list_regressions(Request *request, GError **error)
         .since = filters.since,
         .axes = filters.axes,
     };
-    return reply_list(request,
-                      store_list_regressions(request->store, &filter, request->sight, &filters.page, error),
-                      &filters.page);
+    return reply_list(
+        request, store_list_regressions(request->store, &filter, request->visibility, &filters.page, error),
+        &filters.page);
 }
 
 static gboolean show_regression(Request *request, GError **error)
 {
-    json_t *regression = store_find_regression(request->store, request_id(request, 0), request->sight, error);
+    json_t *regression =
+        store_find_regression(request->store, request_id(request, 0), request->visibility, error);
     return regression && reply_json(request, MHD_HTTP_OK, regression);
 }
 
 static gboolean list_bisects(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
+    g_auto(QueryFilters) filters = {0};
     BisectFilter filter = {.state = request_parameter(request, "state")};
-    if (!filters_read(request, &filters, error) ||
+    if (!query_filters_read(request, &filters, error) ||
         !request_check_choice(request, "state", BISECT_STATE_NAMES, error) ||
-        !filters_parse_number("regression", request_parameter(request, "regression"), &filter.regression,
-                              error))
+        !query_filters_parse_number("regression", request_parameter(request, "regression"),
+                                    &filter.regression, error))
         return FALSE;
     filter.project = filters.project;
     return reply_list(request,
-                      store_list_bisects(request->store, &filter, request->sight, &filters.page, error),
+                      store_list_bisects(request->store, &filter, request->visibility, &filters.page, error),
                       &filters.page);
 }
 
 static gboolean reply_bisect(Request *request, unsigned status, gint64 id, GError **error)
 {
-    json_t *bisect = store_find_bisect(request->store, id, request->sight, error);
+    json_t *bisect = store_find_bisect(request->store, id, request->visibility, error);
     return bisect && reply_json(request, status, bisect);
 }
 
@@ -82,7 +83,7 @@ static gboolean add_given_values(const json_t *given, const char *axis, Selector
         if (!json_is_string(value))
             return heddle_fail(error, HEDDLE_ERROR_USAGE,
                                "\"values\" must be strings, so that 12.10 stays 12.10");
-        if (!filters_parse_axis(values, axis, json_string_value(value), error))
+        if (!query_filters_parse_axis(values, axis, json_string_value(value), error))
             return FALSE;
     }
     return TRUE;
@@ -94,7 +95,7 @@ static gboolean add_installed_values(const Config *config, const char *axis, Sel
     gboolean toolkits = g_str_equal(axis, AXIS_CUDA);
     if (!toolkits && !g_str_equal(axis, AXIS_COMPILER))
         return TRUE;
-    g_autoptr(json_t) toolchains = toolchains_survey(config, error);
+    g_autoptr(json_t) toolchains = toolchain_query_list(config, error);
     size_t i;
     const json_t *toolchain;
     json_array_foreach (json_object_get(toolchains, "items"), i, toolchain) {
@@ -116,26 +117,26 @@ static gint64 start_along_axis(const Request *request, const json_t *body, const
     }
     selector_add(values, axis, axes_get(cell->axes, axis));
     if (json_is_array(given) ? !add_given_values(given, axis, values, error)
-                             : !add_installed_values(request->service->config, axis, values, error))
+                             : !add_installed_values(request->shared->config, axis, values, error))
         return 0;
     return store_bisect_axis(request->store, decode_integer(body, "regression"), cell, axis,
                              selector_find(values, axis)->values, !json_is_array(given), error);
 }
 
 /* The cell that the body names, or one of its regression's latest, if the request may build it. */
-static Cell *find_subject(const Request *request, const json_t *body, GError **error)
+static Cell *find_bisect_cell(const Request *request, const json_t *body, GError **error)
 {
     gint64 id = decode_integer(body, "cell");
     if (!id) {
-        g_autoptr(json_t) regression =
-            store_find_regression(request->store, decode_integer(body, "regression"), request->sight, error);
+        g_autoptr(json_t) regression = store_find_regression(
+            request->store, decode_integer(body, "regression"), request->visibility, error);
         if (!regression)
             return NULL;
         id = json_integer_value(json_array_get(json_object_get(regression, "cells"), 0));
     }
-    g_autoptr(Cell) cell = store_find_cell(request->store, id, request->sight, error);
+    g_autoptr(Cell) cell = store_find_cell(request->store, id, request->visibility, error);
     g_autoptr(Build) build =
-        cell ? store_find_build(request->store, cell->build, request->sight, error) : NULL;
+        cell ? store_find_build(request->store, cell->build, request->visibility, error) : NULL;
     g_autoptr(Project) project =
         build ? request_project(request, build->project, SCOPE_TRIGGER, error) : NULL;
     return project ? g_steal_pointer(&cell) : NULL;
@@ -157,12 +158,12 @@ static gboolean start_bisect(Request *request, GError **error)
     if (!peek_text(body, "axis") && (!regression || json_is_array(json_object_get(body, "values"))))
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "\"cell\" and \"values\" need an \"axis\" to bisect along");
-    g_autoptr(Cell) cell = find_subject(request, body, error);
+    g_autoptr(Cell) cell = find_bisect_cell(request, body, error);
     if (!cell)
         return FALSE;
     gint64 id = peek_text(body, "axis") ? start_along_axis(request, body, cell, error)
                                         : store_bisect_commits(request->store, regression, error);
-    scheduler_wake(request->service->scheduler);
+    scheduler_wake(request->shared->scheduler);
     return id && reply_bisect(request, MHD_HTTP_ACCEPTED, id, error);
 }
 

@@ -56,7 +56,7 @@ gboolean reply_list(Request *request, GPtrArray *items, const Page *page)
     return taken && reply_page(request, taken, page, (Encoder)json_incref);
 }
 
-gboolean reply_project_list(Request *request, Scope scope, ProjectLister *list, Encoder encode,
+gboolean reply_project_list(Request *request, TokenScope scope, ProjectLister *list, Encoder encode,
                             GError **error)
 {
     Page page;

@@ -18,7 +18,7 @@ gboolean reply_list(Request *request, GPtrArray *items, const Page *page);
 
 typedef GPtrArray *ProjectLister(Store *store, gint64 project, const Page *page, GError **error);
 /* A page of a list of the project that the first argument names, if the request has this scope on it. */
-gboolean reply_project_list(Request *request, Scope scope, ProjectLister *list, Encoder encode,
+gboolean reply_project_list(Request *request, TokenScope scope, ProjectLister *list, Encoder encode,
                             GError **error);
 
 /* An RFC 9457 problem document. */

@@ -2,7 +2,7 @@
 
 #include "daemon/http/reply.h"
 
-#define SLOTS 16
+#define ENTRIES 16
 #define MAX_BODY_BYTES (128 * 1024)
 /* A mute ends, and the queue pauses, without a write. */
 #define LIFETIME G_TIME_SPAN_SECOND
@@ -12,11 +12,11 @@ typedef struct {
     char *body; /* a GRefString */
     guint version;
     gint64 expires;
-} Slot;
+} CachedReply;
 
 struct ReplyCache {
     GMutex lock;
-    Slot slots[SLOTS];
+    CachedReply entries[ENTRIES];
 };
 
 ReplyCache *reply_cache_new(void)
@@ -26,16 +26,16 @@ ReplyCache *reply_cache_new(void)
     return cache;
 }
 
-static void slot_clear(Slot *slot)
+static void cached_reply_clear(CachedReply *entry)
 {
-    g_free(slot->key);
-    g_clear_pointer(&slot->body, g_ref_string_release);
+    g_free(entry->key);
+    g_clear_pointer(&entry->body, g_ref_string_release);
 }
 
 void reply_cache_free(ReplyCache *cache)
 {
-    for (int i = 0; i < SLOTS; i++)
-        slot_clear(&cache->slots[i]);
+    for (int i = 0; i < ENTRIES; i++)
+        cached_reply_clear(&cache->entries[i]);
     g_mutex_clear(&cache->lock);
     g_free(cache);
 }
@@ -43,7 +43,7 @@ void reply_cache_free(ReplyCache *cache)
 static char *key_of(const Request *request)
 {
     GString *key = g_string_new(request->route->path);
-    g_string_append_printf(key, " %" G_GINT64_FORMAT, request->sight);
+    g_string_append_printf(key, " %" G_GINT64_FORMAT, request->visibility);
     GHashTableIter parameters;
     const char *name, *value;
     /* The lengths keep a value from passing for more parameters. */
@@ -53,38 +53,39 @@ static char *key_of(const Request *request)
     return g_string_free(key, FALSE);
 }
 
-static char *recall(ReplyCache *cache, const char *key, guint version)
+static char *look_up(ReplyCache *cache, const char *key, guint version)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
-    const Slot *slot = &cache->slots[g_str_hash(key) % SLOTS];
-    gboolean fresh =
-        g_strcmp0(slot->key, key) == 0 && slot->version == version && g_get_monotonic_time() < slot->expires;
-    return fresh ? g_ref_string_acquire(slot->body) : NULL;
+    const CachedReply *entry = &cache->entries[g_str_hash(key) % ENTRIES];
+    gboolean fresh = g_strcmp0(entry->key, key) == 0 && entry->version == version &&
+                     g_get_monotonic_time() < entry->expires;
+    return fresh ? g_ref_string_acquire(entry->body) : NULL;
 }
 
 static void keep(ReplyCache *cache, const char *key, guint version, char *body)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cache->lock);
-    Slot *slot = &cache->slots[g_str_hash(key) % SLOTS];
-    slot_clear(slot);
-    *slot = (Slot){g_strdup(key), g_ref_string_acquire(body), version, g_get_monotonic_time() + LIFETIME};
+    CachedReply *entry = &cache->entries[g_str_hash(key) % ENTRIES];
+    cached_reply_clear(entry);
+    *entry =
+        (CachedReply){g_strdup(key), g_ref_string_acquire(body), version, g_get_monotonic_time() + LIFETIME};
 }
 
 gboolean reply_cached(Request *request, DocumentFinder *find, GError **error)
 {
-    ReplyCache *cache = request->service->replies;
+    ReplyCache *cache = request->shared->replies;
     g_autofree char *key = key_of(request);
     /* It is read first, so that a write while the reply is made outdates that. */
     guint version = store_version(request->store);
-    gboolean settled = version != STORE_CHANGING;
-    char *body = settled ? recall(cache, key, version) : NULL;
+    gboolean stable = version != STORE_CHANGING;
+    char *body = stable ? look_up(cache, key, version) : NULL;
     if (!body) {
         g_autoptr(json_t) document = find(request, error);
         if (!document)
             return FALSE;
         g_autofree char *text = encode_document(document);
         body = g_ref_string_new(text);
-        if (settled && g_ref_string_length(body) <= MAX_BODY_BYTES)
+        if (stable && g_ref_string_length(body) <= MAX_BODY_BYTES)
             keep(cache, key, version, body);
     }
     return reply_with(

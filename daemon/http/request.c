@@ -98,7 +98,7 @@ gboolean request_check_name(const char *name, GError **error)
                "or digit");
 }
 
-gboolean request_allow(const Request *request, Scope scope, gint64 project, GError **error)
+gboolean request_allow(const Request *request, TokenScope scope, gint64 project, GError **error)
 {
     const Token *token = request->token;
     if (!token)
@@ -110,9 +110,9 @@ gboolean request_allow(const Request *request, Scope scope, gint64 project, GErr
     return TRUE;
 }
 
-Project *request_project(const Request *request, const char *name, Scope scope, GError **error)
+Project *request_project(const Request *request, const char *name, TokenScope scope, GError **error)
 {
-    g_autoptr(Project) project = store_find_project(request->store, name, request->sight, error);
+    g_autoptr(Project) project = store_find_project(request->store, name, request->visibility, error);
     return project && (scope == SCOPE_READ || request_allow(request, scope, project->id, error))
                ? g_steal_pointer(&project)
                : NULL;

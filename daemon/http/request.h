@@ -2,15 +2,15 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/forge/courier.h"
-#include "daemon/http/door.h"
+#include "daemon/forge/outbox_sender.h"
+#include "daemon/http/connection_limiter.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/tokens.h"
 
 #include <microhttpd.h>
 
-typedef struct Streams Streams;
+typedef struct EventStreams EventStreams;
 typedef struct ReplyCache ReplyCache;
 
 /* What handlers work with. */
@@ -18,11 +18,11 @@ typedef struct {
     const Config *config;
     Store *store;
     Scheduler *scheduler;
-    Streams *streams;
-    Courier *courier;
-    Door *door;
+    EventStreams *streams;
+    OutboxSender *outbox_sender;
+    ConnectionLimiter *limiter;
     ReplyCache *replies;
-} Service;
+} ServerContext;
 
 typedef struct Request Request;
 
@@ -45,7 +45,7 @@ typedef struct {
 } Route;
 
 struct Request {
-    const Service *service;
+    const ServerContext *shared;
     Store *store;
     struct MHD_Connection *connection;
     const Route *route;
@@ -53,7 +53,7 @@ struct Request {
     GHashTable *query; /* unescaped */
     GString *body;
     Token *token; /* or NULL */
-    Sight sight;
+    Visibility visibility;
 
     unsigned status;
     struct MHD_Response *response;
@@ -84,6 +84,6 @@ gboolean request_check_fields(const json_t *object, const BodyField *fields, GEr
 gboolean request_check_name(const char *name, GError **error);
 
 /* Whether the token has this scope on the project with that id, or with 0 on the whole daemon. */
-gboolean request_allow(const Request *request, Scope scope, gint64 project, GError **error);
+gboolean request_allow(const Request *request, TokenScope scope, gint64 project, GError **error);
 /* The project, if it is in sight and the request has this scope on it. */
-Project *request_project(const Request *request, const char *name, Scope scope, GError **error);
+Project *request_project(const Request *request, const char *name, TokenScope scope, GError **error);

@@ -3,9 +3,10 @@
 #include "daemon/http/reply.h"
 
 static const Route *const TABLES[] = {
-    BUILD_ROUTES,   CELL_ROUTES,  PROJECT_ROUTES, TOKEN_ROUTES,  REGRESSION_ROUTES, SIGNATURE_ROUTES,
-    BRANCH_ROUTES,  EVENT_ROUTES, SERVICE_ROUTES, PAGE_ROUTES,   GPU_ROUTES,        TEST_ROUTES,
-    SESSION_ROUTES, HOOK_ROUTES,  OUTBOX_ROUTES,  SECRET_ROUTES,
+    BUILD_ROUTES,       CELL_ROUTES,      PROJECT_ROUTES, TOKEN_ROUTES,
+    REGRESSION_ROUTES,  SIGNATURE_ROUTES, BRANCH_ROUTES,  EVENT_ROUTES,
+    DAEMON_INFO_ROUTES, DASHBOARD_ROUTES, GPU_ROUTES,     TEST_HISTORY_ROUTES,
+    SESSION_ROUTES,     WEBHOOK_ROUTES,   OUTBOX_ROUTES,  SECRET_ROUTES,
 };
 
 /* NULL unless it is UTF-8 with no NUL. */
@@ -16,7 +17,7 @@ static char *unescape(const char *text, gsize length)
 }
 
 /* What the stars stand for, or NULL if the path does not fit. */
-static GStrv fit(const char *pattern, const char *path)
+static GStrv match_path(const char *pattern, const char *path)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     for (; *pattern; pattern++) {
@@ -72,7 +73,7 @@ gboolean routes_match(Request *request, const char *method, const char *path)
     g_autoptr(GString) allowed = g_string_new(NULL);
     for (gsize i = 0; i < G_N_ELEMENTS(TABLES); i++) {
         for (const Route *route = TABLES[i]; route->method; route++) {
-            g_auto(GStrv) arguments = fit(route->path, path);
+            g_auto(GStrv) arguments = match_path(route->path, path);
             if (!arguments)
                 continue;
             if (!g_str_equal(route->method, g_str_equal(method, "HEAD") ? "GET" : method)) {

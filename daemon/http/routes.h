@@ -13,13 +13,13 @@ extern const Route REGRESSION_ROUTES[];
 extern const Route SIGNATURE_ROUTES[];
 extern const Route BRANCH_ROUTES[];
 extern const Route EVENT_ROUTES[];
-extern const Route HOOK_ROUTES[];
+extern const Route WEBHOOK_ROUTES[];
 extern const Route OUTBOX_ROUTES[];
 extern const Route SECRET_ROUTES[];
-extern const Route SERVICE_ROUTES[];
-extern const Route PAGE_ROUTES[];
+extern const Route DAEMON_INFO_ROUTES[];
+extern const Route DASHBOARD_ROUTES[];
 extern const Route GPU_ROUTES[];
-extern const Route TEST_ROUTES[];
+extern const Route TEST_HISTORY_ROUTES[];
 extern const Route SESSION_ROUTES[];
 
 /* Sets the request's route, arguments and query; or else replies with why not, and returns FALSE. `path` is

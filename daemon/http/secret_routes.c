@@ -2,7 +2,7 @@
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/secrets.h"
-#include "matrix/model/mask.h"
+#include "matrix/model/secret_mask.h"
 
 static gboolean list_secrets(Request *request, GError **error)
 {

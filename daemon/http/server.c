@@ -9,7 +9,7 @@
 
 #define THREADS 4
 /* With room for those that the door is turning away. */
-#define MAX_CONNECTIONS (DOOR_MAX_CONNECTIONS + 128)
+#define MAX_CONNECTIONS (MAX_OPEN_CONNECTIONS + 128)
 #define IDLE_SECONDS 60
 #define USUAL_MAX_BODY (1024 * 1024)
 
@@ -43,7 +43,7 @@ static gboolean authenticate(Request *request, GError **error)
         return FALSE;
     }
     if (request->token)
-        request->sight = request->token->project_id ? request->token->project_id : SIGHT_ALL;
+        request->visibility = request->token->project_id ? request->token->project_id : VISIBILITY_ALL;
     return request->token || request->route->access == ACCESS_PUBLIC ||
            request_allow(request, SCOPE_READ, 0, error);
 }
@@ -55,17 +55,17 @@ static gboolean check_size(const Request *request, guint64 size, GError **error)
                                         "the body is larger than the limit of %zu KiB", limit / 1024);
 }
 
-static Request *begin_request(const Service *service, struct MHD_Connection *connection, const char *method,
-                              const char *path)
+static Request *begin_request(const ServerContext *shared, struct MHD_Connection *connection,
+                              const char *method, const char *path)
 {
     Request *request = g_new(Request, 1);
     *request = (Request){
-        .service = service,
-        .store = service->store,
+        .shared = shared,
+        .store = shared->store,
         .connection = connection,
         .query = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .body = g_string_new(NULL),
-        .sight = SIGHT_PUBLIC,
+        .visibility = VISIBILITY_PUBLIC,
     };
     const char *length = request_header(request, "Content-Length");
     g_autoptr(GError) error = NULL;
@@ -76,17 +76,17 @@ static Request *begin_request(const Service *service, struct MHD_Connection *con
     return request;
 }
 
-static void on_connection(void *door, struct MHD_Connection *connection, void **visitor,
+static void on_connection(void *limiter, struct MHD_Connection *connection, void **client,
                           enum MHD_ConnectionNotificationCode code)
 {
     if (code == MHD_CONNECTION_NOTIFY_STARTED)
-        *visitor = door_admit(
-            door, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+        *client = connection_limiter_admit(
+            limiter, MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
     else
-        g_clear_pointer((Visitor **)visitor, door_forget);
+        g_clear_pointer((ClientConnection **)client, connection_limiter_remove);
 }
 
-static Visitor *visitor_of(struct MHD_Connection *connection)
+static ClientConnection *client_of(struct MHD_Connection *connection)
 {
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 }
@@ -97,7 +97,7 @@ static void on_request_ended(G_GNUC_UNUSED void *context, struct MHD_Connection 
     Request *request = g_steal_pointer(state);
     if (!request)
         return;
-    door_answered(visitor_of(connection));
+    connection_limiter_answered(client_of(connection));
     g_strfreev(request->arguments);
     g_hash_table_unref(request->query);
     g_string_free(request->body, TRUE);
@@ -122,22 +122,22 @@ static enum MHD_Result send_reply(Request *request)
 
 /* Called for the head, for each piece of the body, and once more at its end. A reply can be sent only in the
  * first and the last call, so the rest of a chunked body that is too large is thrown away. */
-static enum MHD_Result on_request(void *service, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result on_request(void *shared, struct MHD_Connection *connection, const char *path,
                                   const char *method, G_GNUC_UNUSED const char *version, const char *piece,
                                   size_t *piece_size, void **state)
 {
     Request *request = *state;
     g_autoptr(GError) error = NULL;
-    Visitor *visitor = visitor_of(connection);
+    ClientConnection *client = client_of(connection);
     if (!request) {
-        if (!door_got_head(visitor))
+        if (!connection_limiter_got_head(client))
             return MHD_NO;
-        *state = request = begin_request(service, connection, method, path);
+        *state = request = begin_request(shared, connection, method, path);
         if (!request->response)
             return MHD_YES;
     } else if (*piece_size > 0) {
         /* What is thrown away earns no time, so a body with no end meets the deadline. */
-        if (!door_got_body(visitor, request->response ? 0 : *piece_size))
+        if (!connection_limiter_got_body(client, request->response ? 0 : *piece_size))
             return MHD_NO;
         if (!request->response && check_size(request, request->body->len + *piece_size, &error))
             g_string_append_len(request->body, piece, (gssize)*piece_size);
@@ -146,7 +146,7 @@ static enum MHD_Result on_request(void *service, struct MHD_Connection *connecti
         *piece_size = 0;
         return MHD_YES;
     }
-    if (!door_got_all(visitor))
+    if (!connection_limiter_got_all(client))
         return MHD_NO;
     if (!request->response && !request->route->handle(request, &error))
         reply_error(request, error);
@@ -187,7 +187,7 @@ static char *url_of(GSocket *socket)
                       g_inet_socket_address_get_port(G_INET_SOCKET_ADDRESS(bound)), "", NULL, NULL);
 }
 
-Server *server_start(const Service *service, const char *address, GError **error)
+Server *server_start(const ServerContext *shared, const char *address, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(GSocket) socket = listen_on(address, &problem);
@@ -199,11 +199,11 @@ Server *server_start(const Service *service, const char *address, GError **error
         return NULL;
     }
     struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, (void *)service,
+        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, (void *)shared,
         MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0),
         MHD_OPTION_THREAD_POOL_SIZE, THREADS, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, NULL,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, service->door, MHD_OPTION_UNESCAPE_CALLBACK,
+        MHD_OPTION_NOTIFY_CONNECTION, on_connection, shared->limiter, MHD_OPTION_UNESCAPE_CALLBACK,
         leave_escaped, NULL, MHD_OPTION_END);
     if (!daemon) {
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the HTTP server could not start");

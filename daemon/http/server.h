@@ -6,7 +6,7 @@
 typedef struct Server Server;
 
 /* `address` is ADDR:PORT; port 0 takes any that is free. The service must outlive it. */
-Server *server_start(const Service *service, const char *address, GError **error);
+Server *server_start(const ServerContext *shared, const char *address, GError **error);
 void server_stop(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_stop)
 

@@ -2,7 +2,7 @@
 
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/store/passes.h"
+#include "daemon/store/sessions.h"
 
 /* A page of another origin can send a header of its choosing only if we allow it, and we never do. SameSite
  * alone would trust every other port and subdomain. */
@@ -45,7 +45,7 @@ gboolean session_authenticate(Request *request, GError **error)
     if (!g_str_equal(request->route->method, "GET") && !check_from_dashboard(request, error))
         return FALSE;
     g_autoptr(GError) problem = NULL;
-    request->token = store_use_pass(request->store, PASS_SESSION, secret, &problem);
+    request->token = store_use_session(request->store, SESSION_COOKIE, secret, &problem);
     if (request->token || heddle_error_code(problem) == HEDDLE_ERROR_NO_TOKEN)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&problem));
@@ -55,7 +55,7 @@ gboolean session_authenticate(Request *request, GError **error)
 char *session_make_link(Store *store, const char *url, const char *token_secret, GError **error)
 {
     g_autoptr(Token) token = store_find_token(store, token_secret, error);
-    g_autofree char *code = token ? store_add_pass(store, PASS_LINK, token->id, error) : NULL;
+    g_autofree char *code = token ? store_add_session(store, SESSION_LINK, token->id, error) : NULL;
     return code ? g_strconcat(url, SIGN_IN_PATH, code, NULL) : NULL;
 }
 
@@ -72,7 +72,7 @@ static gboolean show_session(Request *request, G_GNUC_UNUSED GError **error)
 static gboolean drop_session(const Request *request, GError **error)
 {
     const char *secret = cookie_of(request);
-    return !secret || store_remove_pass(request->store, secret, error);
+    return !secret || store_remove_session(request->store, secret, error);
 }
 
 static Token *find_claimed_token(const Request *request, GError **error)
@@ -87,7 +87,7 @@ static Token *find_claimed_token(const Request *request, GError **error)
         heddle_fail(error, HEDDLE_ERROR_USAGE, "give either \"token\" or \"code\"");
         return NULL;
     }
-    return code ? store_use_pass(request->store, PASS_LINK, code, error)
+    return code ? store_use_session(request->store, SESSION_LINK, code, error)
                 : store_find_token(request->store, g_strstrip(secret), error);
 }
 
@@ -95,7 +95,7 @@ static gboolean sign_in(Request *request, GError **error)
 {
     g_autoptr(Token) token = check_from_dashboard(request, error) ? find_claimed_token(request, error) : NULL;
     g_autofree char *secret = token && drop_session(request, error)
-                                  ? store_add_pass(request->store, PASS_SESSION, token->id, error)
+                                  ? store_add_session(request->store, SESSION_COOKIE, token->id, error)
                                   : NULL;
     if (!secret)
         return FALSE;
@@ -115,7 +115,7 @@ static gboolean sign_out(Request *request, GError **error)
 
 static gboolean add_code(Request *request, GError **error)
 {
-    g_autofree char *code = store_add_pass(request->store, PASS_LINK, request->token->id, error);
+    g_autofree char *code = store_add_session(request->store, SESSION_LINK, request->token->id, error);
     return code && reply_json(request, MHD_HTTP_CREATED, json_pack("{ss}", "code", code));
 }
 

@@ -1,6 +1,6 @@
 /* Have we seen this before? */
-#include "daemon/http/expected.h"
-#include "daemon/http/filters.h"
+#include "daemon/http/edit_conflict.h"
+#include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/reclassify.h"
@@ -14,21 +14,21 @@
 
 static gboolean list_signatures(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    if (!filters_read(request, &filters, error))
+    g_auto(QueryFilters) filters = {0};
+    if (!query_filters_read(request, &filters, error))
         return FALSE;
     SightingFilter filter = {.project = filters.project, .category = filters.category};
-    return reply_list(request,
-                      store_list_signatures(request->store, &filter, request->sight, &filters.page, error),
-                      &filters.page);
+    return reply_list(
+        request, store_list_signatures(request->store, &filter, request->visibility, &filters.page, error),
+        &filters.page);
 }
 
 static gboolean show_signature(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    json_t *signature = filters_read(request, &filters, error)
+    g_auto(QueryFilters) filters = {0};
+    json_t *signature = query_filters_read(request, &filters, error)
                             ? store_find_signature(request->store, request->arguments[0], filters.project,
-                                                   request->sight, error)
+                                                   request->visibility, error)
                             : NULL;
     return signature && reply_json(request, MHD_HTTP_OK, signature);
 }
@@ -57,15 +57,15 @@ static GStrv split_terms(const char *query, GError **error)
 static gboolean search(Request *request, GError **error)
 {
     const char *query = request_parameter(request, "q");
-    g_auto(Filters) filters = {0};
+    g_auto(QueryFilters) filters = {0};
     g_auto(GStrv) terms = NULL;
-    if (!filters_read(request, &filters, error) || (query && !(terms = split_terms(query, error))))
+    if (!query_filters_read(request, &filters, error) || (query && !(terms = split_terms(query, error))))
         return FALSE;
     SightingFilter filter = {filters.project, request_parameter(request, "signature"), filters.category,
                              filters.since, terms};
-    return reply_list(request,
-                      store_list_sightings(request->store, &filter, request->sight, &filters.page, error),
-                      &filters.page);
+    return reply_list(
+        request, store_list_sightings(request->store, &filter, request->visibility, &filters.page, error),
+        &filters.page);
 }
 
 static json_t *change_note(Store *store, gint64 project, const char *signature, const json_t *changes,
@@ -75,7 +75,7 @@ static json_t *change_note(Store *store, gint64 project, const char *signature, 
     static GMutex changing;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&changing);
     g_autoptr(json_t) before = store_find_note(store, project, signature, error);
-    return before && expected_check(json_object_get(changes, "expected"), before, error)
+    return before && edit_conflict_check(json_object_get(changes, "expected"), before, error)
                ? store_annotate_signature(store, project, signature, changes, error)
                : NULL;
 }
@@ -90,7 +90,8 @@ static gboolean annotate(Request *request, GError **error)
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_TRIGGER, error);
     g_autoptr(json_t) changes = project ? request_object(request, FIELDS, error) : NULL;
     gint64 until = 0;
-    if (!changes || !filters_parse_time("muted_until", peek_text(changes, "muted_until"), &until, error))
+    if (!changes ||
+        !query_filters_parse_time("muted_until", peek_text(changes, "muted_until"), &until, error))
         return FALSE;
     const char *issue = peek_text(changes, "issue");
     if (issue && !g_regex_match_simple("\\Ahttps?://[^\\s[:cntrl:]]{1,2000}\\z", issue, G_REGEX_CASELESS, 0))
@@ -111,7 +112,7 @@ static json_t *find_history(const Request *request, const Failure *failure, gint
         return json_null();
     g_autoptr(GError) problem = NULL;
     json_t *history =
-        store_find_signature(request->store, failure->signature, project, request->sight, &problem);
+        store_find_signature(request->store, failure->signature, project, request->visibility, &problem);
     if (history || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
         return history ? history : json_null();
     g_propagate_error(error, g_steal_pointer(&problem));
@@ -120,8 +121,8 @@ static json_t *find_history(const Request *request, const Failure *failure, gint
 
 static gboolean explain(Request *request, GError **error)
 {
-    g_auto(Filters) filters = {0};
-    if (!filters_read(request, &filters, error))
+    g_auto(QueryFilters) filters = {0};
+    if (!query_filters_read(request, &filters, error))
         return FALSE;
     g_autoptr(Recipe) recipe =
         filters.project ? store_find_latest_recipe(request->store, filters.project) : NULL;
@@ -145,7 +146,7 @@ static gboolean reclassify(Request *request, GError **error)
         {"project", JSON_STRING, FALSE}, {"all", JSON_TRUE, FALSE}, {"cursor", JSON_STRING, FALSE}, {0}};
     g_autoptr(json_t) body = request_object(request, FIELDS, error);
     Reclassification work = {.all = decode_boolean(body, "all")};
-    if (!body || !filters_parse_number("cursor", peek_text(body, "cursor"), &work.after, error))
+    if (!body || !query_filters_parse_number("cursor", peek_text(body, "cursor"), &work.after, error))
         return FALSE;
     const char *name = peek_text(body, "project");
     g_autoptr(Project) project = name ? request_project(request, name, SCOPE_ADMIN, error) : NULL;

@@ -1,27 +1,27 @@
 #include "daemon/scheduler/card_queue.h"
 
 #include "matrix/model/each.h"
-#include "runners/gpu/cards.h"
-#include "runners/local/child.h"
+#include "runners/gpu/card_query.h"
+#include "runners/system/worker.h"
 
 /* Nothing tells us when another program lets go of a card. */
-#define LOOK_EVERY_MS 1000
+#define POLL_EVERY_MS 1000
 
 struct CardQueue {
     const Config *config;
     const int *room;
-    GPtrArray *tickets; /* Ticket, in the order in which they are served */
-    Child *survey;      /* while it runs */
+    GPtrArray *waiters; /* Ticket, in the order in which they are served */
+    Worker *query;      /* while it runs */
     gboolean outdated;  /* something has changed since it started */
     guint timer;
 };
 
-static void look(CardQueue *queue);
+static void poll_cards(CardQueue *queue);
 
 static gboolean has_waiting(const CardQueue *queue)
 {
-    EACH (const Ticket, ticket, queue->tickets)
-        if (!ticket->granted)
+    EACH (const CardWaiter, waiter, queue->waiters)
+        if (!waiter->granted)
             return TRUE;
     return FALSE;
 }
@@ -30,26 +30,26 @@ static gboolean on_timer(gpointer context)
 {
     CardQueue *queue = context;
     queue->timer = 0;
-    look(queue);
+    poll_cards(queue);
     return G_SOURCE_REMOVE;
 }
 
-static void look_later(CardQueue *queue)
+static void poll_cards_later(CardQueue *queue)
 {
     if (!queue->timer)
-        queue->timer = g_timeout_add(LOOK_EVERY_MS, on_timer, queue);
+        queue->timer = g_timeout_add(POLL_EVERY_MS, on_timer, queue);
 }
 
 /* The cards that our own jobs have, which count as leased from the moment that they are granted. */
-static GHashTable *find_granted(const CardQueue *queue, const Rack *rack)
+static GHashTable *find_granted(const CardQueue *queue, const GpuInventory *gpu_inventory)
 {
     GHashTable *granted = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (const Ticket, ticket, queue->tickets) {
-        for (GStrv uuid = ticket->granted; uuid && *uuid; uuid++) {
-            Card *card = rack_find(rack, *uuid);
+    EACH (const CardWaiter, waiter, queue->waiters) {
+        for (GStrv uuid = waiter->granted; uuid && *uuid; uuid++) {
+            Card *card = gpu_inventory_find(gpu_inventory, *uuid);
             if (!card)
                 continue;
-            card->tenant.held = TRUE;
+            card->holder.held = TRUE;
             g_hash_table_add(granted, card->uuid);
         }
     }
@@ -57,102 +57,105 @@ static GHashTable *find_granted(const CardQueue *queue, const Rack *rack)
 }
 
 /* A cell goes where the cards give the best evidence, and among equals to whichever has room first. */
-static Allotment find_place(const CardQueue *queue, Ticket *ticket, const Rack *rack, GHashTable *taken)
+static GpuAllocation allocate(const CardQueue *queue, CardWaiter *waiter, const GpuInventory *gpu_inventory,
+                              GHashTable *taken)
 {
-    Venues *venues = &ticket->offer.venues;
-    venues->here = ticket->native &&
-                   (!venues->pools || allot_foresee(ticket->demand, rack) >= (int)ticket->offer.evidence);
-    Allotment allotment =
-        venues->here ? allot(ticket->demand, rack, taken) : (Allotment){.kind = ALLOT_NEVER};
-    if (allotment.kind == ALLOT_GRANTED || !venues->pools)
-        return allotment;
-    allotment_clear(&allotment);
-    int pool = pools_pick(venues->pools, queue->room);
+    Placement *placement = &waiter->pool_match.placement;
+    placement->local =
+        waiter->native &&
+        (!placement->pools || gpu_allocate_expected_evidence(waiter->requirements, gpu_inventory) >=
+                                  (int)waiter->pool_match.evidence);
+    GpuAllocation allocation = placement->local ? gpu_allocate(waiter->requirements, gpu_inventory, taken)
+                                                : (GpuAllocation){.kind = ALLOCATION_NEVER};
+    if (allocation.kind == ALLOCATION_GRANTED || !placement->pools)
+        return allocation;
+    gpu_allocation_clear(&allocation);
+    int pool = pools_pick(placement->pools, queue->room);
     if (pool < 0)
-        return (Allotment){ALLOT_QUEUED, NULL, g_strdup("other cells come first")};
-    ticket->pool = queue->config->pools->pdata[pool];
-    return (Allotment){ALLOT_GRANTED, g_new0(char *, 1), NULL};
+        return (GpuAllocation){ALLOCATION_QUEUED, NULL, g_strdup("other cells come first")};
+    waiter->pool = queue->config->pools->pdata[pool];
+    return (GpuAllocation){ALLOCATION_GRANTED, g_new0(char *, 1), NULL};
 }
 
-static void serve(CardQueue *queue, const Rack *rack)
+static void serve_waiters(CardQueue *queue, const GpuInventory *gpu_inventory)
 {
-    g_autoptr(GHashTable) taken = find_granted(queue, rack);
-    gboolean all_ours = g_hash_table_size(taken) == rack->cards->len;
-    g_autoptr(GPtrArray) tickets = g_ptr_array_copy(queue->tickets, NULL, NULL);
-    EACH (Ticket, ticket, tickets) {
-        if (!g_ptr_array_find(queue->tickets, ticket, NULL) || ticket->granted)
+    g_autoptr(GHashTable) taken = find_granted(queue, gpu_inventory);
+    gboolean all_ours = g_hash_table_size(taken) == gpu_inventory->cards->len;
+    g_autoptr(GPtrArray) waiters = g_ptr_array_copy(queue->waiters, NULL, NULL);
+    EACH (CardWaiter, waiter, waiters) {
+        if (!g_ptr_array_find(queue->waiters, waiter, NULL) || waiter->granted)
             continue;
-        g_auto(Allotment) allotment = find_place(queue, ticket, rack, taken);
-        ticket->granted = g_strdupv(allotment.cards);
-        ticket->on_answer(&allotment, ticket->context);
+        g_auto(GpuAllocation) allocation = allocate(queue, waiter, gpu_inventory, taken);
+        waiter->granted = g_strdupv(allocation.cards);
+        waiter->on_allocation(&allocation, waiter->context);
     }
     if (!all_ours && has_waiting(queue))
-        look_later(queue);
+        poll_cards_later(queue);
 }
 
-static void on_surveyed(const json_t *answer, const GError *error, gpointer context)
+static void on_cards_queried(const json_t *answer, const GError *error, gpointer context)
 {
     CardQueue *queue = context;
-    queue->survey = NULL;
+    queue->query = NULL;
     gboolean outdated = queue->outdated;
-    g_autoptr(json_t) stand_in = answer ? NULL : cards_unanswered(error);
-    g_autoptr(Rack) rack =
-        cards_read(answer ? answer : stand_in, queue->config->home, queue->config->allowed_gpus);
-    serve(queue, rack);
+    g_autoptr(json_t) fallback = answer ? NULL : card_query_failure(error);
+    g_autoptr(GpuInventory) gpu_inventory =
+        card_query_read(answer ? answer : fallback, queue->config->home, queue->config->allowed_gpus);
+    serve_waiters(queue, gpu_inventory);
     if (outdated)
-        look(queue);
+        poll_cards(queue);
 }
 
-static void look(CardQueue *queue)
+static void poll_cards(CardQueue *queue)
 {
-    queue->outdated = queue->survey != NULL;
-    if (!queue->survey && has_waiting(queue))
-        queue->survey = child_start(ROLE_GPU, json_null(), CARDS_SURVEY_SECONDS, on_surveyed, queue);
+    queue->outdated = queue->query != NULL;
+    if (!queue->query && has_waiting(queue))
+        queue->query = worker_start(ROLE_GPU, json_null(), CARD_QUERY_SECONDS, on_cards_queried, queue);
 }
 
 CardQueue *card_queue_new(const Config *config, const int *room)
 {
     CardQueue *queue = g_new(CardQueue, 1);
-    *queue = (CardQueue){.config = config, .room = room, .tickets = g_ptr_array_new()};
+    *queue = (CardQueue){.config = config, .room = room, .waiters = g_ptr_array_new()};
     return queue;
 }
 
 void card_queue_free(CardQueue *queue)
 {
-    if (queue->survey)
-        child_stop(queue->survey);
-    while (queue->survey)
+    if (queue->query)
+        worker_stop(queue->query);
+    while (queue->query)
         g_main_context_iteration(NULL, TRUE);
     g_clear_handle_id(&queue->timer, g_source_remove);
-    g_ptr_array_unref(queue->tickets);
+    g_ptr_array_unref(queue->waiters);
     g_free(queue);
 }
 
-static int compare_tickets(gconstpointer first, gconstpointer second)
+static int compare_waiters(gconstpointer first, gconstpointer second)
 {
-    const Ticket *a = *(Ticket *const *)first, *b = *(Ticket *const *)second;
+    const CardWaiter *a = *(CardWaiter *const *)first, *b = *(CardWaiter *const *)second;
     if (a->background != b->background)
         return a->background ? 1 : -1;
     return (a->build > b->build) - (a->build < b->build);
 }
 
-void card_queue_join(CardQueue *queue, Ticket *ticket)
+void card_queue_join(CardQueue *queue, CardWaiter *waiter)
 {
-    g_ptr_array_add(queue->tickets, ticket);
-    g_ptr_array_sort(queue->tickets, compare_tickets);
-    look(queue);
+    g_ptr_array_add(queue->waiters, waiter);
+    g_ptr_array_sort(queue->waiters, compare_waiters);
+    poll_cards(queue);
 }
 
-void card_queue_wait_again(CardQueue *queue, Ticket *ticket)
+void card_queue_wait_again(CardQueue *queue, CardWaiter *waiter)
 {
-    g_clear_pointer(&ticket->granted, g_strfreev);
-    ticket->pool = NULL;
-    look(queue);
+    g_clear_pointer(&waiter->granted, g_strfreev);
+    waiter->pool = NULL;
+    poll_cards(queue);
 }
 
-void card_queue_leave(CardQueue *queue, Ticket *ticket)
+void card_queue_leave(CardQueue *queue, CardWaiter *waiter)
 {
-    g_ptr_array_remove(queue->tickets, ticket);
-    if (ticket->granted)
-        card_queue_wait_again(queue, ticket);
+    g_ptr_array_remove(queue->waiters, waiter);
+    if (waiter->granted)
+        card_queue_wait_again(queue, waiter);
 }

@@ -2,32 +2,32 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/scheduler/venues.h"
-#include "matrix/gpu/allot.h"
+#include "daemon/scheduler/placement.h"
+#include "matrix/gpu/allocate.h"
 
 typedef struct CardQueue CardQueue;
 
-/* `room` is that of the pools, as backends_room gives it. */
+/* `room` is that of the pools, as backends_spare_capacity gives it. */
 CardQueue *card_queue_new(const Config *config, const int *room);
 /* Every ticket must have left. Turns the main loop until its child is gone. */
 void card_queue_free(CardQueue *queue);
 
 /* A place in the queue. Its owner fills in the first members, and keeps it alive until it leaves. */
 typedef struct {
-    const Demand *demand;
+    const GpuRequirements *requirements;
     gint64 build; /* older builds go first */
     gboolean background;
     /* Called from the loop after each look at the cards, until they are granted. It may leave the queue. */
-    void (*on_answer)(const Allotment *allotment, gpointer context);
+    void (*on_allocation)(const GpuAllocation *allocation, gpointer context);
     gpointer context;
-    gboolean native; /* the cell was built for this machine's CPU */
-    Offer offer;     /* the pools', whose `here` the queue keeps up to date */
+    gboolean native;      /* the cell was built for this machine's CPU */
+    PoolMatch pool_match; /* the pools', whose `here` the queue keeps up to date */
 
     GStrv granted; /* empty in a pool, where the cluster picks the cards */
     Pool *pool;    /* while a place there is granted */
-} Ticket;
+} CardWaiter;
 
-void card_queue_join(CardQueue *queue, Ticket *ticket);
+void card_queue_join(CardQueue *queue, CardWaiter *waiter);
 /* Gives back what was granted, and waits again in the same place. */
-void card_queue_wait_again(CardQueue *queue, Ticket *ticket);
-void card_queue_leave(CardQueue *queue, Ticket *ticket);
+void card_queue_wait_again(CardQueue *queue, CardWaiter *waiter);
+void card_queue_leave(CardQueue *queue, CardWaiter *waiter);

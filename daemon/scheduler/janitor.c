@@ -1,6 +1,6 @@
 #include "daemon/scheduler/janitor.h"
 
-#include "daemon/scheduler/retention.h"
+#include "daemon/service/retention.h"
 #include "daemon/store/logs.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/cgroup.h"
@@ -9,14 +9,14 @@ struct Janitor {
     Store *store;
     const Config *config;
     GThreadPool *thread;
-    int round_waits, stopping; /* atomic */
+    int sweep_queued, stopping; /* atomic */
 };
 
 /* With neither, a round. */
 typedef struct {
     char *folder; /* to remove */
     gint64 cell;  /* whose log to archive */
-} Chore;
+} JanitorTask;
 
 static void archive_log(const Janitor *janitor, gint64 cell)
 {
@@ -26,9 +26,9 @@ static void archive_log(const Janitor *janitor, gint64 cell)
                   error->message);
 }
 
-static void make_round(Janitor *janitor)
+static void sweep(Janitor *janitor)
 {
-    g_atomic_int_set(&janitor->round_waits, FALSE);
+    g_atomic_int_set(&janitor->sweep_queued, FALSE);
     cgroup_sweep();
     g_autoptr(GError) error = NULL;
     if (!retention_apply(janitor->store, janitor->config, &janitor->stopping, &error))
@@ -38,23 +38,23 @@ static void make_round(Janitor *janitor)
         archive_log(janitor, g_array_index(cells, gint64, i));
 }
 
-static void do_chore(gpointer data, gpointer janitor)
+static void run_task(gpointer data, gpointer janitor)
 {
-    g_autofree Chore *chore = data;
-    g_autofree char *folder = chore->folder;
+    g_autofree JanitorTask *task = data;
+    g_autofree char *folder = task->folder;
     if (folder)
         workspace_remove(folder);
-    else if (chore->cell)
-        archive_log(janitor, chore->cell);
+    else if (task->cell)
+        archive_log(janitor, task->cell);
     else
-        make_round(janitor);
+        sweep(janitor);
 }
 
 Janitor *janitor_new(Store *store, const Config *config)
 {
     Janitor *janitor = g_new(Janitor, 1);
     *janitor = (Janitor){
-        .store = store, .config = config, .thread = g_thread_pool_new(do_chore, janitor, 1, FALSE, NULL)};
+        .store = store, .config = config, .thread = g_thread_pool_new(run_task, janitor, 1, FALSE, NULL)};
     return janitor;
 }
 
@@ -65,23 +65,23 @@ void janitor_free(Janitor *janitor)
     g_free(janitor);
 }
 
-static void hand_over(Janitor *janitor, Chore chore)
+static void enqueue(Janitor *janitor, JanitorTask task)
 {
-    g_thread_pool_push(janitor->thread, g_memdup2(&chore, sizeof chore), NULL);
+    g_thread_pool_push(janitor->thread, g_memdup2(&task, sizeof task), NULL);
 }
 
 void janitor_remove_folder(Janitor *janitor, const char *folder)
 {
-    hand_over(janitor, (Chore){.folder = g_strdup(folder)});
+    enqueue(janitor, (JanitorTask){.folder = g_strdup(folder)});
 }
 
 void janitor_archive_log(Janitor *janitor, gint64 cell)
 {
-    hand_over(janitor, (Chore){.cell = cell});
+    enqueue(janitor, (JanitorTask){.cell = cell});
 }
 
-void janitor_make_round(Janitor *janitor)
+void janitor_sweep(Janitor *janitor)
 {
-    if (g_atomic_int_compare_and_exchange(&janitor->round_waits, FALSE, TRUE))
-        hand_over(janitor, (Chore){0});
+    if (g_atomic_int_compare_and_exchange(&janitor->sweep_queued, FALSE, TRUE))
+        enqueue(janitor, (JanitorTask){0});
 }

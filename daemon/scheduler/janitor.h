@@ -14,4 +14,4 @@ void janitor_remove_folder(Janitor *janitor, const char *folder);
 void janitor_archive_log(Janitor *janitor, gint64 cell);
 /* Sweeps up cgroups, applies the retention, and archives each log in the spool whose cell has ended. Does
  * nothing while a round is already waiting. */
-void janitor_make_round(Janitor *janitor);
+void janitor_sweep(Janitor *janitor);

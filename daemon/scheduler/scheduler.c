@@ -1,46 +1,46 @@
 #include "daemon/scheduler/scheduler.h"
 
-#include "daemon/scheduler/disk.h"
-#include "daemon/scheduler/open_build.h"
-#include "daemon/scheduler/retention.h"
+#include "daemon/scheduler/active_build.h"
+#include "daemon/scheduler/disk_space.h"
+#include "daemon/service/retention.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
-#include "runners/sandbox/check.h"
 #include "runners/sandbox/sandbox.h"
+#include "runners/sandbox/sandbox_check.h"
 
 #include <unistd.h>
 
 /* Checkouts hold no slot, so that a slow remote keeps no other project waiting. */
 #define MAX_PREPARING 8
 /* Each keeps its workspace, so a card that is slow or taken must not fill the disk. */
-#define MAX_GPU_TURNS 32
+#define MAX_GPU_PHASES 32
 #define RETRY_SECONDS 5
 #define JANITOR_SECONDS 600
 
 struct Scheduler {
-    Workshop workshop;
+    SchedulerContext shared;
     Janitor *janitor;
-    GSource *alarm;
-    GPtrArray *open; /* OpenBuild, oldest first */
+    GSource *wakeup;
+    GPtrArray *active; /* ActiveBuild, oldest first */
     gboolean stopping;
     gboolean disk_is_full;
-    GHashTable *setbacks; /* how often each build was put back, by its id */
-    int draining, jobs;   /* atomic */
+    GHashTable *retries; /* how often each build was put back, by its id */
+    int draining, jobs;  /* atomic */
     guint janitor_timer;
     guint pause; /* the timer that ends a pause after trouble, or 0 */
 };
 
-static void tell(const Scheduler *scheduler, ChangeKind kind, const GError *error)
+static void notify(const Scheduler *scheduler, SchedulerChangeKind kind, const GError *error)
 {
-    const SchedulerSettings *settings = &scheduler->workshop.settings;
-    settings->on_change(&(Change){.kind = kind, .error = error}, settings->context);
+    const SchedulerSettings *settings = &scheduler->shared.settings;
+    settings->on_change(&(SchedulerChange){.kind = kind, .error = error}, settings->context);
 }
 
 /* Someone at a terminal is better served by an error than by a wait. */
 static gboolean has_disk(const Scheduler *scheduler, GError **error)
 {
-    const SchedulerSettings *settings = &scheduler->workshop.settings;
-    return settings->interactive || disk_check(settings->config, error);
+    const SchedulerSettings *settings = &scheduler->shared.settings;
+    return settings->interactive || disk_space_check(settings->config, error);
 }
 
 static void watch_disk(Scheduler *scheduler)
@@ -48,12 +48,12 @@ static void watch_disk(Scheduler *scheduler)
     g_autoptr(GError) error = NULL;
     gboolean full = !has_disk(scheduler, &error);
     if (full)
-        g_source_set_ready_time(scheduler->alarm, g_get_monotonic_time() + G_TIME_SPAN_SECOND);
+        g_source_set_ready_time(scheduler->wakeup, g_get_monotonic_time() + G_TIME_SPAN_SECOND);
     if (full == scheduler->disk_is_full)
         return;
     scheduler->disk_is_full = full;
-    tell(scheduler, full ? CHANGE_TROUBLE : CHANGE_RESUMED, error);
-    janitor_make_round(scheduler->janitor);
+    notify(scheduler, full ? CHANGE_PAUSED : CHANGE_RESUMED, error);
+    janitor_sweep(scheduler->janitor);
 }
 
 static gboolean may_start(const Scheduler *scheduler)
@@ -61,9 +61,9 @@ static gboolean may_start(const Scheduler *scheduler)
     return !scheduler->disk_is_full && !scheduler->draining;
 }
 
-static int count_setbacks(const Scheduler *scheduler, gint64 build)
+static int count_retries(const Scheduler *scheduler, gint64 build)
 {
-    return GPOINTER_TO_INT(g_hash_table_lookup(scheduler->setbacks, GSIZE_TO_POINTER(build)));
+    return GPOINTER_TO_INT(g_hash_table_lookup(scheduler->retries, GSIZE_TO_POINTER(build)));
 }
 
 static gboolean on_pause_over(gpointer context)
@@ -74,165 +74,166 @@ static gboolean on_pause_over(gpointer context)
     return G_SOURCE_REMOVE;
 }
 
-static void take_a_pause(Scheduler *scheduler)
+static void start_pause(Scheduler *scheduler)
 {
     if (!scheduler->pause)
         scheduler->pause = g_timeout_add_seconds(RETRY_SECONDS, on_pause_over, scheduler);
 }
 
-static OpenBuild *find_open(const Scheduler *scheduler, gint64 id)
+static ActiveBuild *find_active(const Scheduler *scheduler, gint64 id)
 {
-    EACH (OpenBuild, open, scheduler->open)
-        if (open_build_id(open) == id)
-            return open;
+    EACH (ActiveBuild, active, scheduler->active)
+        if (active_build_id(active) == id)
+            return active;
     return NULL;
 }
 
 /* A project's next build is checked out only when those before it have too little left to fill the slots. */
 static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pending)
 {
-    int preparing = 0, ready = 0, gpu_turns = 0;
-    EACH (const OpenBuild, open, scheduler->open) {
-        preparing += open_build_is_preparing(open);
-        if (open_build_project(open) != pending->project)
+    int preparing = 0, ready = 0, gpu_phases = 0;
+    EACH (const ActiveBuild, active, scheduler->active) {
+        preparing += active_build_is_preparing(active);
+        if (active_build_project(active) != pending->project)
             continue;
-        if (open_build_is_preparing(open))
+        if (active_build_is_preparing(active))
             return FALSE;
-        if (pending->background || !open_build_candidate(open).background) {
-            ready += open_build_count_ready(open);
-            gpu_turns += open_build_count_gpu_turns(open);
+        if (pending->background || !active_build_candidate(active).background) {
+            ready += active_build_count_ready(active);
+            gpu_phases += active_build_count_gpu_phases(active);
         }
     }
-    const Config *config = scheduler->workshop.settings.config;
-    return preparing < MAX_PREPARING && gpu_turns < MAX_GPU_TURNS + pools_count_jobs(config->pools, TRUE) &&
-           ready < config_count_places(config);
+    const Config *config = scheduler->shared.settings.config;
+    return preparing < MAX_PREPARING && gpu_phases < MAX_GPU_PHASES + pools_count_jobs(config->pools, TRUE) &&
+           ready < config_total_slots(config);
 }
 
-static void follow_queue(Scheduler *scheduler)
+static void read_queue(Scheduler *scheduler)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) queue = store_list_pending(scheduler->workshop.settings.store, &error);
+    g_autoptr(GPtrArray) queue = store_list_pending(scheduler->shared.settings.store, &error);
     if (!queue) {
-        tell(scheduler, CHANGE_TROUBLE, error);
-        take_a_pause(scheduler);
+        notify(scheduler, CHANGE_PAUSED, error);
+        start_pause(scheduler);
         return;
     }
     EACH (const PendingBuild, pending, queue) {
-        OpenBuild *open = find_open(scheduler, pending->id);
-        if (open && pending->cancel_reason)
-            open_build_cancel(open, pending->cancel_reason);
-        else if (!open && !scheduler->pause &&
+        ActiveBuild *active = find_active(scheduler, pending->id);
+        if (active && pending->cancel_reason)
+            active_build_cancel(active, pending->cancel_reason);
+        else if (!active && !scheduler->pause &&
                  (pending->cancel_reason || (may_start(scheduler) && has_room_for(scheduler, pending))))
-            g_ptr_array_add(scheduler->open, open_build_new(&scheduler->workshop, pending));
+            g_ptr_array_add(scheduler->active, active_build_new(&scheduler->shared, pending));
     }
 }
 
 static gboolean start_a_job(Scheduler *scheduler)
 {
-    int count = (int)scheduler->open->len;
+    int count = (int)scheduler->active->len;
     g_autofree Candidate *candidates = g_new(Candidate, count);
     for (int i = 0; i < count; i++)
-        candidates[i] = open_build_candidate(scheduler->open->pdata[i]);
-    const Config *config = scheduler->workshop.settings.config;
+        candidates[i] = active_build_candidate(scheduler->active->pdata[i]);
+    const Config *config = scheduler->shared.settings.config;
     /* With no slots, a fetch still runs here. */
     Capacity capacity = {MAX(config->slots, 1), (int)g_get_num_processors(), config->memory,
-                         backends_room(scheduler->workshop.backends)};
-    Choice choice = choice_make(candidates, count, &capacity);
-    if (choice.candidate >= 0)
-        open_build_start_job(scheduler->open->pdata[choice.candidate], &choice);
-    return choice.candidate >= 0;
+                         backends_spare_capacity(scheduler->shared.backends)};
+    PolicyDecision decision = policy_pick_next(candidates, count, &capacity);
+    if (decision.candidate >= 0)
+        active_build_start_job(scheduler->active->pdata[decision.candidate], &decision);
+    return decision.candidate >= 0;
 }
 
-static void close_what_is_over(Scheduler *scheduler)
+static void close_finished_builds(Scheduler *scheduler)
 {
-    for (guint i = 0; i < scheduler->open->len;) {
-        gint64 id = open_build_id(scheduler->open->pdata[i]);
-        if (!open_build_is_over(scheduler->open->pdata[i])) {
+    for (guint i = 0; i < scheduler->active->len;) {
+        gint64 id = active_build_id(scheduler->active->pdata[i]);
+        if (!active_build_is_over(scheduler->active->pdata[i])) {
             i++;
-        } else if (open_build_close(g_ptr_array_steal_index(scheduler->open, i))) {
-            g_hash_table_remove(scheduler->setbacks, GSIZE_TO_POINTER(id));
+        } else if (active_build_close(g_ptr_array_steal_index(scheduler->active, i))) {
+            g_hash_table_remove(scheduler->retries, GSIZE_TO_POINTER(id));
         } else {
-            g_hash_table_insert(scheduler->setbacks, GSIZE_TO_POINTER(id),
-                                GINT_TO_POINTER(count_setbacks(scheduler, id) + 1));
-            take_a_pause(scheduler);
+            g_hash_table_insert(scheduler->retries, GSIZE_TO_POINTER(id),
+                                GINT_TO_POINTER(count_retries(scheduler, id) + 1));
+            start_pause(scheduler);
         }
     }
 }
 
 /* Those with no running cell are not worth waiting for. */
-static void put_back_idle_builds(const Scheduler *scheduler)
+static void requeue_idle_builds(const Scheduler *scheduler)
 {
-    EACH (OpenBuild, open, scheduler->open)
-        if (!open_build_is_over(open) && !open_build_count_jobs(open) && !open_build_count_gpu_turns(open))
-            open_build_abandon(open);
+    EACH (ActiveBuild, active, scheduler->active)
+        if (!active_build_is_over(active) && !active_build_count_jobs(active) &&
+            !active_build_count_gpu_phases(active))
+            active_build_requeue(active);
 }
 
 static void count_jobs(Scheduler *scheduler)
 {
     int jobs = 0;
-    EACH (const OpenBuild, open, scheduler->open)
-        jobs += open_build_count_jobs(open);
+    EACH (const ActiveBuild, active, scheduler->active)
+        jobs += active_build_count_jobs(active);
     g_atomic_int_set(&scheduler->jobs, jobs);
 }
 
-static gboolean on_alarm(GSource *alarm, G_GNUC_UNUSED GSourceFunc callback, gpointer context)
+static gboolean on_wakeup(GSource *wakeup, G_GNUC_UNUSED GSourceFunc callback, gpointer context)
 {
     Scheduler *scheduler = context;
-    g_source_set_ready_time(alarm, -1);
+    g_source_set_ready_time(wakeup, -1);
     watch_disk(scheduler);
     while (may_start(scheduler) && start_a_job(scheduler))
         continue;
     if (!scheduler->stopping)
-        follow_queue(scheduler);
+        read_queue(scheduler);
     if (scheduler->draining)
-        put_back_idle_builds(scheduler);
-    close_what_is_over(scheduler);
+        requeue_idle_builds(scheduler);
+    close_finished_builds(scheduler);
     count_jobs(scheduler);
-    if (scheduler->draining && scheduler->open->len == 0)
-        tell(scheduler, CHANGE_DRAINED, NULL);
+    if (scheduler->draining && scheduler->active->len == 0)
+        notify(scheduler, CHANGE_DRAINED, NULL);
     return G_SOURCE_CONTINUE;
 }
 
 static gboolean on_janitor_timer(gpointer janitor)
 {
-    janitor_make_round(janitor);
+    janitor_sweep(janitor);
     return G_SOURCE_CONTINUE;
 }
 
-static void sweep_up_after_last_time(Scheduler *scheduler)
+static void clean_up_previous_run(Scheduler *scheduler)
 {
-    g_autoptr(GDir) work = g_dir_open(scheduler->workshop.work, 0, NULL);
+    g_autoptr(GDir) work = g_dir_open(scheduler->shared.work, 0, NULL);
     for (const char *name; work && (name = g_dir_read_name(work));) {
-        g_autofree char *folder = g_build_filename(scheduler->workshop.work, name, NULL);
+        g_autofree char *folder = g_build_filename(scheduler->shared.work, name, NULL);
         janitor_remove_folder(scheduler->janitor, folder);
     }
-    janitor_make_round(scheduler->janitor);
+    janitor_sweep(scheduler->janitor);
 }
 
 Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
 {
-    static GSourceFuncs alarm_functions = {.dispatch = on_alarm};
+    static GSourceFuncs wakeup_functions = {.dispatch = on_wakeup};
     cgroup_prepare();
     cgroup_sweep();
     if (settings->config->sandbox && !sandbox_check(error))
         return NULL;
-    if (!settings->interactive && !retention_set_orphans_aside(settings->store, error))
+    if (!settings->interactive && !retention_move_orphans_to_trash(settings->store, error))
         return NULL;
 
     Backends *backends = backends_open(settings->config->pools, store_folder(settings->store));
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
-        .workshop = {*settings, scheduler, store_work_folder(settings->store), backends,
-                     card_queue_new(settings->config, backends_room(backends))},
+        .shared = {*settings, scheduler, store_work_folder(settings->store), backends,
+                   card_queue_new(settings->config, backends_spare_capacity(backends))},
         .janitor = janitor_new(settings->store, settings->config),
-        .alarm = g_source_new(&alarm_functions, sizeof(GSource)),
-        .open = g_ptr_array_new(),
-        .setbacks = g_hash_table_new(NULL, NULL),
+        .wakeup = g_source_new(&wakeup_functions, sizeof(GSource)),
+        .active = g_ptr_array_new(),
+        .retries = g_hash_table_new(NULL, NULL),
     };
-    g_source_set_callback(scheduler->alarm, NULL, scheduler, NULL);
-    g_source_attach(scheduler->alarm, NULL);
+    g_source_set_callback(scheduler->wakeup, NULL, scheduler, NULL);
+    g_source_attach(scheduler->wakeup, NULL);
     if (!settings->interactive) {
-        sweep_up_after_last_time(scheduler);
+        clean_up_previous_run(scheduler);
         scheduler->janitor_timer =
             g_timeout_add_seconds(JANITOR_SECONDS, on_janitor_timer, scheduler->janitor);
     }
@@ -243,47 +244,47 @@ Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
 void scheduler_free(Scheduler *scheduler)
 {
     scheduler->stopping = TRUE;
-    EACH (OpenBuild, open, scheduler->open)
-        open_build_abandon(open);
+    EACH (ActiveBuild, active, scheduler->active)
+        active_build_requeue(active);
     scheduler_wake(scheduler);
-    while (scheduler->open->len > 0)
+    while (scheduler->active->len > 0)
         g_main_context_iteration(NULL, TRUE);
 
-    card_queue_free(scheduler->workshop.cards);
-    backends_close(scheduler->workshop.backends);
+    card_queue_free(scheduler->shared.cards);
+    backends_close(scheduler->shared.backends);
     g_clear_handle_id(&scheduler->pause, g_source_remove);
     g_clear_handle_id(&scheduler->janitor_timer, g_source_remove);
-    g_source_destroy(scheduler->alarm);
-    g_source_unref(scheduler->alarm);
+    g_source_destroy(scheduler->wakeup);
+    g_source_unref(scheduler->wakeup);
     janitor_free(scheduler->janitor);
-    rmdir(scheduler->workshop.work);
-    g_free(scheduler->workshop.work);
-    g_ptr_array_unref(scheduler->open);
-    g_hash_table_unref(scheduler->setbacks);
+    rmdir(scheduler->shared.work);
+    g_free(scheduler->shared.work);
+    g_ptr_array_unref(scheduler->active);
+    g_hash_table_unref(scheduler->retries);
     g_free(scheduler);
 }
 
 void scheduler_drain(Scheduler *scheduler)
 {
     g_atomic_int_set(&scheduler->draining, TRUE);
-    put_back_idle_builds(scheduler);
+    requeue_idle_builds(scheduler);
     scheduler_wake(scheduler);
 }
 
-gboolean scheduler_may_put_back(const Scheduler *scheduler, gint64 build)
+gboolean scheduler_may_requeue(const Scheduler *scheduler, gint64 build)
 {
-    const SchedulerSettings *settings = &scheduler->workshop.settings;
-    return !settings->interactive && count_setbacks(scheduler, build) + 1 < settings->config->attempts;
+    const SchedulerSettings *settings = &scheduler->shared.settings;
+    return !settings->interactive && count_retries(scheduler, build) + 1 < settings->config->attempts;
 }
 
-gboolean scheduler_blames_disk(const Scheduler *scheduler, gint64 build, GError **error)
+gboolean scheduler_should_retry_for_disk(const Scheduler *scheduler, gint64 build, GError **error)
 {
-    return scheduler_may_put_back(scheduler, build) && !has_disk(scheduler, error);
+    return scheduler_may_requeue(scheduler, build) && !has_disk(scheduler, error);
 }
 
 void scheduler_wake(Scheduler *scheduler)
 {
-    g_source_set_ready_time(scheduler->alarm, 0);
+    g_source_set_ready_time(scheduler->wakeup, 0);
 }
 
 Janitor *scheduler_janitor(const Scheduler *scheduler)

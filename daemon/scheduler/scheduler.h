@@ -11,18 +11,18 @@ typedef enum {
     CHANGE_CELL_STARTED,
     CHANGE_CELL_FINISHED,
     CHANGE_BUILD_FINISHED,
-    CHANGE_TROUBLE, /* the database or the disk failed; builds are put back and tried again later */
+    CHANGE_PAUSED,  /* the database or the disk failed; builds are put back and tried again later */
     CHANGE_RESUMED, /* the disk has room again */
     CHANGE_DRAINED, /* see scheduler_drain */
-} ChangeKind;
+} SchedulerChangeKind;
 
 /* Told once it is committed. */
 typedef struct {
-    ChangeKind kind;
+    SchedulerChangeKind kind;
     gint64 build;
     gint64 cell;         /* or 0 */
     const GError *error; /* the trouble, or why a finished build could not be prepared; else NULL */
-} Change;
+} SchedulerChange;
 
 typedef struct {
     const Config *config;
@@ -31,7 +31,7 @@ typedef struct {
      * stay plain files. */
     gboolean interactive;
     gboolean no_gpu;
-    void (*on_change)(const Change *change, gpointer context);
+    void (*on_change)(const SchedulerChange *change, gpointer context);
     gpointer context;
 } SchedulerSettings;
 
@@ -47,10 +47,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scheduler, scheduler_free)
 void scheduler_drain(Scheduler *scheduler);
 /* A build is put back only as often as a cell has attempts, as it may be the cause of the trouble. One at a
  * terminal never is, since the working tree may no longer be the one that it has on record. */
-gboolean scheduler_may_put_back(const Scheduler *scheduler, gint64 build);
+gboolean scheduler_may_requeue(const Scheduler *scheduler, gint64 build);
 /* Whether a build that has just gone wrong should be put back, since a full disk may be why. Sets `error` if
  * so. */
-gboolean scheduler_blames_disk(const Scheduler *scheduler, gint64 build, GError **error);
+gboolean scheduler_should_retry_for_disk(const Scheduler *scheduler, gint64 build, GError **error);
 
 /* Any thread may call what follows. */
 

@@ -1,7 +1,7 @@
 #include "daemon/store/bisects.h"
 
 #include "daemon/store/history.h"
-#include "matrix/analysis/bisect.h"
+#include "matrix/history/bisect.h"
 #include "runners/system/clock.h"
 
 /* Takes over the candidates. */
@@ -20,16 +20,16 @@ static gint64 start(History *history, gint64 regression, gint64 cell, const char
             "initjdi", history->project, regression, cell, axis, candidates, background, clock_now()))
         return 0;
     gint64 id = sql_inserted_id(transaction);
-    probes_begin(history, id);
+    bisect_driver_begin(history, id);
     return id;
 }
 
 /* From the good one to the bad one. Empty if no chain of parents joins them. */
-static json_t *chain_between(const Lineage *lineage, const char *good, const char *bad)
+static json_t *chain_between(const CommitGraph *commit_graph, const char *good, const char *bad)
 {
     g_autoptr(GPtrArray) goal = g_ptr_array_new();
     g_ptr_array_add(goal, (char *)good);
-    g_autoptr(GPtrArray) line = lineage_line(lineage, bad, goal);
+    g_autoptr(GPtrArray) line = commit_graph_chain(commit_graph, bad, goal);
     json_t *commits = json_array();
     guint at;
     if (g_ptr_array_find_with_equal_func(line, good, g_str_equal, &at))
@@ -44,7 +44,7 @@ static json_t *commits_between(History *history, const char *good, const char *b
     history_start_at(history, bad);
     for (;;) {
         g_autoptr(json_t) commits = chain_between(history_lineage(history), good, bad);
-        if (json_array_size(commits) > suspects || !history_read_on(history))
+        if (json_array_size(commits) > suspects || !history_read_more(history))
             return g_steal_pointer(&commits);
     }
 }
@@ -116,7 +116,7 @@ gint64 store_bisect_axis(Store *store, gint64 regression, const Cell *cell, cons
     g_auto(History) history = {.transaction = transaction,
                                .project = sql_next(transaction, row) ? sqlite3_column_int64(row, 0) : 0};
     g_autoptr(GPtrArray) candidates =
-        bisect_line_up(history_cells(&history, cell->build), cell, axis, values, matrix_too);
+        bisect_axis_candidates(history_cells(&history, cell->build), cell, axis, values, matrix_too);
     gint64 id = 0;
     if (candidates->len < 2)
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
@@ -129,8 +129,8 @@ gint64 store_bisect_axis(Store *store, gint64 regression, const Cell *cell, cons
     return transaction_finish(transaction, error) ? id : 0;
 }
 
-GPtrArray *store_list_bisects(Store *store, const BisectFilter *filter, Sight sight, const Page *page,
-                              GError **error)
+GPtrArray *store_list_bisects(Store *store, const BisectFilter *filter, Visibility visibility,
+                              const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(
@@ -149,14 +149,15 @@ GPtrArray *store_list_bisects(Store *store, const BisectFilter *filter, Sight si
         "AND b.id < ?2 AND b.id >= ?3 AND ?4 IN (0, project) AND ?5 IN (0, regression) "
         "AND (?6 IS NULL OR state = ?6) "
         "ORDER BY b.id DESC LIMIT ?7 + 1",
-        "iiiiitd", sight, page->before, filter->id, filter->project, filter->regression, filter->state,
+        "iiiiitd", visibility, page->before, filter->id, filter->project, filter->regression, filter->state,
         page->limit);
     return sql_finish_list(transaction, rows, error);
 }
 
-json_t *store_find_bisect(Store *store, gint64 id, Sight sight, GError **error)
+json_t *store_find_bisect(Store *store, gint64 id, Visibility visibility, GError **error)
 {
     Page page = page_of_one(id);
-    g_autoptr(GPtrArray) found = store_list_bisects(store, &(BisectFilter){.id = id}, sight, &page, error);
+    g_autoptr(GPtrArray) found =
+        store_list_bisects(store, &(BisectFilter){.id = id}, visibility, &page, error);
     return list_take_one(found, "bisect", error);
 }

@@ -21,6 +21,6 @@ typedef struct {
 } BisectFilter;
 
 /* Of json_t, as the API shows them. */
-GPtrArray *store_list_bisects(Store *store, const BisectFilter *filter, Sight sight, const Page *page,
-                              GError **error);
-json_t *store_find_bisect(Store *store, gint64 id, Sight sight, GError **error);
+GPtrArray *store_list_bisects(Store *store, const BisectFilter *filter, Visibility visibility,
+                              const Page *page, GError **error);
+json_t *store_find_bisect(Store *store, gint64 id, Visibility visibility, GError **error);

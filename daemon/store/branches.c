@@ -4,9 +4,9 @@
 #include "matrix/model/each.h"
 
 /* For a project whose tiers never build the whole matrix. */
-#define MAX_STANDING_BUILDS 50
+#define MAX_BRANCH_STATUS_BUILDS 50
 /* The same, counting the builds of the branch that it was cut from. */
-#define MAX_STANDING_POINTS 500
+#define MAX_BRANCH_STATUS_POINTS 500
 
 GPtrArray *store_list_branches(Store *store, gint64 project, const Page *page, GError **error)
 {
@@ -31,17 +31,17 @@ GPtrArray *store_list_branches(Store *store, gint64 project, const Page *page, G
     return sql_finish_list(transaction, rows, error);
 }
 
-gboolean branch_forget(Transaction *transaction, gint64 project, const char *branch)
+gboolean branch_remove(Transaction *transaction, gint64 project, const char *branch)
 {
     sql_run(transaction, "DELETE FROM regressions WHERE project = ? AND branch = ?", "it", project, branch);
     return sql_run(transaction, "UPDATE places SET ref = NULL WHERE project = ? AND ref = 'refs/heads/' || ?",
                    "it", project, branch) > 0;
 }
 
-gboolean store_forget_branch(Store *store, gint64 project, const char *branch, GError **error)
+gboolean store_remove_branch(Store *store, gint64 project, const char *branch, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
-    if (!branch_forget(transaction, project, branch))
+    if (!branch_remove(transaction, project, branch))
         transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND, "no branch of that name has been built");
     return transaction_finish(transaction, error);
 }
@@ -60,24 +60,24 @@ static char *find_ref(History *history, const char *name)
     return ref ? ref : g_strdup("");
 }
 
-void standing_free(Standing *standing)
+void branch_status_free(BranchStatus *branch_status)
 {
-    g_free(standing->ref);
-    g_free(standing->commit);
-    g_ptr_array_unref(standing->cells);
-    g_hash_table_unref(standing->commits);
-    g_free(standing);
+    g_free(branch_status->ref);
+    g_free(branch_status->commit);
+    g_ptr_array_unref(branch_status->cells);
+    g_hash_table_unref(branch_status->commits);
+    g_free(branch_status);
 }
 
 /* Newest first. */
 static GPtrArray *since_whole_build(const Timeline *timeline)
 {
     GPtrArray *records = g_ptr_array_new();
-    for (guint i = timeline->points->len; i-- > 0 && records->len < MAX_STANDING_BUILDS;) {
-        const Point *point = &g_array_index(timeline->points, Point, i);
-        if (point->own)
-            g_ptr_array_add(records, point->record);
-        if (point->own && point->record->whole)
+    for (guint i = timeline->entries->len; i-- > 0 && records->len < MAX_BRANCH_STATUS_BUILDS;) {
+        const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
+        if (entry->own)
+            g_ptr_array_add(records, entry->record);
+        if (entry->own && entry->record->whole)
             break;
     }
     return records;
@@ -86,12 +86,12 @@ static GPtrArray *since_whole_build(const Timeline *timeline)
 static gboolean reaches_whole_build(const Timeline *timeline, G_GNUC_UNUSED gconstpointer context)
 {
     int own = 0;
-    for (guint i = 0; i < timeline->points->len; i++) {
-        const Point *point = &g_array_index(timeline->points, Point, i);
-        if (point->own && (point->record->whole || ++own == MAX_STANDING_BUILDS))
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
+        if (entry->own && (entry->record->whole || ++own == MAX_BRANCH_STATUS_BUILDS))
             return TRUE;
     }
-    return timeline->points->len >= MAX_STANDING_POINTS;
+    return timeline->entries->len >= MAX_BRANCH_STATUS_POINTS;
 }
 
 /* A build that ended before its plan has no place in the history, and still keeps the branch from being
@@ -115,8 +115,9 @@ static gboolean last_build_gave_verdict(const History *history, const char *ref)
         "it", history->project, ref);
     g_autofree char *head = NULL;
     gboolean newest_gave_one = FALSE;
-    for (int i = 0; i < MAX_STANDING_BUILDS && sql_next(history->transaction, rows);) {
-        if (sqlite3_column_int(rows, 2) && !rerun_speaks(history->transaction, sqlite3_column_int64(rows, 0)))
+    for (int i = 0; i < MAX_BRANCH_STATUS_BUILDS && sql_next(history->transaction, rows);) {
+        if (sqlite3_column_int(rows, 2) &&
+            !rerun_sets_status(history->transaction, sqlite3_column_int64(rows, 0)))
             continue;
         if (i++ == 0) {
             newest_gave_one = sqlite3_column_int(rows, 1);
@@ -128,34 +129,35 @@ static gboolean last_build_gave_verdict(const History *history, const char *ref)
     return newest_gave_one;
 }
 
-Standing *store_find_standing(Store *store, gint64 project, const char *ref, GError **error)
+BranchStatus *store_find_branch_status(Store *store, gint64 project, const char *ref, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_auto(History) history = {.transaction = transaction, .project = project};
-    g_autoptr(Standing) standing = g_new(Standing, 1);
-    *standing = (Standing){.ref = find_ref(&history, ref),
-                           .cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free),
-                           .commits = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
-    g_autoptr(Timeline) timeline = history_timeline(&history, standing->ref, reaches_whole_build, NULL);
+    g_autoptr(BranchStatus) branch_status = g_new(BranchStatus, 1);
+    *branch_status =
+        (BranchStatus){.ref = find_ref(&history, ref),
+                       .cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free),
+                       .commits = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free)};
+    g_autoptr(Timeline) timeline = history_timeline(&history, branch_status->ref, reaches_whole_build, NULL);
     g_autoptr(GPtrArray) records = since_whole_build(timeline);
-    EACH (const Record, record, records) {
-        g_hash_table_insert(standing->commits, g_memdup2(&record->build, sizeof(gint64)),
+    EACH (const BuildRecord, record, records) {
+        g_hash_table_insert(branch_status->commits, g_memdup2(&record->build, sizeof(gint64)),
                             g_strdup(record->commit));
-        if (!standing->commit) {
-            standing->commit = g_strdup(record->commit);
-            standing->build = record->build;
+        if (!branch_status->commit) {
+            branch_status->commit = g_strdup(record->commit);
+            branch_status->build = record->build;
         }
     }
     g_autoptr(GPtrArray) cells = history_merge_cells(&history, records);
-    standing->complete = last_build_gave_verdict(&history, standing->ref);
+    branch_status->complete = last_build_gave_verdict(&history, branch_status->ref);
     EACH (const Cell, cell, cells) {
         CellState state = cell->allow_failure ? CELL_PASSED : cell->outcome.state;
-        standing->failed += state == CELL_FAILED;
-        standing->complete &= state != CELL_ERROR && state != CELL_CANCELLED;
+        branch_status->failed += state == CELL_FAILED;
+        branch_status->complete &= state != CELL_ERROR && state != CELL_CANCELLED;
         g_autoptr(json_t) json = cell_to_json(cell);
-        g_ptr_array_add(standing->cells, cell_from_json(json));
+        g_ptr_array_add(branch_status->cells, cell_from_json(json));
     }
-    return transaction_finish(transaction, error) ? g_steal_pointer(&standing) : NULL;
+    return transaction_finish(transaction, error) ? g_steal_pointer(&branch_status) : NULL;
 }
 
 GPtrArray *store_list_trends(Store *store, gint64 project, const char *ref, const json_t *axes,

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/analysis/build.h"
+#include "matrix/verdict/build.h"
 
 /* Of json_t, as the API shows them. */
 GPtrArray *store_list_branches(Store *store, gint64 project, const Page *page, GError **error);
 /* Deletes its regressions. Its builds stay, as builds of bare commits. */
-gboolean store_forget_branch(Store *store, gint64 project, const char *branch, GError **error);
+gboolean store_remove_branch(Store *store, gint64 project, const char *branch, GError **error);
 
 /* The latest that is known of each combination of a branch or tag, back to its last build of the whole
  * matrix. */
@@ -19,13 +19,13 @@ typedef struct {
     GHashTable *commits; /* of the cells' builds, by their gint64 ids */
     int failed;          /* cells that may not fail, and did */
     gboolean complete;   /* its last build that was not cancelled gave a verdict, and so has every cell */
-} Standing;
+} BranchStatus;
 
-void standing_free(Standing *standing);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Standing, standing_free)
+void branch_status_free(BranchStatus *branch_status);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BranchStatus, branch_status_free)
 
 /* In these, `ref` is a name or a full ref, or NULL for the default branch. */
-Standing *store_find_standing(Store *store, gint64 project, const char *ref, GError **error);
+BranchStatus *store_find_branch_status(Store *store, gint64 project, const char *ref, GError **error);
 /* Of json_t. `axes`, unless NULL, has the values that cells must have. */
 GPtrArray *store_list_trends(Store *store, gint64 project, const char *ref, const json_t *axes,
                              const Page *page, GError **error);

@@ -64,11 +64,12 @@ static void count_cells(Transaction *transaction, Build *build)
         build->counts[column_name(rows, 0, CELL_STATE_NAMES)] = sqlite3_column_int64(rows, 1);
 }
 
-Build *store_find_build(Store *store, gint64 id, Sight sight, GError **error)
+Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(
-        transaction, SELECT_BUILDS "(public OR ?1 IN (-1, project)) AND builds.id = ?2", "ii", sight, id);
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_BUILDS "(public OR ?1 IN (-1, project)) AND builds.id = ?2", "ii",
+                  visibility, id);
     g_autoptr(Build) build = sql_one(transaction, rows, read_build, "build");
     if (build) {
         build->cells = cells_read(transaction, id);
@@ -102,12 +103,12 @@ static const char *pick_statement(const BuildFilter *filter)
                          : LIST_BUILDS("builds_of_project", "TRUE");
 }
 
-GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Sight sight, const Page *page,
+GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility visibility, const Page *page,
                              GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows =
-        sql_query(transaction, pick_statement(filter), "iiidttttt", sight, filter->project, page->before,
+        sql_query(transaction, pick_statement(filter), "iiidttttt", visibility, filter->project, page->before,
                   page->limit, filter->state, filter->ref, filter->commit, filter->branch, filter->purpose);
     g_autoptr(GPtrArray) builds = sql_all(transaction, rows, read_build, (GDestroyNotify)build_free);
     EACH (Build, build, builds)

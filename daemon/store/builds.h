@@ -2,10 +2,10 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/analysis/build.h"
+#include "matrix/verdict/build.h"
 
 /* With its cells. Until it has finished, its causes are those of the cells so far. */
-Build *store_find_build(Store *store, gint64 id, Sight sight, GError **error);
+Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError **error);
 
 /* NULL or 0 leaves a member out. */
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
 extern const char *const PURPOSE_NAMES[];
 
 /* Without their cells. */
-GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Sight sight, const Page *page,
+GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility visibility, const Page *page,
                              GError **error);
 
 /* Adds to the JSON of each of these builds what its project's history says of it and of its causes. */

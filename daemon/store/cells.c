@@ -5,7 +5,7 @@
 #define SELECT_CELLS                                                                                  \
     "SELECT cells.id, build, axes, allow_failure, cells.state, cells.started_at, cells.finished_at, " \
     "outcome FROM cells "
-#define CELL_IN_SIGHT                                                          \
+#define CELL_IS_VISIBLE                                                        \
     "JOIN builds ON builds.id = build JOIN projects ON projects.id = project " \
     "WHERE (public OR ? IN (-1, project)) AND cells.id = ?"
 #define CELL_FILTERS(of_build)                                                             \
@@ -38,32 +38,32 @@ GPtrArray *cells_read(Transaction *transaction, gint64 build)
     return sql_all(transaction, rows, read_cell, (GDestroyNotify)cell_free);
 }
 
-GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Sight sight, const Page *page,
+GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility visibility, const Page *page,
                             GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction,
                                    filter->build ? SELECT_CELLS CELL_FILTERS("build = ?3")
                                                  : SELECT_CELLS CELL_FILTERS("?3 = 0"),
-                                   "iiitjid", sight, filter->project, filter->build, filter->state,
+                                   "iiitjid", visibility, filter->project, filter->build, filter->state,
                                    json_incref((json_t *)filter->axes), page->before, page->limit);
     g_autoptr(GPtrArray) cells = sql_all(transaction, rows, read_cell, (GDestroyNotify)cell_free);
     return transaction_finish(transaction, error) ? g_steal_pointer(&cells) : NULL;
 }
 
-Cell *store_find_cell(Store *store, gint64 id, Sight sight, GError **error)
+Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction, SELECT_CELLS CELL_IN_SIGHT, "ii", sight, id);
+    sqlite3_stmt *rows = sql_query(transaction, SELECT_CELLS CELL_IS_VISIBLE, "ii", visibility, id);
     g_autoptr(Cell) cell = sql_one(transaction, rows, read_cell, "cell");
     return transaction_finish(transaction, error) ? g_steal_pointer(&cell) : NULL;
 }
 
-int store_find_cell_state(Store *store, gint64 id, Sight sight)
+int store_find_cell_state(Store *store, gint64 id, Visibility visibility)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *row =
-        sql_query(transaction, "SELECT cells.state FROM cells " CELL_IN_SIGHT, "ii", sight, id);
+        sql_query(transaction, "SELECT cells.state FROM cells " CELL_IS_VISIBLE, "ii", visibility, id);
     return sql_next(transaction, row) ? column_name(row, 0, CELL_STATE_NAMES) : -1;
 }
 

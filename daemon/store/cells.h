@@ -12,10 +12,10 @@ typedef struct {
     const json_t *axes; /* values that it must have, by axis */
 } CellFilter;
 
-GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Sight sight, const Page *page,
+GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility visibility, const Page *page,
                             GError **error);
-Cell *store_find_cell(Store *store, gint64 id, Sight sight, GError **error);
+Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error);
 /* Its CellState, or -1 if it cannot be found. */
-int store_find_cell_state(Store *store, gint64 id, Sight sight);
+int store_find_cell_state(Store *store, gint64 id, Visibility visibility);
 /* Whoever may see the cell may see this. */
 json_t *store_find_manifest(Store *store, gint64 cell, GError **error);

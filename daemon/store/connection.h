@@ -14,8 +14,8 @@ typedef struct {
     /* What store_erase_deleted has left to do. */
     gboolean needs_rewrite;
     guint erasure_timer;
-} Connection;
+} DbConnection;
 
 /* Waits for its turn. */
-Connection *store_borrow(Store *store, gboolean writing);
-void store_give_back(Store *store, Connection *connection);
+DbConnection *store_acquire_connection(Store *store, gboolean writing);
+void store_release_connection(Store *store, DbConnection *connection);

@@ -1,4 +1,4 @@
-#include "daemon/store/delivery_rows.h"
+#include "daemon/store/deliveries_private.h"
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
 
@@ -11,7 +11,7 @@ static const char *const RESULT_NAMES[] = {"started", "ignored", "duplicate", "f
 void delivery_free(Delivery *delivery)
 {
     g_free(delivery->forge_id);
-    g_clear_pointer(&delivery->news, news_free);
+    g_clear_pointer(&delivery->forge_event, forge_event_free);
     g_free(delivery->reason);
     g_free(delivery);
 }
@@ -23,21 +23,21 @@ static json_t *encode_id(gint64 id)
 
 json_t *delivery_to_json(const Delivery *delivery)
 {
-    const News *news = delivery->news ? delivery->news : &(News){0};
+    const ForgeEvent *forge_event = delivery->forge_event ? delivery->forge_event : &(ForgeEvent){0};
     return json_pack("{sI ss so ss? so so so so sb ss so so so so}", "id", (json_int_t)delivery->id, "via",
                      VIA_NAMES[delivery->via], "forge_id", encode_text(delivery->forge_id), "event",
-                     delivery->news ? NEWS_KIND_NAMES[news->kind] : NULL, "ref", encode_text(news->ref),
-                     "commit", encode_text(news->commit), "title", encode_text(news->title), "sender",
-                     encode_text(news->sender), "from_fork", news->from_fork, "result",
-                     RESULT_NAMES[delivery->result], "reason", encode_text(delivery->reason), "build",
-                     encode_id(delivery->build), "replay_of", encode_id(delivery->replay_of), "received_at",
-                     encode_time(delivery->received_at));
+                     delivery->forge_event ? FORGE_EVENT_KIND_NAMES[forge_event->kind] : NULL, "ref",
+                     encode_text(forge_event->ref), "commit", encode_text(forge_event->commit), "title",
+                     encode_text(forge_event->title), "sender", encode_text(forge_event->sender), "from_fork",
+                     forge_event->from_fork, "result", RESULT_NAMES[delivery->result], "reason",
+                     encode_text(delivery->reason), "build", encode_id(delivery->build), "replay_of",
+                     encode_id(delivery->replay_of), "received_at", encode_time(delivery->received_at));
 }
 
 void deliver(Transaction *transaction, const Project *project, Delivery *delivery)
 {
-    if (delivery->news)
-        dispatch_delivery(transaction, project, delivery);
+    if (delivery->forge_event)
+        trigger_policy_apply(transaction, project, delivery);
     /* That a poll agrees with the webhooks is no news. */
     if (delivery->via == VIA_POLL && delivery->result == DELIVERY_DUPLICATE)
         return;
@@ -46,8 +46,9 @@ void deliver(Transaction *transaction, const Project *project, Delivery *deliver
             "INSERT INTO deliveries (project, via, forge_id, news, result, reason, build, replay_of, "
             "received_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             "ittjttnni", project->id, VIA_NAMES[delivery->via], delivery->forge_id,
-            delivery->news ? news_to_json(delivery->news) : NULL, RESULT_NAMES[delivery->result],
-            delivery->reason, delivery->build, delivery->replay_of, delivery->received_at);
+            delivery->forge_event ? forge_event_to_json(delivery->forge_event) : NULL,
+            RESULT_NAMES[delivery->result], delivery->reason, delivery->build, delivery->replay_of,
+            delivery->received_at);
     delivery->id = sql_inserted_id(transaction);
     sql_run(transaction,
             "DELETE FROM deliveries WHERE project = ?1 AND id <= "
@@ -62,7 +63,7 @@ gboolean store_deliver(Store *store, const Project *project, Delivery *delivery,
     return transaction_finish(transaction, error);
 }
 
-gboolean store_log_refusal(Store *store, gint64 project, const char *reason, GError **error)
+gboolean store_log_refused_delivery(Store *store, gint64 project, const char *reason, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     sql_run(transaction,
@@ -79,13 +80,13 @@ gboolean store_log_refusal(Store *store, gint64 project, const char *reason, GEr
 
 static gpointer read_delivery(sqlite3_stmt *row)
 {
-    g_autoptr(json_t) news = column_json(row, 3);
+    g_autoptr(json_t) forge_event = column_json(row, 3);
     Delivery *delivery = g_new(Delivery, 1);
     *delivery = (Delivery){
         .id = sqlite3_column_int64(row, 0),
         .via = column_name(row, 1, VIA_NAMES),
         .forge_id = column_text(row, 2),
-        .news = news ? news_from_json(news) : NULL,
+        .forge_event = forge_event ? forge_event_from_json(forge_event) : NULL,
         .result = column_name(row, 4, RESULT_NAMES),
         .reason = column_text(row, 5),
         .build = sqlite3_column_int64(row, 6),

@@ -1,7 +1,7 @@
 /* The log of what a project has heard of its repository, and what came of each piece of news. */
 #pragma once
 
-#include "daemon/forge/news.h"
+#include "daemon/forge/forge_event.h"
 #include "daemon/store/projects.h"
 
 #define DELIVERIES_KEPT 5000 /* for each project */
@@ -11,7 +11,7 @@ typedef enum {
     VIA_POLL,
     VIA_SCHEDULE,
     VIA_REPLAY,
-} Via;
+} DeliveryVia;
 
 typedef enum {
     DELIVERY_STARTED,
@@ -23,9 +23,9 @@ typedef enum {
 
 typedef struct {
     gint64 id;
-    Via via;
-    char *forge_id; /* or NULL */
-    News *news;     /* NULL if it was refused or could not be read */
+    DeliveryVia via;
+    char *forge_id;          /* or NULL */
+    ForgeEvent *forge_event; /* NULL if it was refused or could not be read */
     DeliveryResult result;
     char *reason;
     gint64 build; /* the one that it started, or that makes it a duplicate; or 0 */
@@ -40,7 +40,7 @@ json_t *delivery_to_json(const Delivery *delivery);
 /* Acts on its news, if it has any, and logs it, in one transaction; that sets the rest of its members. */
 gboolean store_deliver(Store *store, const Project *project, Delivery *delivery, GError **error);
 /* Anyone can cause a refusal, so only the latest is kept, and at most one a second is written. */
-gboolean store_log_refusal(Store *store, gint64 project, const char *reason, GError **error);
+gboolean store_log_refused_delivery(Store *store, gint64 project, const char *reason, GError **error);
 
 /* The deleted branches and closed pull requests, in full, that have had no news and no build since. */
 GStrv store_list_ended_refs(Store *store, gint64 project, GError **error);

@@ -2,32 +2,32 @@
 
 #include "matrix/model/each.h"
 
-#define LEAST_READ 16
+#define MIN_COMMITS_READ 16
 
 void history_clear(History *history)
 {
-    g_clear_pointer(&history->lineage, lineage_free);
+    g_clear_pointer(&history->commit_graph, commit_graph_free);
     g_clear_pointer(&history->records, g_ptr_array_unref);
-    g_clear_pointer(&history->pictures, g_hash_table_unref);
+    g_clear_pointer(&history->result_summaries, g_hash_table_unref);
     g_clear_pointer(&history->cells, g_hash_table_unref);
-    g_clear_pointer(&history->met, g_hash_table_unref);
+    g_clear_pointer(&history->seen, g_hash_table_unref);
     g_clear_pointer(&history->commits, g_ptr_array_unref);
 }
 
 static void prepare(History *history)
 {
-    if (history->lineage)
+    if (history->commit_graph)
         return;
-    history->lineage = lineage_new();
-    history->records = g_ptr_array_new_with_free_func((GDestroyNotify)record_free);
+    history->commit_graph = commit_graph_new();
+    history->records = g_ptr_array_new_with_free_func((GDestroyNotify)build_record_free);
     history->commits = g_ptr_array_new_with_free_func(g_free);
-    history->met = g_hash_table_new(g_str_hash, g_str_equal);
+    history->seen = g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-const Lineage *history_lineage(History *history)
+const CommitGraph *history_lineage(History *history)
 {
-    g_assert(history->lineage);
-    return history->lineage;
+    g_assert(history->commit_graph);
+    return history->commit_graph;
 }
 
 const GPtrArray *history_records(History *history)
@@ -38,25 +38,25 @@ const GPtrArray *history_records(History *history)
 
 static gpointer read_record(sqlite3_stmt *row)
 {
-    Record *record = g_new(Record, 1);
-    *record = (Record){
+    BuildRecord *record = g_new(BuildRecord, 1);
+    *record = (BuildRecord){
         .build = sqlite3_column_int64(row, 0),
         .commit = column_text(row, 1),
         .ref = column_text(row, 2),
         .head = column_text(row, 3),
         .rerun = sqlite3_column_int(row, 4),
         .whole = sqlite3_column_int(row, 5),
-        .picture_id = sqlite3_column_int64(row, 6),
+        .result_summary_id = sqlite3_column_int64(row, 6),
     };
     return record;
 }
 
-static void meet(History *history, const char *commit)
+static void enqueue_commit(History *history, const char *commit)
 {
-    if (g_hash_table_contains(history->met, commit))
+    if (g_hash_table_contains(history->seen, commit))
         return;
     g_ptr_array_add(history->commits, g_strdup(commit));
-    g_hash_table_add(history->met, history->commits->pdata[history->commits->len - 1]);
+    g_hash_table_add(history->seen, history->commits->pdata[history->commits->len - 1]);
 }
 
 static void read_commit(History *history, const char *commit)
@@ -65,9 +65,10 @@ static void read_commit(History *history, const char *commit)
     sqlite3_stmt *rows = sql_query(transaction, "SELECT parents FROM commits WHERE project = ? AND hash = ?",
                                    "it", history->project, commit);
     if (sql_next(transaction, rows))
-        for (const char *const *parent = lineage_add(history->lineage, commit, column_peek(rows, 0)); *parent;
-             parent++)
-            meet(history, *parent);
+        for (const char *const *parent =
+                 commit_graph_add(history->commit_graph, commit, column_peek(rows, 0));
+             *parent; parent++)
+            enqueue_commit(history, *parent);
     rows = sql_query(transaction,
                      "SELECT build, hash, ref, head, rerun, whole, picture FROM places "
                      "WHERE project = ? AND hash = ? AND picture IS NOT NULL",
@@ -78,7 +79,7 @@ static void read_commit(History *history, const char *commit)
 
 static int compare_records(gconstpointer a, gconstpointer b)
 {
-    gint64 left = (*(Record *const *)a)->build, right = (*(Record *const *)b)->build;
+    gint64 left = (*(BuildRecord *const *)a)->build, right = (*(BuildRecord *const *)b)->build;
     return (left > right) - (left < right);
 }
 
@@ -97,7 +98,7 @@ gboolean history_is_partial(const History *history)
 void history_start_at(History *history, const char *commit)
 {
     prepare(history);
-    meet(history, commit);
+    enqueue_commit(history, commit);
     read_commits(history, history->commits->len - history->read);
 }
 
@@ -110,17 +111,17 @@ void history_start_at_builds(History *history, const char *ref, gint64 since)
                   "AND picture IS NOT NULL",
                   "iti", history->project, ref, since);
     while (sql_next(history->transaction, rows)) {
-        meet(history, column_peek(rows, 0));
-        meet(history, column_peek(rows, 1));
+        enqueue_commit(history, column_peek(rows, 0));
+        enqueue_commit(history, column_peek(rows, 1));
     }
     read_commits(history, history->commits->len - history->read);
 }
 
-gboolean history_read_on(History *history)
+gboolean history_read_more(History *history)
 {
     if (!history_is_partial(history))
         return FALSE;
-    read_commits(history, MAX(history->read, LEAST_READ));
+    read_commits(history, MAX(history->read, MIN_COMMITS_READ));
     return TRUE;
 }
 
@@ -130,7 +131,7 @@ static void start_at_tip(History *history, const char *ref)
     sqlite3_stmt *rows = sql_query(history->transaction,
                                    "SELECT build, hash, head FROM places WHERE project = ? AND ref = ? "
                                    "AND picture IS NOT NULL AND NOT rerun ORDER BY build DESC LIMIT ?",
-                                   "itd", history->project, ref, TIMELINE_MAX_OVERTAKEN);
+                                   "itd", history->project, ref, TIMELINE_MAX_OUT_OF_ORDER);
     g_autofree char *commit = NULL, *head = NULL;
     gint64 since = 0;
     while (sql_next(history->transaction, rows)) {
@@ -141,16 +142,17 @@ static void start_at_tip(History *history, const char *ref)
         }
     }
     history_start_at_builds(history, ref, since);
-    while (commit && !lineage_descends(history->lineage, head, commit) && history_read_on(history))
+    while (commit && !commit_graph_descends(history->commit_graph, head, commit) &&
+           history_read_more(history))
         continue;
 }
 
-Timeline *history_timeline(History *history, const char *ref, TimelineTest *suffices, gconstpointer context)
+Timeline *history_timeline(History *history, const char *ref, TimelineTest *is_enough, gconstpointer context)
 {
     start_at_tip(history, ref);
     for (;;) {
-        g_autoptr(Timeline) timeline = timeline_new(history->lineage, history->records, ref);
-        if (!suffices || suffices(timeline, context) || !history_read_on(history))
+        g_autoptr(Timeline) timeline = timeline_new(history->commit_graph, history->records, ref);
+        if (!is_enough || is_enough(timeline, context) || !history_read_more(history))
             return g_steal_pointer(&timeline);
     }
 }
@@ -166,29 +168,31 @@ const GPtrArray *history_cells(History *history, gint64 build)
     return cells;
 }
 
-static const Picture *find_picture(History *history, gint64 id)
+static const ResultSummary *find_result_summary(History *history, gint64 id)
 {
-    if (!history->pictures)
-        history->pictures = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)picture_free);
-    Picture *picture = g_hash_table_lookup(history->pictures, GSIZE_TO_POINTER(id));
-    if (picture)
-        return picture;
+    if (!history->result_summaries)
+        history->result_summaries =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)result_summary_free);
+    ResultSummary *result_summary = g_hash_table_lookup(history->result_summaries, GSIZE_TO_POINTER(id));
+    if (result_summary)
+        return result_summary;
     sqlite3_stmt *row = sql_query(history->transaction, "SELECT picture FROM pictures WHERE id = ?", "i", id);
     g_autoptr(json_t) json = sql_next(history->transaction, row) ? column_json(row, 0) : NULL;
-    g_hash_table_insert(history->pictures, GSIZE_TO_POINTER(id), picture = picture_from_json(json));
-    return picture;
+    g_hash_table_insert(history->result_summaries, GSIZE_TO_POINTER(id),
+                        result_summary = result_summary_from_json(json));
+    return result_summary;
 }
 
-Timeline *history_illustrate(History *history, Timeline *timeline)
+Timeline *history_load_summaries(History *history, Timeline *timeline)
 {
-    for (guint i = 0; i < timeline->points->len; i++) {
-        Record *record = g_array_index(timeline->points, Point, i).record;
-        record->picture = find_picture(history, record->picture_id);
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        BuildRecord *record = g_array_index(timeline->entries, TimelineEntry, i).record;
+        record->result_summary = find_result_summary(history, record->result_summary_id);
     }
     return timeline;
 }
 
-static gboolean is_settled(const Cell *cell)
+static gboolean has_verdict(const Cell *cell)
 {
     return cell->outcome.state == CELL_PASSED || cell->outcome.state == CELL_FAILED;
 }
@@ -196,17 +200,17 @@ static gboolean is_settled(const Cell *cell)
 GPtrArray *history_merge_cells(History *history, const GPtrArray *records)
 {
     GPtrArray *merged = g_ptr_array_new();
-    g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH (const Record, record, records) {
+    g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const BuildRecord, record, records) {
         const GPtrArray *cells = history_cells(history, record->build);
         EACH (Cell, cell, cells) {
             g_autofree char *key = axes_key(cell->axes);
-            guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, key));
-            if (!place) {
+            guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));
+            if (!position) {
                 g_ptr_array_add(merged, cell);
-                g_hash_table_insert(places, g_steal_pointer(&key), GUINT_TO_POINTER(merged->len));
-            } else if (!is_settled(merged->pdata[place - 1]) && is_settled(cell)) {
-                merged->pdata[place - 1] = cell;
+                g_hash_table_insert(positions, g_steal_pointer(&key), GUINT_TO_POINTER(merged->len));
+            } else if (!has_verdict(merged->pdata[position - 1]) && has_verdict(cell)) {
+                merged->pdata[position - 1] = cell;
             }
         }
     }

@@ -1,9 +1,9 @@
 /* For the store's own files: one project's history, read as it is needed and once, within one transaction. */
 #pragma once
 
-#include "daemon/store/queue.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/rows.h"
-#include "matrix/analysis/timeline.h"
+#include "matrix/history/timeline.h"
 
 /* For SQL: whether the `axes` of a cell have each value of the object in a parameter. One architecture
  * selects the fat builds that hold it. */
@@ -27,11 +27,11 @@ typedef struct {
     Transaction *transaction;
     gint64 project;
     /* Private. */
-    Lineage *lineage;
+    CommitGraph *commit_graph;
     GPtrArray *records;
-    GHashTable *pictures, *cells;
+    GHashTable *result_summaries, *cells;
     GPtrArray *commits; /* to read, in order; the first `read` have been */
-    GHashTable *met;    /* the same, as a set */
+    GHashTable *seen;   /* the same, as a set */
     guint read;
 } History;
 
@@ -44,22 +44,22 @@ void history_start_at(History *history, const char *commit);
 /* The same for those of a ref's builds from this one on. */
 void history_start_at_builds(History *history, const char *ref, gint64 since);
 /* Reads as many commits again, the nearest first. Returns FALSE if no ancestor was left. */
-gboolean history_read_on(History *history);
+gboolean history_read_more(History *history);
 gboolean history_is_partial(const History *history);
 
 /* The ref's timeline, reaching back until `suffices` is content or there is no more. NULL asks for the tip.
  */
 typedef gboolean TimelineTest(const Timeline *timeline, gconstpointer context);
-Timeline *history_timeline(History *history, const char *ref, TimelineTest *suffices, gconstpointer context);
+Timeline *history_timeline(History *history, const char *ref, TimelineTest *is_enough, gconstpointer context);
 
 /* The history owns what these return. The first two hold what has been read, so something must have been. */
-const Lineage *history_lineage(History *history);
+const CommitGraph *history_lineage(History *history);
 /* The Records of the builds in which a cell passed or failed, oldest first. */
 const GPtrArray *history_records(History *history);
 const GPtrArray *history_cells(History *history, gint64 build);
 
 /* Gives each point its picture, and returns the timeline. */
-Timeline *history_illustrate(History *history, Timeline *timeline);
+Timeline *history_load_summaries(History *history, Timeline *timeline);
 /* Each combination's Cell from the first of these Records in which it passed or failed, or else from the
  * first that has it. The caller owns the list, but not the cells. */
 GPtrArray *history_merge_cells(History *history, const GPtrArray *records);
@@ -74,39 +74,40 @@ GPtrArray *cells_read(Transaction *transaction, gint64 build);
  * search. */
 gint64 builds_first_since(Transaction *transaction, gint64 time);
 /* queue.c */
-gint64 queue_add(Transaction *transaction, gint64 project, const Order *order);
-gboolean queue_is_full(Transaction *transaction);
+gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *build_request);
+gboolean build_queue_is_full(Transaction *transaction);
 /* Returns FALSE if it has finished already. */
-gboolean queue_cancel(Transaction *transaction, gint64 build, const char *reason);
+gboolean build_queue_cancel(Transaction *transaction, gint64 build, const char *reason);
 /* branches.c. Returns FALSE if no branch of that name has been built. */
-gboolean branch_forget(Transaction *transaction, gint64 project, const char *branch);
+gboolean branch_remove(Transaction *transaction, gint64 project, const char *branch);
 
 /* speakers.c. Whether a re-run of chosen cells stands for its commit, as a whole build does. */
-gboolean rerun_speaks(Transaction *transaction, gint64 build);
+gboolean rerun_sets_status(Transaction *transaction, gint64 build);
 /* inherited.c. Takes back the notifications after the message `since` that a ref's build has caused, of
  * regressions that the branch only took over from another. */
-void inherited_withhold(History *history, const char *ref, gint64 since);
+void inherited_regressions_suppress_notifications(History *history, const char *ref, gint64 since);
 
 /* places.c */
-void place_build(Transaction *transaction, gint64 build, const char *ancestry, const char *ref_ancestry);
+void history_update_add_build(Transaction *transaction, gint64 build, const char *ancestry,
+                              const char *ref_ancestry);
 /* Records what a build's cells prove and which signatures they show, in place of any earlier record. */
-void place_portray(History *history, gint64 build);
+void history_update_record_results(History *history, gint64 build);
 /* All that follows from the end of a build. */
-void place_conclude(Transaction *transaction, gint64 build);
+void history_update_finish_build(Transaction *transaction, gint64 build);
 
 /* comparisons.c. The Records to compare it with, newest first; the caller owns the list. */
 GPtrArray *comparison_find_base(History *history, gint64 build);
 /* Each input in which the two cells differ, as manifest_compare_inputs gives them. */
-json_t *cells_contrast(Transaction *transaction, const Cell *from, const Cell *to);
+json_t *cells_compare_inputs(Transaction *transaction, const Cell *from, const Cell *to);
 
 /* regression_upkeep.c. `build` is the one that has just finished, or 0 to reconsider every signature. */
-void regressions_follow(History *history, const char *ref, gint64 build);
+void regression_update_branch(History *history, const char *ref, gint64 build);
 /* For a build that is not the ref's own, and can only narrow what is open, or this signature. */
-void regressions_narrow(History *history, const char *ref, const char *signature);
+void regression_update_narrow(History *history, const char *ref, const char *signature);
 
 /* bisects.c */
 void bisect_start_if_due(History *history);
 /* probes.c. Queues the first build of the bisect with this id. */
-void probes_begin(History *history, gint64 id);
+void bisect_driver_begin(History *history, gint64 id);
 /* Returns FALSE if the build is not one of a bisect's. */
-gboolean probes_take_verdict(History *history, gint64 build);
+gboolean bisect_driver_take_verdict(History *history, gint64 build);

@@ -7,7 +7,7 @@
 
 static const char *const STATE_NAMES[] = {"waiting", "sent", "failed", "dropped", NULL};
 
-void message_free(Message *message)
+void outbox_message_free(OutboxMessage *message)
 {
     g_free(message->project);
     g_free(message->commit);
@@ -20,8 +20,8 @@ void message_free(Message *message)
 
 static gpointer read_message(sqlite3_stmt *row)
 {
-    Message *message = g_new(Message, 1);
-    *message = (Message){
+    OutboxMessage *message = g_new(OutboxMessage, 1);
+    *message = (OutboxMessage){
         .id = sqlite3_column_int64(row, 0),
         .project = column_text(row, 1),
         .commit = column_text(row, 2),
@@ -52,11 +52,12 @@ GPtrArray *store_list_next_messages(Store *store, GError **error)
                   "   ORDER BY iif(listener IS NULL, max(due_at, changed_at), 0), id) "
                   "  FROM outbox WHERE state = 'waiting') ORDER BY max(due_at, changed_at)",
                   "");
-    g_autoptr(GPtrArray) messages = sql_all(transaction, rows, read_message, (GDestroyNotify)message_free);
+    g_autoptr(GPtrArray) messages =
+        sql_all(transaction, rows, read_message, (GDestroyNotify)outbox_message_free);
     return transaction_finish(transaction, error) ? g_steal_pointer(&messages) : NULL;
 }
 
-gboolean store_settle_message(Store *store, const Message *message, GError **error)
+gboolean store_update_message(Store *store, const OutboxMessage *message, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     sql_run(transaction, "UPDATE outbox SET error = ?, text = ?, receipt = ? WHERE id = ?", "ttti",
@@ -82,17 +83,17 @@ GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, G
     return sql_finish_list(transaction, rows, error);
 }
 
-gint64 store_find_pause(Store *store, const char *lane)
+gint64 store_find_rate_limit(Store *store, const char *limit_group)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     return sql_number(transaction,
-                      sql_query(transaction, "SELECT until FROM pauses WHERE lane = ?", "t", lane));
+                      sql_query(transaction, "SELECT until FROM pauses WHERE lane = ?", "t", limit_group));
 }
 
-gboolean store_pause_lane(Store *store, const char *lane, gint64 until, GError **error)
+gboolean store_save_rate_limit(Store *store, const char *limit_group, gint64 until, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     sql_run(transaction, "DELETE FROM pauses WHERE until < ?", "i", clock_now());
-    sql_run(transaction, "REPLACE INTO pauses (lane, until) VALUES (?, ?)", "ti", lane, until);
+    sql_run(transaction, "REPLACE INTO pauses (lane, until) VALUES (?, ?)", "ti", limit_group, until);
     return transaction_finish(transaction, error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 typedef enum {
     MESSAGE_WAITING,
@@ -24,29 +24,29 @@ typedef struct {
     char *error;
     char *text;    /* what was last tried, in short */
     char *receipt; /* a digest of the request that the receiver is known to have had last */
-} Message;
+} OutboxMessage;
 
-void message_free(Message *message);
+void outbox_message_free(OutboxMessage *message);
 
 /* The Messages that are next in line, due or not: each project's status that is due first, and each
  * listener's oldest notification, since those must arrive in order. */
 GPtrArray *store_list_next_messages(Store *store, GError **error);
 /* Records its state, attempts, due time, error, text and receipt. If there is something newer to say by now,
  * it stays waiting. */
-gboolean store_settle_message(Store *store, const Message *message, GError **error);
+gboolean store_update_message(Store *store, const OutboxMessage *message, GError **error);
 /* Of json_t, as the API shows them. */
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error);
 
 /* A lane is the requests that share a receiver's rate limit. Returns 0 if it was never paused. */
-gint64 store_find_pause(Store *store, const char *lane);
-gboolean store_pause_lane(Store *store, const char *lane, gint64 until, GError **error);
+gint64 store_find_rate_limit(Store *store, const char *limit_group);
+gboolean store_save_rate_limit(Store *store, const char *limit_group, gint64 until, GError **error);
 
 /* The build whose state is a commit's status. */
 typedef struct {
     gint64 build; /* 0 if none speaks for it */
     gboolean from_fork;
     gboolean rerun;
-} Speaker;
+} StatusBuild;
 
-gboolean store_find_speaker(Store *store, const char *project, const char *commit, Speaker *speaker,
-                            GError **error);
+gboolean store_find_status_build(Store *store, const char *project, const char *commit,
+                                 StatusBuild *status_build, GError **error);

@@ -1,7 +1,7 @@
 #include "daemon/store/projects.h"
 
-#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
+#include "daemon/store/secret_erasure.h"
 #include "runners/checkout/credentials_change.h"
 #include "runners/system/clock.h"
 
@@ -131,20 +131,20 @@ GArray *store_remove_project(Store *store, gint64 id, GError **error)
     return store_finish_and_erase(store, transaction, error) ? g_steal_pointer(&cells) : NULL;
 }
 
-Project *store_find_project(Store *store, const char *name, Sight sight, GError **error)
+Project *store_find_project(Store *store, const char *name, Visibility visibility, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction, SELECT_PROJECTS "AND name = ?2", "it", sight, name);
+    sqlite3_stmt *rows = sql_query(transaction, SELECT_PROJECTS "AND name = ?2", "it", visibility, name);
     g_autoptr(Project) project =
         sql_one(transaction, rows, read_project, "project; `heddle project list` shows them");
     return transaction_finish(transaction, error) ? g_steal_pointer(&project) : NULL;
 }
 
-GPtrArray *store_list_projects(Store *store, Sight sight, const Page *page, GError **error)
+GPtrArray *store_list_projects(Store *store, Visibility visibility, const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction, SELECT_PROJECTS "AND id < ?2 ORDER BY id DESC LIMIT ?3 + 1",
-                                   "iid", sight, page->before, page->limit);
+                                   "iid", visibility, page->before, page->limit);
     g_autoptr(GPtrArray) projects = sql_all(transaction, rows, read_project, (GDestroyNotify)project_free);
     return transaction_finish(transaction, error) ? g_steal_pointer(&projects) : NULL;
 }

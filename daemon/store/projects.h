@@ -38,5 +38,5 @@ gboolean store_save_remote_head(Store *store, const Project *project, GError **e
 /* With its builds, none of which may be unfinished. Returns the gint64 ids of the cells that went with it. */
 GArray *store_remove_project(Store *store, gint64 id, GError **error);
 
-Project *store_find_project(Store *store, const char *name, Sight sight, GError **error);
-GPtrArray *store_list_projects(Store *store, Sight sight, const Page *page, GError **error);
+Project *store_find_project(Store *store, const char *name, Visibility visibility, GError **error);
+GPtrArray *store_list_projects(Store *store, Visibility visibility, const Page *page, GError **error);

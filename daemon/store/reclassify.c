@@ -2,10 +2,10 @@
 
 #include "daemon/store/history.h"
 #include "daemon/store/logs.h"
-#include "matrix/analysis/retriage.h"
 #include "matrix/model/each.h"
+#include "matrix/verdict/retriage.h"
 
-#define TURN G_TIME_SPAN_SECOND
+#define TIME_SLICE G_TIME_SPAN_SECOND
 #define READ_BYTES (256 * 1024)
 
 static Recipe *parse_recipe(const char *text)
@@ -31,21 +31,22 @@ typedef struct {
     gint64 id, project;
     Recipe *recipe; /* or NULL */
     GPtrArray *cells;
-    GPtrArray *changed;     /* those of them whose failures did */
-    GPtrArray *successions; /* Succession */
-} Subject;
+    GPtrArray *changed;   /* those of them whose failures did */
+    GPtrArray *renamings; /* Succession */
+} ReclassifiedBuild;
 
-static void subject_clear(Subject *subject)
+static void reclassified_build_clear(ReclassifiedBuild *build)
 {
-    g_clear_pointer(&subject->recipe, recipe_free);
-    g_clear_pointer(&subject->cells, g_ptr_array_unref);
-    g_clear_pointer(&subject->changed, g_ptr_array_unref);
-    g_clear_pointer(&subject->successions, g_ptr_array_unref);
+    g_clear_pointer(&build->recipe, recipe_free);
+    g_clear_pointer(&build->cells, g_ptr_array_unref);
+    g_clear_pointer(&build->changed, g_ptr_array_unref);
+    g_clear_pointer(&build->renamings, g_ptr_array_unref);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Subject, subject_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReclassifiedBuild, reclassified_build_clear)
 
 /* Leaves the id at 0 if none is left. */
-static gboolean load_next(Store *store, const Reclassification *work, Subject *subject, GError **error)
+static gboolean load_next(Store *store, const Reclassification *work, ReclassifiedBuild *build,
+                          GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *row = sql_query(transaction,
@@ -55,58 +56,58 @@ static gboolean load_next(Store *store, const Reclassification *work, Subject *s
                                   "AND state IN ('failed', 'error')) ORDER BY build",
                                   "iidd", work->after, work->project, work->all, TRIAGE_VERSION);
     if (sql_next(transaction, row))
-        *subject = (Subject){sqlite3_column_int64(row, 0),
-                             sqlite3_column_int64(row, 1),
-                             parse_recipe(column_peek(row, 2)),
-                             cells_read(transaction, sqlite3_column_int64(row, 0)),
-                             g_ptr_array_new(),
-                             g_ptr_array_new_with_free_func((GDestroyNotify)succession_free)};
+        *build = (ReclassifiedBuild){sqlite3_column_int64(row, 0),
+                                     sqlite3_column_int64(row, 1),
+                                     parse_recipe(column_peek(row, 2)),
+                                     cells_read(transaction, sqlite3_column_int64(row, 0)),
+                                     g_ptr_array_new(),
+                                     g_ptr_array_new_with_free_func((GDestroyNotify)signature_rename_free)};
     return transaction_finish(transaction, error);
 }
 
-static gboolean triage_again(Store *store, Subject *subject, Cell *cell, GError **error)
+static gboolean triage_again(Store *store, ReclassifiedBuild *build, Cell *cell, GError **error)
 {
     g_autoptr(LogReader) reader = log_reader_open(store, cell->id, error);
     if (!reader)
         return FALSE;
-    g_autoptr(Retriage) retriage = retriage_new(subject->recipe ? subject->recipe->triage : NULL, cell);
+    g_autoptr(Retriage) retriage = retriage_new(build->recipe ? build->recipe->triage : NULL, cell);
     g_autofree char *bytes = g_malloc(READ_BYTES);
     gssize length;
     for (gint64 offset = 0; (length = log_reader_read(reader, offset, bytes, READ_BYTES, error)) > 0;
          offset += length)
         retriage_feed(retriage, bytes, length);
-    if (length == 0 && retriage_finish(retriage, subject->successions))
-        g_ptr_array_add(subject->changed, cell);
+    if (length == 0 && retriage_finish(retriage, build->renamings))
+        g_ptr_array_add(build->changed, cell);
     return length == 0;
 }
 
-static gboolean save(Store *store, const Subject *subject, GError **error)
+static gboolean save(Store *store, const ReclassifiedBuild *build, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
-    sql_run(transaction, "UPDATE places SET triage = ? WHERE build = ?", "di", TRIAGE_VERSION, subject->id);
-    if (subject->changed->len == 0)
+    sql_run(transaction, "UPDATE places SET triage = ? WHERE build = ?", "di", TRIAGE_VERSION, build->id);
+    if (build->changed->len == 0)
         return transaction_finish(transaction, error);
 
-    EACH (const Cell, cell, subject->changed) {
+    EACH (const Cell, cell, build->changed) {
         sql_run(transaction, "UPDATE cells SET outcome = ? WHERE id = ?", "ji",
                 outcome_to_json(&cell->outcome), cell->id);
         sql_run(transaction,
                 "UPDATE manifests SET manifest = json_set(manifest, '$.signature', ?) WHERE cell = ?", "ti",
                 ((const Failure *)cell->outcome.failures->pdata[0])->signature, cell->id);
     }
-    EACH (const Succession, succession, subject->successions)
+    EACH (const SignatureRename, renaming, build->renamings)
         sql_run(transaction, "REPLACE INTO successors (project, signature, successor) VALUES (?, ?, ?)",
-                "itt", subject->project, succession->from, succession->to);
-    g_autoptr(GPtrArray) causes = causes_find(subject->cells);
+                "itt", build->project, renaming->from, renaming->to);
+    g_autoptr(GPtrArray) causes = causes_find(build->cells);
     sql_run(transaction, "UPDATE builds SET causes = ? WHERE id = ?", "ji",
-            encode_list(causes, (Encoder)cause_to_json), subject->id);
-    g_auto(History) history = {.transaction = transaction, .project = subject->project};
-    place_portray(&history, subject->id);
+            encode_list(causes, (Encoder)cause_to_json), build->id);
+    g_auto(History) history = {.transaction = transaction, .project = build->project};
+    history_update_record_results(&history, build->id);
     return transaction_finish(transaction, error);
 }
 
 /* Where both signatures have a regression on a branch, they are one fault, and the older id stays. */
-static void hand_down(Transaction *transaction, gint64 project, const char *from, const char *to)
+static void migrate_signature(Transaction *transaction, gint64 project, const char *from, const char *to)
 {
     sql_run(transaction,
             "INSERT INTO notes SELECT project, ?3, note, issue, "
@@ -126,7 +127,7 @@ static void hand_down(Transaction *transaction, gint64 project, const char *from
 }
 
 /* Only once every build has been looked at is it known which signatures are gone. */
-static void settle_project(Transaction *transaction, gint64 project)
+static void migrate_project_signatures(Transaction *transaction, gint64 project)
 {
     sqlite3_stmt *rows =
         sql_query(transaction,
@@ -135,7 +136,7 @@ static void settle_project(Transaction *transaction, gint64 project)
                   "project = ?1 AND cause) ORDER BY rowid DESC",
                   "i", project);
     while (sql_next(transaction, rows))
-        hand_down(transaction, project, column_peek(rows, 0), column_peek(rows, 1));
+        migrate_signature(transaction, project, column_peek(rows, 0), column_peek(rows, 1));
     sql_run(transaction, "UPDATE successors SET settled = TRUE WHERE project = ?", "i", project);
 
     g_auto(History) history = {.transaction = transaction, .project = project};
@@ -145,10 +146,10 @@ static void settle_project(Transaction *transaction, gint64 project)
                      "i", project);
     g_autoptr(GPtrArray) refs = sql_all(transaction, rows, row_text, g_free);
     EACH (const char, ref, refs)
-        regressions_follow(&history, ref, 0);
+        regression_update_branch(&history, ref, 0);
 }
 
-static gboolean settle(Store *store, gint64 project, GError **error)
+static gboolean migrate_signatures(Store *store, gint64 project, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     g_autoptr(json_t) projects =
@@ -157,25 +158,25 @@ static gboolean settle(Store *store, gint64 project, GError **error)
                             "SELECT DISTINCT project FROM successors WHERE NOT settled AND ? IN (0, project)",
                             "i", project));
     for (size_t i = 0; i < json_array_size(projects); i++)
-        settle_project(transaction, decode_integer(json_array_get(projects, i), "project"));
+        migrate_project_signatures(transaction, decode_integer(json_array_get(projects, i), "project"));
     return transaction_finish(transaction, error);
 }
 
 gboolean store_reclassify(Store *store, Reclassification *work, GError **error)
 {
-    for (gint64 end = g_get_monotonic_time() + TURN; g_get_monotonic_time() < end; work->builds++) {
-        g_auto(Subject) subject = {0};
-        if (!load_next(store, work, &subject, error))
+    for (gint64 end = g_get_monotonic_time() + TIME_SLICE; g_get_monotonic_time() < end; work->builds++) {
+        g_auto(ReclassifiedBuild) build = {0};
+        if (!load_next(store, work, &build, error))
             return FALSE;
-        if ((work->done = !subject.id))
-            return settle(store, work->project, error);
-        EACH (Cell, cell, subject.cells)
-            if (cell->outcome.failures->len > 0 && !triage_again(store, &subject, cell, error))
+        if ((work->done = !build.id))
+            return migrate_signatures(store, work->project, error);
+        EACH (Cell, cell, build.cells)
+            if (cell->outcome.failures->len > 0 && !triage_again(store, &build, cell, error))
                 return FALSE;
-        if (!save(store, &subject, error))
+        if (!save(store, &build, error))
             return FALSE;
-        work->changed += (int)subject.changed->len;
-        work->after = subject.id;
+        work->changed += (int)build.changed->len;
+        work->after = build.id;
     }
     return TRUE;
 }

@@ -46,23 +46,23 @@ static const char *pick_statement(const RegressionFilter *filter, gint64 first_b
                          : LIST_REGRESSIONS("regressions_of_project", "TRUE");
 }
 
-GPtrArray *store_list_regressions(Store *store, const RegressionFilter *filter, Sight sight, const Page *page,
-                                  GError **error)
+GPtrArray *store_list_regressions(Store *store, const RegressionFilter *filter, Visibility visibility,
+                                  const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     gint64 first_build = builds_first_since(transaction, filter->since);
     sqlite3_stmt *rows =
-        sql_query(transaction, pick_statement(filter, first_build), "iiidiittttttiji", sight, filter->project,
-                  page->before, page->limit, clock_now(), filter->id, filter->branch, filter->state,
-                  filter->category, filter->signature, filter->trigger, filter->muted, filter->since,
-                  json_incref((json_t *)filter->axes), first_build);
+        sql_query(transaction, pick_statement(filter, first_build), "iiidiittttttiji", visibility,
+                  filter->project, page->before, page->limit, clock_now(), filter->id, filter->branch,
+                  filter->state, filter->category, filter->signature, filter->trigger, filter->muted,
+                  filter->since, json_incref((json_t *)filter->axes), first_build);
     return sql_finish_list(transaction, rows, error);
 }
 
-json_t *store_find_regression(Store *store, gint64 id, Sight sight, GError **error)
+json_t *store_find_regression(Store *store, gint64 id, Visibility visibility, GError **error)
 {
     Page page = page_of_one(id);
     g_autoptr(GPtrArray) found =
-        store_list_regressions(store, &(RegressionFilter){.id = id}, sight, &page, error);
+        store_list_regressions(store, &(RegressionFilter){.id = id}, visibility, &page, error);
     return list_take_one(found, "regression", error);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* NULL or 0 leaves a member out. */
 typedef struct {
@@ -19,6 +19,6 @@ typedef struct {
 } RegressionFilter;
 
 /* Of json_t. */
-GPtrArray *store_list_regressions(Store *store, const RegressionFilter *filter, Sight sight, const Page *page,
-                                  GError **error);
-json_t *store_find_regression(Store *store, gint64 id, Sight sight, GError **error);
+GPtrArray *store_list_regressions(Store *store, const RegressionFilter *filter, Visibility visibility,
+                                  const Page *page, GError **error);
+json_t *store_find_regression(Store *store, gint64 id, Visibility visibility, GError **error);

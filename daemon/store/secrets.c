@@ -1,7 +1,7 @@
 #include "daemon/store/secrets.h"
 
-#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
+#include "daemon/store/secret_erasure.h"
 #include "runners/system/clock.h"
 
 gboolean store_set_secret(Store *store, gint64 project, const char *name, const char *value, GError **error)

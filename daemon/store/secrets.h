@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 #define MOST_SECRETS 100 /* for each project */
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* NULL or 0 leaves a member out. */
 typedef struct {
@@ -14,14 +14,14 @@ typedef struct {
     GStrv terms; /* each of 3 characters or more, and all in the failure's text, file or test */
 } SightingFilter;
 
-GPtrArray *store_list_sightings(Store *store, const SightingFilter *filter, Sight sight, const Page *page,
-                                GError **error);
+GPtrArray *store_list_sightings(Store *store, const SightingFilter *filter, Visibility visibility,
+                                const Page *page, GError **error);
 /* Those that were a cause. Only the filter's project and category count. */
-GPtrArray *store_list_signatures(Store *store, const SightingFilter *filter, Sight sight, const Page *page,
-                                 GError **error);
+GPtrArray *store_list_signatures(Store *store, const SightingFilter *filter, Visibility visibility,
+                                 const Page *page, GError **error);
 /* With its regressions and its latest sightings. One that a newer triage has replaced leads to its successor.
  * `project` may be 0. */
-json_t *store_find_signature(Store *store, const char *signature, gint64 project, Sight sight,
+json_t *store_find_signature(Store *store, const char *signature, gint64 project, Visibility visibility,
                              GError **error);
 
 /* What the project has said of the signature, or JSON's null if nothing. */

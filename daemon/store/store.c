@@ -1,6 +1,6 @@
 #include "daemon/store/connection.h"
-#include "daemon/store/erasure.h"
 #include "daemon/store/rows.h"
+#include "daemon/store/secret_erasure.h"
 #include "matrix/model/text.h"
 #include "runners/job/workspace.h"
 
@@ -14,11 +14,11 @@
 struct Store {
     char *folder;
     char *path;
-    Durability durability;
+    StoreMode store_mode;
     /* SQLite 3.40 can race between one connection's checkpoint and another's write, so only one writes. */
-    Connection *writer;
+    DbConnection *writer;
     GAsyncQueue *idle_writer, *idle_readers;
-    guint turns; /* rises when the writer is lent, and again when it is back */
+    guint write_counter; /* rises when the writer is lent, and again when it is back */
 };
 
 static void finalize(gpointer statement)
@@ -26,7 +26,7 @@ static void finalize(gpointer statement)
     sqlite3_finalize(statement);
 }
 
-static void connection_free(Connection *connection)
+static void connection_free(DbConnection *connection)
 {
     g_clear_handle_id(&connection->erasure_timer, g_source_remove);
     g_hash_table_unref(connection->statements);
@@ -34,18 +34,18 @@ static void connection_free(Connection *connection)
     g_free(connection);
 }
 
-static gboolean fail_to_open(const Store *store, const Connection *connection, GError **error)
+static gboolean fail_to_open(const Store *store, const DbConnection *connection, GError **error)
 {
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot open %s: %s", store->path,
                        sqlite3_errmsg(connection->handle));
 }
 
-static Connection *connect_to(const Store *store, GAsyncQueue *idle, GError **error)
+static DbConnection *connect_to(const Store *store, GAsyncQueue *idle, GError **error)
 {
-    Connection *connection = g_new0(Connection, 1);
+    DbConnection *connection = g_new0(DbConnection, 1);
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
     g_async_queue_push(idle, connection);
-    int mode = store->durability == STORE_READ_ONLY ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+    int mode = store->store_mode == STORE_READ_ONLY ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     if (sqlite3_open_v2(store->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
         sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS) == SQLITE_OK)
         return connection;
@@ -53,32 +53,32 @@ static Connection *connect_to(const Store *store, GAsyncQueue *idle, GError **er
     return NULL;
 }
 
-static gboolean configure(const Store *store, Connection *connection, const char *settings, GError **error)
+static gboolean configure(const Store *store, DbConnection *connection, const char *settings, GError **error)
 {
     return sqlite3_exec(connection->handle, settings, NULL, NULL, NULL) == SQLITE_OK ||
            fail_to_open(store, connection, error);
 }
 
-Connection *store_borrow(Store *store, gboolean writing)
+DbConnection *store_acquire_connection(Store *store, gboolean writing)
 {
-    Connection *connection = g_async_queue_pop(writing ? store->idle_writer : store->idle_readers);
+    DbConnection *connection = g_async_queue_pop(writing ? store->idle_writer : store->idle_readers);
     if (writing)
-        g_atomic_int_inc(&store->turns);
+        g_atomic_int_inc(&store->write_counter);
     return connection;
 }
 
-void store_give_back(Store *store, Connection *connection)
+void store_release_connection(Store *store, DbConnection *connection)
 {
     if (connection == store->writer)
-        g_atomic_int_inc(&store->turns);
+        g_atomic_int_inc(&store->write_counter);
     g_async_queue_push_front(connection == store->writer ? store->idle_writer : store->idle_readers,
                              connection);
 }
 
 guint store_version(Store *store)
 {
-    guint turns = g_atomic_int_get(&store->turns);
-    return turns % 2 ? STORE_CHANGING : turns;
+    guint write_counter = g_atomic_int_get(&store->write_counter);
+    return write_counter % 2 ? STORE_CHANGING : write_counter;
 }
 
 static GStrv list_migrations(void)
@@ -90,7 +90,7 @@ static GStrv list_migrations(void)
 
 /* The number of migrations that the database has had, or -1. It is read before any setting is made, since
  * even those write. */
-static int read_version(const Store *store, Connection *connection, GError **error)
+static int read_version(const Store *store, DbConnection *connection, GError **error)
 {
     sqlite3_stmt *row = NULL;
     gboolean read =
@@ -134,18 +134,18 @@ static gboolean open_to_write(Store *store, GError **error)
     store->writer = connect_to(store, store->idle_writer, error);
     int version = store->writer ? read_version(store, store->writer, error) : -1;
     g_autofree char *settings =
-        g_strconcat("PRAGMA synchronous = ", store->durability == STORE_DURABLE ? "FULL;" : "OFF;",
+        g_strconcat("PRAGMA synchronous = ", store->store_mode == STORE_DURABLE ? "FULL;" : "OFF;",
                     version == 0 ? "PRAGMA auto_vacuum = INCREMENTAL;" : "",
                     "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
                     "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216",
                     NULL);
     if (version < 0 || !configure(store, store->writer, settings, error) || !migrate(store, version, error))
         return FALSE;
-    store->writer->durable = store->durability == STORE_DURABLE;
+    store->writer->durable = store->store_mode == STORE_DURABLE;
     /* The last daemon may have been killed before it was done with that. */
     store_erase_deleted(store);
     for (int i = 0; i < READERS; i++) {
-        Connection *reader = connect_to(store, store->idle_readers, error);
+        DbConnection *reader = connect_to(store, store->idle_readers, error);
         if (!reader || !configure(store, reader, "PRAGMA query_only = ON", error))
             return FALSE;
     }
@@ -158,22 +158,22 @@ static gboolean open_to_read(Store *store, GError **error)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                            "no daemon has run in %s; set HEDDLE_HOME to the daemon's home, on its machine",
                            store->folder);
-    Connection *reader = connect_to(store, store->idle_readers, error);
+    DbConnection *reader = connect_to(store, store->idle_readers, error);
     return reader && read_version(store, reader, error) >= 0;
 }
 
-Store *store_open(const char *folder, Durability durability, GError **error)
+Store *store_open(const char *folder, StoreMode store_mode, GError **error)
 {
     g_autoptr(Store) store = g_new(Store, 1);
     *store = (Store){
         .folder = g_strdup(folder),
         .path = g_build_filename(folder, DATABASE_FILE, NULL),
-        .durability = durability,
+        .store_mode = store_mode,
         .idle_writer = g_async_queue_new_full((GDestroyNotify)connection_free),
         .idle_readers = g_async_queue_new_full((GDestroyNotify)connection_free),
     };
     gboolean opened =
-        durability == STORE_READ_ONLY ? open_to_read(store, error) : open_to_write(store, error);
+        store_mode == STORE_READ_ONLY ? open_to_read(store, error) : open_to_write(store, error);
     return opened ? g_steal_pointer(&store) : NULL;
 }
 
@@ -181,7 +181,7 @@ void store_close(Store *store)
 {
     g_async_queue_unref(store->idle_readers);
     g_async_queue_unref(store->idle_writer);
-    if (store->durability == STORE_THROWAWAY)
+    if (store->store_mode == STORE_TEMPORARY)
         g_unlink(store->path);
     g_free(store->folder);
     g_free(store->path);

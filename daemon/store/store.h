@@ -10,12 +10,12 @@ typedef struct Store Store;
 
 typedef enum {
     STORE_DURABLE,   /* what was committed survives a power failure */
-    STORE_THROWAWAY, /* for one `heddle run`: the database is deleted on closing, and the files stay */
+    STORE_TEMPORARY, /* for one `heddle run`: the database is deleted on closing, and the files stay */
     STORE_READ_ONLY, /* beside a daemon that may be running: nothing is made, migrated or written */
-} Durability;
+} StoreMode;
 
 /* Opens the database in the folder, making and migrating it as needed. One of a newer version is refused. */
-Store *store_open(const char *folder, Durability durability, GError **error);
+Store *store_open(const char *folder, StoreMode store_mode, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
@@ -43,6 +43,6 @@ typedef struct {
 } Page;
 
 /* Whose data someone may read beside that of public projects: one of these, or the id of one project. */
-typedef gint64 Sight;
-#define SIGHT_PUBLIC 0
-#define SIGHT_ALL (-1)
+typedef gint64 Visibility;
+#define VISIBILITY_PUBLIC 0
+#define VISIBILITY_ALL (-1)

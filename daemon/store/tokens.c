@@ -1,7 +1,7 @@
 #include "daemon/store/tokens.h"
 
 #include "daemon/store/rows.h"
-#include "daemon/store/token_rows.h"
+#include "daemon/store/tokens_private.h"
 #include "runners/system/clock.h"
 
 #include <sys/random.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* The token whose secret is in admin.token. */
 #define ADMIN_TOKEN_NAME "admin"
@@ -12,14 +12,14 @@ typedef enum {
     SCOPE_READ,
     SCOPE_TRIGGER,
     SCOPE_ADMIN,
-} Scope;
+} TokenScope;
 
 extern const char *const SCOPE_NAMES[];
 
 typedef struct {
     gint64 id;
     char *name;
-    Scope scope;
+    TokenScope scope;
     gint64 project_id; /* 0 for all projects */
     char *project;
     gint64 created_at;

@@ -5,8 +5,8 @@
 
 struct Transaction {
     Store *store;
-    Connection *connection; /* NULL once it has ended */
-    GPtrArray *used;        /* the statements to reset */
+    DbConnection *connection; /* NULL once it has ended */
+    GPtrArray *used;          /* the statements to reset */
     GError *error;
 };
 
@@ -33,7 +33,7 @@ static void check(Transaction *transaction, int status)
 static Transaction *begin(Store *store, gboolean writing, gboolean syncing)
 {
     Transaction *transaction = g_new(Transaction, 1);
-    *transaction = (Transaction){store, store_borrow(store, writing), g_ptr_array_new(), NULL};
+    *transaction = (Transaction){store, store_acquire_connection(store, writing), g_ptr_array_new(), NULL};
     if (transaction->connection->durable)
         sql_script(transaction, syncing ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     sql_run(transaction, writing ? "BEGIN IMMEDIATE" : "BEGIN", "");
@@ -65,7 +65,7 @@ static void end(Transaction *transaction, gboolean commit)
         sql_run(transaction, "COMMIT", "");
     if (!sqlite3_get_autocommit(transaction->connection->handle))
         sqlite3_exec(transaction->connection->handle, "ROLLBACK", NULL, NULL, NULL);
-    store_give_back(transaction->store, g_steal_pointer(&transaction->connection));
+    store_release_connection(transaction->store, g_steal_pointer(&transaction->connection));
 }
 
 gboolean transaction_finish(Transaction *transaction, GError **error)
@@ -90,7 +90,7 @@ static sqlite3_stmt *prepare(Transaction *transaction, const char *sql)
 {
     if (transaction->error)
         return NULL;
-    Connection *connection = transaction->connection;
+    DbConnection *connection = transaction->connection;
     sqlite3_stmt *statement = g_hash_table_lookup(connection->statements, sql);
     if (!statement) {
         check(transaction,

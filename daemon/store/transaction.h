@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 #include <sqlite3.h>
 

@@ -1,6 +1,6 @@
 #include "matrix/gpu/sharing.h"
 
-#include "matrix/gpu/fit.h"
+#include "matrix/gpu/compat.h"
 
 /* gnome-remote-desktop-daemon holds up to about half of this. */
 #define MAX_RESIDENT_BYTES ((gint64)1 << 30)
@@ -71,5 +71,5 @@ gboolean sharing_explains_out_of_memory(const Card *before, const Card *after, g
         return TRUE;
     /* Residents that stayed as they were are part of the machine, unless they took what the recipe asks for.
      */
-    return !fit_has_memory(before->memory - held_before, asked);
+    return !gpu_compat_has_memory(before->memory - held_before, asked);
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "matrix/gpu/rack.h"
+#include "matrix/gpu/inventory.h"
 
 /* The largest process that a cell must wait for, or NULL if there is none. */
 const GpuProcess *sharing_find_blocker(const Card *card);

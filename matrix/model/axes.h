@@ -2,7 +2,7 @@
  * cuda "12.9", compiler "gcc-12", cpu "aarch64", sm "90a" or, for a fat build, "80+86+89". */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 #define AXIS_CUDA "cuda"
 #define AXIS_COMPILER "compiler"

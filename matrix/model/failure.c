@@ -55,8 +55,8 @@ json_t *failure_to_json(const Failure *failure)
                      encode_text(failure->text), "file", encode_text(failure->file), "hint",
                      encode_text(failure->hint), "step", encode_text(failure->step), "test",
                      encode_text(failure->test), "observed",
-                     failure->has_margin ? json_real(failure->observed) : NULL, "limit",
-                     failure->has_margin ? json_real(failure->limit) : NULL);
+                     failure->has_tolerance ? json_real(failure->observed) : NULL, "limit",
+                     failure->has_tolerance ? json_real(failure->limit) : NULL);
 }
 
 Failure *failure_from_json(const json_t *json)
@@ -71,7 +71,7 @@ Failure *failure_from_json(const json_t *json)
         .hint = decode_text(json, "hint"),
         .step = decode_text(json, "step"),
         .test = decode_text(json, "test"),
-        .has_margin = json_is_number(json_object_get(json, "observed")),
+        .has_tolerance = json_is_number(json_object_get(json, "observed")),
         .observed = json_number_value(json_object_get(json, "observed")),
         .limit = json_number_value(json_object_get(json, "limit")),
     };

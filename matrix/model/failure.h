@@ -1,7 +1,7 @@
 /* One thing that went wrong in a log. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* How the runner's own lines in a log start. */
 #define LOG_NOTE_PREFIX "heddle: "
@@ -48,7 +48,7 @@ typedef struct {
     char *step;  /* the step that printed it; NULL in a log that Heddle did not write */
     char *test;  /* the failing test, or NULL */
     /* For a tolerance failure, where the log gives them. */
-    gboolean has_margin;
+    gboolean has_tolerance;
     double observed;
     double limit;
 } Failure;

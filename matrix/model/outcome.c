@@ -62,7 +62,7 @@ void outcome_clear(Outcome *outcome)
     g_clear_pointer(&outcome->cards, g_ptr_array_unref);
 }
 
-void outcome_conclude(Outcome *outcome, CellState state, const char *format, ...)
+void outcome_set_state(Outcome *outcome, CellState state, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -149,7 +149,7 @@ gboolean cell_state_is_final(CellState state)
     return state != CELL_QUEUED && state != CELL_RUNNING;
 }
 
-char *origin_describe(const Origin *origin)
+char *reuse_origin_describe(const ReuseOrigin *origin)
 {
     return origin->run || !origin->build ? g_strdup(origin->run)
                                          : g_strdup_printf("build %" G_GINT64_FORMAT, origin->build);

@@ -77,17 +77,17 @@ typedef struct {
     gint64 build; /* 0 for none */
     gint64 cell;
     char *run; /* the folder of the `heddle run` that made it; NULL for a daemon's */
-} Origin;
+} ReuseOrigin;
 
 /* "build 12", or the run's folder; NULL for none. The caller frees it. */
-char *origin_describe(const Origin *origin);
-json_t *origin_to_json(const Origin *origin);
-Origin origin_from_json(const json_t *json);
+char *reuse_origin_describe(const ReuseOrigin *origin);
+json_t *reuse_origin_to_json(const ReuseOrigin *origin);
+ReuseOrigin reuse_origin_from_json(const json_t *json);
 
 /* How many compiles the compiler cache answered, could not answer, and was not asked about. */
 typedef struct {
     gint64 hits, misses, uncacheable;
-} CacheTally;
+} CacheCounts;
 
 /* The lists are never NULL. */
 typedef struct {
@@ -101,8 +101,8 @@ typedef struct {
     GPtrArray *tests;         /* TestResult; a step with no reports is one test, named like the step */
     GPtrArray *cards;         /* UsedCard */
     gint64 peak_memory;       /* bytes, over all its processes */
-    CacheTally cache;
-    Origin reused_from; /* if it was not built again */
+    CacheCounts cache;
+    ReuseOrigin reused_from; /* if it was not built again */
 } Outcome;
 
 void outcome_init(Outcome *outcome, CellState state);
@@ -110,7 +110,7 @@ void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 
 /* Sets the state, with its reason as a sentence. */
-void outcome_conclude(Outcome *outcome, CellState state, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void outcome_set_state(Outcome *outcome, CellState state, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Each returns the new entry, which the outcome owns. */
 Step *outcome_add_step(Outcome *outcome, const char *name, StepState state);
 Artifact *outcome_add_artifact(Outcome *outcome, const char *path, const char *sha256, gint64 size);

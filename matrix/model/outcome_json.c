@@ -42,7 +42,7 @@ static gpointer used_card_from_json(const json_t *json)
     return card;
 }
 
-json_t *origin_to_json(const Origin *origin)
+json_t *reuse_origin_to_json(const ReuseOrigin *origin)
 {
     if (!origin->build)
         return json_null();
@@ -50,15 +50,16 @@ json_t *origin_to_json(const Origin *origin)
                      "run", encode_text(origin->run));
 }
 
-Origin origin_from_json(const json_t *json)
+ReuseOrigin reuse_origin_from_json(const json_t *json)
 {
-    return (Origin){decode_integer(json, "build"), decode_integer(json, "cell"), decode_text(json, "run")};
+    return (ReuseOrigin){decode_integer(json, "build"), decode_integer(json, "cell"),
+                         decode_text(json, "run")};
 }
 
-static json_t *cache_tally_to_json(const CacheTally *tally)
+static json_t *cache_counts_to_json(const CacheCounts *counts)
 {
-    return json_pack("{sI sI sI}", "hits", (json_int_t)tally->hits, "misses", (json_int_t)tally->misses,
-                     "uncacheable", (json_int_t)tally->uncacheable);
+    return json_pack("{sI sI sI}", "hits", (json_int_t)counts->hits, "misses", (json_int_t)counts->misses,
+                     "uncacheable", (json_int_t)counts->uncacheable);
 }
 
 json_t *outcome_to_json(const Outcome *outcome)
@@ -71,8 +72,8 @@ json_t *outcome_to_json(const Outcome *outcome)
                      encode_list(outcome->architectures, (Encoder)arch_outcome_to_json), "tests",
                      encode_list(outcome->tests, (Encoder)test_result_to_json), "cards",
                      encode_list(outcome->cards, (Encoder)used_card_to_json), "peak_memory",
-                     (json_int_t)outcome->peak_memory, "cache", cache_tally_to_json(&outcome->cache),
-                     "reused_from", origin_to_json(&outcome->reused_from));
+                     (json_int_t)outcome->peak_memory, "cache", cache_counts_to_json(&outcome->cache),
+                     "reused_from", reuse_origin_to_json(&outcome->reused_from));
 }
 
 static CellState decode_state(const json_t *json)
@@ -92,9 +93,9 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
     outcome->evidence = decode_evidence(json);
     outcome->peak_memory = decode_integer(json, "peak_memory");
     const json_t *cache = json_object_get(json, "cache");
-    outcome->cache = (CacheTally){decode_integer(cache, "hits"), decode_integer(cache, "misses"),
-                                  decode_integer(cache, "uncacheable")};
-    outcome->reused_from = origin_from_json(json_object_get(json, "reused_from"));
+    outcome->cache = (CacheCounts){decode_integer(cache, "hits"), decode_integer(cache, "misses"),
+                                   decode_integer(cache, "uncacheable")};
+    outcome->reused_from = reuse_origin_from_json(json_object_get(json, "reused_from"));
 
     size_t i;
     const json_t *item;

@@ -1,7 +1,7 @@
 /* Exactly which code a build is of. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 #define BRANCH_PREFIX "refs/heads/"
 #define TAG_PREFIX "refs/tags/"

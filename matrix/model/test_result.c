@@ -48,8 +48,9 @@ json_t *test_try_to_json(const TestTry *try)
 {
     return json_pack("{ss sI so so so? so?}", "state", TEST_STATE_NAMES[try->state], "duration_ms",
                      (json_int_t)try->duration_ms, "card", encode_text(try->card), "message",
-                     encode_text(try->message), "observed", try->has_margin ? json_real(try->observed) : NULL,
-                     "limit", try->has_margin ? json_real(try->limit) : NULL);
+                     encode_text(try->message), "observed",
+                     try->has_tolerance ? json_real(try->observed) : NULL, "limit",
+                     try->has_tolerance ? json_real(try->limit) : NULL);
 }
 
 json_t *test_result_to_json(const TestResult *test)
@@ -68,7 +69,7 @@ static void add_try_from_json(TestResult *test, const json_t *json)
                             decode_integer(json, "duration_ms"));
     try->card = decode_text(json, "card");
     try->message = decode_text(json, "message");
-    try->has_margin = json_is_number(json_object_get(json, "observed"));
+    try->has_tolerance = json_is_number(json_object_get(json, "observed"));
     try->observed = json_number_value(json_object_get(json, "observed"));
     try->limit = json_number_value(json_object_get(json, "limit"));
 }

@@ -1,7 +1,7 @@
 /* One test of a cell, with every try at it. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 typedef enum {
     TEST_PASSED,
@@ -17,7 +17,7 @@ typedef struct {
     char *card;    /* the UUID of the card, with commas between several; NULL with none */
     char *message; /* why it failed or was skipped, or NULL */
     /* For a tolerance failure, where the output gives them. */
-    gboolean has_margin;
+    gboolean has_tolerance;
     double observed;
     double limit;
 } TestTry;

@@ -1,27 +1,27 @@
 #include "matrix/plan/plan.h"
 
 #include "matrix/model/each.h"
-#include "matrix/plan/cover.h"
-#include "matrix/plan/defaults.h"
-#include "matrix/plan/judge.h"
-#include "matrix/recipe/suggest.h"
+#include "matrix/model/suggest_name.h"
+#include "matrix/plan/axis_defaults.h"
+#include "matrix/plan/feasibility.h"
+#include "matrix/plan/tier_cover.h"
 
 /* A cell that the recipe names. */
 typedef struct {
     Cell *cell;
     char *left_out; /* why, or NULL while it is in the plan */
-} Entry;
+} PlanEntry;
 
-static void entry_free(Entry *entry)
+static void entry_free(PlanEntry *entry)
 {
     cell_free(entry->cell);
     g_free(entry->left_out);
     g_free(entry);
 }
 
-static Entry *add_entry(GPtrArray *entries, Cell *cell)
+static PlanEntry *add_entry(GPtrArray *entries, Cell *cell)
 {
-    Entry *entry = g_new0(Entry, 1);
+    PlanEntry *entry = g_new0(PlanEntry, 1);
     entry->cell = cell;
     g_ptr_array_add(entries, entry);
     return entry;
@@ -58,7 +58,8 @@ static void expand(const Recipe *recipe, const Inventory *inventory, const char 
                    guint depth, GPtrArray *entries)
 {
     if (depth == recipe->matrix->axes->len) {
-        Cell *cell = judge_cell(recipe, inventory, defaults_complete(given, inventory, default_sm));
+        Cell *cell =
+            feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
         add_entry(entries, cell)->left_out = explain_exclusion(recipe, cell->axes);
         return;
     }
@@ -81,13 +82,13 @@ static void apply_tier(const Recipe *recipe, const Tier *tier, GPtrArray *entrie
     g_autofree gboolean *candidates = g_new(gboolean, entries->len), *chosen = g_new0(gboolean, entries->len);
     for (gsize round = 0; round < G_N_ELEMENTS(rounds); round++) {
         for (guint i = 0; i < entries->len; i++) {
-            const Entry *entry = entries->pdata[i];
+            const PlanEntry *entry = entries->pdata[i];
             candidates[i] = !entry->left_out && entry->cell->outcome.state == rounds[round].state;
         }
-        cover_extend(recipe->matrix, rounds[round].cover, candidates, chosen);
+        tier_cover_extend(recipe->matrix, rounds[round].cover, candidates, chosen);
     }
     for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = entries->pdata[i];
+        PlanEntry *entry = entries->pdata[i];
         if (!entry->left_out && !chosen[i])
             entry->left_out = g_strdup_printf("Tier \"%s\" %s", tier->name,
                                               entry->cell->outcome.state == CELL_UNSUPPORTED
@@ -103,13 +104,14 @@ static void add_includes(const Recipe *recipe, const Inventory *inventory, const
     if (recipe->include->len == 0)
         return;
     g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    EACH (Entry, entry, entries)
+    EACH (PlanEntry, entry, entries)
         g_hash_table_insert(known, axes_key(entry->cell->axes), entry);
 
     EACH (const Axes, given, recipe->include) {
-        g_autoptr(Cell) cell = judge_cell(recipe, inventory, defaults_complete(given, inventory, default_sm));
+        g_autoptr(Cell) cell =
+            feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
         g_autofree char *key = axes_key(cell->axes);
-        Entry *entry = g_hash_table_lookup(known, key);
+        PlanEntry *entry = g_hash_table_lookup(known, key);
         if (entry)
             g_clear_pointer(&entry->left_out, g_free);
         else
@@ -121,7 +123,7 @@ static gboolean fail_unknown(const char *what, const char *typed, const GPtrArra
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     g_ptr_array_extend(names, (GPtrArray *)known, NULL, NULL);
-    g_autofree char *advice = suggest(typed, (const char *const *)names->pdata);
+    g_autofree char *advice = suggest_name(typed, (const char *const *)names->pdata);
     return heddle_fail(error, HEDDLE_ERROR_USAGE, "the recipe has no %s \"%s\"; %s", what, typed,
                        names->len ? advice : "it names none");
 }
@@ -129,12 +131,12 @@ static gboolean fail_unknown(const char *what, const char *typed, const GPtrArra
 /* A mistyped value must not pass just because another one beside it matches. */
 static gboolean check_selected_axis(const Axis *selected, const GPtrArray *entries, GError **error)
 {
-    const Axes *first = ((const Entry *)entries->pdata[0])->cell->axes;
+    const Axes *first = ((const PlanEntry *)entries->pdata[0])->cell->axes;
     if (!axes_get(first, selected->name))
         return fail_unknown("axis", selected->name, first->names, error);
 
     g_autoptr(Selector) offered = selector_new();
-    EACH (const Entry, entry, entries)
+    EACH (const PlanEntry, entry, entries)
         selector_add(offered, selected->name, axes_get(entry->cell->axes, selected->name));
     GPtrArray *values = selector_find(offered, selected->name)->values;
     EACH (const char, value, selected->values)
@@ -151,7 +153,7 @@ static gboolean apply_only(const Selector *only, GPtrArray *entries, GError **er
 
     gboolean kept = FALSE;
     const char *obstacle = "No one cell has all these values";
-    EACH (Entry, entry, entries) {
+    EACH (PlanEntry, entry, entries) {
         gboolean matches = selector_matches(only, entry->cell->axes);
         if (matches && entry->left_out)
             obstacle = entry->left_out;
@@ -181,9 +183,9 @@ static Plan *plan_from_entries(GPtrArray *entries)
     Plan *plan = g_new(Plan, 1);
     plan->cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
     plan->left_out = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    EACH (Entry, entry, entries) {
+    EACH (PlanEntry, entry, entries) {
         if (entry->left_out)
-            outcome_conclude(&entry->cell->outcome, entry->cell->outcome.state, "%s", entry->left_out);
+            outcome_set_state(&entry->cell->outcome, entry->cell->outcome.state, "%s", entry->left_out);
         g_ptr_array_add(entry->left_out ? plan->left_out : plan->cells, g_steal_pointer(&entry->cell));
     }
     return plan;
@@ -196,7 +198,7 @@ Plan *plan_make(const Recipe *recipe, const Inventory *inventory, const char *ti
     if (tier && !chosen)
         return NULL;
 
-    const char *default_sm = defaults_architecture(recipe, inventory);
+    const char *default_sm = axis_defaults_architecture(recipe, inventory);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     g_autoptr(Axes) given = axes_new();
     expand(recipe, inventory, default_sm, given, 0, entries);
@@ -226,8 +228,9 @@ void plan_free(Plan *plan)
 
 Cell *plan_cell(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
 {
-    return judge_cell(recipe, inventory,
-                      defaults_complete(axes, inventory, defaults_architecture(recipe, inventory)));
+    return feasibility_make_cell(
+        recipe, inventory,
+        axis_defaults_complete(axes, inventory, axis_defaults_architecture(recipe, inventory)));
 }
 
 const char *plan_tier_for_event(const Recipe *recipe, const char *event)

@@ -9,7 +9,7 @@ gboolean is_variable_name(const char *name)
            !name[strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
-static gboolean check_variable(const Node *node, const char *name, GError **error)
+static gboolean check_variable(const YamlNode *node, const char *name, GError **error)
 {
     if (!is_variable_name(name))
         return node_fail(node, error, "\"%s\" cannot name a variable; use letters, digits and _", name);
@@ -18,7 +18,7 @@ static gboolean check_variable(const Node *node, const char *name, GError **erro
     return TRUE;
 }
 
-static gboolean read_assignment(const Node *node, gpointer target, GError **error)
+static gboolean read_assignment(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
@@ -29,14 +29,14 @@ static gboolean read_assignment(const Node *node, gpointer target, GError **erro
     return check_variable(node, name, error);
 }
 
-gboolean read_env(const Node *node, gpointer target, GError **error)
+gboolean read_env(const YamlNode *node, gpointer target, GError **error)
 {
     if (node->kind != NODE_MAPPING)
         return read_list(node, read_assignment, target, error);
 
     g_autoptr(GStrvBuilder) assignments = g_strv_builder_new();
     for (guint i = 0; i < node->keys->len; i++) {
-        const Node *key = node->keys->pdata[i], *value = node->items->pdata[i];
+        const YamlNode *key = node->keys->pdata[i], *value = node->items->pdata[i];
         if (!check_variable(key, key->text, error) || !node_expect(value, NODE_TEXT, error))
             return FALSE;
         g_autofree char *assignment = g_strconcat(key->text, "=", value->text, NULL);

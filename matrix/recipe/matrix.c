@@ -2,32 +2,32 @@
 #include "matrix/recipe/sections.h"
 
 #include "matrix/model/each.h"
-#include "matrix/recipe/spelling.h"
+#include "matrix/recipe/normalize.h"
 
-char *read_axis_value(const char *axis, const Node *node, GError **error)
+char *read_axis_value(const char *axis, const YamlNode *node, GError **error)
 {
     if (node->kind == NODE_LIST && g_str_equal(axis, AXIS_SM)) {
         g_autoptr(GString) members = g_string_new(NULL);
-        EACH (const Node, item, node->items) {
+        EACH (const YamlNode, item, node->items) {
             g_autofree char *member = read_axis_value(axis, item, error);
             if (!member)
                 return NULL;
             g_string_append_printf(members, "%s%s", members->len ? "+" : "", member);
         }
-        char *fat = spell_value(axis, members->str, error);
+        char *fat = normalize_axis_value(axis, members->str, error);
         if (!fat)
-            node_blame(node, error);
+            node_prefix_error(node, error);
         return fat;
     }
     if (!node_expect(node, NODE_TEXT, error))
         return NULL;
-    char *value = spell_value(axis, node->text, error);
+    char *value = normalize_axis_value(axis, node->text, error);
     if (!value)
-        node_blame(node, error);
+        node_prefix_error(node, error);
     return value;
 }
 
-gboolean expect_values(const char *axis, const Node *node, GError **error)
+gboolean expect_values(const char *axis, const YamlNode *node, GError **error)
 {
     return node_count(node) > 0 ||
            node_fail(node, error, "%s has no value; give one, or remove the key", axis);
@@ -41,13 +41,13 @@ guint64 count_combinations(const Selector *matrix)
     return count;
 }
 
-gboolean fail_too_many_cells(const Node *node, GError **error)
+gboolean fail_too_many_cells(const YamlNode *node, GError **error)
 {
     return node_fail(node, error, "with these the matrix has more than %d cells, which is the limit",
                      RECIPE_MAX_CELLS);
 }
 
-static gboolean read_axis(const char *axis, const Node *node, Selector *matrix, GError **error)
+static gboolean read_axis(const char *axis, const YamlNode *node, Selector *matrix, GError **error)
 {
     if (!expect_values(axis, node, error))
         return FALSE;
@@ -62,7 +62,7 @@ static gboolean read_axis(const char *axis, const Node *node, Selector *matrix, 
     return TRUE;
 }
 
-static gboolean check_var_name(const Node *key, const Selector *matrix, GError **error)
+static gboolean check_var_name(const YamlNode *key, const Selector *matrix, GError **error)
 {
     if (!is_variable_name(key->text) || strlen(key->text) > VAR_MAX_BYTES)
         return node_fail(key, error, "\"%s\" cannot be part of $HEDDLE_VAR_NAME; use letters, digits and _",
@@ -82,12 +82,12 @@ static gboolean check_var_name(const Node *key, const Selector *matrix, GError *
            node_fail(key, error, "more than %d vars, which is the limit", RECIPE_MAX_VARS);
 }
 
-static gboolean read_vars(const Node *node, gpointer matrix, GError **error)
+static gboolean read_vars(const YamlNode *node, gpointer matrix, GError **error)
 {
     if (!node_expect(node, NODE_MAPPING, error))
         return FALSE;
     for (guint i = 0; i < node->keys->len; i++) {
-        const Node *key = node->keys->pdata[i];
+        const YamlNode *key = node->keys->pdata[i];
         if (!check_var_name(key, matrix, error) ||
             !read_axis(key->text, node->items->pdata[i], matrix, error))
             return FALSE;
@@ -95,27 +95,27 @@ static gboolean read_vars(const Node *node, gpointer matrix, GError **error)
     return TRUE;
 }
 
-static gboolean read_cuda(const Node *node, gpointer matrix, GError **error)
+static gboolean read_cuda(const YamlNode *node, gpointer matrix, GError **error)
 {
     return read_axis(AXIS_CUDA, node, matrix, error);
 }
 
-static gboolean read_compiler(const Node *node, gpointer matrix, GError **error)
+static gboolean read_compiler(const YamlNode *node, gpointer matrix, GError **error)
 {
     return read_axis(AXIS_COMPILER, node, matrix, error);
 }
 
-static gboolean read_cpu(const Node *node, gpointer matrix, GError **error)
+static gboolean read_cpu(const YamlNode *node, gpointer matrix, GError **error)
 {
     return read_axis(AXIS_CPU, node, matrix, error);
 }
 
-static gboolean read_sm(const Node *node, gpointer matrix, GError **error)
+static gboolean read_sm(const YamlNode *node, gpointer matrix, GError **error)
 {
     return read_axis(AXIS_SM, node, matrix, error);
 }
 
-gboolean read_matrix(const Node *node, gpointer target, GError **error)
+gboolean read_matrix(const YamlNode *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
         SECTION(AXIS_CUDA, read_cuda),

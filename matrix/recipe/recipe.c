@@ -1,14 +1,14 @@
 #include "matrix/recipe/recipe.h"
 
-#include "matrix/recipe/components.h"
+#include "matrix/recipe/normalize.h"
 #include "matrix/recipe/sections.h"
-#include "matrix/recipe/spelling.h"
+#include "matrix/recipe/toolkit_components.h"
 
 #include <string.h>
 
-#define MOST_TRIAGE_PATTERNS 256
+#define MAX_TRIAGE_PATTERNS 256
 
-static gboolean read_component(const Node *node, gpointer target, GError **error)
+static gboolean read_component(const YamlNode *node, gpointer target, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     for (const Component *component = COMPONENTS; component->name; component++)
@@ -16,14 +16,14 @@ static gboolean read_component(const Node *node, gpointer target, GError **error
     return read_name(node, "toolkit component", (const char *const *)names->pdata, target, error);
 }
 
-static gboolean read_needs(const Node *node, gpointer target, GError **error)
+static gboolean read_needs(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_component, target, error);
 }
 
 /* These become arguments of an installer that runs outside the sandbox, so none may read as an option, a
  * channel, an address or a file. */
-static gboolean read_package(const Node *node, gpointer target, GError **error)
+static gboolean read_package(const YamlNode *node, gpointer target, GError **error)
 {
     if (!node_expect(node, NODE_TEXT, error))
         return FALSE;
@@ -40,12 +40,12 @@ static gboolean read_package(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_packages(const Node *node, gpointer target, GError **error)
+static gboolean read_packages(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_package, target, error);
 }
 
-static gboolean read_limits(const Node *node, gpointer recipe, GError **error)
+static gboolean read_limits(const YamlNode *node, gpointer recipe, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("memory", read_size, Recipe, memory_limit),
@@ -59,22 +59,22 @@ typedef struct {
     char *match;
     int category;
     char *hint;
-} Rule;
+} RecipeRule;
 
-static gboolean read_category(const Node *node, gpointer target, GError **error)
+static gboolean read_category(const YamlNode *node, gpointer target, GError **error)
 {
     return read_choice(node, "category", CATEGORY_NAMES, target, error);
 }
 
-static gboolean read_rule(const Node *node, TriageRules *rules, GError **error)
+static gboolean read_rule(const YamlNode *node, TriageRules *rules, GError **error)
 {
     static const Field FIELDS[] = {
-        FIELD("match", read_text, Rule, match),
-        FIELD("category", read_category, Rule, category),
-        FIELD("hint", read_text, Rule, hint),
+        FIELD("match", read_text, RecipeRule, match),
+        FIELD("category", read_category, RecipeRule, category),
+        FIELD("hint", read_text, RecipeRule, hint),
         {0},
     };
-    Rule rule = {.category = -1};
+    RecipeRule rule = {.category = -1};
     gboolean read = read_fields(node, FIELDS, &rule, error);
     g_autofree char *match = rule.match, *hint = rule.hint;
     if (!read)
@@ -83,38 +83,39 @@ static gboolean read_rule(const Node *node, TriageRules *rules, GError **error)
         return node_fail(node, error, "this rule has no %s; a rule needs a match and a category",
                          match ? "category" : "match");
     return triage_rules_add(rules, match, rule.category, hint, error) ||
-           node_blame(node_get(node, "match"), error);
+           node_prefix_error(node_get(node, "match"), error);
 }
 
-static gboolean read_ignored(const Node *node, TriageRules *rules, GError **error)
+static gboolean read_ignored(const YamlNode *node, TriageRules *rules, GError **error)
 {
     g_autofree char *pattern = NULL;
     return read_text(node, &pattern, error) &&
-           (triage_rules_ignore(rules, pattern, error) || node_blame(node, error));
+           (triage_rules_ignore(rules, pattern, error) || node_prefix_error(node, error));
 }
 
-static gboolean read_patterns(const Node *node, gboolean (*read)(const Node *, TriageRules *, GError **),
+static gboolean read_patterns(const YamlNode *node,
+                              gboolean (*read)(const YamlNode *, TriageRules *, GError **),
                               TriageRules *rules, GError **error)
 {
-    if (node_count(node) > MOST_TRIAGE_PATTERNS)
-        return node_fail(node, error, "more than %d patterns, which is the limit", MOST_TRIAGE_PATTERNS);
+    if (node_count(node) > MAX_TRIAGE_PATTERNS)
+        return node_fail(node, error, "more than %d patterns, which is the limit", MAX_TRIAGE_PATTERNS);
     for (guint i = 0; i < node_count(node); i++)
         if (!read(node_item(node, i), rules, error))
             return FALSE;
     return TRUE;
 }
 
-static gboolean read_rules(const Node *node, gpointer rules, GError **error)
+static gboolean read_rules(const YamlNode *node, gpointer rules, GError **error)
 {
     return read_patterns(node, read_rule, rules, error);
 }
 
-static gboolean read_ignore(const Node *node, gpointer rules, GError **error)
+static gboolean read_ignore(const YamlNode *node, gpointer rules, GError **error)
 {
     return read_patterns(node, read_ignored, rules, error);
 }
 
-static gboolean read_triage(const Node *node, gpointer recipe, GError **error)
+static gboolean read_triage(const YamlNode *node, gpointer recipe, GError **error)
 {
     static const Field FIELDS[] = {SECTION("rules", read_rules), SECTION("ignore", read_ignore), {0}};
     return read_fields(node, FIELDS, ((Recipe *)recipe)->triage, error);
@@ -173,7 +174,7 @@ static Recipe *recipe_new(void)
 
 Recipe *recipe_parse(const char *name, const char *text, gsize length, GError **error)
 {
-    g_autoptr(Document) document = document_parse(name, text, length, error);
+    g_autoptr(YamlDocument) document = document_parse(name, text, length, error);
     g_autoptr(Recipe) recipe = recipe_new();
     if (!document || !read_fields(document->root, RECIPE_FIELDS, recipe, error))
         return NULL;
@@ -220,7 +221,7 @@ gboolean recipe_parse_selection(Selector *selector, const char *text, GError **e
     const char *axis = built_in ? lower : parts[0];
     g_auto(GStrv) texts = built_in && *parts[1] ? g_strsplit(parts[1], ",", -1) : g_strdupv(parts + 1);
     for (char **typed = texts; *typed; typed++) {
-        g_autofree char *value = spell_value(axis, *typed, error);
+        g_autofree char *value = normalize_axis_value(axis, *typed, error);
         if (!value)
             return FALSE;
         selector_add(selector, axis, value);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "matrix/model/axes.h"
-#include "matrix/recipe/document.h"
 #include "matrix/triage/triage.h"
+#include "matrix/yaml/document.h"
 
 #define RECIPE_FILE ".heddle.yml"
 #define RECIPE_MAX_BYTES DOCUMENT_MAX_BYTES

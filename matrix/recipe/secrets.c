@@ -3,26 +3,26 @@
 
 #include "matrix/model/outcome.h"
 
-#define LONGEST_NAME 100
+#define MAX_NAME_BYTES 100
 
 gboolean recipe_check_secret_name(const char *name, GError **error)
 {
     /* Not quoted, since what stands in a name's place by mistake is usually the value. */
-    return (is_variable_name(name) && strlen(name) <= LONGEST_NAME && !g_str_has_prefix(name, "HEDDLE_")) ||
+    return (is_variable_name(name) && strlen(name) <= MAX_NAME_BYTES && !g_str_has_prefix(name, "HEDDLE_")) ||
            heddle_fail(
                error, HEDDLE_ERROR_USAGE,
                "a secret is named like a variable, with up to %d letters, digits and _, and not HEDDLE_ "
                "first",
-               LONGEST_NAME);
+               MAX_NAME_BYTES);
 }
 
-static gboolean read_secret(const Node *node, gpointer target, GError **error)
+static gboolean read_secret(const YamlNode *node, gpointer target, GError **error)
 {
     return read_text(node, target, error) &&
-           (recipe_check_secret_name(node->text, error) || node_blame(node, error));
+           (recipe_check_secret_name(node->text, error) || node_prefix_error(node, error));
 }
 
-gboolean read_secrets(const Node *node, gpointer target, GError **error)
+gboolean read_secrets(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_secret, target, error);
 }

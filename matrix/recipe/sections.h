@@ -1,35 +1,35 @@
 /* The readers of a recipe's larger keys, for recipe.c's table. */
 #pragma once
 
-#include "matrix/recipe/fields.h"
 #include "matrix/recipe/recipe.h"
+#include "matrix/yaml/fields.h"
 
 /* matrix.c */
-Reader read_matrix; /* Recipe */
+FieldReader read_matrix; /* Recipe */
 /* In its canonical spelling, where a list of architectures is one fat build. The caller frees it. */
-char *read_axis_value(const char *axis, const Node *node, GError **error);
+char *read_axis_value(const char *axis, const YamlNode *node, GError **error);
 /* Fails for a blank or an empty list. */
-gboolean expect_values(const char *axis, const Node *node, GError **error);
+gboolean expect_values(const char *axis, const YamlNode *node, GError **error);
 guint64 count_combinations(const Selector *matrix);
-gboolean fail_too_many_cells(const Node *node, GError **error);
+gboolean fail_too_many_cells(const YamlNode *node, GError **error);
 
 /* entries.c. Each needs the matrix, and allow_failure the includes too. */
-Reader read_include, read_exclude, read_allow_failure; /* Recipe */
+FieldReader read_include, read_exclude, read_allow_failure; /* Recipe */
 
 /* steps.c */
-Reader read_fetch, read_build;   /* Recipe */
-Reader read_test, read_gpu_test; /* TestStep */
-Reader read_checkout_paths;      /* GStrv */
+FieldReader read_fetch, read_build;   /* Recipe */
+FieldReader read_test, read_gpu_test; /* TestStep */
+FieldReader read_checkout_paths;      /* GStrv */
 void test_step_clear(TestStep *step);
 
 /* env.c */
-Reader read_env; /* GStrv */
+FieldReader read_env; /* GStrv */
 /* Whether a shell takes it as the name of a variable. */
 gboolean is_variable_name(const char *name);
 
 /* secrets.c */
-Reader read_secrets; /* GStrv */
+FieldReader read_secrets; /* GStrv */
 
 /* tiers.c */
-Reader read_tiers; /* GPtrArray * of Tier */
+FieldReader read_tiers; /* GPtrArray * of Tier */
 void tier_free(Tier *tier);

@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#define MOST_RETRIES 10
-#define MOST_GPUS 64
+#define MAX_RETRIES 10
+#define MAX_GPUS 64
 
-static gboolean read_script(const Node *node, gpointer target, GError **error)
+static gboolean read_script(const YamlNode *node, gpointer target, GError **error)
 {
     if (node_count(node) == 0)
         return node_fail(node, error, "this lists no command; give one, or remove the key");
@@ -24,7 +24,7 @@ static gboolean read_script(const Node *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_checkout_path(const Node *node, gpointer target, GError **error)
+static gboolean read_checkout_path(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *text = NULL;
     if (!read_text(node, &text, error))
@@ -50,35 +50,35 @@ static gboolean read_checkout_path(const Node *node, gpointer target, GError **e
     return TRUE;
 }
 
-gboolean read_checkout_paths(const Node *node, gpointer target, GError **error)
+gboolean read_checkout_paths(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_checkout_path, target, error);
 }
 
-static gboolean read_pattern(const Node *node, gpointer target, GError **error)
+static gboolean read_pattern(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
         return FALSE;
     g_autoptr(GRegex) regex = g_regex_new(node->text, 0, 0, error);
-    return regex || node_blame(node, error);
+    return regex || node_prefix_error(node, error);
 }
 
-static gboolean read_retries(const Node *node, gpointer target, GError **error)
+static gboolean read_retries(const YamlNode *node, gpointer target, GError **error)
 {
-    return read_integer(node, 0, MOST_RETRIES, target, error);
+    return read_integer(node, 0, MAX_RETRIES, target, error);
 }
 
-static gboolean read_gpus(const Node *node, gpointer target, GError **error)
+static gboolean read_gpus(const YamlNode *node, gpointer target, GError **error)
 {
-    return read_integer(node, 1, MOST_GPUS, target, error);
+    return read_integer(node, 1, MAX_GPUS, target, error);
 }
 
-static gboolean read_require(const Node *node, gpointer target, GError **error)
+static gboolean read_require(const YamlNode *node, gpointer target, GError **error)
 {
     return read_choice(node, "require", (const char *[]){"any", "all", "none", NULL}, target, error);
 }
 
-static gboolean read_sanitizer(const Node *node, gpointer target, GError **error)
+static gboolean read_sanitizer(const YamlNode *node, gpointer target, GError **error)
 {
     return read_name(node, "sanitizer",
                      (const char *[]){"memcheck", "racecheck", "initcheck", "synccheck", NULL}, target,
@@ -91,7 +91,8 @@ static gboolean read_sanitizer(const Node *node, gpointer target, GError **error
         FIELD("fail", read_pattern, TestStep, fail), FIELD("secrets", read_secrets, TestStep, secrets)
 
 /* `run` is the member of the object that the fields read the command into. */
-static gboolean read_step(const Node *node, const Field *fields, gpointer object, char **run, GError **error)
+static gboolean read_step(const YamlNode *node, const Field *fields, gpointer object, char **run,
+                          GError **error)
 {
     if (node->kind != NODE_MAPPING)
         return read_script(node, run, error);
@@ -99,21 +100,21 @@ static gboolean read_step(const Node *node, const Field *fields, gpointer object
            (*run || node_fail(node, error, "this step has no command; add `run: COMMAND`"));
 }
 
-gboolean read_fetch(const Node *node, gpointer recipe, GError **error)
+gboolean read_fetch(const YamlNode *node, gpointer recipe, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("run", read_script, Recipe, fetch), FIELD("secrets", read_secrets, Recipe, fetch_secrets), {0}};
     return read_step(node, FIELDS, recipe, &((Recipe *)recipe)->fetch, error);
 }
 
-gboolean read_build(const Node *node, gpointer recipe, GError **error)
+gboolean read_build(const YamlNode *node, gpointer recipe, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("run", read_script, Recipe, build), FIELD("secrets", read_secrets, Recipe, build_secrets), {0}};
     return read_step(node, FIELDS, recipe, &((Recipe *)recipe)->build, error);
 }
 
-gboolean read_test(const Node *node, gpointer step, GError **error)
+gboolean read_test(const YamlNode *node, gpointer step, GError **error)
 {
     static const char NO_CARD[] = "test runs with no card: use gpu_test";
     static const Field FIELDS[] = {
@@ -127,7 +128,7 @@ gboolean read_test(const Node *node, gpointer step, GError **error)
     return read_step(node, FIELDS, step, &((TestStep *)step)->run, error);
 }
 
-gboolean read_gpu_test(const Node *node, gpointer step, GError **error)
+gboolean read_gpu_test(const YamlNode *node, gpointer step, GError **error)
 {
     static const Field FIELDS[] = {
         TEST_FIELDS,

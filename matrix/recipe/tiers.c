@@ -4,35 +4,35 @@
 #include "matrix/model/each.h"
 #include "matrix/recipe/cron.h"
 
-static gboolean read_cover(const Node *node, gpointer target, GError **error)
+static gboolean read_cover(const YamlNode *node, gpointer target, GError **error)
 {
     return read_choice(node, "cover", (const char *[]){"full", "pairwise", "each-value", NULL}, target,
                        error);
 }
 
-static gboolean read_event(const Node *node, gpointer target, GError **error)
+static gboolean read_event(const YamlNode *node, gpointer target, GError **error)
 {
     return read_name(node, "event", (const char *[]){"push", "tag", "pull_request", NULL}, target, error);
 }
 
-static gboolean read_events(const Node *node, gpointer target, GError **error)
+static gboolean read_events(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_event, target, error);
 }
 
-static gboolean read_schedule(const Node *node, gpointer target, GError **error)
+static gboolean read_schedule(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *text = NULL;
     if (!read_text(node, &text, error))
         return FALSE;
     if (!cron_parse(&(Cron){0}, text, error))
-        return node_blame(node, error);
+        return node_prefix_error(node, error);
     g_auto(GStrv) fields = g_regex_split_simple("\\s+", g_strstrip(text), 0, 0);
     *(char **)target = g_strjoinv(" ", fields);
     return TRUE;
 }
 
-static gboolean check_events_are_free(const Node *node, const Tier *tier, const GPtrArray *earlier,
+static gboolean check_events_are_free(const YamlNode *node, const Tier *tier, const GPtrArray *earlier,
                                       GError **error)
 {
     for (char **event = tier->on; *event; event++)
@@ -53,7 +53,7 @@ void tier_free(Tier *tier)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tier, tier_free)
 
-static gboolean read_tier(const Node *key, const Node *node, GPtrArray *tiers, GError **error)
+static gboolean read_tier(const YamlNode *key, const YamlNode *node, GPtrArray *tiers, GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("cover", read_cover, Tier, cover),
@@ -75,7 +75,7 @@ static gboolean read_tier(const Node *key, const Node *node, GPtrArray *tiers, G
     return TRUE;
 }
 
-gboolean read_tiers(const Node *node, gpointer target, GError **error)
+gboolean read_tiers(const YamlNode *node, gpointer target, GError **error)
 {
     if (!node_expect(node, NODE_MAPPING, error))
         return FALSE;

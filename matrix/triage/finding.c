@@ -1,9 +1,9 @@
 #include "matrix/triage/finding.h"
 
-#include "matrix/triage/knowledge.h"
+#include "matrix/triage/cuda_facts.h"
 #include "matrix/triage/signature.h"
 
-static void go_by(Finding *finding, const Rule *rule)
+static void set_rule(Finding *finding, const Rule *rule)
 {
     finding->rule = rule;
     finding->category = rule->category;
@@ -13,14 +13,14 @@ static void go_by(Finding *finding, const Rule *rule)
 Finding *finding_new(const Rule *rule, gint64 line, char *text)
 {
     Finding *finding = g_rc_box_new(Finding);
-    *finding = (Finding){.topic = CATEGORY_UNKNOWN,
+    *finding = (Finding){.keyword_category = CATEGORY_UNKNOWN,
                          .rank = rule->rank,
                          .line = line,
                          .last_line = line,
                          .text = text,
-                         .is_fleeting = rule->fleeting,
+                         .is_recoverable = rule->fleeting,
                          .is_confirmed = rule->certain};
-    go_by(finding, rule);
+    set_rule(finding, rule);
     return finding;
 }
 
@@ -81,13 +81,13 @@ void finding_amend(Finding *finding, const Rule *rule, const Matcher *matcher)
     if (rule->category == CATEGORY_COMPILER_CRASH)
         finding->rank = RANK_CAUSE;
     if (rule->category != CATEGORY_UNKNOWN)
-        go_by(finding, rule);
+        set_rule(finding, rule);
     finding_take_groups(finding, matcher);
 }
 
 gboolean finding_is_known(const Finding *finding)
 {
-    return finding->category != CATEGORY_UNKNOWN || finding->topic != CATEGORY_UNKNOWN;
+    return finding->category != CATEGORY_UNKNOWN || finding->keyword_category != CATEGORY_UNKNOWN;
 }
 
 static gboolean is_alike(const Finding *a, const Finding *b)
@@ -96,18 +96,18 @@ static gboolean is_alike(const Finding *a, const Finding *b)
            !g_strcmp0(a->scope, b->scope);
 }
 
-static char *place_of(const Finding *finding)
+static char *signature_file(const Finding *finding)
 {
-    gboolean has_place = finding->rule->per != PER_FAULT || category_is_assertion(finding->category);
-    return has_place && finding->file ? signature_file_stem(finding->file) : NULL;
+    gboolean has_file = finding->rule->per != PER_FAULT || category_is_assertion(finding->category);
+    return has_file && finding->file ? signature_file_stem(finding->file) : NULL;
 }
 
 gboolean finding_repeats(const Finding *a, const Finding *b)
 {
     if (!is_alike(a, b))
         return FALSE;
-    g_autofree char *place_a = place_of(a), *place_b = place_of(b);
-    return !g_strcmp0(place_a, place_b);
+    g_autofree char *stem_a = signature_file(a), *stem_b = signature_file(b);
+    return !g_strcmp0(stem_a, stem_b);
 }
 
 char *triage_test_signature(Category category, const char *test)
@@ -115,7 +115,8 @@ char *triage_test_signature(Category category, const char *test)
     return signature_make(CATEGORY_NAMES[category], NULL, test);
 }
 
-static char *sign_test(const Finding *finding, Category category, const char *test, gboolean is_program)
+static char *make_test_signature(const Finding *finding, Category category, const char *test,
+                                 gboolean is_program)
 {
     if (!is_program || !finding->subject || category == CATEGORY_TIMEOUT)
         return triage_test_signature(category, test);
@@ -125,16 +126,16 @@ static char *sign_test(const Finding *finding, Category category, const char *te
     return signature_make(CATEGORY_NAMES[category], finding->subject, stem ? stem : test);
 }
 
-static char *sign(const Finding *finding, Category category, const char *test, gboolean is_program)
+static char *make_signature(const Finding *finding, Category category, const char *test, gboolean is_program)
 {
     if (test && (category_is_assertion(category) || category == CATEGORY_TIMEOUT))
-        return sign_test(finding, category, test, is_program);
-    g_autofree char *place = place_of(finding);
+        return make_test_signature(finding, category, test, is_program);
+    g_autofree char *file_stem = signature_file(finding);
     g_autofree char *subject =
         g_strconcat(finding->scope ? finding->scope : "", finding->scope ? "::" : "", finding->subject, NULL);
     /* A program's name depends on the tool that ran it, and a test case's does not. */
-    gboolean by_test = !place && finding->rule->per == PER_PLACE && !is_program;
-    return signature_make(finding->kind, subject, by_test ? test : place);
+    gboolean by_test = !file_stem && finding->rule->per == PER_PLACE && !is_program;
+    return signature_make(finding->kind, subject, by_test ? test : file_stem);
 }
 
 static char *fill_in(const char *hint, const Finding *finding)
@@ -146,28 +147,29 @@ static char *fill_in(const char *hint, const Finding *finding)
     return g_utf8_make_valid(filled->str, -1);
 }
 
-gboolean topic_is_about_card(Category topic)
+gboolean category_is_about_card(Category keyword_category)
 {
-    return topic == CATEGORY_NO_KERNEL_IMAGE || topic == CATEGORY_GPU_ARCH_TOO_OLD ||
-           topic == CATEGORY_DRIVER_MISMATCH || topic == CATEGORY_GPU_OUT_OF_MEMORY ||
-           topic == CATEGORY_KERNEL_RESOURCES || topic == CATEGORY_GPU_MEMORY_ERROR;
+    return keyword_category == CATEGORY_NO_KERNEL_IMAGE || keyword_category == CATEGORY_GPU_ARCH_TOO_OLD ||
+           keyword_category == CATEGORY_DRIVER_MISMATCH || keyword_category == CATEGORY_GPU_OUT_OF_MEMORY ||
+           keyword_category == CATEGORY_KERNEL_RESOURCES || keyword_category == CATEGORY_GPU_MEMORY_ERROR;
 }
 
 Failure *finding_to_failure(const Finding *finding, const char *test, gboolean is_program, const Axes *axes)
 {
     Category category =
         test && finding->category == CATEGORY_UNKNOWN ? CATEGORY_TEST_FAILURE : finding->category;
-    if (test ? topic_is_about_card(finding->topic) : finding->topic != CATEGORY_UNKNOWN)
-        category = finding->topic;
+    if (test ? category_is_about_card(finding->keyword_category)
+             : finding->keyword_category != CATEGORY_UNKNOWN)
+        category = finding->keyword_category;
     /* A test that misses a file or a server is no proof that the machine does. */
     if (test && finding->rank == RANK_CLUE &&
         (category == CATEGORY_MISSING_DEPENDENCY || category == CATEGORY_INFRASTRUCTURE))
         category = CATEGORY_TEST_FAILURE;
     /* The signature comes first: it must not depend on the axes, which a pasted log lacks. */
-    char *signature = sign(finding, category, test, is_program);
+    char *signature = make_signature(finding, category, test, is_program);
     const char *hint = finding->rule->hint;
     if (finding->rule->lookup && finding->subject)
-        knowledge_consult(finding->rule->lookup, finding->scope, finding->subject, axes, &category, &hint);
+        cuda_facts_look_up(finding->rule->lookup, finding->scope, finding->subject, axes, &category, &hint);
 
     Failure *failure = g_new(Failure, 1);
     *failure = (Failure){.signature = signature,
@@ -175,22 +177,22 @@ Failure *finding_to_failure(const Finding *finding, const char *test, gboolean i
                          .line = finding->line,
                          .text = g_strdup(finding->text),
                          .file = g_strdup(finding->file),
-                         .hint = fill_in(hint ? hint : knowledge_advise(category), finding),
+                         .hint = fill_in(hint ? hint : cuda_facts_hint(category), finding),
                          .test = g_strdup(test)};
-    failure->has_margin = margin_settle(&finding->margin, &failure->observed, &failure->limit);
+    failure->has_tolerance = tolerance_get(&finding->tolerance, &failure->observed, &failure->limit);
     return failure;
 }
 
-Failure *triage_witness(Category category, const char *subject, const char *file, const char *text,
-                        gint64 line)
+Failure *triage_runner_failure(Category category, const char *subject, const char *file, const char *text,
+                               gint64 line)
 {
-    g_autofree char *place = file ? signature_file_stem(file) : NULL;
+    g_autofree char *file_stem = file ? signature_file_stem(file) : NULL;
     Failure *failure = g_new(Failure, 1);
-    *failure = (Failure){.signature = signature_make(CATEGORY_NAMES[category], subject, place),
+    *failure = (Failure){.signature = signature_make(CATEGORY_NAMES[category], subject, file_stem),
                          .category = category,
                          .line = line,
                          .text = g_strdup(text),
                          .file = g_strdup(file),
-                         .hint = g_strdup(knowledge_advise(category))};
+                         .hint = g_strdup(cuda_facts_hint(category))};
     return failure;
 }

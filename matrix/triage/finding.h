@@ -1,12 +1,12 @@
 /* A line that may turn out to be a failure. Findings are reference counted. */
 #pragma once
 
-#include "matrix/triage/margin.h"
 #include "matrix/triage/rules.h"
+#include "matrix/triage/tolerance.h"
 
 typedef struct {
     Category category;
-    Category topic; /* what its words suggest, where its rule does not know; else unknown */
+    Category keyword_category; /* what its words suggest, where its rule does not know; else unknown */
     Rank rank;
     const Rule *rule;
     const char *kind;
@@ -19,14 +19,14 @@ typedef struct {
     char *file;
     gint64 file_line;
     gboolean is_diagnostic;
-    gboolean is_hearsay;    /* in the prose of a bug report, and not in its log */
-    gboolean is_hedged;     /* it says itself that it is not the end */
-    gboolean is_fleeting;   /* a program that goes on after it has got past it */
-    gboolean only_leads_in; /* to a message on the next lines */
-    gboolean wants_card;    /* it may only follow from a warning about the card */
+    gboolean in_prose;       /* in the prose of a bug report, and not in its log */
+    gboolean is_warning;     /* it says itself that it is not the end */
+    gboolean is_recoverable; /* a program that goes on after it has got past it */
+    gboolean only_leads_in;  /* to a message on the next lines */
+    gboolean wants_card;     /* it may only follow from a warning about the card */
     gboolean is_amended;
     gboolean is_confirmed; /* a wrapper followed it, so the build did not get past it */
-    Margin margin;
+    Tolerance tolerance;
 } Finding;
 
 /* Takes the text. */
@@ -46,7 +46,7 @@ gboolean finding_repeats(const Finding *a, const Finding *b);
 
 /* What a test's own words say of the card can be believed. A file or a server that it misses may be its bug.
  */
-gboolean topic_is_about_card(Category topic);
+gboolean category_is_about_card(Category keyword_category);
 
 /* `test` and `axes` may be NULL. */
 Failure *finding_to_failure(const Finding *finding, const char *test, gboolean is_program, const Axes *axes);

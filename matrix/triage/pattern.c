@@ -7,7 +7,7 @@
 
 #define MAX_GROUPS 32
 #define MAX_BACKTRACKS 100000
-#define MAX_RUNAWAYS 16
+#define MAX_LIMIT_HITS 16
 
 struct Pattern {
     char *source;
@@ -20,7 +20,7 @@ struct Pattern {
 struct Matcher {
     pcre2_match_data *data;
     pcre2_match_context *limits;
-    GHashTable *runaways; /* Pattern -> how often it hit the limit; NULL until one has */
+    GHashTable *limit_hits; /* Pattern -> how often it hit the limit; NULL until one has */
     const pcre2_code *code;
     const char *text;
     int groups; /* with the whole match */
@@ -89,22 +89,22 @@ void matcher_free(Matcher *matcher)
         return;
     pcre2_match_data_free(matcher->data);
     pcre2_match_context_free(matcher->limits);
-    g_clear_pointer(&matcher->runaways, g_hash_table_unref);
+    g_clear_pointer(&matcher->limit_hits, g_hash_table_unref);
     g_free(matcher);
 }
 
 gboolean matcher_find(Matcher *matcher, Pattern *pattern, const char *text, gsize length)
 {
-    guint runaways =
-        matcher->runaways ? GPOINTER_TO_UINT(g_hash_table_lookup(matcher->runaways, pattern)) : 0;
-    if (runaways == MAX_RUNAWAYS)
+    guint limit_hits =
+        matcher->limit_hits ? GPOINTER_TO_UINT(g_hash_table_lookup(matcher->limit_hits, pattern)) : 0;
+    if (limit_hits == MAX_LIMIT_HITS)
         return FALSE;
     matcher->code = compile(pattern);
     matcher->text = text;
     int result = pcre2_match(matcher->code, (PCRE2_SPTR)text, length, 0, 0, matcher->data, matcher->limits);
     if (result == PCRE2_ERROR_MATCHLIMIT) {
-        matcher->runaways = matcher->runaways ? matcher->runaways : g_hash_table_new(NULL, NULL);
-        g_hash_table_insert(matcher->runaways, pattern, GUINT_TO_POINTER(runaways + 1));
+        matcher->limit_hits = matcher->limit_hits ? matcher->limit_hits : g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(matcher->limit_hits, pattern, GUINT_TO_POINTER(limit_hits + 1));
     }
     matcher->groups = result == 0 ? MAX_GROUPS : result;
     return result >= 0;

@@ -3,7 +3,7 @@
 #include "matrix/triage/prefilter.h"
 
 #include "matrix/model/each.h"
-#include "matrix/triage/literals.h"
+#include "matrix/triage/regex_literals.h"
 
 #include <string.h>
 
@@ -16,32 +16,32 @@ typedef struct {
     gsize length;
     gsize anchor; /* where the four bytes start */
     guint next;   /* with the same hash, counted from 1 */
-    Shortlist patterns;
+    PatternSet patterns;
 } Literal;
 
 struct Prefilter {
     guint16 first[1 << HASH_BITS]; /* counted from 1 */
     GArray *literals;
     GHashTable *numbers; /* a literal in lower case -> its place, counted from 1 */
-    Shortlist always;
+    PatternSet always;
 };
 
-void shortlist_add(Shortlist *shortlist, guint number)
+void pattern_set_add(PatternSet *candidates, guint number)
 {
-    shortlist->words[number / 64] |= (guint64)1 << number % 64;
+    candidates->words[number / 64] |= (guint64)1 << number % 64;
 }
 
-guint shortlist_next(const Shortlist *shortlist, guint number)
+guint pattern_set_next(const PatternSet *candidates, guint number)
 {
     for (; number < PREFILTER_MAX_PATTERNS; number = (number | 63) + 1) {
-        guint64 rest = shortlist->words[number / 64] >> number % 64;
+        guint64 rest = candidates->words[number / 64] >> number % 64;
         if (rest)
             return number + __builtin_ctzll(rest);
     }
     return PREFILTER_MAX_PATTERNS;
 }
 
-Shortlist shortlist_intersect(Shortlist one, const Shortlist *other)
+PatternSet pattern_set_intersect(PatternSet one, const PatternSet *other)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(one.words); i++)
         one.words[i] &= other->words[i];
@@ -102,28 +102,28 @@ static gsize choose_anchor(const Prefilter *prefilter, const char *text)
 static Literal *ensure_literal(Prefilter *prefilter, const char *text)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(prefilter->numbers, lower));
-    if (!place) {
+    guint position = GPOINTER_TO_UINT(g_hash_table_lookup(prefilter->numbers, lower));
+    if (!position) {
         Literal literal = {.length = strlen(lower), .anchor = choose_anchor(prefilter, lower)};
         guint16 *first = &prefilter->first[hash(lower + literal.anchor)];
         literal.text = g_steal_pointer(&lower);
         literal.next = *first;
         g_array_append_val(prefilter->literals, literal);
-        *first = place = prefilter->literals->len;
-        g_hash_table_insert(prefilter->numbers, literal.text, GUINT_TO_POINTER(place));
+        *first = position = prefilter->literals->len;
+        g_hash_table_insert(prefilter->numbers, literal.text, GUINT_TO_POINTER(position));
     }
-    return &g_array_index(prefilter->literals, Literal, place - 1);
+    return &g_array_index(prefilter->literals, Literal, position - 1);
 }
 
 gboolean prefilter_add(Prefilter *prefilter, const char *pattern, guint number)
 {
-    g_autoptr(GPtrArray) literals = literals_required(pattern);
+    g_autoptr(GPtrArray) literals = regex_literals_required(pattern);
     if (!literals || prefilter->literals->len + literals->len > G_MAXUINT16) {
-        shortlist_add(&prefilter->always, number);
+        pattern_set_add(&prefilter->always, number);
         return FALSE;
     }
     EACH (const char, text, literals)
-        shortlist_add(&ensure_literal(prefilter, text)->patterns, number);
+        pattern_set_add(&ensure_literal(prefilter, text)->patterns, number);
     return TRUE;
 }
 
@@ -140,7 +140,7 @@ static gboolean is_at(const Literal *literal, const char *line, gsize length, gs
 }
 
 static gboolean add_those_at(const Prefilter *prefilter, const char *line, gsize length, gsize anchor,
-                             Shortlist *shortlist)
+                             PatternSet *candidates)
 {
     gboolean any = FALSE;
     for (guint next = prefilter->first[hash(line + anchor)]; next;) {
@@ -148,19 +148,19 @@ static gboolean add_those_at(const Prefilter *prefilter, const char *line, gsize
         next = literal->next;
         if (!is_at(literal, line, length, anchor))
             continue;
-        for (gsize i = 0; i < G_N_ELEMENTS(shortlist->words); i++)
-            shortlist->words[i] |= literal->patterns.words[i];
+        for (gsize i = 0; i < G_N_ELEMENTS(candidates->words); i++)
+            candidates->words[i] |= literal->patterns.words[i];
         any = TRUE;
     }
     return any;
 }
 
-gboolean prefilter_scan(const Prefilter *prefilter, const char *line, gsize length, Shortlist *shortlist)
+gboolean prefilter_scan(const Prefilter *prefilter, const char *line, gsize length, PatternSet *candidates)
 {
-    *shortlist = prefilter->always;
+    *candidates = prefilter->always;
     gboolean any = FALSE;
     for (gsize at = 0; at + LITERAL_MIN_LENGTH <= length; at++)
         if (G_UNLIKELY(prefilter->first[hash(line + at)]))
-            any |= add_those_at(prefilter, line, length, at, shortlist);
+            any |= add_those_at(prefilter, line, length, at, candidates);
     return any;
 }

@@ -8,12 +8,12 @@
 /* A set of patterns, by number. */
 typedef struct {
     guint64 words[PREFILTER_MAX_PATTERNS / 64];
-} Shortlist;
+} PatternSet;
 
-void shortlist_add(Shortlist *shortlist, guint number);
-Shortlist shortlist_intersect(Shortlist one, const Shortlist *other);
+void pattern_set_add(PatternSet *candidates, guint number);
+PatternSet pattern_set_intersect(PatternSet one, const PatternSet *other);
 /* The first member that is not below `number`, else PREFILTER_MAX_PATTERNS. */
-guint shortlist_next(const Shortlist *shortlist, guint number);
+guint pattern_set_next(const PatternSet *candidates, guint number);
 
 typedef struct Prefilter Prefilter;
 
@@ -23,4 +23,4 @@ void prefilter_free(Prefilter *prefilter);
 /* Returns FALSE if the pattern needs no literal: then it is on every shortlist. */
 gboolean prefilter_add(Prefilter *prefilter, const char *pattern, guint number);
 /* Returns whether any literal is in the line. */
-gboolean prefilter_scan(const Prefilter *prefilter, const char *line, gsize length, Shortlist *shortlist);
+gboolean prefilter_scan(const Prefilter *prefilter, const char *line, gsize length, PatternSet *candidates);

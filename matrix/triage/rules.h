@@ -1,10 +1,10 @@
 /* The rules: a project's own, and the built-in ones of rules/, whose keys docs/signatures.md describes. */
 #pragma once
 
-#include "matrix/recipe/document.h"
 #include "matrix/triage/pattern.h"
 #include "matrix/triage/prefilter.h"
 #include "matrix/triage/triage.h"
+#include "matrix/yaml/document.h"
 
 /* How much a line says about what went wrong, least first. */
 typedef enum {
@@ -98,33 +98,33 @@ struct TriageRules {
 typedef struct {
     Pattern *pattern;
     const char *from; /* one or more kinds of tool */
-} Form;
+} DiagnosticFormat;
 
 /* Words that give a category to an error which no rule knows. */
 typedef struct {
     Pattern *pattern;
     Category category;
-} Topic;
+} KeywordRule;
 
 typedef struct {
     TriageRules *rules; /* the landmarks, then those that report */
-    guint landmarks;
-    Shortlist free_landmarks; /* those that need no context */
-    GPtrArray *forms;         /* Form */
-    GPtrArray *topics;        /* Topic */
-    GPtrArray *margins;       /* Pattern */
+    guint marker_count;
+    PatternSet context_free_markers; /* those that need no context */
+    GPtrArray *formats;              /* Form */
+    GPtrArray *keyword_rules;        /* Topic */
+    GPtrArray *tolerances;           /* Pattern */
     Pattern *prefix, *severity, *plain_warning, *noise, *hedge, *prose, *place, *routine, *finale,
         *imprecision, *lead_in, *logged, *wants_card;
-    const Node *knowledge;
+    const YamlNode *cuda_facts;
     GPtrArray *documents;
-} Rulebook;
+} BuiltinRules;
 
 /* The built-in rules, read once for the life of the program. */
-const Rulebook *rulebook_get(void);
+const BuiltinRules *builtin_rules_get(void);
 
 /* A rule that amends, and has no rank of its own to stand alone with. */
 gboolean rule_only_amends(const Rule *rule);
 /* Takes the rule. */
 void triage_rules_take(TriageRules *rules, Rule *rule);
 /* NULL if the mapping lacks the key. */
-const char *rule_text(const Node *mapping, const char *key);
+const char *rule_text(const YamlNode *mapping, const char *key);

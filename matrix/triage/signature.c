@@ -8,10 +8,10 @@
 /* A run of hex digits this long is a hash or an address, and no name. */
 #define MIN_HASH_LENGTH 8
 
-char *signature_make(const char *kind, const char *subject, const char *place)
+char *signature_make(const char *kind, const char *subject, const char *location)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    g_string_printf(key, "%s\n%s\n%s", kind, subject ? subject : "", place ? place : "");
+    g_string_printf(key, "%s\n%s\n%s", kind, subject ? subject : "", location ? location : "");
     /* Compilers disagree on "int *" and "int*". */
     g_string_replace(key, " ", "", 0);
     g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key->str, key->len);

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Sixteen hex digits. `subject` and `place` may be NULL. The caller frees what these return. */
-char *signature_make(const char *kind, const char *subject, const char *place);
+char *signature_make(const char *kind, const char *subject, const char *location);
 /* A message without its directories, temporary names, addresses and numbers. */
 char *signature_scrub(const char *message);
 /* A C++ name without its qualifiers, namespaces, template arguments and parameters. */

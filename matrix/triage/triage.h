@@ -42,8 +42,8 @@ GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed);
 /* A failure that the runner saw for itself (out-of-memory, timeout, wrong-target, ...), and wrote to the log
  * as `text` at `line`. Its signature comes from the category, the subject and the file's name. `file` may be
  * NULL. */
-Failure *triage_witness(Category category, const char *subject, const char *file, const char *text,
-                        gint64 line);
+Failure *triage_runner_failure(Category category, const char *subject, const char *file, const char *text,
+                               gint64 line);
 
 /* The signature of a test case that failed an assertion, a tolerance or its time limit, for a failure known
  * from a report and not from the log. The caller frees it. */

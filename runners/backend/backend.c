@@ -1,8 +1,8 @@
 #include "runners/backend/backend.h"
 
 #include "matrix/model/each.h"
-#include "runners/local/local.h"
-#include "runners/slurm/slurm.h"
+#include "runners/backend/local/local.h"
+#include "runners/backend/slurm/slurm.h"
 
 const char *const BACKEND_NAMES[] = {"slurm", NULL};
 static BackendOpener *const OPENERS[] = {slurm_open};
@@ -10,10 +10,10 @@ static BackendOpener *const OPENERS[] = {slurm_open};
 struct Backends {
     Backend *local;
     Backend *others[G_N_ELEMENTS(OPENERS)]; /* NULL where no pool needs it */
-    int room[MAX_POOLS];
+    int spare_capacity[MAX_POOLS];
 };
 
-static int row_of(const Pool *pool)
+static int backend_index(const Pool *pool)
 {
     return decode_name(BACKEND_NAMES, pool->backend, 0);
 }
@@ -23,9 +23,9 @@ Backends *backends_open(const GPtrArray *pools, const char *owner)
     Backends *backends = g_new0(Backends, 1);
     backends->local = local_open(owner);
     EACH (const Pool, pool, pools) {
-        backends->room[pool->index] = pool->jobs;
-        if (!backends->others[row_of(pool)])
-            backends->others[row_of(pool)] = OPENERS[row_of(pool)](owner);
+        backends->spare_capacity[pool->index] = pool->jobs;
+        if (!backends->others[backend_index(pool)])
+            backends->others[backend_index(pool)] = OPENERS[backend_index(pool)](owner);
     }
     return backends;
 }
@@ -41,35 +41,35 @@ void backends_close(Backends *backends)
 
 /* A job that takes up room in a pool. */
 typedef struct {
-    int *room;
-    Follower follower;
-} Lodger;
+    int *spare_capacity;
+    JobCallbacks callbacks;
+} PoolJob;
 
 static void on_wait(const char *reason, gpointer context)
 {
-    const Lodger *lodger = context;
-    lodger->follower.on_wait(reason, lodger->follower.context);
+    const PoolJob *pool_job = context;
+    pool_job->callbacks.on_wait(reason, pool_job->callbacks.context);
 }
 
 static void on_done(const json_t *answer, const GError *error, gpointer context)
 {
-    g_autofree Lodger *lodger = context;
-    ++*lodger->room;
-    lodger->follower.done(answer, error, lodger->follower.context);
+    g_autofree PoolJob *pool_job = context;
+    ++*pool_job->spare_capacity;
+    pool_job->callbacks.done(answer, error, pool_job->callbacks.context);
 }
 
-Child *backends_start(Backends *backends, const Errand *errand, const Follower *follower)
+Worker *backends_start(Backends *backends, const Submission *submission, const JobCallbacks *callbacks)
 {
-    if (!errand->pool)
-        return backends->local->start(backends->local, errand, follower);
-    Lodger *lodger = g_new(Lodger, 1);
-    *lodger = (Lodger){&backends->room[errand->pool->index], *follower};
-    --*lodger->room;
-    Backend *backend = backends->others[row_of(errand->pool)];
-    return backend->start(backend, errand, &(Follower){on_wait, on_done, lodger});
+    if (!submission->pool)
+        return backends->local->start(backends->local, submission, callbacks);
+    PoolJob *pool_job = g_new(PoolJob, 1);
+    *pool_job = (PoolJob){&backends->spare_capacity[submission->pool->index], *callbacks};
+    --*pool_job->spare_capacity;
+    Backend *backend = backends->others[backend_index(submission->pool)];
+    return backend->start(backend, submission, &(JobCallbacks){on_wait, on_done, pool_job});
 }
 
-const int *backends_room(const Backends *backends)
+const int *backends_spare_capacity(const Backends *backends)
 {
-    return backends->room;
+    return backends->spare_capacity;
 }

@@ -3,20 +3,20 @@
  * row in backend.c; runners/node does all but start a command on another machine. */
 #pragma once
 
-#include "runners/backend/errand.h"
-#include "runners/local/child.h"
+#include "runners/backend/submission.h"
+#include "runners/system/worker.h"
 
 /* Both are called from the main loop. */
 typedef struct {
     /* Why the job has not started, or NULL once it has. A job that starts at once may never be told of. */
     void (*on_wait)(const char *reason, gpointer context);
-    ChildDone done;
+    WorkerDone done;
     gpointer context;
-} Follower;
+} JobCallbacks;
 
 typedef struct Backend Backend;
 struct Backend {
-    Child *(*start)(Backend *backend, const Errand *errand, const Follower *follower);
+    Worker *(*start)(Backend *backend, const Submission *submission, const JobCallbacks *callbacks);
     /* Its jobs must be done. May turn the main loop. */
     void (*close)(Backend *backend);
 };
@@ -34,7 +34,7 @@ Backends *backends_open(const GPtrArray *pools, const char *owner);
 void backends_close(Backends *backends);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backends, backends_close)
 
-/* Keeps neither argument. child_stop cancels the job. */
-Child *backends_start(Backends *backends, const Errand *errand, const Follower *follower);
+/* Keeps neither argument. worker_stop cancels the job. */
+Worker *backends_start(Backends *backends, const Submission *submission, const JobCallbacks *callbacks);
 /* How many further jobs each pool may be given, by its index. */
-const int *backends_room(const Backends *backends);
+const int *backends_spare_capacity(const Backends *backends);

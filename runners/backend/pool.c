@@ -34,11 +34,11 @@ PoolSet pools_building_on(const GPtrArray *pools, const char *cpu)
     return set;
 }
 
-int pools_pick(PoolSet set, const int *room)
+int pools_pick(PoolSet set, const int *spare_capacity)
 {
     int best = -1;
     for (int i = 0; set; i++, set >>= 1)
-        if ((set & 1) && room[i] > (best < 0 ? 0 : room[best]))
+        if ((set & 1) && spare_capacity[i] > (best < 0 ? 0 : spare_capacity[best]))
             best = i;
     return best;
 }

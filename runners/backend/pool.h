@@ -1,7 +1,7 @@
 /* Nodes that are alike, as the operator describes them. A pool takes either builds or GPU tests. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 #define MAX_POOLS 64
 /* A bit for each pool, by its index. */
@@ -43,7 +43,7 @@ gboolean pool_has_cards(const Pool *pool);
 /* Those of the Pools that build on that CPU. */
 PoolSet pools_building_on(const GPtrArray *pools, const char *cpu);
 /* The index of the one in the set that can take the most further jobs, or -1 if all are full. */
-int pools_pick(PoolSet set, const int *room);
+int pools_pick(PoolSet set, const int *spare_capacity);
 /* How many builds, or else GPU tests, the Pools take at once. */
 int pools_count_jobs(const GPtrArray *pools, gboolean with_cards);
 

@@ -71,7 +71,7 @@ static gboolean fill(Checkout *checkout, const RepoUrl *url, const Revision *rev
     return clone_set_times(checkout, error);
 }
 
-static char *folder_around(const RepoUrl *url, const Revision *revision)
+static char *parent_folder_of(const RepoUrl *url, const Revision *revision)
 {
     if (url->transport != TRANSPORT_PATH || !revision->commit)
         return NULL;
@@ -100,8 +100,9 @@ static Source *make(CheckoutRequest *request, const char *destination, CheckoutF
 
     g_autoptr(Source) source = describe(url, revision);
     g_autoptr(GString) edits = g_string_new(NULL);
-    g_autofree char *around = folder_around(url, revision);
-    Checkout checkout = {request, top, source, g_get_real_time() / G_USEC_PER_SEC, edits, around, facts};
+    g_autofree char *parent_folder = parent_folder_of(url, revision);
+    Checkout checkout = {request, top,           source, g_get_real_time() / G_USEC_PER_SEC,
+                         edits,   parent_folder, facts};
     return fill(&checkout, url, revision, error) ? g_steal_pointer(&source) : NULL;
 }
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "matrix/model/error.h"
-#include "runners/checkout/history.h"
+#include "runners/checkout/git_dir.h"
 #include "runners/checkout/lfs.h"
 #include "runners/checkout/submodules.h"
 
@@ -82,7 +82,7 @@ gboolean clone_set_times(const Checkout *checkout, GError **error)
     return set_times_below(checkout->top, file_time(checkout), error);
 }
 
-static int vouch_for(const Clone *clone, git_index *index, git_index_entry entry)
+static int mark_unchanged(const Clone *clone, git_index *index, git_index_entry entry)
 {
     g_autofree char *path = clone_path(clone, entry.path);
     struct stat status;
@@ -100,7 +100,7 @@ gboolean clone_write_index(const Clone *clone, GHashTable *edited, GError **erro
     for (gsize i = 0; status == 0 && i < git_index_entrycount(index); i++) {
         const git_index_entry *entry = git_index_get_byindex(index, i);
         if (!edited || !g_hash_table_contains(edited, entry->path))
-            status = vouch_for(clone, index, *entry);
+            status = mark_unchanged(clone, index, *entry);
     }
     if (status < 0 || git_index_write(index) < 0)
         return libgit_fail(error, "cannot write the index of %s", git_repository_workdir(clone->copy));
@@ -123,17 +123,17 @@ static gboolean write_files(const Clone *clone, git_index *index, GError **error
     return status == 0 || libgit_fail(error, "cannot check out %s", hash);
 }
 
-gboolean clone_check_out(const Clone *place, GError **error)
+gboolean clone_check_out(const Clone *target, GError **error)
 {
-    g_autofree char *folder = clone_path(place, "");
-    g_autoptr(git_repository) copy = history_copy(place->revision, place->url->text, folder, error);
+    g_autofree char *folder = clone_path(target, "");
+    g_autoptr(git_repository) copy = git_dir_create(target->revision, target->url->text, folder, error);
     g_autoptr(git_index) index = NULL;
     if (!copy)
         return FALSE;
     if (git_repository_index(&index, copy) < 0)
         return libgit_fail(error, "cannot read the index of %s", folder);
 
-    Clone clone = *place;
+    Clone clone = *target;
     clone.copy = copy;
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (gsize i = 0; i < git_index_entrycount(index); i++)

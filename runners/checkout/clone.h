@@ -7,11 +7,11 @@
 
 typedef struct {
     const CheckoutRequest *request;
-    const char *top;    /* the destination, with no symbolic link in it */
-    Source *source;     /* gains each submodule; its time is set already */
-    gint64 began;       /* in seconds since 1970 */
-    GString *edits;     /* a record of each file that differs from its commit */
-    const char *around; /* the folder that holds a project on this machine; NULL for a remote one */
+    const char *top;           /* the destination, with no symbolic link in it */
+    Source *source;            /* gains each submodule; its time is set already */
+    gint64 began;              /* in seconds since 1970 */
+    GString *edits;            /* a record of each file that differs from its commit */
+    const char *parent_folder; /* the folder that holds a project on this machine; NULL for a remote one */
     CheckoutFacts *facts;
 } Checkout;
 
@@ -24,7 +24,7 @@ typedef struct {
 } Clone;
 
 /* Writes out the commit, with its submodules and LFS files. */
-gboolean clone_check_out(const Clone *place, GError **error);
+gboolean clone_check_out(const Clone *target, GError **error);
 
 /* Writes the index so that git finds every file unchanged but those in `edited`, a set of paths or NULL. */
 gboolean clone_write_index(const Clone *clone, GHashTable *edited, GError **error);

@@ -61,8 +61,8 @@ static char *clean_key(const char *key)
     return *g_strstrip(text->str) ? g_strconcat(text->str, "\n", NULL) : NULL;
 }
 
-static void add_those_of_project(Credentials *offer, const Credentials *given, const RepoUrl *project,
-                                 const RepoUrl *url)
+static void add_project_credentials(Credentials *offer, const Credentials *given, const RepoUrl *project,
+                                    const RepoUrl *url)
 {
     fill_with_line(&offer->username, given->username);
     fill_with_line(&offer->password, given->password);
@@ -77,9 +77,10 @@ static void add_those_of_project(Credentials *offer, const Credentials *given, c
 /* The repository itself, or the LFS server beside it. */
 static gboolean is_own_repository(const RepoUrl *project, const RepoUrl *url)
 {
-    g_autoptr(GRegex) frills = g_regex_new("^/+|(\\.git)?(/info/lfs)?/*$", 0, 0, NULL);
-    g_autofree char *own = g_regex_replace(frills, project->text + project->path_at, -1, 0, "", 0, NULL);
-    g_autofree char *other = g_regex_replace(frills, url->text + url->path_at, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) optional_parts = g_regex_new("^/+|(\\.git)?(/info/lfs)?/*$", 0, 0, NULL);
+    g_autofree char *own =
+        g_regex_replace(optional_parts, project->text + project->path_at, -1, 0, "", 0, NULL);
+    g_autofree char *other = g_regex_replace(optional_parts, url->text + url->path_at, -1, 0, "", 0, NULL);
     return own && g_strcmp0(own, other) == 0;
 }
 
@@ -96,7 +97,7 @@ Credentials *credentials_for(const CheckoutRequest *request, const RepoUrl *url)
     g_autoptr(RepoUrl) project = repo_url_parse(request->url, NULL);
     if (project && repo_url_is_own_host(project, url) &&
         (!request->from_fork || is_own_repository(project, url)))
-        add_those_of_project(offer, given, project, url);
+        add_project_credentials(offer, given, project, url);
     fill(&offer->username, url->user);
     if (url->transport == TRANSPORT_SSH)
         fill(&offer->username, request->interactive ? g_get_user_name() : "git");
@@ -105,7 +106,7 @@ Credentials *credentials_for(const CheckoutRequest *request, const RepoUrl *url)
     return offer;
 }
 
-const char *credentials_authorities(void)
+const char *credentials_ca_file(void)
 {
     const char *file = g_getenv("SSL_CERT_FILE");
     return file && *file ? file : NULL;

@@ -9,4 +9,4 @@
 Credentials *credentials_for(const CheckoutRequest *request, const RepoUrl *url);
 
 /* The file of certificate authorities that the operator named, or NULL for the system's. */
-const char *credentials_authorities(void);
+const char *credentials_ca_file(void);

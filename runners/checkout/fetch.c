@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "matrix/model/error.h"
+#include "runners/checkout/auth.h"
 #include "runners/checkout/libgit.h"
-#include "runners/checkout/login.h"
 #include "runners/checkout/smart_http.h"
 #include "runners/checkout/watchdog.h"
 
@@ -16,62 +16,62 @@ typedef struct {
     const RepoUrl *url;
     const char *mirror;
     const char *const *refspecs;
-} Fetch;
+} FetchParams;
 
 typedef struct {
-    const Fetch *fetch;
-    Login *login;
+    const FetchParams *fetch;
+    GitAuth *auth;
     Watchdog *watchdog;
     SmartHttp http;
-} Conversation;
+} FetchState;
 
-static int heard(void *payload)
+static int note_activity(void *payload)
 {
-    watchdog_feed(((Conversation *)payload)->watchdog);
+    watchdog_feed(((FetchState *)payload)->watchdog);
     return 0;
 }
 
 static int on_message(G_GNUC_UNUSED const char *text, G_GNUC_UNUSED int length, void *payload)
 {
-    return heard(payload);
+    return note_activity(payload);
 }
 
 static int on_transfer(G_GNUC_UNUSED const git_indexer_progress *progress, void *payload)
 {
-    return heard(payload);
+    return note_activity(payload);
 }
 
 static int on_ref(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const git_oid *before,
                   G_GNUC_UNUSED const git_oid *after, void *payload)
 {
-    return heard(payload);
+    return note_activity(payload);
 }
 
 static int on_login(git_credential **out, G_GNUC_UNUSED const char *url, G_GNUC_UNUSED const char *user,
                     unsigned wanted, void *payload)
 {
-    heard(payload);
-    return login_offer(((Conversation *)payload)->login, out, wanted);
+    note_activity(payload);
+    return auth_offer(((FetchState *)payload)->auth, out, wanted);
 }
 
 static int on_certificate(git_cert *certificate, G_GNUC_UNUSED int valid, G_GNUC_UNUSED const char *host,
                           void *payload)
 {
-    heard(payload);
-    return login_check_server(((Conversation *)payload)->login, certificate);
+    note_activity(payload);
+    return auth_check_server(((FetchState *)payload)->auth, certificate);
 }
 
 static int on_transport(git_transport **out, git_remote *remote, void *payload)
 {
-    return smart_http_transport(out, remote, &((Conversation *)payload)->http);
+    return smart_http_transport(out, remote, &((FetchState *)payload)->http);
 }
 
-static char *explain(const Login *login, int status, gboolean connected)
+static char *explain(const GitAuth *auth, int status, gboolean connected)
 {
-    if (login->distrust)
-        return g_strdup(login->distrust);
+    if (auth->host_key_error)
+        return g_strdup(auth->host_key_error);
     if (status == GIT_EUSER)
-        return login_explain(login);
+        return auth_explain(auth);
 
     g_autofree char *cause = g_strstrip(g_strdup(libgit_message()));
     return g_strdup_printf("%s. %s", cause,
@@ -81,7 +81,7 @@ static char *explain(const Login *login, int status, gboolean connected)
 
 /* libgit2 asks a server for the kind of host key that it finds in ~/.ssh/known_hosts, so the mirror stands in
  * for the home folder. That also keeps out the user's git settings, which could rewrite the URL. */
-static gboolean configure(const Fetch *fetch, const KnownHost *known_host, GError **error)
+static gboolean configure(const FetchParams *fetch, const KnownHost *known_host, GError **error)
 {
     g_setenv("HOME", fetch->mirror, TRUE);
     git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_SYSTEM, "");
@@ -101,7 +101,7 @@ static gboolean configure(const Fetch *fetch, const KnownHost *known_host, GErro
                                     0600, error);
 }
 
-static git_fetch_options options_for(Conversation *talk)
+static git_fetch_options options_for(FetchState *state)
 {
     git_fetch_options options;
     git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
@@ -110,9 +110,9 @@ static git_fetch_options options_for(Conversation *talk)
     options.callbacks.update_tips = on_ref;
     options.callbacks.credentials = on_login;
     options.callbacks.certificate_check = on_certificate;
-    options.callbacks.payload = talk;
+    options.callbacks.payload = state;
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
-    Transport transport = talk->fetch->url->transport;
+    Transport transport = state->fetch->url->transport;
     if (transport == TRANSPORT_HTTP || transport == TRANSPORT_HTTPS)
         options.callbacks.transport = on_transport;
     return options;
@@ -128,10 +128,10 @@ static int follow_head(git_repository *mirror, git_remote *remote)
                                          NULL);
 }
 
-static int exchange(git_repository *mirror, git_remote *remote, Conversation *talk)
+static int exchange(git_repository *mirror, git_remote *remote, FetchState *state)
 {
-    git_fetch_options options = options_for(talk);
-    char **specs = (char **)talk->fetch->refspecs;
+    git_fetch_options options = options_for(state);
+    char **specs = (char **)state->fetch->refspecs;
     int status = git_remote_download(remote, &(git_strarray){specs, g_strv_length(specs)}, &options);
     /* Pruning comes first, or a deleted branch "a" would stand in the way of a new "a/b". */
     if (status >= 0)
@@ -142,24 +142,24 @@ static int exchange(git_repository *mirror, git_remote *remote, Conversation *ta
 }
 
 /* A key that cannot be read ends the connection, so the next one needs another. */
-static int exchange_with_each_key(git_repository *mirror, git_remote *remote, Conversation *talk)
+static int exchange_with_each_key(git_repository *mirror, git_remote *remote, FetchState *state)
 {
     for (;;) {
-        guint first_offer = talk->login->next_offer;
-        int status = exchange(mirror, remote, talk);
-        if (status >= 0 || status == GIT_EUSER || talk->login->next_offer == first_offer ||
+        guint first_offer = state->auth->next_offer;
+        int status = exchange(mirror, remote, state);
+        if (status >= 0 || status == GIT_EUSER || state->auth->next_offer == first_offer ||
             !strstr(libgit_message(), "authenticate SSH"))
             return status;
     }
 }
 
-static gboolean converse(Watchdog *watchdog, gconstpointer data, GError **error)
+static gboolean run_fetch(Watchdog *watchdog, gconstpointer data, GError **error)
 {
-    const Fetch *fetch = data;
-    g_autoptr(Login) login = login_new(fetch->request, fetch->url);
+    const FetchParams *fetch = data;
+    g_autoptr(GitAuth) auth = auth_new(fetch->request, fetch->url);
     g_auto(ForkGuard) guard = {0};
     if (!fork_guard_init(&guard, fetch->request, fetch->url, error) ||
-        !configure(fetch, login->known_host, error))
+        !configure(fetch, auth->known_host, error))
         return FALSE;
 
     g_autoptr(git_repository) mirror = NULL;
@@ -168,24 +168,24 @@ static gboolean converse(Watchdog *watchdog, gconstpointer data, GError **error)
         git_remote_create_anonymous(&remote, mirror, fetch->url->text) < 0)
         return libgit_fail(error, "cannot use the mirror %s", fetch->mirror);
 
-    Conversation talk = {fetch, login, watchdog, {.login = login, .watchdog = watchdog, .guard = &guard}};
-    int status = exchange_with_each_key(mirror, remote, &talk);
+    FetchState state = {fetch, auth, watchdog, {.auth = auth, .watchdog = watchdog, .guard = &guard}};
+    int status = exchange_with_each_key(mirror, remote, &state);
     if (status >= 0)
         return TRUE;
     g_autofree char *why =
-        talk.http.failure ? talk.http.failure : explain(login, status, git_remote_connected(remote));
+        state.http.failure ? state.http.failure : explain(auth, status, git_remote_connected(remote));
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot fetch %s: %s", fetch->url->text, why);
 }
 
 gboolean fetch_refs(const CheckoutRequest *request, const RepoUrl *url, const char *mirror,
                     const char *const *refspecs, GError **error)
 {
-    const Fetch fetch = {request, url, mirror, refspecs};
-    g_autoptr(GError) trouble = NULL;
-    if (watchdog_run(converse, &fetch, request->silence_seconds, &trouble))
+    const FetchParams fetch = {request, url, mirror, refspecs};
+    g_autoptr(GError) problem = NULL;
+    if (watchdog_run(run_fetch, &fetch, request->silence_seconds, &problem))
         return TRUE;
-    if (!g_error_matches(trouble, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
-        return heddle_fail(error, heddle_error_code(trouble), "%s", trouble->message);
+    if (!g_error_matches(problem, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
+        return heddle_fail(error, heddle_error_code(problem), "%s", problem->message);
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                        "cannot fetch %s: the server was silent for %d s. Check the URL and any firewall or "
                        "proxy on the way, or raise limits.git_silence in config.yml",

@@ -35,9 +35,9 @@ void http_client_begin(CURL *curl, const char *url)
 #else
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
-    if (credentials_authorities()) {
-        curl_easy_setopt(curl, CURLOPT_CAINFO, credentials_authorities());
-        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, credentials_authorities());
+    if (credentials_ca_file()) {
+        curl_easy_setopt(curl, CURLOPT_CAINFO, credentials_ca_file());
+        curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, credentials_ca_file());
     }
     set_proxy(curl, url);
 }
@@ -61,8 +61,8 @@ char *http_client_explain(CURL *curl, CURLcode result, const char *url, const ch
     const char *variable = proxy_variable(url);
     gboolean has_proxy = variable && *g_getenv(variable);
     long tunnel = read_number(curl, CURLINFO_HTTP_CONNECTCODE);
-    if (result == CURLE_SSL_CACERT_BADFILE && credentials_authorities())
-        return g_strdup_printf("cannot read %s, which SSL_CERT_FILE names", credentials_authorities());
+    if (result == CURLE_SSL_CACERT_BADFILE && credentials_ca_file())
+        return g_strdup_printf("cannot read %s, which SSL_CERT_FILE names", credentials_ca_file());
     if (result == CURLE_PEER_FAILED_VERIFICATION)
         return g_strdup_printf("its certificate%s is out of date, for another name, or from an unknown "
                                "authority. To trust a private authority, name its file in SSL_CERT_FILE",

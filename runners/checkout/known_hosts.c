@@ -102,7 +102,7 @@ void known_host_read(KnownHost *host, const char *text)
         read_line(host, *line);
 }
 
-HostKeyVerdict known_host_judge(const KnownHost *host, const guint8 sha256[HOST_KEY_HASH_BYTES])
+HostKeyVerdict known_host_check(const KnownHost *host, const guint8 sha256[HOST_KEY_HASH_BYTES])
 {
     g_autofree char *hash = g_base64_encode(sha256, HOST_KEY_HASH_BYTES);
     if (g_ptr_array_find_with_equal_func(host->revoked, hash, g_str_equal, NULL))

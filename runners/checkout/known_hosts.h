@@ -22,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KnownHost, known_host_free)
 /* Takes the lines that are about this host, and passes over what it cannot read. `text` may be NULL. */
 void known_host_read(KnownHost *host, const char *text);
 
-HostKeyVerdict known_host_judge(const KnownHost *host, const guint8 sha256[HOST_KEY_HASH_BYTES]);
+HostKeyVerdict known_host_check(const KnownHost *host, const guint8 sha256[HOST_KEY_HASH_BYTES]);
 
 /* The trusted keys as plain lines. Borrowed. */
 const char *known_host_lines(const KnownHost *host);

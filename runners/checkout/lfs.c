@@ -6,10 +6,10 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
-#include "runners/checkout/anonymous.h"
+#include "runners/checkout/anonymous_fetch.h"
 #include "runners/checkout/file_content.h"
 #include "runners/checkout/lfs_client.h"
-#include "runners/checkout/private_list.h"
+#include "runners/checkout/private_objects.h"
 
 #define POINTER_START "version https://git-lfs.github.com/spec/v1"
 #define POINTER_MIN_BYTES 120
@@ -20,7 +20,7 @@ typedef struct {
     LfsObject object; /* first, so that a Pointer is an LfsObject */
     const char *path;
     gboolean declared; /* by filter=lfs in .gitattributes */
-} Pointer;
+} LfsPointer;
 
 static gboolean parse_pointer(const char *bytes, gsize length, LfsObject *object)
 {
@@ -43,7 +43,7 @@ gboolean lfs_points_to(const char *text, gsize length, const char *sha256)
     return parse_pointer(text, length, &object) && g_str_equal(object.oid, sha256);
 }
 
-static gboolean is_pointer(const Clone *clone, Pointer *pointer)
+static gboolean is_pointer(const Clone *clone, LfsPointer *pointer)
 {
     const char *path = pointer->path;
     g_autofree char *file = clone_path(clone, path);
@@ -67,7 +67,7 @@ static gboolean is_pointer(const Clone *clone, Pointer *pointer)
 static gboolean take_from(const char *store, const Clone *clone, GPtrArray *pointers, GError **error)
 {
     for (guint i = pointers->len; i-- > 0;) {
-        const Pointer *pointer = pointers->pdata[i];
+        const LfsPointer *pointer = pointers->pdata[i];
         g_autofree char *stored = lfs_object_path(store, &pointer->object);
         g_autofree char *sha256 = file_content_sha256(stored, NULL);
         if (g_strcmp0(sha256, pointer->object.oid) != 0)
@@ -142,11 +142,11 @@ static gboolean download_as(const CheckoutRequest *request, const Clone *clone, 
 static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error)
 {
     const Checkout *checkout = clone->checkout;
-    gboolean asks = anonymous_is_wanted(checkout);
+    gboolean asks = anonymous_fetch_is_wanted(checkout);
     EACH (const LfsObject, object, pointers)
-        asks = asks && !private_list_has(checkout, clone->url, object->oid);
+        asks = asks && !private_objects_has(checkout, clone->url, object->oid);
     g_autofree char *mirrors = NULL;
-    CheckoutRequest anonymous = anonymous_request(checkout, &mirrors);
+    CheckoutRequest anonymous = anonymous_fetch_request(checkout, &mirrors);
     if (asks && (download_as(&anonymous, clone, pointers, NULL) || !pointers->len))
         return TRUE;
     checkout->facts->has_private_files = TRUE;
@@ -154,7 +154,7 @@ static gboolean download(const Clone *clone, GPtrArray *pointers, GError **error
     if (!download_as(checkout->request, clone, pointers, error))
         return FALSE;
     if (asks)
-        private_list_add(checkout, clone->url, refused.oid);
+        private_objects_add(checkout, clone->url, refused.oid);
     return TRUE;
 }
 
@@ -162,7 +162,7 @@ static char *names_of(const GPtrArray *pointers)
 {
     GString *names = g_string_new(NULL);
     for (guint i = 0; i < MIN(pointers->len, MAX_NAMED); i++)
-        g_string_append_printf(names, "%s%s", i ? ", " : "", ((const Pointer *)pointers->pdata[i])->path);
+        g_string_append_printf(names, "%s%s", i ? ", " : "", ((const LfsPointer *)pointers->pdata[i])->path);
     if (pointers->len > MAX_NAMED)
         g_string_append_printf(names, " and %u more", pointers->len - MAX_NAMED);
     return g_string_free(names, FALSE);
@@ -172,7 +172,7 @@ gboolean lfs_resolve(const Clone *clone, const GPtrArray *paths, GError **error)
 {
     g_autoptr(GPtrArray) pointers = g_ptr_array_new_with_free_func(g_free);
     EACH (const char, path, paths) {
-        Pointer pointer = {.path = path};
+        LfsPointer pointer = {.path = path};
         if (is_pointer(clone, &pointer))
             g_ptr_array_add(pointers, g_memdup2(&pointer, sizeof pointer));
     }
@@ -183,7 +183,7 @@ gboolean lfs_resolve(const Clone *clone, const GPtrArray *paths, GError **error)
         (!pointers->len || download(clone, pointers, error)))
         return TRUE;
     g_autofree char *names = names_of(pointers);
-    const Pointer *first = pointers->pdata[0];
+    const LfsPointer *first = pointers->pdata[0];
     g_prefix_error(error, "cannot get the Git LFS file%s %s%s: ", text_plural(pointers->len), names,
                    first->declared ? "" : " (to keep a pointer as text, give it -filter in .gitattributes)");
     return FALSE;

@@ -21,12 +21,12 @@ typedef struct {
     CURL *curl;
     const char *url;
     struct curl_slist *headers;
-    gint64 room; /* how many more bytes the reply may have */
+    gint64 bytes_left; /* how many more bytes the reply may have */
     GString *text;
     int file;
     int write_errno;
     GChecksum *checksum;
-} Transfer;
+} LfsTransfer;
 
 typedef struct {
     const CheckoutRequest *request;
@@ -35,9 +35,9 @@ typedef struct {
     ForkGuard *guard;
     CURL *curl;        /* one for all requests, which then share a connection */
     gboolean given_up; /* on the server, which is not to be waited for once for each file */
-} Client;
+} LfsClient;
 
-static void transfer_clear(Transfer *transfer)
+static void transfer_clear(LfsTransfer *transfer)
 {
     curl_slist_free_all(transfer->headers);
     g_string_free(transfer->text, TRUE);
@@ -45,7 +45,7 @@ static void transfer_clear(Transfer *transfer)
     if (transfer->file >= 0)
         close(transfer->file);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Transfer, transfer_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LfsTransfer, transfer_clear)
 
 char *lfs_object_path(const char *store, const LfsObject *object)
 {
@@ -54,8 +54,8 @@ char *lfs_object_path(const char *store, const LfsObject *object)
 
 static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *payload)
 {
-    Transfer *transfer = payload;
-    if ((transfer->room -= (gint64)length) < 0)
+    LfsTransfer *transfer = payload;
+    if ((transfer->bytes_left -= (gint64)length) < 0)
         return 0;
     if (transfer->file < 0) {
         g_string_append_len(transfer->text, bytes, (gssize)length);
@@ -69,7 +69,7 @@ static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void
     return 0;
 }
 
-static Transfer transfer_begin(const Client *client, const char *url, gint64 room)
+static LfsTransfer transfer_begin(const LfsClient *client, const char *url, gint64 bytes_left)
 {
     CURL *curl = client->curl;
     long silence = client->request->silence_seconds;
@@ -84,19 +84,22 @@ static Transfer transfer_begin(const Client *client, const char *url, gint64 roo
     curl_easy_setopt(curl, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(curl, CURLOPT_MAXREDIRS, MAX_REDIRECTS);
     curl_easy_setopt(curl, CURLOPT_POSTREDIR, (long)CURL_REDIR_POST_ALL);
-    return (Transfer){curl,         url,
-                      .room = room, .text = g_string_new(NULL),
-                      .file = -1,   .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
+    return (LfsTransfer){curl,
+                         url,
+                         .bytes_left = bytes_left,
+                         .text = g_string_new(NULL),
+                         .file = -1,
+                         .checksum = g_checksum_new(G_CHECKSUM_SHA256)};
 }
 
-static void add_header(Transfer *transfer, const char *name, const char *value)
+static void add_header(LfsTransfer *transfer, const char *name, const char *value)
 {
     g_autofree char *line = g_strconcat(name, ": ", value, NULL);
     if (!strpbrk(line, "\r\n"))
         transfer->headers = curl_slist_append(transfer->headers, line);
 }
 
-static void add_login(const Client *client, Transfer *transfer, const RepoUrl *url)
+static void add_login(const LfsClient *client, LfsTransfer *transfer, const RepoUrl *url)
 {
     g_autoptr(Credentials) credentials = credentials_for(client->request, url);
     if (!credentials->username)
@@ -106,7 +109,7 @@ static void add_login(const Client *client, Transfer *transfer, const RepoUrl *u
 }
 
 /* Messages name the server and never the download's URL, which may hold a token. */
-static gboolean transfer_run(Client *client, Transfer *transfer, GError **error)
+static gboolean transfer_run(LfsClient *client, LfsTransfer *transfer, GError **error)
 {
     curl_easy_setopt(transfer->curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(transfer->curl, CURLOPT_WRITEFUNCTION, receive);
@@ -119,11 +122,11 @@ static gboolean transfer_run(Client *client, Transfer *transfer, GError **error)
     long status = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
     gboolean answered = result == CURLE_HTTP_RETURNED_ERROR && !http_client_proxy_wants_login(transfer->curl);
-    client->given_up = transfer->room >= 0 && !answered;
+    client->given_up = transfer->bytes_left >= 0 && !answered;
     if (transfer->write_errno)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot write to %s: %s", client->store,
                            g_strerror(transfer->write_errno));
-    if (transfer->room < 0)
+    if (transfer->bytes_left < 0)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "%s sent more bytes than it should have. Upload the file again", server);
     g_autofree char *refusal = fork_guard_explain(client->guard, result);
@@ -141,7 +144,7 @@ static gboolean transfer_run(Client *client, Transfer *transfer, GError **error)
                            : "Check that it serves LFS, or name another server as lfs.url in .lfsconfig");
 }
 
-static json_t *ask_for(Client *client, LfsObject *const *objects, guint count, GError **error)
+static json_t *ask_for(LfsClient *client, LfsObject *const *objects, guint count, GError **error)
 {
     json_t *wanted = json_array();
     for (guint i = 0; i < count; i++)
@@ -152,7 +155,7 @@ static json_t *ask_for(Client *client, LfsObject *const *objects, guint count, G
     g_autofree char *body = encode_document(question);
 
     g_autofree char *url = g_build_path("/", client->server->text, "objects/batch", NULL);
-    g_auto(Transfer) transfer = transfer_begin(client, url, REPLY_MAX_BYTES);
+    g_auto(LfsTransfer) transfer = transfer_begin(client, url, REPLY_MAX_BYTES);
     add_header(&transfer, "Accept", MEDIA_TYPE);
     add_header(&transfer, "Content-Type", MEDIA_TYPE);
     add_login(client, &transfer, client->server);
@@ -169,7 +172,7 @@ static json_t *ask_for(Client *client, LfsObject *const *objects, guint count, G
 }
 
 /* The server says how to log in for a download, or else expects what it got before. */
-static void authorize(const Client *client, Transfer *transfer, const json_t *action)
+static void authorize(const LfsClient *client, LfsTransfer *transfer, const json_t *action)
 {
     const char *name;
     json_t *value, *headers = json_object_get(action, "header");
@@ -181,7 +184,7 @@ static void authorize(const Client *client, Transfer *transfer, const json_t *ac
         add_login(client, transfer, url);
 }
 
-static gboolean save(Client *client, Transfer *transfer, const LfsObject *object, GError **error)
+static gboolean save(LfsClient *client, LfsTransfer *transfer, const LfsObject *object, GError **error)
 {
     g_autofree char *path = lfs_object_path(client->store, object);
     g_autofree char *folder = g_path_get_dirname(path);
@@ -211,7 +214,7 @@ static const json_t *answer_about(const json_t *reply, const LfsObject *object)
     return NULL;
 }
 
-static gboolean download(Client *client, const LfsObject *object, const json_t *answer, GError **error)
+static gboolean download(LfsClient *client, const LfsObject *object, const json_t *answer, GError **error)
 {
     const json_t *action = json_object_get(json_object_get(answer, "actions"), "download");
     const char *refusal = peek_text(json_object_get(answer, "error"), "message");
@@ -221,13 +224,13 @@ static gboolean download(Client *client, const LfsObject *object, const json_t *
             "%s offers no download (%.200s). Upload the files with `git lfs push --all origin`",
             client->server->text, refusal ? refusal : "it gives no reason");
 
-    g_auto(Transfer) transfer = transfer_begin(client, peek_text(action, "href"), object->size);
+    g_auto(LfsTransfer) transfer = transfer_begin(client, peek_text(action, "href"), object->size);
     authorize(client, &transfer, action);
     return save(client, &transfer, object, error);
 }
 
 /* Goes on past a file that the server lacks or gets wrong, and keeps the first error. */
-static void download_batch(Client *client, LfsObject *const *objects, guint count, GError **first)
+static void download_batch(LfsClient *client, LfsObject *const *objects, guint count, GError **first)
 {
     g_autoptr(json_t) reply = ask_for(client, objects, count, *first ? NULL : first);
     client->given_up = !reply;
@@ -247,7 +250,7 @@ gboolean lfs_download(const CheckoutRequest *request, const RepoUrl *server, con
     g_auto(ForkGuard) guard = {0};
     if (!fork_guard_init(&guard, request, server, error))
         return FALSE;
-    Client client = {request, server, store, &guard, .curl = curl_easy_init()};
+    LfsClient client = {request, server, store, &guard, .curl = curl_easy_init()};
     if (!client.curl)
         return heddle_fail(error, HEDDLE_ERROR_INTERNAL, "cannot start libcurl");
     GError *first = NULL;

@@ -12,7 +12,7 @@
 
 #include "matrix/model/error.h"
 #include "runners/checkout/fetch.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 
 #define BRANCHES "+refs/heads/*:refs/heads/*"
 #define TAGS "+refs/tags/*:refs/tags/*"
@@ -41,8 +41,8 @@ static char *mirror_path(const CheckoutRequest *request, const RepoUrl *url)
 }
 
 /* What a killed fetch leaves behind: libgit2's own lock files, and half a pack. No ref may end in ".lock". */
-static int remove_debris(const char *path, G_GNUC_UNUSED const struct stat *status, int kind,
-                         G_GNUC_UNUSED struct FTW *place)
+static int remove_leftovers(const char *path, G_GNUC_UNUSED const struct stat *status, int kind,
+                            G_GNUC_UNUSED struct FTW *position)
 {
     if (kind == FTW_F && (g_str_has_suffix(path, ".lock") || strstr(path, "/objects/pack/pack_git2_")))
         unlink(path);
@@ -53,11 +53,11 @@ static int remove_debris(const char *path, G_GNUC_UNUSED const struct stat *stat
 static gboolean create(const char *path, GError **error)
 {
     g_autofree char *draft = g_strconcat(path, ".new", NULL);
-    tree_remove(draft, NULL);
+    fs_remove(draft, NULL);
     g_autoptr(git_repository) repository = NULL;
     if (git_repository_init(&repository, draft, TRUE) < 0)
         return libgit_fail(error, "cannot make the mirror %s", path);
-    return rename(draft, path) == 0 || tree_fail(error, "make the mirror", path);
+    return rename(draft, path) == 0 || fs_fail(error, "make the mirror", path);
 }
 
 static gboolean mirror_open(Mirror *mirror, GError **error)
@@ -72,7 +72,7 @@ static gboolean mirror_open(Mirror *mirror, GError **error)
     futimens(mirror->lock, NULL); /* which tells retention that it is in use */
     if (!g_file_test(mirror->path, G_FILE_TEST_EXISTS))
         return create(mirror->path, error);
-    nftw(mirror->path, remove_debris, MAX_OPEN_FOLDERS, FTW_PHYS);
+    nftw(mirror->path, remove_leftovers, MAX_OPEN_FOLDERS, FTW_PHYS);
     return TRUE;
 }
 
@@ -108,7 +108,7 @@ static char *refspec_for(const char *name)
 
 /* A commit that no branch or tag leads to. Some servers hand one out by its hash, which is cheap; the others
  * only under a ref, which may be any pull request's. */
-static Revision *find_stray_commit(const Mirror *mirror, const char *hash, GError **error)
+static Revision *find_unreferenced_commit(const Mirror *mirror, const char *hash, GError **error)
 {
     Revision *revision = NULL;
     const char *by_hash[] = {hash, NULL};
@@ -127,7 +127,7 @@ static Revision *fetch_and_find(const Mirror *mirror, const char *name, GError *
     if (!name || !revision_is_hash(name))
         return look_up(mirror, name, error);
     Revision *revision = look_up(mirror, name, NULL);
-    return revision ? revision : find_stray_commit(mirror, name, error);
+    return revision ? revision : find_unreferenced_commit(mirror, name, error);
 }
 
 static Revision *find_in_place(const char *path, unsigned flags, const char *name, GError **error)

@@ -4,7 +4,7 @@
 
 #include "matrix/model/error.h"
 #include "matrix/model/source.h"
-#include "matrix/recipe/suggest.h"
+#include "matrix/model/suggest_name.h"
 
 /* Unlike git, a branch comes before a tag of its name: pushing a tag must not change what "main" builds. */
 static const char *const NAMESPACES[] = {"refs/heads/", "refs/tags/",    "",
@@ -89,10 +89,10 @@ static char *near_name(git_repository *repository, const char *name)
             g_ptr_array_add(names, (char *)candidate);
     }
     g_ptr_array_add(names, NULL);
-    return g_strdup(suggest_closest(typed, (const char *const *)names->pdata));
+    return g_strdup(suggest_name_closest(typed, (const char *const *)names->pdata));
 }
 
-static char *way_out(git_repository *repository, const char *name)
+static char *advise_on_missing_ref(git_repository *repository, const char *name)
 {
     g_autofree char *near = near_name(repository, name);
     if (near)
@@ -116,7 +116,7 @@ static gboolean not_found(Revision *revision, int status, const char *name, cons
     if (status == GIT_EPEEL)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                            "\"%s\" in %s is not a commit: name a branch, tag or commit", name, where);
-    g_autofree char *advice = way_out(revision->repository, name);
+    g_autofree char *advice = advise_on_missing_ref(revision->repository, name);
     return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s has no branch, tag or commit \"%s\"; %s", where,
                        name, advice);
 }

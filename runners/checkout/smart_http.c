@@ -14,12 +14,13 @@ typedef struct {
     const char *path;
     const char *request_header; /* NULL for a GET */
     const char *reply_type;
-} Service;
+} GitService;
 
-static const Service LIST_REFS = {REFS_PATH "?service=git-upload-pack", NULL,
-                                  "application/x-git-upload-pack-advertisement"};
-static const Service UPLOAD_PACK = {"/git-upload-pack", "Content-Type: application/x-git-upload-pack-request",
-                                    "application/x-git-upload-pack-result"};
+static const GitService LIST_REFS = {REFS_PATH "?service=git-upload-pack", NULL,
+                                     "application/x-git-upload-pack-advertisement"};
+static const GitService UPLOAD_PACK = {"/git-upload-pack",
+                                       "Content-Type: application/x-git-upload-pack-request",
+                                       "application/x-git-upload-pack-result"};
 
 typedef struct {
     git_smart_subtransport parent;
@@ -28,35 +29,35 @@ typedef struct {
     CURL *curl;        /* one for all requests, which libgit2 makes in turn */
     RepoUrl *moved_to; /* or NULL */
     long login_method; /* 0 until the server asks for a login */
-} Client;
+} SmartHttpClient;
 
 /* One request and its reply. libgit2 writes all of the first before it reads. */
 typedef struct {
     git_smart_subtransport_stream parent;
-    Client *client;
-    const Service *service;
+    SmartHttpClient *client;
+    const GitService *service;
     char *url; /* NULL until it is sent */
     struct curl_slist *headers;
     GString *body;
     GString *unread;
     gboolean ended;
     CURLcode result;
-} Request;
+} SmartHttpRequest;
 
-static const RepoUrl *repository_url(const Client *client)
+static const RepoUrl *repository_url(const SmartHttpClient *client)
 {
-    return client->moved_to ? client->moved_to : client->http->login->url;
+    return client->moved_to ? client->moved_to : client->http->auth->url;
 }
 
 /* Takes the text. */
-static gboolean fail(const Client *client, char *why)
+static gboolean fail(const SmartHttpClient *client, char *why)
 {
     g_free(client->http->failure);
     client->http->failure = why;
     return FALSE;
 }
 
-static gboolean fail_in_transfer(const Request *request)
+static gboolean fail_in_transfer(const SmartHttpRequest *request)
 {
     char *refusal = fork_guard_explain(request->client->http->guard, request->result);
     if (refusal)
@@ -68,13 +69,13 @@ static gboolean fail_in_transfer(const Request *request)
 
 static size_t receive(char *bytes, G_GNUC_UNUSED size_t one, size_t length, void *payload)
 {
-    g_string_append_len(((Request *)payload)->unread, bytes, (gssize)length);
+    g_string_append_len(((SmartHttpRequest *)payload)->unread, bytes, (gssize)length);
     return length;
 }
 
-static void send_request(Request *request)
+static void send_request(SmartHttpRequest *request)
 {
-    const Client *client = request->client;
+    const SmartHttpClient *client = request->client;
     CURL *curl = client->curl;
     curl_multi_remove_handle(client->multi, curl);
     g_free(request->url);
@@ -94,7 +95,7 @@ static void send_request(Request *request)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body->str);
     }
     if (client->login_method) {
-        const Credentials *credentials = client->http->login->credentials;
+        const Credentials *credentials = client->http->auth->credentials;
         curl_easy_setopt(curl, CURLOPT_HTTPAUTH, client->login_method);
         curl_easy_setopt(curl, CURLOPT_USERNAME, credentials->username);
         curl_easy_setopt(curl, CURLOPT_PASSWORD, credentials->password ? credentials->password : "");
@@ -103,7 +104,7 @@ static void send_request(Request *request)
 }
 
 /* Until some of the reply's body is unread, or the transfer has ended. The watchdog limits the wait. */
-static void wait_for_bytes(Request *request)
+static void wait_for_bytes(SmartHttpRequest *request)
 {
     CURLM *multi = request->client->multi;
     while (request->unread->len == 0 && !request->ended) {
@@ -119,21 +120,21 @@ static void wait_for_bytes(Request *request)
 }
 
 /* A login is sent only once the server asks for one, and is not tried again after a refusal. */
-static gboolean answer_challenge(Client *client)
+static gboolean answer_challenge(SmartHttpClient *client)
 {
-    Login *login = client->http->login;
-    if (client->login_method || !login->credentials->username)
-        return fail(client, login_explain(login));
+    GitAuth *auth = client->http->auth;
+    if (client->login_method || !auth->credentials->username)
+        return fail(client, auth_explain(auth));
     long methods = 0;
     curl_easy_getinfo(client->curl, CURLINFO_HTTPAUTH_AVAIL, &methods);
     client->login_method =
         !(methods & CURLAUTH_BASIC) && (methods & CURLAUTH_NTLM) ? CURLAUTH_NTLM : CURLAUTH_BASIC;
-    login->offered = TRUE;
+    auth->offered = TRUE;
     return TRUE;
 }
 
 /* libcurl knows where a redirect leads once the reply has ended. The handle owns the result. */
-static const char *read_location(Request *request)
+static const char *read_location(SmartHttpRequest *request)
 {
     while (!request->ended) {
         g_string_truncate(request->unread, 0);
@@ -154,12 +155,12 @@ static RepoUrl *parse_location(const char *location)
 }
 
 /* Never from HTTPS to HTTP, and with a login at hand never to another host. */
-static gboolean follow_redirect(Client *client, const char *location)
+static gboolean follow_redirect(SmartHttpClient *client, const char *location)
 {
     const RepoUrl *from = repository_url(client);
     g_autoptr(RepoUrl) to = parse_location(location);
     gboolean as_secure = to && (to->transport == TRANSPORT_HTTPS || to->transport == from->transport);
-    if (!as_secure || (client->http->login->credentials->username && !g_str_equal(to->host, from->host)))
+    if (!as_secure || (client->http->auth->credentials->username && !g_str_equal(to->host, from->host)))
         return fail(client, g_strdup_printf("cannot follow its redirect to %s. Give the project the URL that "
                                             "the repository has moved to",
                                             to ? to->text : "an address that is no repository's"));
@@ -168,9 +169,9 @@ static gboolean follow_redirect(Client *client, const char *location)
     return TRUE;
 }
 
-static gboolean check_reply(const Request *request, long status)
+static gboolean check_reply(const SmartHttpRequest *request, long status)
 {
-    const Client *client = request->client;
+    const SmartHttpClient *client = request->client;
     const char *type = NULL;
     curl_easy_getinfo(client->curl, CURLINFO_CONTENT_TYPE, &type);
     if (status != 200)
@@ -186,9 +187,9 @@ static gboolean check_reply(const Request *request, long status)
 }
 
 /* Sends the request, as often as logins and redirects need, until the reply is the one to read. */
-static gboolean open_reply(Request *request)
+static gboolean open_reply(SmartHttpRequest *request)
 {
-    Client *client = request->client;
+    SmartHttpClient *client = request->client;
     for (int redirects = 0;;) {
         send_request(request);
         wait_for_bytes(request);
@@ -217,7 +218,7 @@ static gboolean open_reply(Request *request)
 
 static int request_read(git_smart_subtransport_stream *stream, char *buffer, size_t size, size_t *length)
 {
-    Request *request = (Request *)stream;
+    SmartHttpRequest *request = (SmartHttpRequest *)stream;
     *length = 0;
     if (!request->url && !open_reply(request))
         return GIT_ERROR;
@@ -234,13 +235,13 @@ static int request_read(git_smart_subtransport_stream *stream, char *buffer, siz
 
 static int request_write(git_smart_subtransport_stream *stream, const char *bytes, size_t length)
 {
-    g_string_append_len(((Request *)stream)->body, bytes, (gssize)length);
+    g_string_append_len(((SmartHttpRequest *)stream)->body, bytes, (gssize)length);
     return 0;
 }
 
 static void request_free(git_smart_subtransport_stream *stream)
 {
-    Request *request = (Request *)stream;
+    SmartHttpRequest *request = (SmartHttpRequest *)stream;
     curl_multi_remove_handle(request->client->multi, request->client->curl);
     curl_slist_free_all(request->headers);
     g_string_free(request->body, TRUE);
@@ -249,7 +250,7 @@ static void request_free(git_smart_subtransport_stream *stream)
     g_free(request);
 }
 
-static struct curl_slist *headers_for(const Service *service)
+static struct curl_slist *headers_for(const GitService *service)
 {
     /* A proxy must not answer with yesterday's refs. */
     struct curl_slist *headers = curl_slist_append(NULL, "Pragma: no-cache");
@@ -265,11 +266,11 @@ static int request_new(git_smart_subtransport_stream **out, git_smart_subtranspo
                        G_GNUC_UNUSED const char *url, git_smart_service_t action)
 {
     g_return_val_if_fail(action == GIT_SERVICE_UPLOADPACK_LS || action == GIT_SERVICE_UPLOADPACK, GIT_ERROR);
-    const Service *service = action == GIT_SERVICE_UPLOADPACK ? &UPLOAD_PACK : &LIST_REFS;
-    Request *request = g_new(Request, 1);
-    *request = (Request){
+    const GitService *service = action == GIT_SERVICE_UPLOADPACK ? &UPLOAD_PACK : &LIST_REFS;
+    SmartHttpRequest *request = g_new(SmartHttpRequest, 1);
+    *request = (SmartHttpRequest){
         .parent = {client, request_read, request_write, request_free},
-        .client = (Client *)client,
+        .client = (SmartHttpClient *)client,
         .service = service,
         .headers = headers_for(service),
         .body = g_string_new(NULL),
@@ -286,7 +287,7 @@ static int client_close(G_GNUC_UNUSED git_smart_subtransport *subtransport)
 
 static void client_free(git_smart_subtransport *subtransport)
 {
-    Client *client = (Client *)subtransport;
+    SmartHttpClient *client = (SmartHttpClient *)subtransport;
     curl_easy_cleanup(client->curl);
     curl_multi_cleanup(client->multi);
     repo_url_free(client->moved_to);
@@ -295,8 +296,8 @@ static void client_free(git_smart_subtransport *subtransport)
 
 static int client_new(git_smart_subtransport **out, G_GNUC_UNUSED git_transport *owner, void *http)
 {
-    Client *client = g_new(Client, 1);
-    *client = (Client){{request_new, client_close, client_free}, http, .curl = curl_easy_init()};
+    SmartHttpClient *client = g_new(SmartHttpClient, 1);
+    *client = (SmartHttpClient){{request_new, client_close, client_free}, http, .curl = curl_easy_init()};
     client->multi = curl_multi_init();
     if (!client->curl || !client->multi) {
         fail(client, g_strdup("cannot start libcurl"));

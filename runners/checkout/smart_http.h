@@ -2,12 +2,12 @@
  * otherwise than git does. */
 #pragma once
 
+#include "runners/checkout/auth.h"
 #include "runners/checkout/fork_guard.h"
-#include "runners/checkout/login.h"
 #include "runners/checkout/watchdog.h"
 
 typedef struct {
-    Login *login; /* names the server */
+    GitAuth *auth; /* names the server */
     Watchdog *watchdog;
     ForkGuard *guard;
     char *failure; /* set when a request fails: the cause and the way out. The caller frees it */

@@ -1,10 +1,10 @@
 #include "runners/checkout/submodules.h"
 
 #include "matrix/model/error.h"
-#include "runners/checkout/anonymous.h"
+#include "runners/checkout/anonymous_fetch.h"
 #include "runners/checkout/mirror.h"
-#include "runners/checkout/private_list.h"
-#include "runners/system/tree.h"
+#include "runners/checkout/private_objects.h"
+#include "runners/system/fs.h"
 
 /* A few small repositories that name each other twice can stand for millions. */
 #define MAX_SUBMODULES 1000
@@ -51,14 +51,14 @@ static gboolean record(const Clone *parent, git_submodule *module, const RepoUrl
 static Revision *find_inside_parent(const Clone *parent, git_submodule *module, const git_oid *commit)
 {
     git_repository *outer = parent->revision->repository;
-    const char *places[][3] = {
+    const char *candidates[][3] = {
         {git_repository_path(outer), "modules", git_submodule_name(module)},
         {git_repository_commondir(outer), "modules", git_submodule_name(module)},
         {git_repository_workdir(outer), git_submodule_path(module), ".git"},
     };
     Revision *revision = NULL;
-    for (gsize i = 0; !revision && i < G_N_ELEMENTS(places) && places[i][0]; i++) {
-        g_autofree char *path = g_build_filename(places[i][0], places[i][1], places[i][2], NULL);
+    for (gsize i = 0; !revision && i < G_N_ELEMENTS(candidates) && candidates[i][0]; i++) {
+        g_autofree char *path = g_build_filename(candidates[i][0], candidates[i][1], candidates[i][2], NULL);
         g_autoptr(RepoUrl) url = repo_url_parse(path, NULL);
         revision = url ? mirror_find_commit(parent->checkout->request, url, commit, NULL) : NULL;
     }
@@ -84,7 +84,7 @@ static gboolean may_check_out(const Clone *parent, const char *path, const RepoU
 static gboolean lies_in(const char *path, const char *folder)
 {
     g_autofree char *real = folder ? realpath(folder, NULL) : NULL;
-    return real && (g_str_equal(real, "/") || tree_contains(real, path));
+    return real && (g_str_equal(real, "/") || fs_contains(real, path));
 }
 
 /* Whoever can push to a project on this machine may name its neighbours, as one could on a forge. */
@@ -94,12 +94,12 @@ static gboolean may_read(const Checkout *checkout, const RepoUrl *url, GError **
         return TRUE;
     g_autofree char *real = realpath(url->text, NULL);
     const char *path = real ? real : url->text;
-    return (lies_in(path, checkout->around) && !lies_in(path, checkout->request->hidden)) ||
+    return (lies_in(path, checkout->parent_folder) && !lies_in(path, checkout->request->hidden)) ||
            heddle_fail(
                error, HEDDLE_ERROR_FORBIDDEN,
                "%s is a path on the build machine, which must lie in %s, beside the project, and not in "
                "Heddle's home: move it there, or give the submodule a URL in .gitmodules",
-               url->text, checkout->around);
+               url->text, checkout->parent_folder);
 }
 
 static Revision *find_commit(const Clone *parent, git_submodule *module, const RepoUrl *url,
@@ -109,14 +109,15 @@ static Revision *find_commit(const Clone *parent, git_submodule *module, const R
     /* What lies inside a clone may have come with its owner's login. */
     Revision *revision = checkout->request->from_fork ? NULL : find_inside_parent(parent, module, commit);
     g_autofree char *hash = g_strdup(git_oid_tostr_s(commit));
-    gboolean asks = !revision && anonymous_is_wanted(checkout) && !private_list_has(checkout, url, hash);
-    if (asks && (revision = anonymous_find_commit(checkout, url, commit)))
+    gboolean asks =
+        !revision && anonymous_fetch_is_wanted(checkout) && !private_objects_has(checkout, url, hash);
+    if (asks && (revision = anonymous_fetch_commit(checkout, url, commit)))
         return revision;
     checkout->facts->has_private_files = TRUE;
     if (!revision && may_read(checkout, url, error))
         revision = mirror_find_commit(checkout->request, url, commit, error);
     if (asks && revision)
-        private_list_add(checkout, url, hash);
+        private_objects_add(checkout, url, hash);
     return revision;
 }
 
@@ -146,7 +147,8 @@ gboolean submodule_check_out(const Clone *parent, const char *path, const git_oi
     return FALSE;
 }
 
-gboolean submodule_adopt(const Clone *parent, const char *path, const git_oid *commit, GError **error)
+gboolean submodule_record_existing(const Clone *parent, const char *path, const git_oid *commit,
+                                   GError **error)
 {
     g_autoptr(git_submodule) module = listed_at(parent, path);
     g_autoptr(RepoUrl) url = module ? locate(parent, module, NULL) : NULL;

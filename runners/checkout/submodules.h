@@ -8,4 +8,5 @@
 gboolean submodule_check_out(const Clone *parent, const char *path, const git_oid *commit, GError **error);
 
 /* Adds a submodule that a working tree has checked out already to the source, and to its parent's copy. */
-gboolean submodule_adopt(const Clone *parent, const char *path, const git_oid *commit, GError **error);
+gboolean submodule_record_existing(const Clone *parent, const char *path, const git_oid *commit,
+                                   GError **error);

@@ -13,15 +13,15 @@ typedef struct {
     const char *prefix;
     Transport transport;
     int port;
-} Scheme;
+} UrlScheme;
 
-static const Scheme SCHEMES[] = {
+static const UrlScheme SCHEMES[] = {
     {"https://", TRANSPORT_HTTPS, 443},  {"http://", TRANSPORT_HTTP, 80},
     {"ssh://", TRANSPORT_SSH, SSH_PORT}, {"git+ssh://", TRANSPORT_SSH, SSH_PORT},
     {"git://", TRANSPORT_GIT, 9418},
 };
 
-static const Scheme *scheme_of(const char *text)
+static const UrlScheme *scheme_of(const char *text)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(SCHEMES); i++)
         if (g_str_has_prefix(text, SCHEMES[i].prefix))
@@ -45,7 +45,7 @@ char *checkout_public_url(const char *url)
         return g_strdup(url);
 
     /* Over HTTP the user's name is often the token itself. */
-    const Scheme *scheme = scheme_of(url);
+    const UrlScheme *scheme = scheme_of(url);
     if (!scheme || scheme->transport != TRANSPORT_SSH)
         return g_strdup_printf("%.*s%s", (int)(authority - url), url, at + 1);
     return g_strdup_printf("%.*s%s", (int)(authority - url + strcspn(authority, ":@")), url, at);
@@ -62,7 +62,7 @@ static gboolean refuse(const char *text, const char *cause, GError **error)
 
 static gboolean parse_with_scheme(RepoUrl *url, const char *text, GError **error)
 {
-    const Scheme *scheme = scheme_of(text);
+    const UrlScheme *scheme = scheme_of(text);
     if (!scheme)
         return refuse(text, "use https://, http://, ssh://, git://, user@host:path or a path", error);
 

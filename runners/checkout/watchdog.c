@@ -27,7 +27,8 @@ void watchdog_feed(Watchdog *watchdog)
     watchdog->fed_at = g_get_monotonic_time();
 }
 
-G_GNUC_NORETURN static void be_child(Watchdog *watchdog, pid_t parent, WatchedWork work, gconstpointer data)
+G_GNUC_NORETURN static void run_in_child(Watchdog *watchdog, pid_t parent, WatchedWork work,
+                                         gconstpointer data)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(1);
@@ -43,13 +44,13 @@ G_GNUC_NORETURN static void be_child(Watchdog *watchdog, pid_t parent, WatchedWo
 }
 
 /* `lifeline` is a pipe that closes when the child ends. */
-static gboolean ends_before_falling_silent(const Watchdog *watchdog, int lifeline, int silence_seconds)
+static gboolean wait_for_exit(const Watchdog *watchdog, int exit_pipe, int silence_seconds)
 {
     for (;;) {
         gint64 left = watchdog->fed_at + silence_seconds * G_TIME_SPAN_SECOND - g_get_monotonic_time();
         if (left <= 0)
             return FALSE;
-        struct pollfd watched = {.fd = lifeline, .events = POLLIN};
+        struct pollfd watched = {.fd = exit_pipe, .events = POLLIN};
         if (poll(&watched, 1, (int)MIN(left / G_TIME_SPAN_MILLISECOND + 1, G_MAXINT)) > 0)
             return TRUE;
     }
@@ -60,9 +61,9 @@ static gboolean cannot_start(GError **error)
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot start a process: %s", g_strerror(errno));
 }
 
-static gboolean supervise(Watchdog *watchdog, pid_t child, int lifeline, int silence_seconds, GError **error)
+static gboolean supervise(Watchdog *watchdog, pid_t child, int exit_pipe, int silence_seconds, GError **error)
 {
-    gboolean ended = ends_before_falling_silent(watchdog, lifeline, silence_seconds);
+    gboolean ended = wait_for_exit(watchdog, exit_pipe, silence_seconds);
     if (!ended)
         kill(child, SIGKILL);
     int status = 0;
@@ -81,17 +82,18 @@ static gboolean supervise(Watchdog *watchdog, pid_t child, int lifeline, int sil
 
 static gboolean run(Watchdog *watchdog, WatchedWork work, gconstpointer data, int seconds, GError **error)
 {
-    int lifeline[2];
-    if (pipe2(lifeline, O_CLOEXEC) < 0)
+    int exit_pipe[2];
+    if (pipe2(exit_pipe, O_CLOEXEC) < 0)
         return cannot_start(error);
 
     watchdog_feed(watchdog);
     pid_t parent = getpid(), child = fork();
     if (child == 0)
-        be_child(watchdog, parent, work, data);
-    close(lifeline[1]);
-    gboolean done = child > 0 ? supervise(watchdog, child, lifeline[0], seconds, error) : cannot_start(error);
-    close(lifeline[0]);
+        run_in_child(watchdog, parent, work, data);
+    close(exit_pipe[1]);
+    gboolean done =
+        child > 0 ? supervise(watchdog, child, exit_pipe[0], seconds, error) : cannot_start(error);
+    close(exit_pipe[0]);
     return done;
 }
 

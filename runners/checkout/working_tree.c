@@ -9,22 +9,22 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/checkout/edits.h"
 #include "runners/checkout/file_content.h"
-#include "runners/checkout/history.h"
+#include "runners/checkout/git_dir.h"
 #include "runners/checkout/lfs.h"
+#include "runners/checkout/local_edits.h"
 #include "runners/checkout/submodules.h"
 
-static void walk_clear(Walk *walk)
+static void copier_clear(WorkingTreeCopier *copier)
 {
-    git_index_free(walk->tracked);
-    git_index_free(walk->committed);
-    git_repository_free(walk->clone.copy);
-    g_hash_table_unref(walk->edited);
-    g_ptr_array_unref(walk->files);
-    g_ptr_array_unref(walk->nested);
+    git_index_free(copier->tracked);
+    git_index_free(copier->committed);
+    git_repository_free(copier->clone.copy);
+    g_hash_table_unref(copier->edited);
+    g_ptr_array_unref(copier->files);
+    g_ptr_array_unref(copier->nested);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkingTreeCopier, copier_clear)
 
 static gboolean tracks_below(git_index *index, const char *folder)
 {
@@ -78,23 +78,24 @@ static gboolean cannot_copy(const char *path, GError **error)
                        g_strerror(errno));
 }
 
-static gboolean is_left_out(const Walk *walk, const char *path, gboolean is_folder)
+static gboolean is_left_out(const WorkingTreeCopier *copier, const char *path, gboolean is_folder)
 {
-    if (git_index_find(NULL, walk->tracked, path) == 0 || (is_folder && tracks_below(walk->tracked, path)))
+    if (git_index_find(NULL, copier->tracked, path) == 0 ||
+        (is_folder && tracks_below(copier->tracked, path)))
         return FALSE;
     int ignored = 0;
-    return git_ignore_path_is_ignored(&ignored, walk->original, path) == 0 && ignored;
+    return git_ignore_path_is_ignored(&ignored, copier->original, path) == 0 && ignored;
 }
 
-static char *original_path(const Walk *walk, const char *path)
+static char *original_path(const WorkingTreeCopier *copier, const char *path)
 {
-    return g_canonicalize_filename(path, git_repository_workdir(walk->original));
+    return g_canonicalize_filename(path, git_repository_workdir(copier->original));
 }
 
-static gboolean has_own_repository(const Walk *walk, const char *path)
+static gboolean has_own_repository(const WorkingTreeCopier *copier, const char *path)
 {
-    g_autofree char *marker = g_build_filename(git_repository_workdir(walk->original), path, ".git", NULL);
-    return !tracks_below(walk->tracked, path) && g_file_test(marker, G_FILE_TEST_EXISTS);
+    g_autofree char *marker = g_build_filename(git_repository_workdir(copier->original), path, ".git", NULL);
+    return !tracks_below(copier->tracked, path) && g_file_test(marker, G_FILE_TEST_EXISTS);
 }
 
 static gboolean is_empty(const char *path)
@@ -103,39 +104,40 @@ static gboolean is_empty(const char *path)
     return folder && !g_dir_read_name(folder);
 }
 
-static gboolean is_executable(const Walk *walk, const char *path, const struct stat *status)
+static gboolean is_executable(const WorkingTreeCopier *copier, const char *path, const struct stat *status)
 {
-    const git_index_entry *entry = walk->modes_are_real ? NULL : git_index_get_bypath(walk->tracked, path, 0);
+    const git_index_entry *entry =
+        copier->modes_are_real ? NULL : git_index_get_bypath(copier->tracked, path, 0);
     return entry ? entry->mode == GIT_FILEMODE_BLOB_EXECUTABLE : (status->st_mode & S_IXUSR) != 0;
 }
 
-static gboolean copy_folder(Walk *walk, const char *path, GError **error);
+static gboolean copy_folder(WorkingTreeCopier *copier, const char *path, GError **error);
 
-static gboolean copy_entry(Walk *walk, const char *path, GError **error)
+static gboolean copy_entry(WorkingTreeCopier *copier, const char *path, GError **error)
 {
-    g_autofree char *from = original_path(walk, path);
-    g_autofree char *to = clone_path(&walk->clone, path);
+    g_autofree char *from = original_path(copier, path);
+    g_autofree char *to = clone_path(&copier->clone, path);
     struct stat status;
     if (lstat(from, &status) < 0)
         return errno == ENOENT || cannot_copy(from, error);
-    if (g_str_equal(from, walk->clone.checkout->top) || is_left_out(walk, path, S_ISDIR(status.st_mode)))
+    if (g_str_equal(from, copier->clone.checkout->top) || is_left_out(copier, path, S_ISDIR(status.st_mode)))
         return TRUE;
 
     if (S_ISDIR(status.st_mode)) {
         if (mkdir(to, 0755) < 0)
             return cannot_copy(from, error);
-        if (!has_own_repository(walk, path) && !(gitlink_at(walk->tracked, path) && is_empty(from)))
-            return copy_folder(walk, path, error);
-        g_ptr_array_add(walk->nested, g_strdup(path));
+        if (!has_own_repository(copier, path) && !(gitlink_at(copier->tracked, path) && is_empty(from)))
+            return copy_folder(copier, path, error);
+        g_ptr_array_add(copier->nested, g_strdup(path));
         return TRUE;
     }
     if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
         return TRUE;
 
-    g_ptr_array_add(walk->files, g_strdup(path));
+    g_ptr_array_add(copier->files, g_strdup(path));
     if (S_ISREG(status.st_mode))
         return access(from, R_OK) == 0
-                   ? file_content_copy(from, to, is_executable(walk, path, &status) ? 0755 : 0644, error)
+                   ? file_content_copy(from, to, is_executable(copier, path, &status) ? 0755 : 0644, error)
                    : cannot_copy(from, error);
     g_autofree char *target = g_file_read_link(from, error);
     return target && (symlink(target, to) == 0 || cannot_copy(from, error));
@@ -151,76 +153,76 @@ static int is_content(const struct dirent *entry)
     return !g_strv_contains((const char *[]){".", "..", ".git", NULL}, entry->d_name);
 }
 
-static gboolean copy_folder(Walk *walk, const char *path, GError **error)
+static gboolean copy_folder(WorkingTreeCopier *copier, const char *path, GError **error)
 {
-    g_autofree char *from = original_path(walk, path);
+    g_autofree char *from = original_path(copier, path);
     g_autofree struct dirent **entries = NULL;
     int count = scandir(from, &entries, is_content, by_bytes);
     gboolean copied = count >= 0 || cannot_copy(from, error);
     for (int i = 0; i < count; i++) {
         g_autofree struct dirent *entry = entries[i];
         g_autofree char *child = g_build_filename(path, entry->d_name, NULL);
-        copied = copied && copy_entry(walk, child, error);
+        copied = copied && copy_entry(copier, child, error);
     }
     return copied;
 }
 
 /* A submodule that its owner has not checked out is fetched, as it would be for a commit. */
-static gboolean copy_nested(Walk *walk, const char *path, GError **error)
+static gboolean copy_nested(WorkingTreeCopier *copier, const char *path, GError **error)
 {
-    if (!has_own_repository(walk, path)) {
-        const git_oid *commit = &gitlink_at(walk->tracked, path)->id;
-        edits_judge_gitlink(walk, path, commit);
-        return submodule_check_out(&walk->clone, path, commit, error);
+    if (!has_own_repository(copier, path)) {
+        const git_oid *commit = &gitlink_at(copier->tracked, path)->id;
+        local_edits_compare_gitlink(copier, path, commit);
+        return submodule_check_out(&copier->clone, path, commit, error);
     }
 
-    g_autofree char *folder = original_path(walk, path);
+    g_autofree char *folder = original_path(copier, path);
     g_autoptr(RepoUrl) url = repo_url_parse(folder, error);
     g_autoptr(Revision) revision = url ? working_tree_open(folder, error) : NULL;
     if (!revision)
         return FALSE;
     const git_oid *commit = revision->commit ? git_commit_id(revision->commit) : NULL;
-    edits_judge_gitlink(walk, path, commit);
-    g_autofree char *prefix = g_strconcat(walk->clone.prefix, path, "/", NULL);
-    return (!commit || submodule_adopt(&walk->clone, path, commit, error)) &&
-           working_tree_copy(&(Clone){walk->clone.checkout, url, revision, .prefix = prefix}, error);
+    local_edits_compare_gitlink(copier, path, commit);
+    g_autofree char *prefix = g_strconcat(copier->clone.prefix, path, "/", NULL);
+    return (!commit || submodule_record_existing(&copier->clone, path, commit, error)) &&
+           working_tree_copy(&(Clone){copier->clone.checkout, url, revision, .prefix = prefix}, error);
 }
 
-static gboolean prepare(Walk *walk, GError **error)
+static gboolean prepare(WorkingTreeCopier *copier, GError **error)
 {
-    g_autofree char *file_mode = libgit_setting(walk->original, "core.fileMode");
-    walk->modes_are_real = g_strcmp0(file_mode, "false") != 0;
+    g_autofree char *file_mode = libgit_setting(copier->original, "core.fileMode");
+    copier->modes_are_real = g_strcmp0(file_mode, "false") != 0;
 
-    Clone *clone = &walk->clone;
+    Clone *clone = &copier->clone;
     g_autofree char *folder = clone_path(clone, "");
     if (clone->revision->commit &&
-        !(clone->copy = history_copy(clone->revision, clone->url->text, folder, error)))
+        !(clone->copy = git_dir_create(clone->revision, clone->url->text, folder, error)))
         return FALSE;
-    if (open_index(&walk->tracked, walk->original) < 0 ||
-        (clone->copy ? git_repository_index(&walk->committed, clone->copy)
-                     : git_index_new(&walk->committed)) < 0)
+    if (open_index(&copier->tracked, copier->original) < 0 ||
+        (clone->copy ? git_repository_index(&copier->committed, clone->copy)
+                     : git_index_new(&copier->committed)) < 0)
         return libgit_fail(error, "cannot read the index of %s (commit, and build with --rev HEAD instead)",
                            clone->url->text);
     return TRUE;
 }
 
-gboolean working_tree_copy(const Clone *place, GError **error)
+gboolean working_tree_copy(const Clone *destination, GError **error)
 {
-    if (git_repository_is_bare(place->revision->repository))
-        return clone_check_out(place, error);
+    if (git_repository_is_bare(destination->revision->repository))
+        return clone_check_out(destination, error);
 
-    g_auto(Walk) walk = {
-        .clone = *place,
-        .original = place->revision->repository,
+    g_auto(WorkingTreeCopier) copier = {
+        .clone = *destination,
+        .original = destination->revision->repository,
         .edited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .files = g_ptr_array_new_with_free_func(g_free),
         .nested = g_ptr_array_new_with_free_func(g_free),
     };
-    if (!prepare(&walk, error) || !copy_folder(&walk, "", error) || !edits_judge_files(&walk, error) ||
-        !lfs_resolve(&walk.clone, walk.files, error))
+    if (!prepare(&copier, error) || !copy_folder(&copier, "", error) ||
+        !local_edits_compare_files(&copier, error) || !lfs_resolve(&copier.clone, copier.files, error))
         return FALSE;
-    EACH (const char, path, walk.nested)
-        if (!copy_nested(&walk, path, error))
+    EACH (const char, path, copier.nested)
+        if (!copy_nested(&copier, path, error))
             return FALSE;
-    return !walk.clone.copy || clone_write_index(&walk.clone, walk.edited, error);
+    return !copier.clone.copy || clone_write_index(&copier.clone, copier.edited, error);
 }

@@ -3,10 +3,10 @@
 #include "runners/gpu/card_sandbox.h"
 #include "runners/gpu/lease.h"
 #include "runners/gpu/nvml.h"
-#include "runners/local/child.h"
 #include "runners/sandbox/supervise.h"
 #include "runners/shim/shim.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
+#include "runners/system/worker.h"
 
 #include "matrix/model/error.h"
 
@@ -32,40 +32,41 @@ static CardCheck not_tried(const char *title, const char *fix)
     return (CardCheck){.diagnosis = {g_strconcat("CUDA could not be tried on ", title, NULL), g_strdup(fix)}};
 }
 
-static gboolean try_card(Card *card, const SandboxSettings *settings, const char *kit, CardCheck *check,
-                         GError **error)
+static gboolean try_card(Card *card, const SandboxSettings *settings, const char *wrapper_dir,
+                         CardCheck *check, GError **error)
 {
     g_autoptr(Sandbox) sandbox = sandbox_new(settings);
     g_autoptr(GPtrArray) cards = g_ptr_array_new();
     g_ptr_array_add(cards, card);
-    const char *inside = sandbox_mount(sandbox, MOUNT_READ_ONLY, kit, KIT_MOUNT);
-    CardSandbox target = {sandbox, settings->enabled, kit, inside, NULL, cards};
-    g_autofree char *programs = g_build_filename(kit, "bin", NULL);
-    if (!tree_make(programs, error) || !card_sandbox_open(&target, error))
+    const char *inside = sandbox_mount(sandbox, MOUNT_READ_ONLY, wrapper_dir, WRAPPER_DIR_MOUNT);
+    CardSandbox target = {sandbox, settings->enabled, wrapper_dir, inside, NULL, cards};
+    g_autofree char *programs = g_build_filename(wrapper_dir, "bin", NULL);
+    if (!fs_make_folder(programs, error) || !card_sandbox_open(&target, error))
         return FALSE;
-    check->diagnosis = card_sandbox_try(&target);
+    check->diagnosis = card_sandbox_run_trial(&target);
     return TRUE;
 }
 
 static gboolean lease_and_try(const json_t *request, CardCheck *check, GError **error)
 {
     const char *uuid = peek_text(request, "uuid"), *home = peek_text(request, "home");
-    g_autoptr(Lease) lease = lease_take((char *[]){(char *)uuid, NULL}, &(Tenant){0}, error);
+    g_autoptr(Lease) lease = lease_take((char *[]){(char *)uuid, NULL}, &(LeaseHolder){0}, error);
     if (!lease)
         return FALSE;
-    g_autoptr(Rack) rack = nvml_survey();
-    Card *card = rack_find(rack, uuid);
+    g_autoptr(GpuInventory) gpu_inventory = nvml_query_cards();
+    Card *card = gpu_inventory_find(gpu_inventory, uuid);
     if (!card)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "make `nvidia-smi -L` list it again");
     if (card_state(card) == CARD_BUSY)
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "another program is using it");
 
     g_auto(SandboxSettings) settings = sandbox_settings_from_json(json_object_get(request, "sandbox"));
-    g_autofree char *kit = g_build_filename(home, "card-check-XXXXXX", NULL);
-    if (!tree_make(home, error) || (!g_mkdtemp(kit) && !tree_fail(error, "make a folder in", home)))
+    g_autofree char *wrapper_dir = g_build_filename(home, "card-check-XXXXXX", NULL);
+    if (!fs_make_folder(home, error) ||
+        (!g_mkdtemp(wrapper_dir) && !fs_fail(error, "make a folder in", home)))
         return FALSE;
-    gboolean tried = try_card(card, &settings, kit, check, error);
-    tree_remove(kit, NULL);
+    gboolean tried = try_card(card, &settings, wrapper_dir, check, error);
+    fs_remove(wrapper_dir, NULL);
     return tried;
 }
 
@@ -85,11 +86,11 @@ json_t *card_check_answer(const json_t *request)
 typedef struct {
     gboolean over;
     json_t *answer; /* NULL if the child gave none */
-} Wait;
+} WorkerReply;
 
 static void on_done(const json_t *answer, G_GNUC_UNUSED const GError *error, gpointer context)
 {
-    *(Wait *)context = (Wait){TRUE, json_incref((json_t *)answer)};
+    *(WorkerReply *)context = (WorkerReply){TRUE, json_incref((json_t *)answer)};
 }
 
 CardCheck card_check_run(const Card *card, const SandboxSettings *settings, const char *home)
@@ -100,8 +101,8 @@ CardCheck card_check_run(const Card *card, const SandboxSettings *settings, cons
     g_autoptr(json_t) request =
         json_pack("{so so so so}", "uuid", encode_text(card->uuid), "title", encode_text(title), "home",
                   encode_text(home), "sandbox", sandbox_settings_to_json(settings));
-    Wait wait = {0};
-    child_start(ROLE_CARD_CHECK, request, CARD_CHECK_SECONDS, on_done, &wait);
+    WorkerReply wait = {0};
+    worker_start(ROLE_CARD_CHECK, request, CARD_CHECK_SECONDS, on_done, &wait);
     while (!wait.over)
         g_main_context_iteration(NULL, TRUE);
     g_autoptr(json_t) answer = wait.answer;

@@ -2,8 +2,8 @@
  * toolkit. */
 #pragma once
 
-#include "matrix/gpu/rack.h"
-#include "matrix/gpu/trial.h"
+#include "matrix/gpu/inventory.h"
+#include "matrix/gpu/trial_diagnosis.h"
 #include "runners/gpu/cuda_trial.h"
 
 #define ROLE_CARD_CHECK "_card_check"

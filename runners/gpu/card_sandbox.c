@@ -3,17 +3,17 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/gpu/cuda_trial.h"
-#include "runners/gpu/nodes.h"
+#include "runners/gpu/device_files.h"
 #include "runners/gpu/nvml.h"
-#include "runners/gpu/sysfs.h"
-#include "runners/system/tree.h"
+#include "runners/gpu/sysfs_mounts.h"
+#include "runners/system/fs.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#define KIT_DRIVER "driver"
-#define KIT_SYSFS "sysfs"
-#define KIT_TRIAL "cuda-trial"
+#define WRAPPER_DIR_DRIVER "driver"
+#define WRAPPER_DIR_SYSFS "sysfs"
+#define WRAPPER_DIR_TRIAL "cuda-trial"
 
 char *card_sandbox_uuids(const CardSandbox *target)
 {
@@ -25,15 +25,15 @@ char *card_sandbox_uuids(const CardSandbox *target)
 
 char *card_sandbox_libraries(const CardSandbox *target)
 {
-    return g_build_filename(target->kit_inside, KIT_DRIVER, NULL);
+    return g_build_filename(target->wrapper_dir_inside, WRAPPER_DIR_DRIVER, NULL);
 }
 
 static TrialResult try_outside(const CardSandbox *target)
 {
     SandboxSettings off = {.enabled = FALSE};
     g_autoptr(Sandbox) none = sandbox_new(&off);
-    g_autofree char *program = g_build_filename(target->kit, KIT_TRIAL, NULL);
-    g_autofree char *libraries = g_build_filename(target->kit, KIT_DRIVER, NULL);
+    g_autofree char *program = g_build_filename(target->wrapper_dir, WRAPPER_DIR_TRIAL, NULL);
+    g_autofree char *libraries = g_build_filename(target->wrapper_dir, WRAPPER_DIR_DRIVER, NULL);
     g_autofree char *uuids = card_sandbox_uuids(target);
     return cuda_trial_run(&(CudaTrial){none, program, libraries, uuids, CUDA_TRIAL_SECONDS});
 }
@@ -41,7 +41,7 @@ static TrialResult try_outside(const CardSandbox *target)
 /* It looks for libraries where a step does whose recipe sets no LD_LIBRARY_PATH. */
 static TrialResult try_inside(const CardSandbox *target)
 {
-    g_autofree char *program = g_build_filename(target->kit_inside, KIT_TRIAL, NULL);
+    g_autofree char *program = g_build_filename(target->wrapper_dir_inside, WRAPPER_DIR_TRIAL, NULL);
     g_autofree char *driver = card_sandbox_libraries(target);
     g_autofree char *libraries =
         target->cuda_inside ? g_strconcat(target->cuda_inside, "/lib64:", driver, NULL) : g_strdup(driver);
@@ -59,7 +59,7 @@ static char *name_cards(const GPtrArray *cards)
     return g_string_free(names, FALSE);
 }
 
-TrialDiagnosis card_sandbox_try(const CardSandbox *target)
+TrialDiagnosis card_sandbox_run_trial(const CardSandbox *target)
 {
     g_auto(TrialResult) inside = try_inside(target);
     if (inside.end == TRIAL_PASSED)
@@ -72,25 +72,25 @@ TrialDiagnosis card_sandbox_try(const CardSandbox *target)
 }
 
 /* Makes a file of the machine appear in that folder of the kit, unless one of its name is there. */
-static void lend(const CardSandbox *target, const char *path, const char *folder)
+static void link_host_file(const CardSandbox *target, const char *path, const char *folder)
 {
     g_autofree char *real = realpath(path, NULL), *name = g_path_get_basename(path);
-    g_autofree char *link = g_build_filename(target->kit, folder, name, NULL);
+    g_autofree char *link = g_build_filename(target->wrapper_dir, folder, name, NULL);
     if (real && symlink(real, link) == 0 && !sandbox_shows(target->sandbox, real))
         sandbox_mount(target->sandbox, MOUNT_READ_ONLY, real, real);
 }
 
-static gboolean lend_driver(const CardSandbox *target, GError **error)
+static gboolean link_driver(const CardSandbox *target, GError **error)
 {
-    g_autofree char *folder = g_build_filename(target->kit, KIT_DRIVER, NULL);
-    if (!tree_make(folder, error))
+    g_autofree char *folder = g_build_filename(target->wrapper_dir, WRAPPER_DIR_DRIVER, NULL);
+    if (!fs_make_folder(folder, error))
         return FALSE;
     g_auto(GStrv) libraries = nvml_find_libraries();
     for (GStrv path = libraries; *path; path++)
-        lend(target, *path, KIT_DRIVER);
+        link_host_file(target, *path, WRAPPER_DIR_DRIVER);
     g_autofree char *smi = g_find_program_in_path("nvidia-smi");
     if (smi)
-        lend(target, smi, "bin");
+        link_host_file(target, smi, "bin");
     return TRUE;
 }
 
@@ -108,7 +108,7 @@ static GPtrArray *list_device_files(const GPtrArray *cards)
 static gboolean is_driver_set_up(const GPtrArray *device_files)
 {
     EACH (const char, file, device_files) {
-        g_autofree char *path = nodes_locate(file);
+        g_autofree char *path = device_files_locate(file);
         if (access(path, F_OK) != 0)
             return FALSE;
     }
@@ -117,7 +117,7 @@ static gboolean is_driver_set_up(const GPtrArray *device_files)
 
 static gboolean mount_device_file(Sandbox *sandbox, const char *file, GError **error)
 {
-    g_autofree char *path = nodes_locate(file);
+    g_autofree char *path = device_files_locate(file);
     if (access(path, R_OK) == 0) {
         sandbox_mount(sandbox, MOUNT_DEVICE, path, file);
         return TRUE;
@@ -132,8 +132,8 @@ static gboolean mount_device_file(Sandbox *sandbox, const char *file, GError **e
 
 gboolean card_sandbox_open(const CardSandbox *target, GError **error)
 {
-    g_autofree char *program = g_build_filename(target->kit, KIT_TRIAL, NULL);
-    if (!lend_driver(target, error) || !cuda_trial_write_program(program, error))
+    g_autofree char *program = g_build_filename(target->wrapper_dir, WRAPPER_DIR_TRIAL, NULL);
+    if (!link_driver(target, error) || !cuda_trial_write_program(program, error))
         return FALSE;
     g_autoptr(GPtrArray) device_files = list_device_files(target->cards);
     /* After a boot, the first CUDA program loads nvidia_uvm and makes the device files, through a setuid
@@ -145,6 +145,6 @@ gboolean card_sandbox_open(const CardSandbox *target, GError **error)
     EACH (const char, file, device_files)
         if (!mount_device_file(target->sandbox, file, error))
             return FALSE;
-    g_autofree char *sysfs = g_build_filename(target->kit, KIT_SYSFS, NULL);
-    return sysfs_mount(target->sandbox, target->cards, sysfs, error);
+    g_autofree char *sysfs = g_build_filename(target->wrapper_dir, WRAPPER_DIR_SYSFS, NULL);
+    return sysfs_mounts_add(target->sandbox, target->cards, sysfs, error);
 }

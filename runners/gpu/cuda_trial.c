@@ -91,17 +91,17 @@ TrialResult cuda_trial_run(const CudaTrial *trial)
         .context = output,
     };
     g_autoptr(GError) error = NULL;
-    Ending ending;
-    if (!supervise(&supervision, &ending, &error))
+    ExitInfo exit_info;
+    if (!supervise(&supervision, &exit_info, &error))
         return not_started(error->message);
-    ending_clear(&ending);
+    exit_info_clear(&exit_info);
 
     g_autofree char *text = g_strstrip(g_utf8_make_valid(output->str, (gssize)output->len));
-    if (ending.kind == ENDING_EXITED)
-        return read_exit(ending.status, text);
-    if (ending.kind == ENDING_NEVER_STARTED)
+    if (exit_info.kind == EXIT_REASON_EXITED)
+        return read_exit(exit_info.status, text);
+    if (exit_info.kind == EXIT_REASON_NEVER_STARTED)
         return not_started(text);
-    if (ending.kind == ENDING_OUT_OF_TIME)
+    if (exit_info.kind == EXIT_REASON_OUT_OF_TIME)
         return (TrialResult){TRIAL_TIMED_OUT, 0,
                              g_strdup_printf("the driver gave no answer in %d s", trial->seconds)};
     return (TrialResult){TRIAL_CRASHED, 0, g_strdup("the trial was killed")};

@@ -1,7 +1,7 @@
 /* Runs the trial program, which shows whether CUDA starts and a kernel runs. */
 #pragma once
 
-#include "matrix/gpu/trial.h"
+#include "matrix/gpu/trial_diagnosis.h"
 #include "runners/sandbox/sandbox.h"
 
 /* Eight cards whose driver is not kept loaded can take half of this to start. */

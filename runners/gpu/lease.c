@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define PATIENCE_SECONDS 5
+#define WAIT_SECONDS 5
 /* Shorter than the holder needs to start its next job, so that two Heddles take turns. */
 #define TRY_EVERY_MS 5
 #define MAX_NOTE_BYTES 8192
@@ -63,23 +63,23 @@ static gboolean wait_for_lock(int lock, gint64 deadline)
     return TRUE;
 }
 
-static void sign(int lock, const Tenant *tenant)
+static void write_holder(int lock, const LeaseHolder *holder)
 {
     g_autoptr(json_t) note =
-        json_pack("{so sI sI sI}", "store", encode_text(tenant->store), "build", (json_int_t)tenant->build,
-                  "cell", (json_int_t)tenant->cell, "since", (json_int_t)clock_now());
+        json_pack("{so sI sI sI}", "store", encode_text(holder->store), "build", (json_int_t)holder->build,
+                  "cell", (json_int_t)holder->cell, "since", (json_int_t)clock_now());
     if (ftruncate(lock, 0) == 0)
         json_dumpfd(note, lock, JSON_COMPACT);
 }
 
-Lease *lease_take(char *const *uuids, const Tenant *tenant, GError **error)
+Lease *lease_take(char *const *uuids, const LeaseHolder *holder, GError **error)
 {
     g_autoptr(Lease) lease = g_new(Lease, 1);
     lease->locks = g_array_new(FALSE, FALSE, sizeof(int));
     /* In one order for everybody, so that no two wait for each other. */
     g_auto(GStrv) sorted = g_strdupv((GStrv)uuids);
     text_sort(sorted, g_strv_length(sorted));
-    gint64 deadline = g_get_monotonic_time() + PATIENCE_SECONDS * G_TIME_SPAN_SECOND;
+    gint64 deadline = g_get_monotonic_time() + WAIT_SECONDS * G_TIME_SPAN_SECOND;
     for (GStrv uuid = sorted; *uuid; uuid++) {
         int lock = open_lock(*uuid, error);
         if (lock < 0)
@@ -90,7 +90,7 @@ Lease *lease_take(char *const *uuids, const Tenant *tenant, GError **error)
             return NULL;
         }
         g_array_append_val(lease->locks, lock);
-        sign(lock, tenant);
+        write_holder(lock, holder);
     }
     return g_steal_pointer(&lease);
 }
@@ -107,22 +107,22 @@ void lease_free(Lease *lease)
     g_free(lease);
 }
 
-Tenant lease_look_up(const char *uuid)
+LeaseHolder lease_look_up(const char *uuid)
 {
-    Tenant tenant = {0};
+    LeaseHolder holder = {0};
     g_autofree char *path = lock_path(uuid);
     int lock = open(path, O_RDONLY | OPEN_FLAGS);
     if (lock < 0)
-        return tenant;
+        return holder;
     if (flock(lock, LOCK_SH | LOCK_NB) != 0) {
         char text[MAX_NOTE_BYTES];
         ssize_t length = read(lock, text, sizeof text);
         g_autoptr(json_t) note = json_loadb(text, MAX(length, 0), 0, NULL);
-        tenant = (Tenant){TRUE, decode_text(note, "store"), decode_integer(note, "build"),
-                          decode_integer(note, "cell"), decode_integer(note, "since")};
+        holder = (LeaseHolder){TRUE, decode_text(note, "store"), decode_integer(note, "build"),
+                               decode_integer(note, "cell"), decode_integer(note, "since")};
     }
     close(lock);
-    return tenant;
+    return holder;
 }
 
 gboolean lease_check(const Card *card, GError **error)

@@ -2,17 +2,17 @@
  */
 #pragma once
 
-#include "matrix/gpu/rack.h"
+#include "matrix/gpu/inventory.h"
 
 typedef struct Lease Lease;
 
 /* All of the cards or none. Waits a few seconds for those that are leased, and then fails with
  * HEDDLE_ERROR_CONFLICT. It lasts until it is freed or this process ends. */
-Lease *lease_take(char *const *uuids, const Tenant *tenant, GError **error);
+Lease *lease_take(char *const *uuids, const LeaseHolder *holder, GError **error);
 void lease_free(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_free)
 
 /* The caller frees its `store`. */
-Tenant lease_look_up(const char *uuid);
+LeaseHolder lease_look_up(const char *uuid);
 /* Whether this user could lease the card. The error says what to do. */
 gboolean lease_check(const Card *card, GError **error);

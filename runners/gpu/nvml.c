@@ -1,6 +1,6 @@
 #include "runners/gpu/nvml.h"
 
-#include "runners/gpu/nodes.h"
+#include "runners/gpu/device_files.h"
 #include "runners/gpu/process_info.h"
 
 #include <dlfcn.h>
@@ -32,15 +32,15 @@ enum {
 #define MAX_PROCESSES 4096
 #define RECENT_USE (3 * G_TIME_SPAN_SECOND)
 
-typedef void *Device;
+typedef void *NvmlDevice;
 typedef struct {
     unsigned long long total, free, used;
-} Memory;
+} NvmlMemory;
 typedef struct {
-    Device device;
+    NvmlDevice device;
     unsigned long long type, data;
     unsigned gpu_instance, compute_instance;
-} Event;
+} NvmlEvent;
 typedef struct {
     unsigned pid;
     unsigned long long memory;
@@ -76,17 +76,17 @@ static const char *describe(int status)
     return function ? function(status) : "unknown error";
 }
 
-static char *read_text(Device device, const char *name, int *status)
+static char *read_text(NvmlDevice device, const char *name, int *status)
 {
-    int (*function)(Device, char *, unsigned) = find_function(name);
+    int (*function)(NvmlDevice, char *, unsigned) = find_function(name);
     char text[NVML_TEXT_BYTES] = "";
     *status = function ? function(device, text, sizeof text) : NVML_FUNCTION_NOT_FOUND;
     return *status == NVML_SUCCESS ? g_strdup(text) : NULL;
 }
 
-static unsigned read_number(Device device, const char *name, unsigned otherwise)
+static unsigned read_number(NvmlDevice device, const char *name, unsigned otherwise)
 {
-    int (*function)(Device, unsigned *) = find_function(name);
+    int (*function)(NvmlDevice, unsigned *) = find_function(name);
     unsigned number = 0;
     return function && function(device, &number) == NVML_SUCCESS ? number : otherwise;
 }
@@ -108,22 +108,22 @@ static gboolean note_status(Card *card, int status)
 }
 
 /* For a call that every working card answers. */
-static gboolean insist(Card *card, int status)
+static gboolean require_success(Card *card, int status)
 {
     if (!note_status(card, status))
         note_fault(card, describe(status));
     return status == NVML_SUCCESS;
 }
 
-static void read_health(Card *card, Device device)
+static void read_health(Card *card, NvmlDevice device)
 {
     unsigned temperature = 0, corrected = 0, uncorrected = 0, pending = 0, failed = 0;
     unsigned long long errors = 0;
-    note_status(card, NVML(nvmlDeviceGetTemperature, (Device, int, unsigned *), device, 0, &temperature));
-    note_status(card, NVML(nvmlDeviceGetTotalEccErrors, (Device, int, int, unsigned long long *), device,
+    note_status(card, NVML(nvmlDeviceGetTemperature, (NvmlDevice, int, unsigned *), device, 0, &temperature));
+    note_status(card, NVML(nvmlDeviceGetTotalEccErrors, (NvmlDevice, int, int, unsigned long long *), device,
                            NVML_UNCORRECTED, NVML_SINCE_DRIVER_LOAD, &errors));
     note_status(card,
-                NVML(nvmlDeviceGetRemappedRows, (Device, unsigned *, unsigned *, unsigned *, unsigned *),
+                NVML(nvmlDeviceGetRemappedRows, (NvmlDevice, unsigned *, unsigned *, unsigned *, unsigned *),
                      device, &corrected, &uncorrected, &pending, &failed));
     card->temperature = (int)temperature;
     card->memory_errors = (gint64)errors;
@@ -131,10 +131,10 @@ static void read_health(Card *card, Device device)
         note_fault(card, "it could not replace a bad row of memory");
 }
 
-static void read_memory(Card *card, Device device)
+static void read_memory(Card *card, NvmlDevice device)
 {
-    Memory memory = {0};
-    int status = NVML(nvmlDeviceGetMemoryInfo, (Device, Memory *), device, &memory);
+    NvmlMemory memory = {0};
+    int status = NVML(nvmlDeviceGetMemoryInfo, (NvmlDevice, NvmlMemory *), device, &memory);
     note_status(card, status);
     /* A card with no memory of its own, such as GB10, has the machine's. */
     card->memory =
@@ -142,16 +142,16 @@ static void read_memory(Card *card, Device device)
 }
 
 /* ProcessEntry, from the function of that name. */
-static GArray *list_processes(Device device, const char *name)
+static GArray *list_processes(NvmlDevice device, const char *name)
 {
-    int (*function)(Device, unsigned *, void *) = find_function(name);
+    int (*function)(NvmlDevice, unsigned *, void *) = find_function(name);
     unsigned count = MAX_PROCESSES;
     GArray *entries = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ProcessEntry)), count);
     gboolean listed = function && function(device, &count, entries->data) == NVML_SUCCESS;
     return g_array_set_size(entries, listed ? count : 0);
 }
 
-static void add_processes(Card *card, Device device, const char *name)
+static void add_processes(Card *card, NvmlDevice device, const char *name)
 {
     g_autoptr(GArray) entries = list_processes(device, name);
     guint earlier = card->process_count;
@@ -167,15 +167,16 @@ static void add_processes(Card *card, Device device, const char *name)
 }
 
 /* Where the driver does not tell the processes apart, each may be the one that uses the card. */
-static void read_process_use(Card *card, Device device)
+static void read_process_use(Card *card, NvmlDevice device)
 {
     unsigned count = MAX_PROCESSES;
     g_autofree ProcessUse *uses = g_new0(ProcessUse, count);
-    int status = NVML(nvmlDeviceGetProcessUtilization, (Device, ProcessUse *, unsigned *, unsigned long long),
-                      device, uses, &count, g_get_real_time() - RECENT_USE);
+    int status =
+        NVML(nvmlDeviceGetProcessUtilization, (NvmlDevice, ProcessUse *, unsigned *, unsigned long long),
+             device, uses, &count, g_get_real_time() - RECENT_USE);
     CardUse whole = {0};
     if (status != NVML_SUCCESS && status != NVML_NOT_FOUND &&
-        NVML(nvmlDeviceGetUtilizationRates, (Device, CardUse *), device, &whole) != NVML_SUCCESS)
+        NVML(nvmlDeviceGetUtilizationRates, (NvmlDevice, CardUse *), device, &whole) != NVML_SUCCESS)
         return;
     for (GpuProcess *process = card->processes; process < card->processes + card->process_count; process++) {
         process->gpu_percent = (int)whole.compute;
@@ -185,7 +186,7 @@ static void read_process_use(Card *card, Device device)
     }
 }
 
-static void read_processes(Card *card, Device device)
+static void read_processes(Card *card, NvmlDevice device)
 {
     card->exclusive = read_number(device, "nvmlDeviceGetComputeMode", 0) == NVML_EXCLUSIVE_PROCESS;
     add_processes(card, device, "nvmlDeviceGetComputeRunningProcesses");
@@ -202,95 +203,101 @@ static void read_processes(Card *card, Device device)
 }
 
 /* `device` is a MIG instance of `whole`, or else the same. */
-static void read_card(Card *card, Device whole, Device device)
+static void read_card(Card *card, NvmlDevice whole, NvmlDevice device)
 {
     int status, major = 0, minor = 0;
     card->uuid = read_text(device, "nvmlDeviceGetUUID", &status);
-    insist(card, status);
+    require_success(card, status);
     card->model = read_text(device, "nvmlDeviceGetName", &status);
-    insist(card, NVML(nvmlDeviceGetCudaComputeCapability, (Device, int *, int *), whole, &major, &minor));
+    require_success(
+        card, NVML(nvmlDeviceGetCudaComputeCapability, (NvmlDevice, int *, int *), whole, &major, &minor));
     card->sm = 10 * major + minor;
     read_memory(card, device);
     read_processes(card, device);
     read_health(card, whole);
     PciInfo pci = {0};
-    if (NVML(nvmlDeviceGetPciInfo_v3, (Device, PciInfo *), whole, &pci) == NVML_SUCCESS)
+    if (NVML(nvmlDeviceGetPciInfo_v3, (NvmlDevice, PciInfo *), whole, &pci) == NVML_SUCCESS)
         card->pci_address = g_strdup_printf("%04x:%02x:%02x.0", pci.domain, pci.bus, pci.device);
 
     unsigned number = read_number(whole, "nvmlDeviceGetMinorNumber", card->index);
     if (device == whole) {
-        card->nodes = nodes_of_card(number);
+        card->nodes = device_files_of_card(number);
         return;
     }
     card->parent = read_text(whole, "nvmlDeviceGetUUID", &status);
-    card->nodes = nodes_of_instance(number, read_number(device, "nvmlDeviceGetGpuInstanceId", 0),
-                                    read_number(device, "nvmlDeviceGetComputeInstanceId", 0));
+    card->nodes = device_files_of_instance(number, read_number(device, "nvmlDeviceGetGpuInstanceId", 0),
+                                           read_number(device, "nvmlDeviceGetComputeInstanceId", 0));
 }
 
-static void add_cards(Rack *rack, unsigned index)
+static void add_cards(GpuInventory *gpu_inventory, unsigned index)
 {
-    Device whole = NULL, instance = NULL;
-    int status = NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned, Device *), index, &whole);
+    NvmlDevice whole = NULL, instance = NULL;
+    int status = NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlDevice *), index, &whole);
     if (status != NVML_SUCCESS) {
-        insist(rack_add(rack, (int)index), status);
+        require_success(gpu_inventory_add(gpu_inventory, (int)index), status);
         return;
     }
-    unsigned split = 0, pending = 0, before = rack->cards->len;
-    NVML(nvmlDeviceGetMigMode, (Device, unsigned *, unsigned *), whole, &split, &pending);
-    unsigned places = split ? read_number(whole, "nvmlDeviceGetMaxMigDeviceCount", 0) : 0;
-    for (unsigned place = 0; place < places; place++)
-        if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, (Device, unsigned, Device *), whole, place,
-                 &instance) == NVML_SUCCESS)
-            read_card(rack_add(rack, (int)index), whole, instance);
-    if (rack->cards->len > before)
+    unsigned split = 0, pending = 0, before = gpu_inventory->cards->len;
+    NVML(nvmlDeviceGetMigMode, (NvmlDevice, unsigned *, unsigned *), whole, &split, &pending);
+    unsigned max_instances = split ? read_number(whole, "nvmlDeviceGetMaxMigDeviceCount", 0) : 0;
+    for (unsigned instance_index = 0; instance_index < max_instances; instance_index++)
+        if (NVML(nvmlDeviceGetMigDeviceHandleByIndex, (NvmlDevice, unsigned, NvmlDevice *), whole,
+                 instance_index, &instance) == NVML_SUCCESS)
+            read_card(gpu_inventory_add(gpu_inventory, (int)index), whole, instance);
+    if (gpu_inventory->cards->len > before)
         return;
-    Card *card = rack_add(rack, (int)index);
+    Card *card = gpu_inventory_add(gpu_inventory, (int)index);
     read_card(card, whole, whole);
     if (split)
         note_fault(card, "it is in MIG mode, and has no instance");
 }
 
-static gboolean start(Rack *rack)
+static gboolean start(GpuInventory *gpu_inventory)
 {
-    const char *platform = nodes_find_unsupported_platform();
+    const char *platform = device_files_find_unsupported_platform();
     if (platform) {
-        rack->unsupported = TRUE;
-        rack->problem = g_strdup_printf("this is %s, whose cards cannot run Heddle's GPU steps", platform);
+        gpu_inventory->unsupported = TRUE;
+        gpu_inventory->problem =
+            g_strdup_printf("this is %s, whose cards cannot run Heddle's GPU steps", platform);
         return FALSE;
     }
     if (!library)
         library = dlopen(NVML_LIBRARY, RTLD_NOW);
     int status = NVML(nvmlInit_v2, (void));
-    rack->driverless = !library || status == NVML_DRIVER_NOT_LOADED;
+    gpu_inventory->driverless = !library || status == NVML_DRIVER_NOT_LOADED;
     if (!library)
-        rack->problem = g_strdup("this machine has no NVIDIA driver (" NVML_LIBRARY " was not found)");
+        gpu_inventory->problem =
+            g_strdup("this machine has no NVIDIA driver (" NVML_LIBRARY " was not found)");
     else if (status == NVML_DRIVER_NOT_LOADED)
-        rack->problem = g_strdup("the NVIDIA driver is installed, but its kernel module is not loaded");
+        gpu_inventory->problem =
+            g_strdup("the NVIDIA driver is installed, but its kernel module is not loaded");
     else if (status == NVML_VERSION_MISMATCH)
-        rack->problem = g_strdup("the NVIDIA driver's libraries and its kernel module differ in version; "
-                                 "reboot to finish the driver's update");
+        gpu_inventory->problem =
+            g_strdup("the NVIDIA driver's libraries and its kernel module differ in version; "
+                     "reboot to finish the driver's update");
     else if (status != NVML_SUCCESS)
-        rack->problem = g_strdup_printf("the NVIDIA driver does not start: %s", describe(status));
-    return !rack->problem;
+        gpu_inventory->problem = g_strdup_printf("the NVIDIA driver does not start: %s", describe(status));
+    return !gpu_inventory->problem;
 }
 
-Rack *nvml_survey(void)
+GpuInventory *nvml_query_cards(void)
 {
-    Rack *rack = rack_new();
-    if (!start(rack))
-        return rack;
+    GpuInventory *gpu_inventory = gpu_inventory_new();
+    if (!start(gpu_inventory))
+        return gpu_inventory;
     char version[NVML_TEXT_BYTES] = "";
     NVML(nvmlSystemGetDriverVersion, (char *, unsigned), version, sizeof version);
-    rack->driver = g_strdup(version);
-    NVML(nvmlSystemGetCudaDriverVersion, (int *), &rack->cuda);
+    gpu_inventory->driver = g_strdup(version);
+    NVML(nvmlSystemGetCudaDriverVersion, (int *), &gpu_inventory->cuda);
     unsigned count = 0;
     int status = NVML(nvmlDeviceGetCount_v2, (unsigned *), &count);
     if (status != NVML_SUCCESS)
-        rack->problem = g_strdup_printf("the NVIDIA driver cannot count its cards: %s", describe(status));
+        gpu_inventory->problem =
+            g_strdup_printf("the NVIDIA driver cannot count its cards: %s", describe(status));
     for (unsigned index = 0; index < count; index++)
-        add_cards(rack, index);
-    process_info_fill(rack);
-    return rack;
+        add_cards(gpu_inventory, index);
+    process_info_fill(gpu_inventory);
+    return gpu_inventory;
 }
 
 static void add_libraries_beside(GStrvBuilder *paths, const char *name)
@@ -327,14 +334,14 @@ struct XidWatch {
 XidWatch *xid_watch_new(const Card *card)
 {
     XidWatch *watch = g_new0(XidWatch, 1);
-    Device whole = NULL, instance = NULL;
+    NvmlDevice whole = NULL, instance = NULL;
     watch->gpu_instance = NVML_NO_INSTANCE;
     if (card->parent &&
-        NVML(nvmlDeviceGetHandleByUUID, (const char *, Device *), card->uuid, &instance) == NVML_SUCCESS)
+        NVML(nvmlDeviceGetHandleByUUID, (const char *, NvmlDevice *), card->uuid, &instance) == NVML_SUCCESS)
         watch->gpu_instance = read_number(instance, "nvmlDeviceGetGpuInstanceId", NVML_NO_INSTANCE);
-    if (NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned, Device *), card->index, &whole) == NVML_SUCCESS &&
+    if (NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlDevice *), card->index, &whole) == NVML_SUCCESS &&
         NVML(nvmlEventSetCreate, (void **), &watch->events) == NVML_SUCCESS)
-        NVML(nvmlDeviceRegisterEvents, (Device, unsigned long long, void *), whole, NVML_XID_EVENTS,
+        NVML(nvmlDeviceRegisterEvents, (NvmlDevice, unsigned long long, void *), whole, NVML_XID_EVENTS,
              watch->events);
     return watch;
 }
@@ -348,9 +355,9 @@ void xid_watch_free(XidWatch *watch)
 
 int xid_watch_next(XidWatch *watch)
 {
-    Event event = {0};
-    while (watch->events &&
-           NVML(nvmlEventSetWait_v2, (void *, Event *, unsigned), watch->events, &event, 1) == NVML_SUCCESS)
+    NvmlEvent event = {0};
+    while (watch->events && NVML(nvmlEventSetWait_v2, (void *, NvmlEvent *, unsigned), watch->events, &event,
+                                 1) == NVML_SUCCESS)
         if (event.data &&
             (watch->gpu_instance == NVML_NO_INSTANCE || event.gpu_instance == NVML_NO_INSTANCE ||
              event.gpu_instance == watch->gpu_instance))

@@ -2,10 +2,10 @@
  * may make them. Nothing here changes a card. */
 #pragma once
 
-#include "matrix/gpu/rack.h"
+#include "matrix/gpu/inventory.h"
 
 /* Never NULL: what goes wrong is the rack's problem, or a card's fault. */
-Rack *nvml_survey(void);
+GpuInventory *nvml_query_cards(void);
 
 /* The paths of the driver's libraries, wherever the loader finds them. The caller frees them. */
 GStrv nvml_find_libraries(void);

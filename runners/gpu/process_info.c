@@ -43,9 +43,9 @@ static char *read_name(int pid)
 
 typedef struct {
     gint64 used, start; /* clock ticks */
-} Times;
+} ProcessTimes;
 
-static gboolean read_times(int pid, Times *times)
+static gboolean read_times(int pid, ProcessTimes *times)
 {
     g_autofree char *stat = read_entry(pid, "stat");
     const char *name_end = stat ? g_strrstr(stat, ") ") : NULL;
@@ -70,22 +70,22 @@ static void finish_samples(const GArray *samples, gint64 ticks_per_second)
     gint64 ticks = (g_get_monotonic_time() - start) * ticks_per_second / G_TIME_SPAN_SECOND;
     for (guint i = 0; i < samples->len; i++) {
         const CpuSample *sample = &g_array_index(samples, CpuSample, i);
-        Times times;
+        ProcessTimes times;
         if (read_times(sample->process->pid, &times))
             sample->process->cpu_percent = (int)(100 * (times.used - sample->used) / MAX(ticks, 1));
     }
 }
 
-void process_info_fill(Rack *rack)
+void process_info_fill(GpuInventory *gpu_inventory)
 {
     gint64 ticks_per_second = sysconf(_SC_CLK_TCK);
     struct timespec uptime;
     clock_gettime(CLOCK_BOOTTIME, &uptime);
     g_autoptr(GArray) samples = g_array_new(FALSE, FALSE, sizeof(CpuSample));
-    EACH (Card, card, rack->cards) {
+    EACH (Card, card, gpu_inventory->cards) {
         for (guint i = 0; i < card->process_count; i++) {
             GpuProcess *process = &card->processes[i];
-            Times times;
+            ProcessTimes times;
             if (!read_times(process->pid, &times))
                 continue;
             process->name = read_name(process->pid);

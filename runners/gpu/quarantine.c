@@ -38,12 +38,12 @@ gboolean quarantine_release(const char *home, const char *uuid, GError **error)
     return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot remove %s: %s", path, g_strerror(errno));
 }
 
-static Card *recognise(const Rack *rack, const json_t *record)
+static Card *find_recorded_card(const GpuInventory *gpu_inventory, const json_t *record)
 {
-    Card *named = rack_find(rack, peek_text(record, "uuid"));
+    Card *named = gpu_inventory_find(gpu_inventory, peek_text(record, "uuid"));
     if (named)
         return named;
-    EACH (Card, card, rack->cards) {
+    EACH (Card, card, gpu_inventory->cards) {
         if (card->uuid || card->index != decode_integer(record, "index"))
             continue;
         card->uuid = decode_text(record, "uuid");
@@ -54,14 +54,14 @@ static Card *recognise(const Rack *rack, const json_t *record)
     return NULL;
 }
 
-void quarantine_look_up(const char *home, Rack *rack)
+void quarantine_look_up(const char *home, GpuInventory *gpu_inventory)
 {
     g_autofree char *folder = g_build_filename(home, FOLDER, NULL);
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
         g_autofree char *path = g_build_filename(folder, name, NULL);
         g_autoptr(json_t) record = json_load_file(path, 0, NULL);
-        Card *card = peek_text(record, "uuid") ? recognise(rack, record) : NULL;
+        Card *card = peek_text(record, "uuid") ? find_recorded_card(gpu_inventory, record) : NULL;
         if (card && !card->quarantine) {
             card->quarantine = decode_text(record, "reason");
             card->quarantined_at = decode_integer(record, "since");

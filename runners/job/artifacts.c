@@ -4,7 +4,7 @@
 #include "matrix/model/error.h"
 #include "runners/job/workspace.h"
 #include "runners/shim/shim.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -20,38 +20,40 @@ typedef struct {
     GTree *files; /* each artifact's name, to the path that it is read from */
     gint64 bytes;
     guint matches;
-} Harvest;
+} ArtifactCollector;
 
-static gboolean gather(Harvest *harvest, const char *name, gboolean nested, GError **error);
+static gboolean gather(ArtifactCollector *collector, const char *name, gboolean nested, GError **error);
 
-static gboolean gather_folder(Harvest *harvest, const char *name, const char *path, GError **error)
+static gboolean gather_folder(ArtifactCollector *collector, const char *name, const char *path,
+                              GError **error)
 {
     g_autoptr(GDir) entries = g_dir_open(path, 0, error);
     if (!entries)
         return FALSE;
     for (const char *entry; (entry = g_dir_read_name(entries));) {
         g_autofree char *inner = g_build_filename(name, entry, NULL);
-        if (!gather(harvest, inner, TRUE, error))
+        if (!gather(collector, inner, TRUE, error))
             return FALSE;
     }
     return TRUE;
 }
 
 /* A link that a step made with a full path names the checkout as the sandbox shows it. */
-static char *resolve(const Harvest *harvest, const char *in_checkout, const char *as_named, GError **error)
+static char *resolve(const ArtifactCollector *collector, const char *in_checkout, const char *as_named,
+                     GError **error)
 {
     g_autofree char *target = g_file_read_link(as_named, NULL);
     gboolean inside = target && g_str_has_prefix(target, SOURCE_MOUNT "/");
-    return workspace_resolve(harvest->checkout, inside ? target + strlen(SOURCE_MOUNT "/") : in_checkout,
+    return workspace_resolve(collector->checkout, inside ? target + strlen(SOURCE_MOUNT "/") : in_checkout,
                              error);
 }
 
-static gboolean gather(Harvest *harvest, const char *name, gboolean nested, GError **error)
+static gboolean gather(ArtifactCollector *collector, const char *name, gboolean nested, GError **error)
 {
-    g_autofree char *in_checkout = g_build_filename(harvest->subdirectory, name, NULL);
-    g_autofree char *as_named = g_build_filename(harvest->checkout, in_checkout, NULL);
+    g_autofree char *in_checkout = g_build_filename(collector->subdirectory, name, NULL);
+    g_autofree char *as_named = g_build_filename(collector->checkout, in_checkout, NULL);
     g_autoptr(GError) problem = NULL;
-    g_autofree char *path = resolve(harvest, in_checkout, as_named, &problem);
+    g_autofree char *path = resolve(collector, in_checkout, as_named, &problem);
     if (!path && nested && g_error_matches(problem, HEDDLE_ERROR, HEDDLE_ERROR_NOT_FOUND))
         return TRUE; /* a dangling link */
     if (!path) {
@@ -62,7 +64,7 @@ static gboolean gather(Harvest *harvest, const char *name, gboolean nested, GErr
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         /* Links to folders inside a folder could go round for ever. */
         return (nested && g_file_test(as_named, G_FILE_TEST_IS_SYMLINK)) ||
-               gather_folder(harvest, name, path, error);
+               gather_folder(collector, name, path, error);
     }
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return TRUE;
@@ -70,30 +72,31 @@ static gboolean gather(Harvest *harvest, const char *name, gboolean nested, GErr
     /* A name with ".." in it must not climb out of the destination either. */
     g_autofree char *rooted = g_canonicalize_filename(name, "/");
     const char *plain = rooted + strspn(rooted, "/");
-    g_tree_insert(harvest->files,
+    g_tree_insert(collector->files,
                   g_utf8_validate(plain, -1, NULL) ? g_strdup(plain) : g_uri_escape_string(plain, "/", TRUE),
                   g_steal_pointer(&path));
-    harvest->bytes += status.st_size;
-    harvest->matches++;
-    return (g_tree_nnodes(harvest->files) <= ARTIFACTS_MAX_FILES && harvest->bytes <= ARTIFACTS_MAX_BYTES) ||
+    collector->bytes += status.st_size;
+    collector->matches++;
+    return (g_tree_nnodes(collector->files) <= ARTIFACTS_MAX_FILES &&
+            collector->bytes <= ARTIFACTS_MAX_BYTES) ||
            heddle_fail(error, HEDDLE_ERROR_TOO_LARGE, "they pass the limit of %d files or %d GiB at %s",
                        ARTIFACTS_MAX_FILES, (int)(ARTIFACTS_MAX_BYTES >> 30), name);
 }
 
-static gboolean gather_pattern(Harvest *harvest, const char *pattern, GError **error)
+static gboolean gather_pattern(ArtifactCollector *collector, const char *pattern, GError **error)
 {
-    g_autofree char *base = g_strconcat(harvest->checkout, "/", harvest->subdirectory, "/", NULL);
+    g_autofree char *base = g_strconcat(collector->checkout, "/", collector->subdirectory, "/", NULL);
     g_autofree char *literal_base = g_regex_escape_string(base, -1);
     g_autofree char *full = g_strconcat(literal_base, pattern, NULL);
     glob_t found = {0};
     glob(full, GLOB_BRACE, NULL, &found);
 
-    harvest->matches = 0;
+    collector->matches = 0;
     gboolean fine = TRUE;
     for (gsize i = 0; fine && i < found.gl_pathc; i++)
-        fine = gather(harvest, found.gl_pathv[i] + strlen(base), FALSE, error);
+        fine = gather(collector, found.gl_pathv[i] + strlen(base), FALSE, error);
     globfree(&found);
-    return fine && (harvest->matches > 0 ||
+    return fine && (collector->matches > 0 ||
                     heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "no file matches %s", pattern));
 }
 
@@ -107,11 +110,11 @@ static char *hash_file(const char *path, gint64 *size, GError **error)
     return g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
 }
 
-static gboolean keep(const Harvest *harvest, const char *name, const char *path, Outcome *outcome,
-                     GError **error)
+static gboolean copy_artifact(const ArtifactCollector *collector, const char *name, const char *path,
+                              Outcome *outcome, GError **error)
 {
     g_autoptr(GFile) original = g_file_new_for_path(path);
-    g_autoptr(GFile) copy = g_file_new_build_filename(harvest->destination, name, NULL);
+    g_autoptr(GFile) copy = g_file_new_build_filename(collector->destination, name, NULL);
     g_autofree char *folder = g_path_get_dirname(g_file_peek_path(copy));
     g_mkdir_with_parents(folder, 0700);
     if (!g_file_copy(original, copy, G_FILE_COPY_OVERWRITE, NULL, NULL, NULL, error))
@@ -132,19 +135,19 @@ gboolean artifacts_collect(const char *checkout, const char *subdirectory, GStrv
                            const char *destination, Outcome *outcome, GError **error)
 {
     g_autoptr(GTree) files = g_tree_new_full(compare_names, NULL, g_free, g_free);
-    Harvest harvest = {checkout, subdirectory ? subdirectory : "", destination, files, 0, 0};
+    ArtifactCollector collector = {checkout, subdirectory ? subdirectory : "", destination, files, 0, 0};
     /* An attempt that was interrupted may have left some. */
-    tree_remove(destination, NULL);
+    fs_remove(destination, NULL);
     for (; *patterns; patterns++)
-        if (!gather_pattern(&harvest, *patterns, error))
+        if (!gather_pattern(&collector, *patterns, error))
             return FALSE;
     gboolean kept = TRUE;
     for (GTreeNode *file = g_tree_node_first(files); kept && file; file = g_tree_node_next(file))
-        kept = keep(&harvest, g_tree_node_key(file), g_tree_node_value(file), outcome, error);
+        kept = copy_artifact(&collector, g_tree_node_key(file), g_tree_node_value(file), outcome, error);
     if (kept && artifacts_sync(destination, error))
         return TRUE;
     g_ptr_array_set_size(outcome->artifacts, 0);
-    tree_remove(destination, NULL);
+    fs_remove(destination, NULL);
     return FALSE;
 }
 

@@ -4,131 +4,132 @@
 #include "matrix/model/error.h"
 #include "matrix/plan/plan.h"
 #include "runners/job/artifacts.h"
-#include "runners/job/cache_folder.h"
-#include "runners/job/fetch_network.h"
-#include "runners/job/gpu_test.h"
-#include "runners/job/identity.h"
-#include "runners/job/kit.h"
+#include "runners/job/cache/cache_folder.h"
+#include "runners/job/cache/cache_key.h"
+#include "runners/job/cache/result_cache.h"
+#include "runners/job/env/wrapper_dir.h"
 #include "runners/job/manifest.h"
-#include "runners/job/reuse.h"
-#include "runners/job/step.h"
-#include "runners/job/target.h"
-#include "runners/job/test_step.h"
+#include "runners/job/steps/fetch_network.h"
+#include "runners/job/steps/gpu_test.h"
+#include "runners/job/steps/step.h"
+#include "runners/job/steps/test_step.h"
+#include "runners/job/steps/verify_target.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/supervise.h"
 #include "runners/shim/shim.h"
 
-static GPtrArray *read_compiles(const Stage *stage, CacheTally *tally)
+static GPtrArray *read_compiles(const CellEnv *env, CacheCounts *counts)
 {
-    g_autofree char *path = g_build_filename(stage->kit, KIT_COMPILES, NULL);
-    return compiles_read(path, tally);
+    g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
+    return compile_records_read(path, counts);
 }
 
-static Evidence evidence_for(const Stage *stage, const GPtrArray *compiles, const char *sm)
+static Evidence evidence_for(const CellEnv *env, const GPtrArray *compiles, const char *sm)
 {
-    if (!target_is_built(compiles, sm))
+    if (!verify_target_is_built(compiles, sm))
         return EVIDENCE_NONE;
-    return stage->cross && !stage->toolkit->cross_runs ? EVIDENCE_LINK_CHECKED : EVIDENCE_COMPILED;
+    return env->cross && !env->toolkit->cross_runs ? EVIDENCE_LINK_CHECKED : EVIDENCE_COMPILED;
 }
 
 /* The cell's evidence is that of its weakest architecture. */
-static void record_evidence(const Attempt *attempt, const GPtrArray *compiles)
+static void record_evidence(const CellAttempt *attempt, const GPtrArray *compiles)
 {
-    g_auto(GStrv) architectures = axes_architectures(attempt->stage->axes);
+    g_auto(GStrv) architectures = axes_architectures(attempt->env->axes);
     attempt->outcome->evidence = EVIDENCE_RAN;
     for (GStrv sm = architectures; *sm; sm++) {
-        Evidence evidence = evidence_for(attempt->stage, compiles, *sm);
+        Evidence evidence = evidence_for(attempt->env, compiles, *sm);
         attempt->outcome->evidence = MIN(attempt->outcome->evidence, evidence);
         if (architectures[1])
             outcome_add_architecture(attempt->outcome, *sm, CELL_PASSED, evidence);
     }
 }
 
-static gboolean build(const Attempt *attempt)
+static gboolean build(const CellAttempt *attempt)
 {
-    const Stage *stage = attempt->stage;
-    if (!step_run(attempt, STEP_BUILD, stage->recipe->build))
+    const CellEnv *env = attempt->env;
+    if (!step_run(attempt, STEP_BUILD, env->recipe->build))
         return FALSE;
 
-    g_autoptr(GPtrArray) compiles = read_compiles(stage, NULL);
+    g_autoptr(GPtrArray) compiles = read_compiles(env, NULL);
     g_auto(WrongTarget) wrong = {0};
-    if (!target_check_host(compiles, stage->compiler, &wrong) ||
-        (stage->recipe->verify && !target_check_architectures(compiles, stage->axes, &wrong)))
-        return step_fail(attempt,
-                         &(Witness){CATEGORY_WRONG_TARGET, wrong.subject, NULL, wrong.message, wrong.hint});
+    if (!verify_target_host(compiles, env->compiler, &wrong) ||
+        (env->recipe->verify && !verify_target_architectures(compiles, env->axes, &wrong)))
+        return step_fail(attempt, &(DetectedFailure){CATEGORY_WRONG_TARGET, wrong.subject, NULL,
+                                                     wrong.message, wrong.hint});
     record_evidence(attempt, compiles);
-    if (stage->job->sandbox.enabled)
-        step_latest(attempt)->reason = compiles_explain_unisolated(compiles);
+    if (env->job->sandbox.enabled)
+        step_latest(attempt)->reason = compile_records_explain_unisolated(compiles);
     return TRUE;
 }
 
-static gboolean keep_artifacts(const Attempt *attempt)
+static gboolean keep_artifacts(const CellAttempt *attempt)
 {
-    const Stage *stage = attempt->stage;
-    g_autofree char *checkout = g_build_filename(stage->workspace, WORKSPACE_SOURCE, NULL);
+    const CellEnv *env = attempt->env;
+    g_autofree char *checkout = g_build_filename(env->workspace, WORKSPACE_SOURCE, NULL);
     g_autoptr(GError) error = NULL;
-    if (artifacts_collect(checkout, stage->job->source->subdirectory, stage->recipe->artifacts,
-                          stage->job->artifacts, attempt->outcome, &error))
+    if (artifacts_collect(checkout, env->job->source->subdirectory, env->recipe->artifacts,
+                          env->job->artifacts, attempt->outcome, &error))
         return TRUE;
     g_autofree char *message = g_strconcat("artifacts: ", error->message, NULL);
     if (error->domain != HEDDLE_ERROR)
-        return step_give_up(attempt, message);
-    return step_fail(attempt,
-                     &(Witness){CATEGORY_UNKNOWN, message, NULL, message,
-                                "`artifacts` names files that the build step leaves in the checkout."});
+        return step_end_with_error(attempt, message);
+    return step_fail(
+        attempt, &(DetectedFailure){CATEGORY_UNKNOWN, message, NULL, message,
+                                    "`artifacts` names files that the build step leaves in the checkout."});
 }
 
-static gboolean test(const Attempt *attempt)
+static gboolean test(const CellAttempt *attempt)
 {
-    const Stage *stage = attempt->stage;
-    if (!stage->recipe->test.run)
+    const CellEnv *env = attempt->env;
+    if (!env->recipe->test.run)
         return TRUE;
-    if (stage->cross && !stage->toolkit->cross_runs) {
+    if (env->cross && !env->toolkit->cross_runs) {
         g_autofree char *reason = g_strdup_printf("%s has no %s runtime here, so the programs cannot start",
-                                                  stage->toolkit->name, stage->compiler->cpu);
+                                                  env->toolkit->name, env->compiler->cpu);
         step_skip(attempt, STEP_TEST, reason);
         return TRUE;
     }
-    g_autofree char *emulator = stage->cross ? kit_find_emulator(stage) : NULL;
-    if (stage->cross && !emulator)
-        return step_give_up(attempt, "the tests of a cross build need qemu; install the qemu-user package");
-    return test_step_run(attempt, STEP_TEST, &stage->recipe->test, NULL);
+    g_autofree char *emulator = env->cross ? wrapper_dir_find_emulator(env) : NULL;
+    if (env->cross && !emulator)
+        return step_end_with_error(attempt,
+                                   "the tests of a cross build need qemu; install the qemu-user package");
+    return test_step_run(attempt, STEP_TEST, &env->recipe->test, NULL);
 }
 
 /* Returns whether the cell is to wait for a card. */
-static gboolean wants_card(const Attempt *attempt)
+static gboolean wants_card(const CellAttempt *attempt)
 {
-    const Stage *stage = attempt->stage;
-    if (!stage->recipe->gpu_test.run)
+    const CellEnv *env = attempt->env;
+    if (!env->recipe->gpu_test.run)
         return FALSE;
-    if (!stage->job->gpu.waived && !stage->cross)
+    if (!env->job->gpu.skip_tests && !env->cross)
         return TRUE;
     g_autofree char *other_cpu = g_strdup_printf("a cell for %s cannot use the cards of an %s machine",
-                                                 stage->compiler->cpu, stage->job->inventory->cpu);
-    step_skip(attempt, STEP_GPU_TEST, stage->cross ? other_cpu : "no card was asked for");
+                                                 env->compiler->cpu, env->job->inventory->cpu);
+    step_skip(attempt, STEP_GPU_TEST, env->cross ? other_cpu : "no card was asked for");
     return FALSE;
 }
 
-static Stage *set_stage(const Job *job, const Recipe *recipe, const Axes *axes, GError **error)
+static CellEnv *set_up_cell_env(const Job *job, const Recipe *recipe, const Axes *axes, GError **error)
 {
     workspace_remove(job->workspace);
     return workspace_copy(job->seed, job->workspace, error)
-               ? stage_new(job, recipe, axes, job->workspace, error)
+               ? cell_env_new(job, recipe, axes, job->workspace, error)
                : NULL;
 }
 
-static void build_singly(const Job *job, const Recipe *recipe, const char *sm, Outcome *outcome)
+static void build_one_architecture(const Job *job, const Recipe *recipe, const char *sm, Outcome *outcome)
 {
     g_autoptr(Axes) axes = axes_copy(job->axes);
     axes_set(axes, AXIS_SM, sm);
-    g_autoptr(JobLog) unkept = job_log_open(NULL, G_MAXINT64, NULL);
-    g_autoptr(Stage) stage = set_stage(job, recipe, axes, NULL);
-    if (stage && build(&(Attempt){stage, unkept, outcome, job_deadline(job)}))
+    g_autoptr(JobLog) discarded_log = job_log_open(NULL, G_MAXINT64, NULL);
+    g_autoptr(CellEnv) env = set_up_cell_env(job, recipe, axes, NULL);
+    if (env && build(&(CellAttempt){env, discarded_log, outcome, job_deadline(job)}))
         outcome->state = CELL_PASSED;
 }
 
 /* The error of a fat build does not say which architecture it is about. */
-static void find_guilty_architectures(const Job *job, const Recipe *recipe, JobLog *log, Outcome *outcome)
+static void find_failing_architectures(const Job *job, const Recipe *recipe, JobLog *log, Outcome *outcome)
 {
     g_auto(GStrv) architectures = axes_architectures(job->axes);
     const Failure *cause = outcome->state == CELL_FAILED ? outcome->failures->pdata[0] : NULL;
@@ -137,7 +138,7 @@ static void find_guilty_architectures(const Job *job, const Recipe *recipe, JobL
     for (GStrv sm = architectures; *sm && !supervise_is_cancelled(); sm++) {
         g_auto(Outcome) alone;
         outcome_init(&alone, CELL_ERROR);
-        build_singly(job, recipe, *sm, &alone);
+        build_one_architecture(job, recipe, *sm, &alone);
         const Failure *first = outcome_root_cause(&alone);
         outcome_add_architecture(outcome, *sm, alone.state, alone.evidence)->signature =
             first ? g_strdup(first->signature) : NULL;
@@ -146,59 +147,59 @@ static void find_guilty_architectures(const Job *job, const Recipe *recipe, JobL
     }
 }
 
-static void introduce(const Stage *stage, JobLog *log)
+static void log_toolchain(const CellEnv *env, JobLog *log)
 {
-    const Source *source = stage->job->source;
-    g_autofree char *label = axes_label(stage->axes);
-    job_log_note(log, "%s, with nvcc %s and %s %s, at %s%s", label, stage->toolkit->version,
-                 kit_compiler_name(stage->compiler, FALSE), stage->compiler->version,
+    const Source *source = env->job->source;
+    g_autofree char *label = axes_label(env->axes);
+    job_log_note(log, "%s, with nvcc %s and %s %s, at %s%s", label, env->toolkit->version,
+                 wrapper_dir_compiler_name(env->compiler, FALSE), env->compiler->version,
                  source->commit ? source->commit : "no commit", source->edits ? " with edits" : "");
 }
 
 static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result,
                               GError **error)
 {
-    g_autoptr(Stage) stage = set_stage(job, recipe, job->axes, error);
-    if (!stage)
+    g_autoptr(CellEnv) env = set_up_cell_env(job, recipe, job->axes, error);
+    if (!env)
         return FALSE;
-    introduce(stage, log);
+    log_toolchain(env, log);
     if (recipe->fetch) {
         g_autofree char *fetch_log = g_build_filename(job->seed, WORKSPACE_FETCH_LOG, NULL);
         outcome_add_step(&result->outcome, STEP_FETCH, STEP_PASSED)->line = job_log_line(log);
         job_log_include(log, fetch_log);
     }
 
-    Attempt attempt = {stage, log, &result->outcome, job_deadline(job)};
+    CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
     if (build(&attempt) && keep_artifacts(&attempt) && test(&attempt)) {
-        result->sequel = wants_card(&attempt) ? SEQUEL_CARDS : SEQUEL_NONE;
-        result->outcome.state = result->sequel == SEQUEL_CARDS ? CELL_RUNNING : CELL_PASSED;
+        result->next_action = wants_card(&attempt) ? NEXT_GPU_TEST : NEXT_NOTHING;
+        result->outcome.state = result->next_action == NEXT_GPU_TEST ? CELL_RUNNING : CELL_PASSED;
         result->next_line = job_log_line(log);
     }
-    g_autoptr(GPtrArray) compiles = read_compiles(stage, &result->outcome.cache);
+    g_autoptr(GPtrArray) compiles = read_compiles(env, &result->outcome.cache);
     EACH (const Compile, compile, compiles)
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
-    result->manifest = manifest_make(stage, compiles, &result->outcome);
+    result->manifest = manifest_make(env, compiles, &result->outcome);
     return TRUE;
 }
 
 static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result,
                               GError **error)
 {
-    g_autoptr(Stage) stage = stage_new(job, recipe, job->axes, job->seed, error);
-    if (!stage)
+    g_autoptr(CellEnv) env = cell_env_new(job, recipe, job->axes, job->seed, error);
+    if (!env)
         return FALSE;
-    Attempt attempt = {stage, log, &result->outcome, job_deadline(job)};
+    CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
     gboolean passed = fetch_network_run_step(&attempt);
-    g_autoptr(GPtrArray) compiles = read_compiles(stage, NULL);
+    g_autoptr(GPtrArray) compiles = read_compiles(env, NULL);
     g_auto(WrongTarget) wrong = {0};
-    if (passed && target_check_fetch(compiles, &wrong))
+    if (passed && verify_target_fetch(compiles, &wrong))
         result->outcome.state = CELL_PASSED;
     else if (passed)
         step_fail(&attempt,
-                  &(Witness){CATEGORY_WRONG_TARGET, wrong.subject, NULL, wrong.message, wrong.hint});
-    result->manifest = manifest_make(stage, compiles, &result->outcome);
+                  &(DetectedFailure){CATEGORY_WRONG_TARGET, wrong.subject, NULL, wrong.message, wrong.hint});
+    result->manifest = manifest_make(env, compiles, &result->outcome);
     if (passed && job->cache.size && !job->untrusted)
-        identity_note_fetch(job->seed);
+        cache_key_record_fetch(job->seed);
     return TRUE;
 }
 
@@ -213,22 +214,22 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     /* A toolchain may have gone since the cell was planned, while the daemon was down. */
     g_autoptr(Cell) planned = plan_cell(recipe, job->inventory, job->axes);
     if (planned->outcome.state != CELL_QUEUED) {
-        outcome_conclude(&result->outcome, planned->outcome.state, "%s", planned->outcome.reason);
+        outcome_set_state(&result->outcome, planned->outcome.state, "%s", planned->outcome.reason);
         return TRUE;
     }
     if (job->kind == JOB_FETCH)
         return execute_fetch(job, recipe, log, result, error);
 
     g_autoptr(GArray) scope_locks = cache_folder_lock(&job->cache);
-    g_autofree char *key = reuse_key(job, recipe);
-    if (key && reuse_recall(job, key, result))
+    g_autofree char *key = result_cache_key(job, recipe);
+    if (key && result_cache_lookup(job, key, result))
         return TRUE;
     gboolean done = execute_build(job, recipe, log, result, error);
-    find_guilty_architectures(job, recipe, log, &result->outcome);
-    if (result->sequel == SEQUEL_NONE)
+    find_failing_architectures(job, recipe, log, &result->outcome);
+    if (result->next_action == NEXT_NOTHING)
         workspace_remove(job->workspace);
     if (key && !supervise_is_cancelled())
-        reuse_keep(job, key, result);
+        result_cache_store(job, key, result);
     if (job->cache.size && job->cache.writes)
         cache_folder_prune(job->cache.folder, NULL);
     if (job->cache.writes && result->outcome.cache.misses)
@@ -240,12 +241,12 @@ void job_execute(const Job *job, JobResult *result)
 {
     job_result_from_json(result, job->gpu.built);
     result->outcome.state = CELL_ERROR;
-    result->sequel = SEQUEL_NONE;
+    result->next_action = NEXT_NOTHING;
     supervise_prepare();
     g_autoptr(GError) error = NULL;
     if (!execute(job, result, &error))
-        outcome_conclude(&result->outcome, CELL_ERROR, "%s", error->message);
+        outcome_set_state(&result->outcome, CELL_ERROR, "%s", error->message);
     /* The signal also ends the programs that set the stage. */
     if (result->outcome.state == CELL_ERROR && supervise_is_cancelled())
-        outcome_conclude(&result->outcome, CELL_CANCELLED, "stopped");
+        outcome_set_state(&result->outcome, CELL_CANCELLED, "stopped");
 }

@@ -1,22 +1,23 @@
 #include "runners/job/job.h"
 
-#include "runners/job/log.h"
+#include "runners/job/job_log.h"
 
 static const char *const KIND_NAMES[] = {"fetch", "build", "gpu_test", NULL};
-static const char *const SEQUEL_NAMES[] = {"none", "cards", "other-cards", "other-node", "other-pool", NULL};
+static const char *const NEXT_ACTION_NAMES[] = {"none",       "cards",      "other-cards",
+                                                "other-node", "other-pool", NULL};
 
-static json_t *gpu_terms_to_json(const GpuTerms *terms)
+static json_t *gpu_options_to_json(const GpuOptions *options)
 {
-    return json_pack("{sb so sO* so so sI sI}", "waived", terms->waived, "cards", encode_strv(terms->cards),
-                     "built", terms->built, "home", encode_text(terms->home), "store",
-                     encode_text(terms->store), "build", (json_int_t)terms->build, "cell",
-                     (json_int_t)terms->cell);
+    return json_pack("{sb so sO* so so sI sI}", "waived", options->skip_tests, "cards",
+                     encode_strv(options->cards), "built", options->built, "home", encode_text(options->home),
+                     "store", encode_text(options->store), "build", (json_int_t)options->build, "cell",
+                     (json_int_t)options->cell);
 }
 
-static GpuTerms gpu_terms_from_json(const json_t *json)
+static GpuOptions gpu_options_from_json(const json_t *json)
 {
-    return (GpuTerms){
-        .waived = decode_boolean(json, "waived"),
+    return (GpuOptions){
+        .skip_tests = decode_boolean(json, "waived"),
         .cards = decode_strv(json, "cards"),
         .built = json_incref(json_object_get(json, "built")),
         .home = decode_text(json, "home"),
@@ -26,23 +27,23 @@ static GpuTerms gpu_terms_from_json(const json_t *json)
     };
 }
 
-static json_t *cache_terms_to_json(const CacheTerms *terms)
+static json_t *cache_options_to_json(const CacheOptions *options)
 {
-    return json_pack("{so so sb sI sb sb so}", "folder", encode_text(terms->folder), "scopes",
-                     encode_strv(terms->scopes), "writes", terms->writes, "size", (json_int_t)terms->size,
-                     "reuse_compiles", terms->reuse_compiles, "reuse_cells", terms->reuse_cells, "self",
-                     origin_to_json(&terms->self));
+    return json_pack("{so so sb sI sb sb so}", "folder", encode_text(options->folder), "scopes",
+                     encode_strv(options->scopes), "writes", options->writes, "size",
+                     (json_int_t)options->size, "reuse_compiles", options->reuse_compiles, "reuse_cells",
+                     options->reuse_cells, "self", reuse_origin_to_json(&options->self));
 }
 
-static CacheTerms cache_terms_from_json(const json_t *json)
+static CacheOptions cache_options_from_json(const json_t *json)
 {
-    return (CacheTerms){decode_text(json, "folder"),
-                        decode_integer(json, "size"),
-                        decode_strv(json, "scopes"),
-                        decode_boolean(json, "writes"),
-                        decode_boolean(json, "reuse_compiles"),
-                        decode_boolean(json, "reuse_cells"),
-                        origin_from_json(json_object_get(json, "self"))};
+    return (CacheOptions){decode_text(json, "folder"),
+                          decode_integer(json, "size"),
+                          decode_strv(json, "scopes"),
+                          decode_boolean(json, "writes"),
+                          decode_boolean(json, "reuse_compiles"),
+                          decode_boolean(json, "reuse_cells"),
+                          reuse_origin_from_json(json_object_get(json, "self"))};
 }
 
 json_t *job_to_json(const Job *job)
@@ -57,7 +58,7 @@ json_t *job_to_json(const Job *job)
                      encode_text(job->log), "artifacts", encode_text(job->artifacts), "sandbox",
                      sandbox_settings_to_json(&job->sandbox), "limits", limits, "cores", job->cores,
                      "secrets", encode_strv(job->secrets), "untrusted", job->untrusted, "cache",
-                     cache_terms_to_json(&job->cache), "gpu", gpu_terms_to_json(&job->gpu));
+                     cache_options_to_json(&job->cache), "gpu", gpu_options_to_json(&job->gpu));
 }
 
 Job *job_from_json(const json_t *json)
@@ -80,8 +81,8 @@ Job *job_from_json(const json_t *json)
         .cores = (int)decode_integer(json, "cores"),
         .secrets = decode_strv(json, "secrets"),
         .untrusted = decode_boolean(json, "untrusted"),
-        .cache = cache_terms_from_json(json_object_get(json, "cache")),
-        .gpu = gpu_terms_from_json(json_object_get(json, "gpu")),
+        .cache = cache_options_from_json(json_object_get(json, "cache")),
+        .gpu = gpu_options_from_json(json_object_get(json, "gpu")),
     };
     return job;
 }
@@ -113,7 +114,7 @@ gint64 job_deadline(const Job *job)
     return g_get_monotonic_time() + job->limits.time * G_TIME_SPAN_SECOND;
 }
 
-void job_result_seal(JobResult *result)
+void job_result_finalize_manifest(JobResult *result)
 {
     const Outcome *outcome = &result->outcome;
     const Failure *cause = outcome_root_cause(outcome);
@@ -132,18 +133,18 @@ void job_result_skip_gpu_test(JobResult *result, const char *log, const char *re
     g_autofree char *note = g_strconcat("step " STEP_GPU_TEST " is skipped: ", reason, NULL);
     job_log_append_note(log, note);
     result->outcome.state = CELL_PASSED;
-    result->sequel = SEQUEL_NONE;
+    result->next_action = NEXT_NOTHING;
 }
 
-Sequel job_result_peek_sequel(const json_t *json)
+NextAction job_result_peek_next_action(const json_t *json)
 {
-    return decode_name(SEQUEL_NAMES, peek_text(json, "sequel"), SEQUEL_NONE);
+    return decode_name(NEXT_ACTION_NAMES, peek_text(json, "sequel"), NEXT_NOTHING);
 }
 
 json_t *job_result_to_json(const JobResult *result)
 {
     return json_pack("{so sO* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
-                     result->manifest, "sequel", SEQUEL_NAMES[result->sequel], "next_line",
+                     result->manifest, "sequel", NEXT_ACTION_NAMES[result->next_action], "next_line",
                      (json_int_t)result->next_line);
 }
 
@@ -151,7 +152,7 @@ void job_result_from_json(JobResult *result, const json_t *json)
 {
     outcome_from_json(&result->outcome, json_object_get(json, "outcome"));
     result->manifest = json_incref(json_object_get(json, "manifest"));
-    result->sequel = job_result_peek_sequel(json);
+    result->next_action = job_result_peek_next_action(json);
     result->next_line = decode_integer(json, "next_line");
 }
 

@@ -17,7 +17,7 @@ typedef struct {
     gint64 time;   /* seconds */
     gint64 log;    /* bytes */
     int processes; /* of one step, with threads */
-} Limits;
+} JobLimits;
 
 /* What a project's jobs keep for later ones. */
 typedef struct {
@@ -27,19 +27,19 @@ typedef struct {
     gboolean writes;
     /* Without these, results are still kept, in place of the earlier ones. */
     gboolean reuse_compiles, reuse_cells;
-    Origin self; /* what a cell that reuses this one says that it came from */
-} CacheTerms;
+    ReuseOrigin self; /* what a cell that reuses this one says that it came from */
+} CacheOptions;
 
 /* The members after `waived` are for a JOB_GPU_TEST. */
 typedef struct {
-    gboolean waived; /* gpu_test is to be skipped */
-    GStrv cards;     /* the UUIDs to lease */
-    json_t *built;   /* the build job's result */
-    char *home;      /* where the quarantine is kept */
+    gboolean skip_tests; /* gpu_test is to be skipped */
+    GStrv cards;         /* the UUIDs to lease */
+    json_t *built;       /* the build job's result */
+    char *home;          /* where the quarantine is kept */
     /* What the lease is signed with. */
     char *store;
     gint64 build, cell;
-} GpuTerms;
+} GpuOptions;
 
 typedef struct {
     JobKind kind;
@@ -52,13 +52,13 @@ typedef struct {
     char *log;       /* appended to, so that an attempt that was cut short stays in it */
     char *artifacts; /* the folder that they are copied to */
     SandboxSettings sandbox;
-    Limits limits;
+    JobLimits limits;
     int cores;
     GStrv secrets; /* "NAME=VALUE", for all steps; see secrets.h */
     gboolean
         untrusted; /* anyone may have written the commit, so it must write nothing that other builds read */
-    CacheTerms cache;
-    GpuTerms gpu;
+    CacheOptions cache;
+    GpuOptions gpu;
 } Job;
 
 json_t *job_to_json(const Job *job);
@@ -71,27 +71,28 @@ gint64 job_deadline(const Job *job);
 
 /* What must follow a job. With any, the workspace is left as it is. */
 typedef enum {
-    SEQUEL_NONE,
-    SEQUEL_CARDS,       /* the GPU tests are still to run: the cell is built, or its cards were taken first */
-    SEQUEL_OTHER_CARDS, /* a card failed under them; the outcome stands unless they can run elsewhere */
+    NEXT_NOTHING,
+    NEXT_GPU_TEST, /* the GPU tests are still to run: the cell is built, or its cards were taken first */
+    NEXT_RETRY_ON_OTHER_CARDS, /* a card failed under them; the outcome stands unless they can run elsewhere
+                                */
     /* These two come from a pool, with an error that stands unless the job can run elsewhere. The answer's
      * "node" is the one that it had, if any. */
-    SEQUEL_OTHER_NODE, /* the node was lost, taken away or unfit */
-    SEQUEL_OTHER_POOL, /* the pool gave it none */
-} Sequel;
+    NEXT_RETRY_ON_OTHER_NODE, /* the node was lost, taken away or unfit */
+    NEXT_RETRY_IN_OTHER_POOL, /* the pool gave it none */
+} NextAction;
 
 typedef struct {
     Outcome outcome;
     json_t *manifest; /* NULL if nothing was built */
-    Sequel sequel;
+    NextAction next_action;
     gint64 next_line; /* of the log, after a build job with a sequel */
 } JobResult;
 
 /* Makes the manifest say how the outcome ended, and on which cards. */
-void job_result_seal(JobResult *result);
+void job_result_finalize_manifest(JobResult *result);
 /* Passes a cell that is built and has no card, and says why in the log. */
 void job_result_skip_gpu_test(JobResult *result, const char *log, const char *reason);
-Sequel job_result_peek_sequel(const json_t *json);
+NextAction job_result_peek_next_action(const json_t *json);
 
 json_t *job_result_to_json(const JobResult *result);
 /* Fills a result that has not been initialised. */

@@ -1,8 +1,8 @@
 #include "runners/job/manifest.h"
 
 #include "matrix/model/error.h"
-#include "runners/job/compiles.h"
-#include "runners/job/environment.h"
+#include "runners/job/env/variables.h"
+#include "runners/job/steps/compile_records.h"
 #include "runners/toolchain/toolchains.h"
 
 /* The members that decide the bytes. Where the code was fetched from, and under which name, do not. */
@@ -14,22 +14,22 @@ static json_t *environment_to_json(GStrv environment)
     json_t *json = json_object();
     for (; *environment; environment++) {
         g_auto(GStrv) parts = g_strsplit(*environment, "=", 2);
-        if (!environment_is_core_count(parts[0]))
+        if (!variable_is_core_count(parts[0]))
             json_object_set_new(json, parts[0], encode_text(parts[1]));
     }
     return json;
 }
 
-json_t *manifest_make(const Stage *stage, const GPtrArray *compiles, const Outcome *outcome)
+json_t *manifest_make(const CellEnv *env, const GPtrArray *compiles, const Outcome *outcome)
 {
-    const Job *job = stage->job;
+    const Job *job = env->job;
     g_autoptr(json_t) result = outcome_to_json(outcome);
     const Failure *cause = outcome_root_cause(outcome);
     return json_pack(
         "{si ss so so so so so sO? sb so ss so sO}", "format", MANIFEST_FORMAT, "heddle", HEDDLE_VERSION,
-        "source", source_to_json(job->source), "axes", axes_to_json(stage->axes), "recipe",
-        encode_text(job->recipe), "lock", toolchains_lock_cell(job->inventory, stage->axes), "environment",
-        environment_to_json(stage->environment), "host_tools", job->inventory->host_tools, "sandbox",
+        "source", source_to_json(job->source), "axes", axes_to_json(env->axes), "recipe",
+        encode_text(job->recipe), "lock", toolchains_lock_cell(job->inventory, env->axes), "environment",
+        environment_to_json(env->environment), "host_tools", job->inventory->host_tools, "sandbox",
         job->sandbox.enabled, "compiles", encode_list(compiles, (Encoder)compile_to_json), "state",
         CELL_STATE_NAMES[outcome->state], "signature", encode_text(cause ? cause->signature : NULL),
         "artifacts", json_object_get(result, "artifacts"));

@@ -1,12 +1,12 @@
 /* All that a cell was built from, and what came of it: enough to build it again anywhere. */
 #pragma once
 
-#include "runners/job/stage.h"
+#include "runners/job/env/cell_env.h"
 
 #define MANIFEST_FORMAT 1
 
 /* `compiles` are Compiles. */
-json_t *manifest_make(const Stage *stage, const GPtrArray *compiles, const Outcome *outcome);
+json_t *manifest_make(const CellEnv *env, const GPtrArray *compiles, const Outcome *outcome);
 
 /* Whether this is a manifest that can be built from. */
 gboolean manifest_check(const json_t *manifest, GError **error);

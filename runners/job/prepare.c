@@ -3,11 +3,11 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "runners/checkout/ancestry.h"
-#include "runners/checkout/overview.h"
-#include "runners/checkout/reach.h"
-#include "runners/gpu/cards.h"
+#include "runners/checkout/reachability.h"
+#include "runners/checkout/ref_listing.h"
+#include "runners/gpu/card_query.h"
 #include "runners/job/workspace.h"
-#include "runners/toolchain/lock.h"
+#include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/platform.h"
 
 void prepared_free(Prepared *prepared)
@@ -66,7 +66,7 @@ static gboolean find_ceilings(const PrepareRequest *request, Prepared *prepared,
     g_autofree char *ref = g_strconcat(BRANCH_PREFIX, request->limited_by, NULL);
     CheckoutRequest of_base = request->checkout;
     of_base.ref = ref;
-    g_autoptr(Overview) base = overview_make(&of_base, error);
+    g_autoptr(RefListing) base = ref_listing_make(&of_base, error);
     g_autoptr(Recipe) recipe =
         base && base->recipe ? recipe_parse(RECIPE_FILE, base->recipe, strlen(base->recipe), NULL) : NULL;
     prepared->memory_ceiling = recipe ? recipe->memory_limit : 0;
@@ -86,7 +86,7 @@ static gboolean find_toolchains(const PrepareRequest *request, const char *check
     settings.install &= !prepared->untrusted;
     prepared->inventory = toolchains_resolve(&settings, prepared->recipe, prepared->lock, only_cell, error);
     if (prepared->inventory && !request->cells && !selector_find(prepared->recipe->matrix, AXIS_SM))
-        prepared->inventory->default_sm = cards_first_sm();
+        prepared->inventory->default_sm = card_query_first_sm();
     return prepared->inventory != NULL;
 }
 
@@ -138,7 +138,7 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
         prepared->ancestry = ancestry_read(checkout, prepared->source->commit);
     if (prepared->ancestry && request->on_behalf_of)
         prepared->ref_ancestry =
-            reach_trace(&request->checkout, request->on_behalf_of, prepared->source->commit);
+            reachability_trace_ref(&request->checkout, request->on_behalf_of, prepared->source->commit);
     if (load_recipe(request, checkout, prepared, error) && find_ceilings(request, prepared, error) &&
         find_toolchains(request, checkout, prepared, error) &&
         (prepared->plan = make_plan(request, prepared, error))) {

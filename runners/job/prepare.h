@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     Source *source;
     char *ancestry;     /* as ancestry_read gives it; NULL for someone at a terminal, who keeps no history */
-    char *ref_ancestry; /* as reach_trace gives it for `on_behalf_of` */
+    char *ref_ancestry; /* as reachability_trace_ref gives it for `on_behalf_of` */
     char *recipe_text;
     char *lock; /* the text that picked the toolchains, or NULL */
     Recipe *recipe;

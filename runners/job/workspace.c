@@ -1,7 +1,7 @@
 #include "runners/job/workspace.h"
 
 #include "matrix/model/error.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -19,13 +19,13 @@ static void end_with_parent(G_GNUC_UNUSED gpointer context)
 
 static gboolean run_tool(const char **line, GError **error)
 {
-    g_autofree char *complaint = NULL;
+    g_autofree char *error_text = NULL;
     int status;
-    if (!g_spawn_sync(NULL, (char **)line, NULL, G_SPAWN_SEARCH_PATH, end_with_parent, NULL, NULL, &complaint,
-                      &status, error))
+    if (!g_spawn_sync(NULL, (char **)line, NULL, G_SPAWN_SEARCH_PATH, end_with_parent, NULL, NULL,
+                      &error_text, &status, error))
         return FALSE;
     return status == 0 ||
-           heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.*s", (int)strcspn(complaint, "\n"), complaint);
+           heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.*s", (int)strcspn(error_text, "\n"), error_text);
 }
 
 gboolean workspace_copy_anything(const char *from, const char *to, GError **error)
@@ -44,7 +44,7 @@ gboolean workspace_copy(const char *seed, const char *workspace, GError **error)
 void workspace_remove(const char *folder)
 {
     /* Starting rm costs more than most removals, but only it copes with paths of any length. */
-    tree_remove(folder, NULL);
+    fs_remove(folder, NULL);
     struct stat status;
     if (lstat(folder, &status) != 0 && errno == ENOENT)
         return;
@@ -68,7 +68,7 @@ char *workspace_resolve(const char *folder, const char *name, GError **error)
     g_autofree char *path = top ? realpath(joined, NULL) : NULL;
     if (!path)
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s: %s", name, g_strerror(errno));
-    else if (!tree_contains(top, path))
+    else if (!fs_contains(top, path))
         heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s leads out of the checkout", name);
     else
         return g_steal_pointer(&path);

@@ -1,7 +1,7 @@
 #include "runners/report/junit.h"
 
 #include "matrix/model/error.h"
-#include "matrix/model/mask.h"
+#include "matrix/model/secret_mask.h"
 
 #include <expat.h>
 
@@ -14,12 +14,12 @@ typedef struct {
     XML_Parser parser;
     GStrv secrets;
     GPtrArray *cases;
-    const char *objection; /* why parsing was stopped, or NULL */
+    const char *stop_reason; /* why parsing was stopped, or NULL */
     int depth;
     JunitCase *open; /* or NULL */
     int open_depth;
     GString *detail;
-} Reading;
+} JunitReader;
 
 static void junit_case_free(JunitCase *test)
 {
@@ -34,10 +34,10 @@ GPtrArray *junit_cases_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)junit_case_free);
 }
 
-static void object(Reading *reading, const char *objection)
+static void stop_parsing(JunitReader *reader, const char *stop_reason)
 {
-    reading->objection = objection;
-    XML_StopParser(reading->parser, XML_FALSE);
+    reader->stop_reason = stop_reason;
+    XML_StopParser(reader->parser, XML_FALSE);
 }
 
 static const char *attribute(const char **attributes, const char *name)
@@ -49,10 +49,10 @@ static const char *attribute(const char **attributes, const char *name)
 }
 
 /* Masks first, since what a cut leaves of a secret is no longer recognised. */
-static char *shorten(const Reading *reading, const char *text, glong characters)
+static char *shorten(const JunitReader *reader, const char *text, glong characters)
 {
     g_autofree char *masked = g_strdup(text);
-    mask_text(reading->secrets, &masked);
+    secret_mask_text(reader->secrets, &masked);
     return g_utf8_substring(masked, 0, MIN(g_utf8_strlen(masked, -1), characters));
 }
 
@@ -62,16 +62,16 @@ static gboolean is_one_of(const char *word, const char *const *words)
 }
 #define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
 
-static void open_case(Reading *reading, const char **attributes)
+static void open_case(JunitReader *reader, const char **attributes)
 {
     const char *name = attribute(attributes, "name"), *class = attribute(attributes, "classname");
     const char *status = attribute(attributes, "status");
     g_autofree char *full = *class && !g_str_equal(class, name) ? g_strconcat(class, ".", name, NULL) : NULL;
     double seconds = g_ascii_strtod(attribute(attributes, "time"), NULL);
 
-    JunitCase *test = reading->open = g_new(JunitCase, 1);
+    JunitCase *test = reader->open = g_new(JunitCase, 1);
     *test =
-        (JunitCase){.name = shorten(reading, full ? full : name, MAX_NAME_CHARACTERS),
+        (JunitCase){.name = shorten(reader, full ? full : name, MAX_NAME_CHARACTERS),
                     .duration_ms = seconds > 0 && seconds < MAX_SECONDS ? (gint64)(seconds * 1000 + 0.5) : 0};
     test->is_program = *name && g_str_equal(class, name);
     if (IS_ONE_OF(status, "fail", "failed"))
@@ -79,21 +79,21 @@ static void open_case(Reading *reading, const char **attributes)
     else if (IS_ONE_OF(status, "notrun", "disabled", "skipped") ||
              g_str_equal(attribute(attributes, "result"), "skipped"))
         test->state = TEST_SKIPPED;
-    reading->open_depth = reading->depth;
-    g_string_truncate(reading->detail, 0);
-    g_ptr_array_add(reading->cases, test);
+    reader->open_depth = reader->depth;
+    g_string_truncate(reader->detail, 0);
+    g_ptr_array_add(reader->cases, test);
 }
 
 static void on_text(void *context, const char *text, int length)
 {
-    Reading *reading = context;
-    if (reading->open && reading->depth > reading->open_depth)
-        g_string_append_len(reading->detail, text, length);
+    JunitReader *reader = context;
+    if (reader->open && reader->depth > reader->open_depth)
+        g_string_append_len(reader->detail, text, length);
 }
 
-static void read_verdict(Reading *reading, const char *element, const char **attributes)
+static void read_verdict(JunitReader *reader, const char *element, const char **attributes)
 {
-    JunitCase *test = reading->open;
+    JunitCase *test = reader->open;
     if (IS_ONE_OF(element, "flakyFailure", "flakyError", "rerunFailure", "rerunError")) {
         test->earlier_failures++;
         return;
@@ -105,48 +105,48 @@ static void read_verdict(Reading *reading, const char *element, const char **att
     else
         return;
     if (!test->message && *attribute(attributes, "message"))
-        test->message = shorten(reading, attribute(attributes, "message"), MAX_MESSAGE_CHARACTERS);
+        test->message = shorten(reader, attribute(attributes, "message"), MAX_MESSAGE_CHARACTERS);
 }
 
 static void on_start(void *context, const char *element, const char **attributes)
 {
-    Reading *reading = context;
-    if (++reading->depth > JUNIT_MAX_DEPTH)
-        object(reading, "its elements are nested more than " G_STRINGIFY(JUNIT_MAX_DEPTH) " deep");
-    else if (reading->depth == 1 && !IS_ONE_OF(element, "testsuites", "testsuite"))
-        object(reading, "this is not JUnit XML, which starts with <testsuites> or <testsuite>");
-    else if (reading->open)
-        read_verdict(reading, element, attributes);
-    else if (g_str_equal(element, "testcase") && reading->cases->len >= JUNIT_MAX_TESTS)
-        object(reading, "the reports pass the limit of " G_STRINGIFY(JUNIT_MAX_TESTS) " tests");
+    JunitReader *reader = context;
+    if (++reader->depth > JUNIT_MAX_DEPTH)
+        stop_parsing(reader, "its elements are nested more than " G_STRINGIFY(JUNIT_MAX_DEPTH) " deep");
+    else if (reader->depth == 1 && !IS_ONE_OF(element, "testsuites", "testsuite"))
+        stop_parsing(reader, "this is not JUnit XML, which starts with <testsuites> or <testsuite>");
+    else if (reader->open)
+        read_verdict(reader, element, attributes);
+    else if (g_str_equal(element, "testcase") && reader->cases->len >= JUNIT_MAX_TESTS)
+        stop_parsing(reader, "the reports pass the limit of " G_STRINGIFY(JUNIT_MAX_TESTS) " tests");
     else if (g_str_equal(element, "testcase"))
-        open_case(reading, attributes);
+        open_case(reader, attributes);
 }
 
 static void on_end(void *context, G_GNUC_UNUSED const char *element)
 {
-    Reading *reading = context;
-    on_text(reading, "\n", 1);
-    if (reading->open && reading->depth == reading->open_depth) {
-        if (reading->open->state == TEST_FAILED)
-            reading->open->detail = shorten(reading, reading->detail->str, MAX_DETAIL_CHARACTERS);
-        reading->open = NULL;
+    JunitReader *reader = context;
+    on_text(reader, "\n", 1);
+    if (reader->open && reader->depth == reader->open_depth) {
+        if (reader->open->state == TEST_FAILED)
+            reader->open->detail = shorten(reader, reader->detail->str, MAX_DETAIL_CHARACTERS);
+        reader->open = NULL;
     }
-    reading->depth--;
+    reader->depth--;
 }
 
 static void on_doctype(void *context, G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *system_id,
                        G_GNUC_UNUSED const char *public_id, int has_declarations)
 {
     if (has_declarations)
-        object(context, "it declares entities in a DOCTYPE, which a report may not");
+        stop_parsing(context, "it declares entities in a DOCTYPE, which a report may not");
 }
 
-static const char *explain(const Reading *reading)
+static const char *explain(const JunitReader *reader)
 {
-    enum XML_Error code = XML_GetErrorCode(reading->parser);
-    if (reading->objection)
-        return reading->objection;
+    enum XML_Error code = XML_GetErrorCode(reader->parser);
+    if (reader->stop_reason)
+        return reader->stop_reason;
     if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_PARTIAL_CHAR ||
         code == XML_ERROR_UNCLOSED_CDATA_SECTION)
         return "the report is cut short; the program that writes it may have crashed";
@@ -157,19 +157,19 @@ gboolean junit_parse(const char *name, const char *text, gsize length, GStrv sec
                      GError **error)
 {
     g_autoptr(GString) detail = g_string_new(NULL);
-    Reading reading = {
+    JunitReader reader = {
         .parser = XML_ParserCreate(NULL), .secrets = secrets, .cases = cases, .detail = detail};
-    XML_SetUserData(reading.parser, &reading);
-    XML_SetElementHandler(reading.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(reading.parser, on_text);
-    XML_SetStartDoctypeDeclHandler(reading.parser, on_doctype);
-    gboolean parsed = XML_Parse(reading.parser, text, (int)length, XML_TRUE) == XML_STATUS_OK;
+    XML_SetUserData(reader.parser, &reader);
+    XML_SetElementHandler(reader.parser, on_start, on_end);
+    XML_SetCharacterDataHandler(reader.parser, on_text);
+    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
+    gboolean parsed = XML_Parse(reader.parser, text, (int)length, XML_TRUE) == XML_STATUS_OK;
     /* Debian 12's expat lacks the function that replaces this one. */
     G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-    unsigned long line = XML_GetCurrentLineNumber(reading.parser);
+    unsigned long line = XML_GetCurrentLineNumber(reader.parser);
     G_GNUC_END_IGNORE_DEPRECATIONS
     if (!parsed)
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s:%lu: %s", name, line, explain(&reading));
-    XML_ParserFree(reading.parser);
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s:%lu: %s", name, line, explain(&reader));
+    XML_ParserFree(reader.parser);
     return parsed;
 }

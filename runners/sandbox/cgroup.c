@@ -18,11 +18,11 @@
 typedef struct {
     const char *mount;
     const char *membership; /* matches our line of /proc/self/cgroup */
-    const char *door;       /* the control by which a process with one thread enters a group */
-} Hierarchy;
+    const char *entry_file; /* the control by which a process with one thread enters a group */
+} CgroupHierarchy;
 
 /* Through `tasks`, the kernel takes no global lock, which can mean a wait of 10 ms. */
-static const Hierarchy HIERARCHIES[] = {
+static const CgroupHierarchy HIERARCHIES[] = {
     {"/sys/fs/cgroup", "^0::(.*)$", "cgroup.procs"},
     {"/sys/fs/cgroup/memory", "^\\d+:(?:\\w+,)*memory(?:,\\w+)*:(.*)$", "tasks"},
     {"/sys/fs/cgroup/pids", "^\\d+:(?:\\w+,)*pids(?:,\\w+)*:(.*)$", "tasks"},
@@ -33,10 +33,10 @@ typedef struct {
     char *path;
     int lock;
     int members; /* its door, open for writing */
-} Group;
+} CgroupDir;
 
 struct Cgroup {
-    Group groups[G_N_ELEMENTS(HIERARCHIES)];
+    CgroupDir groups[G_N_ELEMENTS(HIERARCHIES)];
     int count;
 };
 
@@ -70,14 +70,14 @@ static gboolean set_control(const char *folder, const char *name, const char *va
     return written;
 }
 
-static char *own_group(const Hierarchy *hierarchy)
+static char *own_group(const CgroupHierarchy *hierarchy)
 {
     g_autofree char *path = find_in_file("/proc/self", "cgroup", hierarchy->membership);
     return path ? g_build_filename(hierarchy->mount, path, NULL) : NULL;
 }
 
 /* Where our groups go, or NULL if they could cap nothing there. */
-static char *find_parent(const Hierarchy *hierarchy)
+static char *find_parent(const CgroupHierarchy *hierarchy)
 {
     g_autofree char *own = own_group(hierarchy);
     if (!own || hierarchy != V2)
@@ -137,7 +137,7 @@ void cgroup_sweep(void)
     }
 }
 
-static void group_remove(Group *group)
+static void group_remove(CgroupDir *group)
 {
     if (group->members >= 0)
         close(group->members);
@@ -147,15 +147,15 @@ static void group_remove(Group *group)
     g_free(group->path);
 }
 
-static gboolean group_make(Group *group, const char *parent, const char *door)
+static gboolean group_make(CgroupDir *group, const char *parent, const char *entry_file)
 {
     /* A sweep may take the folder before it is locked. */
     for (int i = 0; i < TRIES_TO_MAKE; i++) {
         g_autofree char *path = g_build_filename(parent, PREFIX "XXXXXX", NULL);
         if (!g_mkdtemp(path))
             return FALSE;
-        *group = (Group){g_strdup(path), open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), -1};
-        if (flock(group->lock, LOCK_EX) == 0 && (group->members = open_control(path, door)) >= 0)
+        *group = (CgroupDir){g_strdup(path), open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), -1};
+        if (flock(group->lock, LOCK_EX) == 0 && (group->members = open_control(path, entry_file)) >= 0)
             return TRUE;
         group_remove(group);
     }
@@ -167,7 +167,7 @@ Cgroup *cgroup_new(void)
     Cgroup *cgroup = g_new0(Cgroup, 1);
     for (gsize i = 0; i < G_N_ELEMENTS(HIERARCHIES); i++) {
         g_autofree char *parent = find_parent(&HIERARCHIES[i]);
-        if (parent && group_make(&cgroup->groups[cgroup->count], parent, HIERARCHIES[i].door))
+        if (parent && group_make(&cgroup->groups[cgroup->count], parent, HIERARCHIES[i].entry_file))
             cgroup->count++;
     }
     return cgroup;

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 
 #define READY_DESCRIPTOR 3
-#define LIFELINE_DESCRIPTOR 4
+#define EXIT_DESCRIPTOR 4
 #define START_SECONDS 120
 #define MTU "65520"
 
@@ -28,10 +28,10 @@ static const char SET_UP_IPV6[] = "ip address add " LINK_IPV6_OWN " dev " LINK_D
                                   "ip route add default via " LINK_IPV6_GATEWAY "\n";
 static const char SET_UP_FORWARDING[] = "echo 1 >/proc/sys/net/ipv4/conf/" LINK_DEVICE "/route_localnet\n";
 static const char HOLD[] =
-    "printf $$ >&" G_STRINGIFY(READY_DESCRIPTOR) "\nread -r line <&" G_STRINGIFY(LIFELINE_DESCRIPTOR);
+    "printf $$ >&" G_STRINGIFY(READY_DESCRIPTOR) "\nread -r line <&" G_STRINGIFY(EXIT_DESCRIPTOR);
 
 struct ForkNetwork {
-    int lifeline[2];
+    int exit_pipe[2];
     GPid holder, slirp; /* or 0 */
     char *target;       /* the id of a process in the namespaces */
     GStrv entry;
@@ -77,8 +77,8 @@ static char *start_helper(const ForkNetwork *network, const char *const *command
     gboolean spawned = g_spawn_async_with_pipes_and_fds(
         "/", command, (const char *const *)environment,
         G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-        -1, -1, output, (int[]){ready[1], network->lifeline[0]},
-        (int[]){READY_DESCRIPTOR, LIFELINE_DESCRIPTOR}, 2, helper, NULL, NULL, NULL, error);
+        -1, -1, output, (int[]){ready[1], network->exit_pipe[0]}, (int[]){READY_DESCRIPTOR, EXIT_DESCRIPTOR},
+        2, helper, NULL, NULL, NULL, error);
     close(ready[1]);
     char *word = spawned ? await_ready(ready[0]) : NULL;
     if (spawned && !word) {
@@ -113,7 +113,7 @@ static gboolean start_slirp(ForkNetwork *network, const ForkPolicy *policy, GErr
     g_strv_builder_add_many(words, "nsenter", "--target", network->target, "--user", "--preserve-credentials",
                             "slirp4netns", "--enable-sandbox", "--enable-seccomp", "--mtu=" MTU,
                             "--cidr=" LINK_IPV4_RANGE, "--ready-fd=" G_STRINGIFY(READY_DESCRIPTOR),
-                            "--exit-fd=" G_STRINGIFY(LIFELINE_DESCRIPTOR), NULL);
+                            "--exit-fd=" G_STRINGIFY(EXIT_DESCRIPTOR), NULL);
     if (policy->has_ipv6)
         g_strv_builder_add(words, "--enable-ipv6");
     if (!firewall_forwards_loopback(policy))
@@ -133,7 +133,7 @@ ForkNetwork *fork_network_new(GStrv listed, GError **error)
 
     g_autoptr(GError) cause = NULL;
     g_autoptr(ForkPolicy) policy = fork_policy_load(listed, &cause);
-    if (!policy || !g_unix_open_pipe(network->lifeline, FD_CLOEXEC, &cause) ||
+    if (!policy || !g_unix_open_pipe(network->exit_pipe, FD_CLOEXEC, &cause) ||
         !start_holder(network, policy, &cause) || !start_slirp(network, policy, &cause)) {
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                     "no network can be made for a fork's fetch step (%s). It needs the packages slirp4netns, "
@@ -148,9 +148,9 @@ ForkNetwork *fork_network_new(GStrv listed, GError **error)
 
 void fork_network_free(ForkNetwork *network)
 {
-    if (network->lifeline[0] >= 0) {
-        close(network->lifeline[0]);
-        close(network->lifeline[1]);
+    if (network->exit_pipe[0] >= 0) {
+        close(network->exit_pipe[0]);
+        close(network->exit_pipe[1]);
     }
     /* After a step they are gone already, with all else that the job had started. */
     if (network->slirp)

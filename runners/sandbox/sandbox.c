@@ -1,9 +1,9 @@
 #include "runners/sandbox/sandbox.h"
 
 #include "matrix/model/each.h"
-#include "runners/sandbox/restrictions.h"
+#include "runners/sandbox/namespace_restrictions.h"
 #include "runners/sandbox/syscall_filter.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -139,9 +139,9 @@ const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside,
 gboolean sandbox_shows(const Sandbox *sandbox, const char *path)
 {
     EACH (const char, folder, sandbox->shown)
-        if (tree_contains(folder, path))
+        if (fs_contains(folder, path))
             return TRUE;
-    return tree_contains("/usr", path) && !tree_contains("/usr/local", path);
+    return fs_contains("/usr", path) && !fs_contains("/usr/local", path);
 }
 
 /* Installers link their programs into /usr/local/bin from folders that are not shown. */
@@ -187,7 +187,7 @@ static int compare_targets(gconstpointer a, gconstpointer b)
 static void cover_home(GStrvBuilder *line, const Mount *mount, const char *home)
 {
     g_autofree char *shown = strstr(mount->option, "bind") ? realpath(mount->source, NULL) : NULL;
-    if (!home || !shown || !tree_contains(shown, home))
+    if (!home || !shown || !fs_contains(shown, home))
         return;
     g_autofree char *inside = g_strconcat(mount->target, home + strlen(shown), NULL);
     g_strv_builder_add_many(line, "--tmpfs", inside, NULL);
@@ -201,7 +201,7 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
                             "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
     /* Heddle's AppArmor profile allows it user namespaces, and steps would inherit that. */
-    if (restrictions_has_apparmor())
+    if (namespace_restrictions_has_apparmor())
         g_strv_builder_add(line, "--disable-userns");
     g_autofree char *filter = g_strdup_printf("%d", sandbox->filter);
     g_strv_builder_add_many(line, "--seccomp", filter, NULL);

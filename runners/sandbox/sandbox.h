@@ -1,7 +1,7 @@
 /* A bubblewrap command line: the system's programs read-only, no network, and only what is added to that. */
 #pragma once
 
-#include "matrix/model/codec.h"
+#include "matrix/model/json_codec.h"
 
 /* The end of a step's PATH. */
 #define SANDBOX_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"

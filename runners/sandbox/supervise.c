@@ -1,6 +1,6 @@
 #include "runners/sandbox/supervise.h"
 
-#include "runners/sandbox/caps.h"
+#include "runners/sandbox/cgroup_limits.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -11,7 +11,7 @@
 
 #define MEASURE_EVERY_MS 100
 /* After the kernel has killed a compiler, for a build tool to print what it held back of its output. */
-#define LAST_WORDS_SECONDS 5
+#define FINAL_OUTPUT_SECONDS 5
 #define STARTED_DESCRIPTOR 3
 
 static volatile sig_atomic_t cancelled;
@@ -36,9 +36,9 @@ gboolean supervise_is_cancelled(void)
     return cancelled;
 }
 
-void ending_clear(Ending *ending)
+void exit_info_clear(ExitInfo *exit_info)
 {
-    hog_clear(&ending->hog);
+    largest_process_clear(&exit_info->largest);
 }
 
 typedef struct {
@@ -79,30 +79,32 @@ static gboolean pass_on_output(const Supervision *supervision, int output)
     return length > 0;
 }
 
-/* These two return ENDING_EXITED if no limit was passed. */
-static EndingKind ask_kernel(const Caps *caps)
+/* These two return EXIT_REASON_EXITED if no limit was passed. */
+static ExitReason ask_kernel(const CgroupLimits *limits)
 {
-    if (caps_have_killed(caps))
-        return ENDING_OUT_OF_MEMORY;
-    return caps_have_refused(caps) ? ENDING_OUT_OF_PROCESSES : ENDING_EXITED;
+    if (cgroup_limits_killed_process(limits))
+        return EXIT_REASON_OUT_OF_MEMORY;
+    return cgroup_limits_refused_process(limits) ? EXIT_REASON_OUT_OF_PROCESSES : EXIT_REASON_EXITED;
 }
 
-static EndingKind check_limits(const Supervision *supervision, const Caps *caps, Ending *ending)
+static ExitReason check_limits(const Supervision *supervision, const CgroupLimits *limits,
+                               ExitInfo *exit_info)
 {
     /* After a kill the biggest process is an innocent one, so look at the counters first. */
-    EndingKind kind = ask_kernel(caps);
-    if (kind != ENDING_EXITED)
+    ExitReason kind = ask_kernel(limits);
+    if (kind != EXIT_REASON_EXITED)
         return kind;
-    Census census = processes_measure(&ending->hog);
-    ending->peak_memory = MAX(ending->peak_memory, census.bytes);
-    if (caps->memory == CAP_NONE && census.bytes > supervision->memory_limit)
-        return ENDING_OUT_OF_MEMORY;
-    return supervision->process_limit && census.threads > supervision->process_limit ? ENDING_OUT_OF_PROCESSES
-                                                                                     : ENDING_EXITED;
+    ProcessTotals totals = process_tree_measure(&exit_info->largest);
+    exit_info->peak_memory = MAX(exit_info->peak_memory, totals.bytes);
+    if (limits->memory == MEMORY_LIMIT_NONE && totals.bytes > supervision->memory_limit)
+        return EXIT_REASON_OUT_OF_MEMORY;
+    return supervision->process_limit && totals.threads > supervision->process_limit
+               ? EXIT_REASON_OUT_OF_PROCESSES
+               : EXIT_REASON_EXITED;
 }
 
-static EndingKind watch(const Supervision *supervision, const Caps *caps, GPid child, int output,
-                        Ending *ending)
+static ExitReason watch(const Supervision *supervision, const CgroupLimits *limits, GPid child, int output,
+                        ExitInfo *exit_info)
 {
     struct pollfd readable = {.fd = output, .events = POLLIN};
     gint64 measured = g_get_monotonic_time(), killed = 0;
@@ -110,15 +112,16 @@ static EndingKind watch(const Supervision *supervision, const Caps *caps, GPid c
     while (waitpid(child, &status, WNOHANG) != child) {
         gint64 now = g_get_monotonic_time();
         if (cancelled)
-            return ENDING_CANCELLED;
+            return EXIT_REASON_CANCELLED;
         if (now > supervision->deadline && !killed)
-            return ENDING_OUT_OF_TIME;
+            return EXIT_REASON_OUT_OF_TIME;
         if (now - measured >= MEASURE_EVERY_MS * G_TIME_SPAN_MILLISECOND) {
             measured = now;
-            EndingKind kind = check_limits(supervision, caps, ending);
-            if (!killed && caps_have_killed(caps))
+            ExitReason kind = check_limits(supervision, limits, exit_info);
+            if (!killed && cgroup_limits_killed_process(limits))
                 killed = now;
-            if (kind != ENDING_EXITED && (!killed || now - killed > LAST_WORDS_SECONDS * G_TIME_SPAN_SECOND))
+            if (kind != EXIT_REASON_EXITED &&
+                (!killed || now - killed > FINAL_OUTPUT_SECONDS * G_TIME_SPAN_SECOND))
                 return kind;
         }
         /* With the pipe closed, the exit is near, and its signal may have come already. */
@@ -126,25 +129,25 @@ static EndingKind watch(const Supervision *supervision, const Caps *caps, GPid c
             !pass_on_output(supervision, output))
             readable.fd = -1;
     }
-    ending->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    exit_info->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     /* A service manager signals every process, and the command may be the first to go. */
-    if (cancelled && ending->status != 0)
-        return ENDING_CANCELLED;
-    return ask_kernel(caps);
+    if (cancelled && exit_info->status != 0)
+        return EXIT_REASON_CANCELLED;
+    return ask_kernel(limits);
 }
 
-gboolean supervise(const Supervision *supervision, Ending *ending, GError **error)
+gboolean supervise(const Supervision *supervision, ExitInfo *exit_info, GError **error)
 {
-    *ending = (Ending){0};
+    *exit_info = (ExitInfo){0};
     int output[2], started[2];
     if (!g_unix_open_pipe(output, FD_CLOEXEC, error) || !g_unix_open_pipe(started, FD_CLOEXEC, error))
         return FALSE;
 
-    g_auto(Caps) caps = caps_set(supervision->memory_limit, supervision->process_limit);
+    g_auto(CgroupLimits) limits = cgroup_limits_set(supervision->memory_limit, supervision->process_limit);
     g_auto(GStrv) line = announce_start(supervision, error);
     g_auto(GStrv) environment = sandbox_outer_environment();
     GPid child;
-    ChildSetup setup = {supervision->sandbox, caps.cgroup};
+    ChildSetup setup = {supervision->sandbox, limits.cgroup};
     gboolean spawned =
         line && g_spawn_async_with_pipes_and_fds(
                     NULL, (const char *const *)line, (const char *const *)environment,
@@ -154,14 +157,15 @@ gboolean supervise(const Supervision *supervision, Ending *ending, GError **erro
     close(started[1]);
 
     if (spawned) {
-        ending->kind = watch(supervision, &caps, child, output[0], ending);
-        ending->below_limit = caps.memory != CAP_NONE && !caps_memory_was_reached(&caps);
-        processes_kill_all();
+        exit_info->kind = watch(supervision, &limits, child, output[0], exit_info);
+        exit_info->below_limit =
+            limits.memory != MEMORY_LIMIT_NONE && !cgroup_limits_memory_was_reached(&limits);
+        process_tree_kill_all();
         while (pass_on_output(supervision, output[0]))
             continue;
         char byte;
-        if (ending->kind == ENDING_EXITED && read(started[0], &byte, 1) != 1)
-            ending->kind = ENDING_NEVER_STARTED;
+        if (exit_info->kind == EXIT_REASON_EXITED && read(started[0], &byte, 1) != 1)
+            exit_info->kind = EXIT_REASON_NEVER_STARTED;
     }
     close(output[0]);
     close(started[0]);

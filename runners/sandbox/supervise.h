@@ -1,7 +1,7 @@
 /* Runs one command, with all that it starts, under limits and a deadline. */
 #pragma once
 
-#include "runners/sandbox/processes.h"
+#include "runners/sandbox/process_tree.h"
 #include "runners/sandbox/sandbox.h"
 
 typedef struct {
@@ -16,23 +16,23 @@ typedef struct {
 } Supervision;
 
 typedef enum {
-    ENDING_EXITED,
-    ENDING_NEVER_STARTED, /* the sandbox could not be set up; the output says why */
-    ENDING_OUT_OF_MEMORY,
-    ENDING_OUT_OF_PROCESSES,
-    ENDING_OUT_OF_TIME,
-    ENDING_CANCELLED,
-} EndingKind;
+    EXIT_REASON_EXITED,
+    EXIT_REASON_NEVER_STARTED, /* the sandbox could not be set up; the output says why */
+    EXIT_REASON_OUT_OF_MEMORY,
+    EXIT_REASON_OUT_OF_PROCESSES,
+    EXIT_REASON_OUT_OF_TIME,
+    EXIT_REASON_CANCELLED,
+} ExitReason;
 
 typedef struct {
-    EndingKind kind;
+    ExitReason kind;
     int status; /* as a shell gives it */
     gint64 peak_memory;
-    Hog hog;
+    LargestProcess largest;
     gboolean below_limit; /* out of memory, but by no fault of its own */
-} Ending;
+} ExitInfo;
 
-void ending_clear(Ending *ending);
+void exit_info_clear(ExitInfo *exit_info);
 
 /* Call once, before any thread starts. From then on SIGTERM does not end this process: it cancels the running
  * command and every later one. */
@@ -40,4 +40,4 @@ void supervise_prepare(void);
 gboolean supervise_is_cancelled(void);
 
 /* Returns once none of the command's processes is left. */
-gboolean supervise(const Supervision *supervision, Ending *ending, GError **error);
+gboolean supervise(const Supervision *supervision, ExitInfo *exit_info, GError **error);

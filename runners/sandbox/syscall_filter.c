@@ -110,14 +110,14 @@ static const guint32 SOCKET_FAMILIES[] = {AF_UNIX, AF_INET, AF_INET6, AF_NETLINK
 typedef struct {
     scmp_filter_ctx context;
     int status; /* the first error of libseccomp, as a negative errno */
-} Rules;
+} SeccompRules;
 
-static void check(Rules *rules, int status)
+static void check(SeccompRules *rules, int status)
 {
     rules->status = rules->status ? rules->status : status;
 }
 
-static void add_calls(Rules *rules, guint32 action, const char *names)
+static void add_calls(SeccompRules *rules, guint32 action, const char *names)
 {
     g_auto(GStrv) each = g_strsplit(names, " ", 0);
     for (GStrv name = each; *name; name++) {
@@ -129,7 +129,8 @@ static void add_calls(Rules *rules, guint32 action, const char *names)
 }
 
 /* The mask has 32 bits because the kernel ignores the upper half of these arguments. */
-static void add_masked(Rules *rules, guint32 action, int call, guint argument, guint32 mask, guint32 value)
+static void add_masked(SeccompRules *rules, guint32 action, int call, guint argument, guint32 mask,
+                       guint32 value)
 {
     check(rules, seccomp_rule_add(rules->context, action, call, 1,
                                   SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, mask, value)));
@@ -142,26 +143,26 @@ typedef struct {
     const guint32 *values;
     gsize count;
     guint32 action, otherwise;
-} Choice;
+} ArgumentRule;
 
 /* libseccomp cannot say "none of these values". So this splits all values that start with `prefix` by their
  * next bit, until a part is one of the choice's values or holds none. */
-static void add_choice(Rules *rules, const Choice *choice, guint32 mask, guint32 prefix)
+static void add_argument_rule(SeccompRules *rules, const ArgumentRule *rule, guint32 mask, guint32 prefix)
 {
     gboolean holds_value = FALSE;
-    for (gsize i = 0; i < choice->count; i++)
-        holds_value |= (choice->values[i] & mask) == prefix;
+    for (gsize i = 0; i < rule->count; i++)
+        holds_value |= (rule->values[i] & mask) == prefix;
     if (!holds_value || mask == G_MAXUINT32) {
-        add_masked(rules, holds_value ? choice->action : choice->otherwise, choice->call, choice->argument,
-                   mask, prefix);
+        add_masked(rules, holds_value ? rule->action : rule->otherwise, rule->call, rule->argument, mask,
+                   prefix);
         return;
     }
     guint32 next_bit = ~mask ^ (~mask >> 1);
-    add_choice(rules, choice, mask | next_bit, prefix);
-    add_choice(rules, choice, mask | next_bit, prefix | next_bit);
+    add_argument_rule(rules, rule, mask | next_bit, prefix);
+    add_argument_rule(rules, rule, mask | next_bit, prefix | next_bit);
 }
 
-static void add_namespaces(Rules *rules, int call)
+static void add_namespaces(SeccompRules *rules, int call)
 {
     guint32 all = 0;
     for (gsize i = 0; i < G_N_ELEMENTS(FORBIDDEN_NAMESPACES); i++) {
@@ -171,9 +172,9 @@ static void add_namespaces(Rules *rules, int call)
     add_masked(rules, SCMP_ACT_ALLOW, call, 0, all, 0);
 }
 
-static Rules make_rules(guint32 architecture)
+static SeccompRules make_rules(guint32 architecture)
 {
-    Rules rules = {seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), 0};
+    SeccompRules rules = {seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), 0};
     check(&rules, seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
     check(&rules, seccomp_arch_remove(rules.context, SCMP_ARCH_NATIVE));
     check(&rules, seccomp_arch_add(rules.context, architecture));
@@ -185,25 +186,25 @@ static Rules make_rules(guint32 architecture)
     add_namespaces(&rules, SCMP_SYS(unshare));
     add_masked(&rules, SCMP_ACT_ALLOW, SCMP_SYS(personality), 0, ~(guint32)PERSONALITY_FLAGS, 0);
     add_masked(&rules, SCMP_ACT_ALLOW, SCMP_SYS(personality), 0, G_MAXUINT32, PERSONALITY_QUERY);
-    add_choice(&rules,
-               &(Choice){SCMP_SYS(ioctl), 1, FORBIDDEN_IOCTLS, G_N_ELEMENTS(FORBIDDEN_IOCTLS),
-                         SCMP_ACT_ERRNO(EPERM), SCMP_ACT_ALLOW},
-               0, 0);
+    add_argument_rule(&rules,
+                      &(ArgumentRule){SCMP_SYS(ioctl), 1, FORBIDDEN_IOCTLS, G_N_ELEMENTS(FORBIDDEN_IOCTLS),
+                                      SCMP_ACT_ERRNO(EPERM), SCMP_ACT_ALLOW},
+                      0, 0);
     return rules;
 }
 
-static void add_sockets(Rules *rules, int call)
+static void add_sockets(SeccompRules *rules, int call)
 {
-    add_choice(rules,
-               &(Choice){call, 0, SOCKET_FAMILIES, G_N_ELEMENTS(SOCKET_FAMILIES), SCMP_ACT_ALLOW,
-                         SCMP_ACT_ERRNO(EAFNOSUPPORT)},
-               0, 0);
+    add_argument_rule(rules,
+                      &(ArgumentRule){call, 0, SOCKET_FAMILIES, G_N_ELEMENTS(SOCKET_FAMILIES), SCMP_ACT_ALLOW,
+                                      SCMP_ACT_ERRNO(EAFNOSUPPORT)},
+                      0, 0);
 }
 
 /* 32-bit programs can open no socket: on x86 they pass its family in memory, which a filter cannot read. */
-static void add_32_bit(Rules *rules, guint32 architecture)
+static void add_32_bit(SeccompRules *rules, guint32 architecture)
 {
-    Rules narrow = make_rules(architecture);
+    SeccompRules narrow = make_rules(architecture);
     check(rules, narrow.status);
     int status = seccomp_merge(rules->context, narrow.context);
     if (status != 0)
@@ -211,7 +212,7 @@ static void add_32_bit(Rules *rules, guint32 architecture)
     check(rules, status);
 }
 
-static GBytes *export_program(const Rules *rules, GError **error)
+static GBytes *export_program(const SeccompRules *rules, GError **error)
 {
     int file = memfd_create("seccomp", MFD_CLOEXEC);
     int status = file < 0 ? -errno : rules->status ? rules->status : seccomp_export_bpf(rules->context, file);
@@ -226,7 +227,7 @@ static GBytes *export_program(const Rules *rules, GError **error)
 
 GBytes *syscall_filter_compile(guint32 architecture, GError **error)
 {
-    Rules rules = make_rules(architecture);
+    SeccompRules rules = make_rules(architecture);
     add_sockets(&rules, SCMP_SYS(socket));
     add_sockets(&rules, SCMP_SYS(socketpair));
     if (architecture == SCMP_ARCH_X86_64)

@@ -1,6 +1,6 @@
 #include "runners/shim/cache.h"
 
-#include "runners/shim/inputs.h"
+#include "runners/shim/compile_inputs.h"
 #include "runners/shim/shim.h"
 
 #include <dirent.h>
@@ -13,19 +13,22 @@
 
 /* ccache is asked to compile a file that holds the key, into an entry that holds the parts. Its compiler only
  * moves the entry and its list of files into place, so where there are none yet, that is a mere look-up. */
-static char *const CCACHE_COMMAND[] = {
-    "ccache", (KIT_MOUNT "/" KIT_DEPOSIT), "-c", "key.c", "-o", "entry", "-MD", "-MF", "files", NULL};
+static char *const CCACHE_COMMAND[] = {"ccache", (WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_FAKE_COMPILER),
+                                       "-c",     "key.c",
+                                       "-o",     "entry",
+                                       "-MD",    "-MF",
+                                       "files",  NULL};
 
 typedef enum {
     PART_NAMES,
-    PART_SIGHTINGS,
+    PART_CANDIDATES,
     PART_PEAK_MEMORY,
     PART_STDOUT,
     PART_STDERR,
     PART_DEPENDENCIES,
     PART_OUTPUT,
     PART_COUNT,
-} Part;
+} EntryPart;
 
 /* What compilers read from their environment, beyond what shows in a dry run. */
 static const char *const VARIABLES[] = {"CPATH=",
@@ -46,10 +49,10 @@ static const char *const VARIABLES[] = {"CPATH=",
 
 bool cache_is_on(void)
 {
-    return access(in_kit(KIT_IDENTITY), R_OK) == 0;
+    return access(in_wrapper_dir(WRAPPER_DIR_CACHE_KEY), R_OK) == 0;
 }
 
-static bool write_key(const char *scratch, const char *program, const Call *call)
+static bool write_key(const char *scratch, const char *program, const CompilerCall *call)
 {
     Text text;
     FILE *key = text_open(&text);
@@ -57,18 +60,18 @@ static bool write_key(const char *scratch, const char *program, const Call *call
     for (char **variable = environ; *variable; variable++)
         if (starts_with_one_of(*variable, VARIABLES))
             set_add(&variables, *variable);
-    fprintf(key, "%s\n%s\n%s\n%s\n%s\n", text_read(in_kit(KIT_IDENTITY)).data, program, getcwd(NULL, 0),
-            set_to_text(&variables).data, call->dry_run);
+    fprintf(key, "%s\n%s\n%s\n%s\n%s\n", text_read(in_wrapper_dir(WRAPPER_DIR_CACHE_KEY)).data, program,
+            getcwd(NULL, 0), set_to_text(&variables).data, call->dry_run);
     for (char **argument = call->arguments; *argument; argument++)
         fprintf(key, "%zu %s\n", strlen(*argument), *argument);
     fclose(key);
-    text.data = call_blank_random_names(call, text.data);
+    text.data = compiler_call_blank_random_names(call, text.data);
     return text_write(format("%s/key.c", scratch), text);
 }
 
 static char *scope_folder(int number)
 {
-    return in_kit(number ? format(KIT_FURTHER_CACHE, number) : KIT_CACHE);
+    return in_wrapper_dir(number ? format(WRAPPER_DIR_EXTRA_CACHE, number) : WRAPPER_DIR_CACHE);
 }
 
 static bool ask_ccache(const char *scratch, const char *folder, bool replace)
@@ -78,17 +81,18 @@ static bool ask_ccache(const char *scratch, const char *folder, bool replace)
         int nothing = open("/dev/null", O_RDWR);
         for (int file = 0; file < 3; file++)
             dup2(nothing, file);
-        char **environment = (char *[]){format("CCACHE_CONFIGPATH=%s", in_kit(KIT_CCACHE_SETTINGS)),
-                                        format("CCACHE_DIR=%s", folder),
-                                        "HOME=/tmp",
-                                        format("CCACHE_TEMPDIR=%s", scratch),
-                                        replace ? "CCACHE_RECACHE=1" : NULL,
-                                        NULL};
+        char **environment =
+            (char *[]){format("CCACHE_CONFIGPATH=%s", in_wrapper_dir(WRAPPER_DIR_CCACHE_SETTINGS)),
+                       format("CCACHE_DIR=%s", folder),
+                       "HOME=/tmp",
+                       format("CCACHE_TEMPDIR=%s", scratch),
+                       replace ? "CCACHE_RECACHE=1" : NULL,
+                       NULL};
         if (access(folder, W_OK) != 0)
             environment =
                 words_insert(words_insert(environment, 0, "CCACHE_READONLY=1"), 0, "CCACHE_NOSTATS=1");
         if (chdir(scratch) == 0)
-            execve(in_kit(KIT_CCACHE), CCACHE_COMMAND, environment);
+            execve(in_wrapper_dir(WRAPPER_DIR_CCACHE), CCACHE_COMMAND, environment);
         _exit(1);
     }
     int status;
@@ -98,7 +102,7 @@ static bool ask_ccache(const char *scratch, const char *folder, bool replace)
 static bool unpack(Text entry, Text *parts)
 {
     size_t at = 0;
-    for (Part i = 0; i < PART_COUNT; i++) {
+    for (EntryPart i = 0; i < PART_COUNT; i++) {
         if (entry.length - at < sizeof parts[i].length)
             return false;
         memcpy(&parts[i].length, entry.data + at, sizeof parts[i].length);
@@ -116,7 +120,7 @@ static bool pack(const char *path, const Text *parts)
     FILE *entry = fopen(path, "we");
     if (!entry)
         return false;
-    for (Part i = 0; i < PART_COUNT; i++) {
+    for (EntryPart i = 0; i < PART_COUNT; i++) {
         fwrite(&parts[i].length, sizeof parts[i].length, 1, entry);
         fwrite(parts[i].data, 1, parts[i].length + 1, entry);
     }
@@ -126,7 +130,7 @@ static bool pack(const char *path, const Text *parts)
 
 static bool is_refresh(void)
 {
-    return access(in_kit(KIT_REFRESH), F_OK) == 0;
+    return access(in_wrapper_dir(WRAPPER_DIR_REFRESH), F_OK) == 0;
 }
 
 /* `outdated` is set if the first scope has an entry that no longer holds. */
@@ -137,7 +141,7 @@ static bool look_up(const char *scratch, Text *parts, bool *outdated)
         if (!ask_ccache(scratch, scope_folder(number), false))
             continue;
         if (unpack(text_read(entry), parts) &&
-            strcmp(inputs_sight(parts[PART_NAMES]).data, parts[PART_SIGHTINGS].data) == 0)
+            strcmp(compile_inputs_find_candidates(parts[PART_NAMES]).data, parts[PART_CANDIDATES].data) == 0)
             return true;
         *outdated |= number == 0;
         unlink(entry);
@@ -145,7 +149,7 @@ static bool look_up(const char *scratch, Text *parts, bool *outdated)
     return false;
 }
 
-static bool recall(const char *scratch, const Call *call, Run *run, bool *outdated)
+static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *run, bool *outdated)
 {
     Text parts[PART_COUNT];
     if (!look_up(scratch, parts, outdated) ||
@@ -155,7 +159,7 @@ static bool recall(const char *scratch, const Call *call, Run *run, bool *outdat
     fwrite(parts[PART_STDOUT].data, 1, parts[PART_STDOUT].length, stdout);
     fflush(stdout);
     fwrite(parts[PART_STDERR].data, 1, parts[PART_STDERR].length, stderr);
-    *run = (Run){.peak_memory = strtol(parts[PART_PEAK_MEMORY].data, NULL, 10)};
+    *run = (CompilerRun){.peak_memory = strtol(parts[PART_PEAK_MEMORY].data, NULL, 10)};
     return true;
 }
 
@@ -168,18 +172,18 @@ static Text read_fresh(const char *path, struct timespec began)
                : (Text){0};
 }
 
-static void keep(const char *scratch, const Call *call, const Run *run, Text list, struct timespec began,
-                 bool replace)
+static void store(const char *scratch, const CompilerCall *call, const CompilerRun *run, Text list,
+                  struct timespec began, bool replace)
 {
-    Inputs inputs;
-    if (access(in_kit(KIT_CACHE), W_OK) != 0 || !list.data ||
+    CompileInputs inputs;
+    if (access(in_wrapper_dir(WRAPPER_DIR_CACHE), W_OK) != 0 || !list.data ||
         run->printed[0].length + run->printed[1].length > MAX_CAPTURE_BYTES ||
-        !inputs_gather(&inputs, call, list, began))
+        !compile_inputs_gather(&inputs, call, list, began))
         return;
     char *peak = format("%ld", run->peak_memory);
     Text parts[] = {
         [PART_NAMES] = inputs.names,
-        [PART_SIGHTINGS] = inputs.sightings,
+        [PART_CANDIDATES] = inputs.candidates,
         [PART_PEAK_MEMORY] = {peak, strlen(peak)},
         [PART_STDOUT] = run->printed[0],
         [PART_STDERR] = run->printed[1],
@@ -201,7 +205,7 @@ static void remove_scratch(const char *scratch)
     rmdir(scratch);
 }
 
-Run cache_compile(const char *program, const Call *call, bool *hit)
+CompilerRun cache_compile(const char *program, const CompilerCall *call, bool *hit)
 {
     char scratch[] = "/dev/shm/heddle-XXXXXX";
     /* The key's stamp says when the compile began: no clock agrees with those of files. */
@@ -209,14 +213,14 @@ Run cache_compile(const char *program, const Call *call, bool *hit)
     if (!mkdtemp(scratch) || !write_key(scratch, program, call) ||
         stat(format("%s/key.c", scratch), &key) != 0)
         return run_compiler(program, call->arguments, false);
-    Run run;
+    CompilerRun run;
     /* Told to replace a result, newer versions of ccache also forget those for the files' other contents. */
     bool replace = is_refresh();
-    if (!(*hit = !replace && recall(scratch, call, &run, &replace))) {
+    if (!(*hit = !replace && restore(scratch, call, &run, &replace))) {
         const char *list = call->dependencies ? call->dependencies : format("%s/headers", scratch);
-        run = run_compiler(program, call_listing_headers(call, list), true);
+        run = run_compiler(program, compiler_call_listing_headers(call, list), true);
         if (run.status == 0)
-            keep(scratch, call, &run, read_fresh(list, key.st_ctim), key.st_ctim, replace);
+            store(scratch, call, &run, read_fresh(list, key.st_ctim), key.st_ctim, replace);
     }
     remove_scratch(scratch);
     return run;

@@ -2,10 +2,10 @@
  * never sees the real command, because what it makes of nvcc's gives false hits. */
 #pragma once
 
-#include "runners/shim/call.h"
-#include "runners/shim/run.h"
+#include "runners/shim/compiler_call.h"
+#include "runners/shim/run_compiler.h"
 
 bool cache_is_on(void);
 
 /* Gives the call's outputs from the cache, or else runs the program and keeps what it makes. */
-Run cache_compile(const char *program, const Call *call, bool *hit);
+CompilerRun cache_compile(const char *program, const CompilerCall *call, bool *hit);

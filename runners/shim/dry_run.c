@@ -33,15 +33,15 @@ static char *ask(char **arguments, bool one_thread, bool *whole)
     int channel[2];
     pid_t child;
     if (pipe2(channel, O_CLOEXEC) < 0 || (child = fork()) < 0)
-        give_up("a new process");
+        die("a new process");
     if (child == 0) {
         int nothing = open("/dev/null", O_RDWR);
         dup2(nothing, STDIN_FILENO);
         dup2(nothing, STDOUT_FILENO);
         dup2(channel[1], STDERR_FILENO);
-        execv(in_kit(KIT_REAL_NVCC),
+        execv(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC),
               words_insert(one_thread ? in_one_thread(arguments) : arguments, 1, "--dryrun"));
-        give_up("nvcc");
+        die("nvcc");
     }
     close(channel[1]);
     Text text;

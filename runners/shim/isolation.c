@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* How the temporary files of process 1 begin, in an empty folder. */
-#define FIXED_TEMPORARY_NAME KIT_MOUNT "/" KIT_TMPDIR "/tmpxft_00000001_00000000"
+#define FIXED_TEMPORARY_NAME WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR "/tmpxft_00000001_00000000"
 
 static char private_folder[] = "/dev/shm/heddle-XXXXXX";
 
@@ -29,15 +29,15 @@ static bool enter_namespace(void)
     char *users = format("%1$d %1$d 1", (int)getuid()), *groups = format("%1$d %1$d 1", (int)getgid());
     return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny") &&
            write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups) &&
-           mount("tmpfs", in_kit(KIT_TEMPORARY), "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
-           mkdir(in_kit(KIT_TEMPORARY_FILES), 0700) == 0;
+           mount("tmpfs", in_wrapper_dir(WRAPPER_DIR_TEMPORARY), "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
+           mkdir(in_wrapper_dir(WRAPPER_DIR_TEMPORARY_FILES), 0700) == 0;
 }
 
 /* Not with the sandbox off, where paths differ anyway, and not into a program that nvcc runs: one that was
  * built with AddressSanitizer would refuse to start. */
 static bool may_preload(char **arguments)
 {
-    return !getenv(SHIM_KIT_VARIABLE) && !dry_run_has_option(arguments, "run");
+    return !getenv(WRAPPER_DIR_VARIABLE) && !dry_run_has_option(arguments, "run");
 }
 
 /* The cache's key covers LD_PRELOAD, so a compile in a plain namespace never gets a result that was made with
@@ -45,14 +45,15 @@ static bool may_preload(char **arguments)
 static void add_preload(void)
 {
     const char *others = getenv("LD_PRELOAD");
-    setenv("LD_PRELOAD", format("%s/" VIEW_PRELOAD " %s", in_kit(KIT_VIEW), others ? others : ""), true);
+    setenv("LD_PRELOAD",
+           format("%s/" VIEW_PRELOAD " %s", in_wrapper_dir(WRAPPER_DIR_VIEW), others ? others : ""), true);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    return place->level > 0 ? remove(path) : 0;
+    return position->level > 0 ? remove(path) : 0;
 }
 
 static void empty_private_folder(void)
@@ -95,7 +96,7 @@ static bool always_needs_preload(const DryRun *plan)
 static bool begin_preload(char **arguments, const DryRun *plan)
 {
     const char *temporary = getenv("TMPDIR"), *libraries = getenv("LD_PRELOAD");
-    setenv("TMPDIR", in_kit(KIT_TMPDIR), true);
+    setenv("TMPDIR", in_wrapper_dir(WRAPPER_DIR_TMPDIR), true);
     add_preload();
     if (open_private_folder() && preload_works(arguments) &&
         (always_needs_preload(plan) || mkdir(PRELOAD_PROCESSES, 0700) == 0))
@@ -110,7 +111,7 @@ Isolation isolation_begin(char **arguments, const DryRun *plan)
 {
     if (!enter_namespace())
         return may_preload(arguments) && begin_preload(arguments, plan) ? ISOLATION_PRELOAD : ISOLATION_NONE;
-    setenv("TMPDIR", in_kit(KIT_TMPDIR), true);
+    setenv("TMPDIR", in_wrapper_dir(WRAPPER_DIR_TMPDIR), true);
     if (always_needs_preload(plan) && may_preload(arguments))
         add_preload();
     return ISOLATION_NAMESPACE;
@@ -129,8 +130,8 @@ void isolation_pin_time(Isolation isolation, const char *source)
     for (size_t i = 0; i < text.length; i++)
         hash = hash * 31 + (unsigned char)text.data[i];
     struct timespec time = {.tv_sec = 1 + hash % 1000000000};
-    char *copy = format("%s/" PRELOAD_SOURCE_COPY, in_kit(KIT_TMPDIR), (unsigned long)status.st_dev,
-                        (unsigned long)status.st_ino);
+    char *copy = format("%s/" PRELOAD_SOURCE_COPY, in_wrapper_dir(WRAPPER_DIR_TMPDIR),
+                        (unsigned long)status.st_dev, (unsigned long)status.st_ino);
     if (text_write(copy, text) && utimensat(AT_FDCWD, copy, (struct timespec[]){time, time}, 0) == 0 &&
         isolation == ISOLATION_NAMESPACE)
         mount(copy, source, NULL, MS_BIND, NULL);

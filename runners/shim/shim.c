@@ -2,8 +2,8 @@
  * its process id and temporary names, which end up in the output, are always the same. With the cache on, it
  * stands in for the host compilers too.
  *
- * It is static and uses libc alone. runners/job/kit.c and compile_cache.c lay out the folder that it reads,
- * and runners/job/compiles.c reads what it writes. */
+ * It is static and uses libc alone. runners/job/env/wrapper_dir.c and compile_cache.c lay out the folder that
+ * it reads, and runners/job/steps/compile_records.c reads what it writes. */
 #include "runners/shim/shim.h"
 
 #include "runners/shim/cache.h"
@@ -26,29 +26,29 @@ static void record(const char *text)
 {
     char folder[PATH_MAX];
     char *line = format("%s %s\n", text, getcwd(folder, sizeof folder) ? folder : "");
-    int compiles = open(in_kit(KIT_COMPILES), O_WRONLY | O_APPEND | O_CLOEXEC);
+    int compiles = open(in_wrapper_dir(WRAPPER_DIR_RECORDS), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (compiles < 0 || write(compiles, line, strlen(line)) != (ssize_t)strlen(line))
-        give_up(KIT_COMPILES);
+        die(WRAPPER_DIR_RECORDS);
     close(compiles);
 }
 
-static Run compile(const char *program, const Call *call)
+static CompilerRun compile(const char *program, const CompilerCall *call)
 {
     bool hit = false;
-    Run run =
+    CompilerRun run =
         call->cacheable ? cache_compile(program, call, &hit) : run_compiler(program, call->arguments, false);
     if (call->source)
         record(format(SHIM_RECORD_CACHE " %s", hit ? "hit" : call->cacheable ? "miss" : "uncacheable"));
     return run;
 }
 
-static int stand_in_for_host(char **arguments)
+static int wrap_host_compiler(char **arguments)
 {
-    Call call = getenv(INSIDE_NVCC) ? (Call){0} : call_read(arguments, NULL);
+    CompilerCall call = getenv(INSIDE_NVCC) ? (CompilerCall){0} : compiler_call_read(arguments, NULL);
     if (call.source)
         return compile(arguments[0], &call).status;
     execv(arguments[0], arguments);
-    give_up(arguments[0]);
+    die(arguments[0]);
 }
 
 static void pin_times_of_sources(Isolation isolation, const char *steps)
@@ -64,43 +64,43 @@ static void pin_times_of_sources(Isolation isolation, const char *steps)
 }
 
 /* Listing headers costs nothing, but puts nvcc's steps in another order, and so changes their process ids. */
-static char **as_if_cached(const Call *call)
+static char **as_if_cached(const CompilerCall *call)
 {
     return call->cacheable && !call->dependencies && strstr(call->dry_run, CUDA_SOURCE)
-               ? call_listing_headers(call, in_kit(KIT_TMPDIR "/headers"))
+               ? compiler_call_listing_headers(call, in_wrapper_dir(WRAPPER_DIR_TMPDIR "/headers"))
                : call->arguments;
 }
 
-static int stand_in_for_nvcc(char **arguments)
+static int wrap_nvcc(char **arguments)
 {
     /* nvcc looks for its toolkit beside argv[0]. */
     char view[PATH_MAX] = "";
-    if (readlink(in_kit(KIT_VIEW), view, sizeof view - 1) < 0)
-        give_up(KIT_VIEW);
+    if (readlink(in_wrapper_dir(WRAPPER_DIR_VIEW), view, sizeof view - 1) < 0)
+        die(WRAPPER_DIR_VIEW);
     arguments[0] = format("%s/bin/nvcc", view);
     setenv(INSIDE_NVCC, "1", true);
     /* It would list what it does not compile. */
     if (dry_run_has_option(arguments, "dryrun")) {
-        execv(in_kit(KIT_REAL_NVCC), arguments);
-        give_up("nvcc");
+        execv(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC), arguments);
+        die("nvcc");
     }
 
     /* Given no host compiler, nvcc calls gcc. If that turns out to be clang, it links with it too, and so
      * without the C++ library. */
     DryRun plan = dry_run(arguments);
-    if (strstr(plan.steps, "\n#$ gcc ") && access(in_kit("bin/clang++"), X_OK) == 0)
-        arguments = words_insert(arguments, 1, format("-ccbin=%s", in_kit("bin/clang++")));
+    if (strstr(plan.steps, "\n#$ gcc ") && access(in_wrapper_dir("bin/clang++"), X_OK) == 0)
+        arguments = words_insert(arguments, 1, format("-ccbin=%s", in_wrapper_dir("bin/clang++")));
 
     Isolation isolation = isolation_begin(arguments, &plan);
     bool isolated = isolation != ISOLATION_NONE;
     if (isolation == ISOLATION_NAMESPACE)
         run_as_process_one();
     pin_times_of_sources(isolation, plan.steps);
-    Call call = call_read(arguments, plan.steps);
+    CompilerCall call = compiler_call_read(arguments, plan.steps);
     call.cacheable &= isolated && plan.whole;
     if (!cache_is_on())
-        call = (Call){.arguments = as_if_cached(&call)};
-    Run run = compile(in_kit(KIT_REAL_NVCC), &call);
+        call = (CompilerCall){.arguments = as_if_cached(&call)};
+    CompilerRun run = compile(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC), &call);
     isolation_end(isolation);
     record(format("%s\n" SHIM_RECORD_END " %d %ld %d", plan.steps, run.status, run.peak_memory, isolated));
     return run.status;
@@ -119,6 +119,6 @@ static void fill_closed_streams(void)
 int main(int count, char **arguments)
 {
     fill_closed_streams();
-    return count > 2 && strcmp(arguments[1], SHIM_HOST_OPTION) == 0 ? stand_in_for_host(arguments + 2)
-                                                                    : stand_in_for_nvcc(arguments);
+    return count > 2 && strcmp(arguments[1], SHIM_HOST_OPTION) == 0 ? wrap_host_compiler(arguments + 2)
+                                                                    : wrap_nvcc(arguments);
 }

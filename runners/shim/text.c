@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-_Noreturn void give_up(const char *what)
+_Noreturn void die(const char *what)
 {
     fprintf(stderr, "heddle: the compiler shim cannot use %s: %s\n", what, strerror(errno));
     _exit(127);
@@ -22,15 +22,15 @@ char *format(const char *pattern, ...)
     va_start(arguments, pattern);
     char *text;
     if (vasprintf(&text, pattern, arguments) < 0)
-        give_up("memory");
+        die("memory");
     va_end(arguments);
     return text;
 }
 
-char *in_kit(const char *name)
+char *in_wrapper_dir(const char *name)
 {
-    const char *kit = getenv(SHIM_KIT_VARIABLE);
-    return format("%s/%s", kit ? kit : KIT_MOUNT, name);
+    const char *wrapper_dir = getenv(WRAPPER_DIR_VARIABLE);
+    return format("%s/%s", wrapper_dir ? wrapper_dir : WRAPPER_DIR_MOUNT, name);
 }
 
 bool starts_with(const char *text, const char *prefix)
@@ -60,15 +60,15 @@ size_t words_count(char **words)
     return count;
 }
 
-char **words_insert(char **words, size_t place, char *word)
+char **words_insert(char **words, size_t position, char *word)
 {
     size_t count = words_count(words);
     char **longer = calloc(count + 2, sizeof *longer);
     if (!longer)
-        give_up("memory");
-    memcpy(longer, words, place * sizeof *longer);
-    longer[place] = word;
-    memcpy(longer + place + 1, words + place, (count - place) * sizeof *longer);
+        die("memory");
+    memcpy(longer, words, position * sizeof *longer);
+    longer[position] = word;
+    memcpy(longer + position + 1, words + position, (count - position) * sizeof *longer);
     return longer;
 }
 
@@ -76,7 +76,7 @@ FILE *text_open(Text *text)
 {
     FILE *stream = open_memstream(&text->data, &text->length);
     if (!stream)
-        give_up("memory");
+        die("memory");
     return stream;
 }
 
@@ -107,7 +107,7 @@ static int compare_members(const void *a, const void *b)
 void set_add(Set *set, const char *member)
 {
     if (!member || !tsearch(member, &set->tree, compare_members))
-        give_up("memory");
+        die("memory");
 }
 
 bool set_has(const Set *set, const char *member)

@@ -11,17 +11,17 @@ typedef struct {
 } Text;
 
 /* Says what the shim cannot use, with errno, and exits. */
-_Noreturn void give_up(const char *what);
+_Noreturn void die(const char *what);
 
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
-char *in_kit(const char *name);
+char *in_wrapper_dir(const char *name);
 bool starts_with(const char *text, const char *prefix);
 /* Each list ends in NULL. */
 bool is_one_of(const char *text, const char *const *list);
 bool starts_with_one_of(const char *text, const char *const *list);
 size_t words_count(char **words);
 /* A copy with one more, at that place. */
-char **words_insert(char **words, size_t place, char *word);
+char **words_insert(char **words, size_t position, char *word);
 
 /* A stream that fills the text, which is complete after a flush. */
 FILE *text_open(Text *text);

@@ -1,6 +1,6 @@
 #include "runners/system/proxy_variables.h"
 
-#include "matrix/model/mask.h"
+#include "matrix/model/secret_mask.h"
 
 #include <unistd.h>
 
@@ -84,5 +84,5 @@ GStrv proxy_variables_secrets(GStrv others)
 void proxy_variables_mask(char **text)
 {
     g_auto(GStrv) secrets = proxy_variables_secrets(NULL);
-    mask_text(secrets, text);
+    secret_mask_text(secrets, text);
 }

@@ -2,10 +2,10 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 #include "runners/toolchain/compiler.h"
-#include "runners/toolchain/lock.h"
-#include "runners/toolchain/shelf.h"
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/toolchain_dir.h"
 #include "runners/toolchain/toolkit.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ void toolchain_free(Toolchain *toolchain)
     g_free(toolchain);
 }
 
-static Toolchain *toolchain_new(const char *key, const char *root, Provenance origin)
+static Toolchain *toolchain_new(const char *key, const char *root, ToolchainOrigin origin)
 {
     Toolchain *toolchain = g_new(Toolchain, 1);
     *toolchain = (Toolchain){.key = g_strdup(key), .origin = origin, .root = g_strdup(root)};
@@ -58,11 +58,11 @@ static void load_compiler(const char *folder, Toolchain *toolchain)
         toolchain->problem = g_strdup_printf("%s/bin holds no such C++ compiler", toolchain->root);
 }
 
-Toolchain *toolchain_load(const char *folder, const char *key, const char *root, Provenance origin)
+Toolchain *toolchain_load(const char *folder, const char *key, const char *root, ToolchainOrigin origin)
 {
     g_autofree char *real = realpath(root, NULL);
     Toolchain *toolchain = toolchain_new(key, real ? real : root, origin);
-    g_autoptr(json_t) record = origin == ORIGIN_FOUND ? NULL : shelf_record(root);
+    g_autoptr(json_t) record = origin == ORIGIN_FOUND ? NULL : toolchain_dir_record(root);
     toolchain->pin = json_incref(json_object_get(record, "pin"));
 
     if (origin == ORIGIN_INSTALLED && pin_is_from(toolchain->pin, SOURCE_MACHINE))
@@ -70,9 +70,9 @@ Toolchain *toolchain_load(const char *folder, const char *key, const char *root,
 
     if (!real)
         toolchain->problem = g_strdup_printf("%s is gone", root);
-    else if (kind_of_key(key) == KIND_TOOLKIT)
+    else if (toolchain_kind_of_key(key) == TOOLCHAIN_TOOLKIT)
         load_toolkit(folder, toolchain);
-    else if (kind_of_key(key) == KIND_COMPILER)
+    else if (toolchain_kind_of_key(key) == TOOLCHAIN_COMPILER)
         load_compiler(folder, toolchain);
     return toolchain;
 }
@@ -88,15 +88,15 @@ static Toolchain *load_slot(const char *folder, const char *slot, const char *ke
     return toolchain_load(folder, key, root, added ? ORIGIN_ADDED : ORIGIN_INSTALLED);
 }
 
-Toolchain *toolchain_chosen(const char *folder, const Wish *wish)
+Toolchain *toolchain_chosen(const char *folder, const ToolchainRequest *request)
 {
-    g_autofree char *slot = shelf_slot(wish->key, wish->parts);
-    return load_slot(folder, slot, wish->key);
+    g_autofree char *slot = toolchain_dir_slot(request->key, request->parts);
+    return load_slot(folder, slot, request->key);
 }
 
 Toolchain *toolchain_fallback(const char *folder, const char *key)
 {
-    g_autofree char *slot = shelf_fallback_slot(key);
+    g_autofree char *slot = toolchain_dir_fallback_slot(key);
     Toolchain *toolchain = load_slot(folder, slot, key);
     if (toolchain)
         toolchain->origin = ORIGIN_FALLBACK;
@@ -132,10 +132,10 @@ static gboolean has_root(const GPtrArray *catalog, const char *key, const char *
 
 static void add_slots(GPtrArray *catalog, const char *folder)
 {
-    g_auto(GStrv) links = tree_match(folder, SLOTS);
+    g_auto(GStrv) links = fs_glob(folder, SLOTS);
     for (char **link = links; *link; link++) {
         const char *slot = strrchr(*link, '/') + 1;
-        g_autofree char *key = shelf_key(slot);
+        g_autofree char *key = toolchain_dir_key(slot);
         Toolchain *toolchain = load_slot(folder, slot, key);
         if (toolchain)
             g_ptr_array_add(catalog, toolchain);
@@ -158,7 +158,7 @@ static void add_found_toolkits(GPtrArray *catalog, const char *folder)
 
 static void add_found_compilers(GPtrArray *catalog, const char *folder)
 {
-    g_auto(GStrv) prefixes = tree_match("/", COMPILER_PREFIXES);
+    g_auto(GStrv) prefixes = fs_glob("/", COMPILER_PREFIXES);
     for (char **prefix = prefixes; *prefix; prefix++) {
         g_autoptr(GPtrArray) compilers = compilers_in(folder, *prefix);
         while (compilers->len > 0) {
@@ -172,9 +172,9 @@ static void add_found_compilers(GPtrArray *catalog, const char *folder)
 
 static void add_fallbacks(GPtrArray *catalog, const char *folder)
 {
-    g_auto(GStrv) links = tree_match(folder, FALLBACK_PREFIX SLOTS);
+    g_auto(GStrv) links = fs_glob(folder, FALLBACK_PREFIX SLOTS);
     for (char **link = links; *link; link++) {
-        g_autofree char *key = shelf_key(strrchr(*link, '/') + 1 + strlen(FALLBACK_PREFIX));
+        g_autofree char *key = toolchain_dir_key(strrchr(*link, '/') + 1 + strlen(FALLBACK_PREFIX));
         g_autoptr(Toolchain) fallback = toolchain_fallback(folder, key);
         if (fallback && !has_root(catalog, key, fallback->root))
             g_ptr_array_add(catalog, g_steal_pointer(&fallback));
@@ -183,11 +183,12 @@ static void add_fallbacks(GPtrArray *catalog, const char *folder)
 
 static void add_kept(GPtrArray *catalog, const char *folder)
 {
-    g_auto(GStrv) places = tree_match(folder, "store/" SLOTS);
-    for (char **place = places; *place; place++) {
-        g_autofree char *root = realpath(*place, NULL);
-        g_autoptr(json_t) record = root ? shelf_record(root) : NULL;
-        g_autofree char *key = peek_text(record, "slot") ? shelf_key(peek_text(record, "slot")) : NULL;
+    g_auto(GStrv) installed = fs_glob(folder, "store/" SLOTS);
+    for (char **destination = installed; *destination; destination++) {
+        g_autofree char *root = realpath(*destination, NULL);
+        g_autoptr(json_t) record = root ? toolchain_dir_record(root) : NULL;
+        g_autofree char *key =
+            peek_text(record, "slot") ? toolchain_dir_key(peek_text(record, "slot")) : NULL;
         if (key && !has_root(catalog, key, root))
             g_ptr_array_add(catalog, toolchain_load(folder, key, root, ORIGIN_KEPT));
     }

@@ -1,7 +1,7 @@
 /* Every toolchain on the machine, probed. Several may have one key; the first of them is the one in use. */
 #pragma once
 
-#include "runners/toolchain/wish.h"
+#include "runners/toolchain/toolchain_request.h"
 
 typedef enum {
     ORIGIN_INSTALLED,
@@ -9,11 +9,11 @@ typedef enum {
     ORIGIN_FOUND,
     ORIGIN_KEPT,     /* installed, but used only where a lock asks for exactly this one */
     ORIGIN_FALLBACK, /* the same, and also with toolkits that cannot use the machine's compiler of its name */
-} Provenance;
+} ToolchainOrigin;
 
 typedef struct {
     char *key; /* as in a Wish; NULL for an nvcc that does not say what it is */
-    Provenance origin;
+    ToolchainOrigin origin;
     char *root;
     json_t *pin;      /* NULL for one of the machine's, until toolchain_pin is asked */
     Toolkit *toolkit; /* one of these two, unless it is packages or has a problem */
@@ -25,9 +25,9 @@ void toolchain_free(Toolchain *toolchain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)
 
 /* What is in `root`, which should be the toolchain with this key. */
-Toolchain *toolchain_load(const char *folder, const char *key, const char *root, Provenance origin);
+Toolchain *toolchain_load(const char *folder, const char *key, const char *root, ToolchainOrigin origin);
 /* What the shelf has for the wish, or NULL. */
-Toolchain *toolchain_chosen(const char *folder, const Wish *wish);
+Toolchain *toolchain_chosen(const char *folder, const ToolchainRequest *request);
 /* The fallback that was installed for a compiler's key, or NULL. */
 Toolchain *toolchain_fallback(const char *folder, const char *key);
 /* Borrowed. The first call for one of the machine's reads its programs. */

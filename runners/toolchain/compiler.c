@@ -2,10 +2,10 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
-#include "runners/system/program.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
+#include "runners/system/subprocess.h"
 #include "runners/toolchain/platform.h"
-#include "runners/toolchain/probe.h"
+#include "runners/toolchain/probe_cache.h"
 
 #include <elf.h>
 #include <stdio.h>
@@ -42,7 +42,7 @@ static json_t *ask_compiler(const char *const *files, GError **error)
     if (!is_real_driver(files[0]))
         return json_object();
     g_autofree char *macros =
-        program_run((const char *[]){files[0], "-E", "-dM", "-x", "c++", "/dev/null", NULL}, error);
+        subprocess_run((const char *[]){files[0], "-E", "-dM", "-x", "c++", "/dev/null", NULL}, error);
     if (!macros)
         return NULL;
 
@@ -65,7 +65,7 @@ static json_t *ask_compiler(const char *const *files, GError **error)
 static Compiler *identify(const char *folder, const char *driver)
 {
     g_autoptr(json_t) answer =
-        probe_cached(folder, "compiler", (const char *[]){driver, NULL}, ask_compiler, NULL);
+        probe_cache_get(folder, "compiler", (const char *[]){driver, NULL}, ask_compiler, NULL);
     if (!platform_find(peek_text(answer, "cpu")))
         return NULL;
     Compiler *compiler = g_new0(Compiler, 1);
@@ -82,24 +82,24 @@ static Compiler *identify(const char *folder, const char *driver)
 static char *triple_in(const char *prefix, const char *cpu)
 {
     g_autofree char *pattern = g_strdup_printf("bin/%s-{conda-,unknown-,none-,pc-,}linux-gnu-ld", cpu);
-    g_auto(GStrv) linkers = tree_match(prefix, pattern);
+    g_auto(GStrv) linkers = fs_glob(prefix, pattern);
     return text_find("([^/]+)-ld$", linkers[0]);
 }
 
 /* A path in the prefix, as a Compiler spells it. */
-static char *spell(const Compiler *compiler, const char *prefix, const char *relative)
+static char *compiler_relative_path(const Compiler *compiler, const char *prefix, const char *relative)
 {
     return compiler->root ? g_strdup(relative) : g_build_filename(prefix, relative, NULL);
 }
 
 static char *find_binutils(const Compiler *compiler, const char *prefix, const char *triple, gboolean cross)
 {
-    if (!cross && tree_has(prefix, "bin/ar"))
-        return spell(compiler, prefix, "bin/");
+    if (!cross && fs_exists(prefix, "bin/ar"))
+        return compiler_relative_path(compiler, prefix, "bin/");
     if (!triple)
         return cross ? g_strdup_printf("/usr/bin/%s-", platform_other()->triple) : g_strdup("/usr/bin/");
     g_autofree char *own = g_strdup_printf("bin/%s-", triple);
-    return spell(compiler, prefix, own);
+    return compiler_relative_path(compiler, prefix, own);
 }
 
 static char *find_sysroot(const Compiler *compiler, const char *prefix, const char *triple)
@@ -107,8 +107,8 @@ static char *find_sysroot(const Compiler *compiler, const char *prefix, const ch
     static const char *const LAYOUTS[] = {"sysroot", "libc", NULL}; /* conda's and Arm's */
     for (const char *const *layout = LAYOUTS; triple && *layout; layout++) {
         g_autofree char *relative = g_build_filename(triple, *layout, NULL);
-        if (tree_has(prefix, relative))
-            return spell(compiler, prefix, relative);
+        if (fs_exists(prefix, relative))
+            return compiler_relative_path(compiler, prefix, relative);
     }
     return g_build_filename("/usr", platform_other()->triple, NULL);
 }
@@ -120,7 +120,7 @@ static GStrv clang_flags(const Compiler *compiler, const char *prefix, const cha
         g_autofree char *target = g_strconcat("--target=", triple, NULL);
         g_autofree char *sysroot = g_strconcat("--sysroot=" COMPILER_MOUNT "/", compiler->sysroot, NULL);
         g_strv_builder_add_many(flags, target, g_path_is_absolute(compiler->sysroot) ? NULL : sysroot, NULL);
-    } else if (compiler->root && tree_has(prefix, "lib/libstdc++.so.6") &&
+    } else if (compiler->root && fs_exists(prefix, "lib/libstdc++.so.6") &&
                compiler->major >= FIRST_CLANG_WITH_QUIET_ARGUMENTS) {
         /* Its programs need the C++ library that it came with, which may be newer than the system's. */
         g_strv_builder_add_many(flags, "--start-no-unused-arguments", "-Wl,-rpath," COMPILER_MOUNT "/lib",
@@ -141,14 +141,14 @@ static void add_compiler(GPtrArray *compilers, Compiler *taken, const char *pref
     g_autoptr(GString) cc = g_string_new(cxx);
     if (!g_string_replace(cc, "clang++", "clang", 1))
         g_string_replace(cc, "g++", "gcc", 1);
-    if (!tree_has(prefix, cc->str))
+    if (!fs_exists(prefix, cc->str))
         return;
 
     gboolean cross = platform_find(compiler->cpu) != platform_native();
     g_autofree char *triple = triple_in(prefix, compiler->cpu);
-    compiler->root = tree_contains("/usr", prefix) ? NULL : g_strdup(prefix);
-    compiler->cc = spell(compiler, prefix, cc->str);
-    compiler->cxx = spell(compiler, prefix, cxx);
+    compiler->root = fs_contains("/usr", prefix) ? NULL : g_strdup(prefix);
+    compiler->cc = compiler_relative_path(compiler, prefix, cc->str);
+    compiler->cxx = compiler_relative_path(compiler, prefix, cxx);
     compiler->binutils = find_binutils(compiler, prefix, triple, cross);
     compiler->sysroot = cross ? find_sysroot(compiler, prefix, triple) : NULL;
     compiler->flags =
@@ -163,7 +163,7 @@ static gboolean clang_can_cross(const char *prefix)
     if (!triple)
         return FALSE;
     g_autofree char *pattern = g_strdup_printf("lib/gcc{,-cross}/%s/*/libstdc++.a", triple);
-    g_auto(GStrv) libraries = tree_match(prefix, pattern);
+    g_auto(GStrv) libraries = fs_glob(prefix, pattern);
     return libraries[0] != NULL;
 }
 
@@ -172,7 +172,7 @@ GPtrArray *compilers_in(const char *folder, const char *prefix)
     GPtrArray *compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     g_autofree char *bin = g_build_filename(prefix, "bin", NULL);
     for (const char *const *pattern = DRIVERS; *pattern; pattern++) {
-        g_auto(GStrv) drivers = tree_match(bin, *pattern);
+        g_auto(GStrv) drivers = fs_glob(bin, *pattern);
         for (char **driver = drivers; *driver; driver++) {
             Compiler *compiler = identify(folder, *driver);
             if (!compiler)
@@ -207,7 +207,8 @@ char *compiler_path(const Compiler *compiler, const char *path)
 
 static json_t *ask_compiler_proper(const char *const *files, GError **error)
 {
-    g_autofree char *path = program_run((const char *[]){files[0], "-print-prog-name=cc1plus", NULL}, error);
+    g_autofree char *path =
+        subprocess_run((const char *[]){files[0], "-print-prog-name=cc1plus", NULL}, error);
     return path ? encode_text(g_strchomp(path)) : NULL;
 }
 
@@ -216,7 +217,8 @@ json_t *compiler_machine_pin(const char *folder, const Compiler *compiler, GErro
     g_autofree char *driver = compiler_path(compiler, compiler->cxx);
     g_autoptr(json_t) proper = NULL;
     if (compiler->family == COMPILER_GCC) {
-        proper = probe_cached(folder, "cc1plus", (const char *[]){driver, NULL}, ask_compiler_proper, error);
+        proper =
+            probe_cache_get(folder, "cc1plus", (const char *[]){driver, NULL}, ask_compiler_proper, error);
         if (!proper)
             return NULL;
     }

@@ -3,10 +3,10 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
-#include "matrix/recipe/components.h"
-#include "runners/system/program.h"
-#include "runners/toolchain/lock.h"
-#include "runners/toolchain/prefix.h"
+#include "matrix/recipe/toolkit_components.h"
+#include "runners/system/subprocess.h"
+#include "runners/toolchain/conda_prefix.h"
+#include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/toolkit.h"
 
 #include <string.h>
@@ -17,9 +17,9 @@
 #define UNSOLVABLE "Could not solve|nothing provides|PackagesNotFound|Unsatisfiable"
 
 static const char *const MOUNTS[] = {
-    [KIND_TOOLKIT] = "/usr/local/cuda",
-    [KIND_COMPILER] = COMPILER_MOUNT,
-    [KIND_PACKAGES] = PACKAGES_MOUNT,
+    [TOOLCHAIN_TOOLKIT] = "/usr/local/cuda",
+    [TOOLCHAIN_COMPILER] = COMPILER_MOUNT,
+    [TOOLCHAIN_PACKAGES] = PACKAGES_MOUNT,
 };
 
 /* Wanted with every toolkit, but not on every mirror for every release. */
@@ -44,7 +44,7 @@ char *conda_find_program(void)
 
 /* One prefix in the making. */
 typedef struct {
-    const Wish *wish;
+    const ToolchainRequest *request;
     const char *channel;
     const char *prefix;
     char *program;
@@ -59,10 +59,10 @@ static void conda_clear(Conda *conda)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conda, conda_clear)
 
-static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, const Wish *wish,
+static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, const ToolchainRequest *request,
                             const char *prefix, GError **error)
 {
-    *conda = (Conda){.wish = wish, .prefix = prefix, .program = conda_find_program()};
+    *conda = (Conda){.request = request, .prefix = prefix, .program = conda_find_program()};
     conda->channel = settings->conda_channel ? settings->conda_channel : SOURCE_CONDA;
     if (!conda->program)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
@@ -71,15 +71,15 @@ static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, con
     GStrv environment = g_environ_setenv(g_get_environ(), "CONDA_CHANNELS", conda->channel, TRUE);
     environment = g_environ_setenv(environment, "CONDA_REGISTER_ENVS", "false", TRUE);
     /* A toolkit only has to compile, so the machine's driver has no say in which may be installed. */
-    if (wish->kind == KIND_TOOLKIT)
+    if (request->kind == TOOLCHAIN_TOOLKIT)
         environment = g_environ_setenv(environment, "CONDA_OVERRIDE_CUDA", "", TRUE);
     conda->environment = environment;
 
-    g_autofree char *help = program_run_with((const char *[]){conda->program, "create", "--help", NULL},
-                                             environment, CONDA_SECONDS, error);
+    g_autofree char *help = subprocess_run_with((const char *[]){conda->program, "create", "--help", NULL},
+                                                environment, CONDA_SECONDS, error);
     conda->relocates = help && strstr(help, "--relocate-prefix");
     if (help)
-        g_printerr("Installing %s from " SOURCE_CONDA " with %s\n", wish->key,
+        g_printerr("Installing %s from " SOURCE_CONDA " with %s\n", request->key,
                    strrchr(conda->program, '/') + 1);
     return help != NULL;
 }
@@ -91,7 +91,7 @@ static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean 
                             "--override-channels", "--channel", conda->channel, dry_run ? "--dry-run" : NULL,
                             NULL);
     if (conda->relocates)
-        g_strv_builder_add_many(builder, "--relocate-prefix", MOUNTS[conda->wish->kind], NULL);
+        g_strv_builder_add_many(builder, "--relocate-prefix", MOUNTS[conda->request->kind], NULL);
     else
         g_strv_builder_add(builder, "--no-default-packages");
     EACH (const char, argument, arguments)
@@ -100,7 +100,7 @@ static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean 
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autoptr(GError) problem = NULL;
     g_autofree char *output =
-        program_run_with((const char *const *)argv, conda->environment, CONDA_SECONDS, &problem);
+        subprocess_run_with((const char *const *)argv, conda->environment, CONDA_SECONDS, &problem);
     if (output)
         return TRUE;
     if (!g_regex_match_simple(UNSOLVABLE, problem->message, G_REGEX_RAW, 0))
@@ -124,21 +124,21 @@ static void add_spec(GPtrArray *specs, const char *format, ...)
     va_end(arguments);
 }
 
-static void add_toolkit_specs(GPtrArray *specs, const Wish *wish, const char *release)
+static void add_toolkit_specs(GPtrArray *specs, const ToolchainRequest *request, const char *release)
 {
     add_spec(specs, "cuda-version=%s", release);
     add_spec(specs, "cuda-nvcc-impl=%s", release);
     add_spec(specs, "cuda-cudart-static");
-    for (char **part = wish->parts; *part; part++)
+    for (char **part = request->parts; *part; part++)
         for (const char *const *package = component_find(*part)->conda_packages; *package; package++)
             add_spec(specs, "%s", *package);
 }
 
-static void add_compiler_specs(GPtrArray *specs, const Wish *wish, const char *major)
+static void add_compiler_specs(GPtrArray *specs, const ToolchainRequest *request, const char *major)
 {
-    const char *target = wish->platform->conda;
+    const char *target = request->platform->conda;
     add_spec(specs, "sysroot_%s=" SYSROOT_GLIBC, target);
-    if (g_str_has_prefix(wish->name, "gcc-")) {
+    if (g_str_has_prefix(request->name, "gcc-")) {
         add_spec(specs, "gxx_impl_%s=%s", target, major);
         return;
     }
@@ -151,15 +151,15 @@ static void add_compiler_specs(GPtrArray *specs, const Wish *wish, const char *m
     add_spec(specs, "libgcc-devel_%s=%d", target, CLANG_LIBRARIES[row].gcc);
 }
 
-static GPtrArray *specs_of(const Wish *wish)
+static GPtrArray *specs_of(const ToolchainRequest *request)
 {
     GPtrArray *specs = g_ptr_array_new_with_free_func(g_free);
-    if (wish->kind == KIND_TOOLKIT)
-        add_toolkit_specs(specs, wish, strchr(wish->name, '-') + 1);
-    else if (wish->kind == KIND_COMPILER)
-        add_compiler_specs(specs, wish, strchr(wish->name, '-') + 1);
+    if (request->kind == TOOLCHAIN_TOOLKIT)
+        add_toolkit_specs(specs, request, strchr(request->name, '-') + 1);
+    else if (request->kind == TOOLCHAIN_COMPILER)
+        add_compiler_specs(specs, request, strchr(request->name, '-') + 1);
     else
-        for (char **spec = wish->parts; *spec; spec++)
+        for (char **spec = request->parts; *spec; spec++)
             add_spec(specs, "%s", *spec);
     return specs;
 }
@@ -191,28 +191,29 @@ static gboolean create_with_extras(const Conda *conda, GPtrArray *specs, GError 
 
 static gboolean finish(const Conda *conda, GError **error)
 {
-    const Wish *wish = conda->wish;
-    if (wish->kind == KIND_TOOLKIT)
+    const ToolchainRequest *request = conda->request;
+    if (request->kind == TOOLCHAIN_TOOLKIT)
         g_printerr(TOOLKIT_LICENCE);
-    return (conda->relocates || prefix_relocate(conda->prefix, MOUNTS[wish->kind], error)) &&
-           (wish->platform == platform_native() ||
-            prefix_complete_sysroot(conda->prefix, wish->platform->cpu, error));
+    return (conda->relocates || conda_prefix_relocate(conda->prefix, MOUNTS[request->kind], error)) &&
+           (request->platform == platform_native() ||
+            conda_prefix_complete_sysroot(conda->prefix, request->platform->cpu, error));
 }
 
-json_t *conda_install(const ToolchainSettings *settings, const Wish *wish, const char *prefix, GError **error)
+json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest *request, const char *prefix,
+                      GError **error)
 {
-    if (wish->kind == KIND_TOOLKIT && wish->platform != platform_native()) {
+    if (request->kind == TOOLCHAIN_TOOLKIT && request->platform != platform_native()) {
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "a runtime for %s comes only from NVIDIA's archives",
-                    wish->platform->cpu);
+                    request->platform->cpu);
         return NULL;
     }
     g_auto(Conda) conda = {0};
-    g_autoptr(GPtrArray) specs = specs_of(wish);
-    if (!conda_start(&conda, settings, wish, prefix, error))
+    g_autoptr(GPtrArray) specs = specs_of(request);
+    if (!conda_start(&conda, settings, request, prefix, error))
         return NULL;
-    gboolean made = wish->kind == KIND_TOOLKIT ? create_with_extras(&conda, specs, error)
-                                               : create(&conda, specs, FALSE, error);
-    return made && finish(&conda, error) ? prefix_files(prefix, error) : NULL;
+    gboolean made = request->kind == TOOLCHAIN_TOOLKIT ? create_with_extras(&conda, specs, error)
+                                                       : create(&conda, specs, FALSE, error);
+    return made && finish(&conda, error) ? conda_prefix_files(prefix, error) : NULL;
 }
 
 /* The program knows where a channel's name leads, by its user's settings. */
@@ -220,8 +221,8 @@ static char *channel_url(const Conda *conda, GError **error)
 {
     if (strstr(conda->channel, "://"))
         return text_find("^(.*?)/*$", conda->channel);
-    g_autofree char *output = program_run_with((const char *[]){conda->program, "info", "--json", NULL},
-                                               conda->environment, CONDA_SECONDS, error);
+    g_autofree char *output = subprocess_run_with((const char *[]){conda->program, "info", "--json", NULL},
+                                                  conda->environment, CONDA_SECONDS, error);
     g_autoptr(json_t) info = output ? json_loads(output, 0, NULL) : NULL;
     const char *first = json_string_value(json_array_get(json_object_get(info, "channels"), 0));
     char *url = text_find("^(.+://.+)/[^/]+/?$", first);
@@ -245,14 +246,14 @@ static gboolean write_explicit_list(const Conda *conda, json_t *files, const cha
     return g_file_set_contents_full(path, list->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
-gboolean conda_install_files(const ToolchainSettings *settings, const Wish *wish, json_t *files,
-                             const char *prefix, GError **error)
+gboolean conda_install_files(const ToolchainSettings *settings, const ToolchainRequest *request,
+                             json_t *files, const char *prefix, GError **error)
 {
     g_auto(Conda) conda = {0};
     g_autofree char *list = g_strconcat(prefix, ".txt", NULL);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     add_spec(arguments, "--file=%s", list);
-    return conda_start(&conda, settings, wish, prefix, error) &&
+    return conda_start(&conda, settings, request, prefix, error) &&
            write_explicit_list(&conda, files, list, error) && create(&conda, arguments, FALSE, error) &&
            finish(&conda, error);
 }

@@ -1,16 +1,16 @@
 /* Installs from conda-forge through micromamba, mamba or conda. */
 #pragma once
 
+#include "runners/toolchain/toolchain_request.h"
 #include "runners/toolchain/toolchains.h"
-#include "runners/toolchain/wish.h"
 
 /* The program's path, or NULL. The caller frees it. */
 char *conda_find_program(void);
 
 /* Makes the prefix, and returns its packages as {FILE: SHA256}. It is a HEDDLE_ERROR_NOT_FOUND if there is no
  * conda program or the channel lacks what is wished. */
-json_t *conda_install(const ToolchainSettings *settings, const Wish *wish, const char *prefix,
+json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest *request, const char *prefix,
                       GError **error);
 /* Makes the prefix from exactly these files. */
-gboolean conda_install_files(const ToolchainSettings *settings, const Wish *wish, json_t *files,
-                             const char *prefix, GError **error);
+gboolean conda_install_files(const ToolchainSettings *settings, const ToolchainRequest *request,
+                             json_t *files, const char *prefix, GError **error);

@@ -1,8 +1,8 @@
 #include "runners/toolchain/download.h"
 
 #include "matrix/model/error.h"
+#include "runners/system/fs.h"
 #include "runners/system/proxy_variables.h"
-#include "runners/system/tree.h"
 
 #include <curl/curl.h>
 #include <stdio.h>
@@ -14,24 +14,24 @@
 typedef struct {
     FILE *file;
     GChecksum *checksum;
-    gint64 bytes, most_bytes;
+    gint64 bytes, max_bytes;
     const char *label;
     int percent_shown;
     char failure[CURL_ERROR_SIZE];
-} Transfer;
+} Download;
 
 static size_t receive(char *data, size_t size, size_t count, void *context)
 {
-    Transfer *transfer = context;
+    Download *transfer = context;
     transfer->bytes += (gint64)(size * count);
     g_checksum_update(transfer->checksum, (const guchar *)data, (gssize)(size * count));
-    return transfer->bytes > transfer->most_bytes ? 0 : fwrite(data, size, count, transfer->file);
+    return transfer->bytes > transfer->max_bytes ? 0 : fwrite(data, size, count, transfer->file);
 }
 
 static int draw_bar(void *context, curl_off_t total, curl_off_t done, G_GNUC_UNUSED curl_off_t to_send,
                     G_GNUC_UNUSED curl_off_t sent)
 {
-    Transfer *transfer = context;
+    Download *transfer = context;
     int percent = total > 0 ? (int)(100 * MIN(done, total) / total) : 0;
     int width = sizeof BAR - 1;
     if (percent != transfer->percent_shown)
@@ -40,7 +40,7 @@ static int draw_bar(void *context, curl_off_t total, curl_off_t done, G_GNUC_UNU
     return 0;
 }
 
-static CURLcode perform(const char *url, Transfer *transfer, long *status)
+static CURLcode perform(const char *url, Download *transfer, long *status)
 {
     CURL *curl = curl_easy_init();
     curl_easy_setopt(curl, CURLOPT_URL, url);
@@ -69,12 +69,12 @@ char *download_public_url(const char *url)
     return uri ? g_uri_to_string_partial(uri, G_URI_HIDE_USERINFO) : g_strdup(url);
 }
 
-char *download(const char *url, const char *path, gint64 most_bytes, const char *label, GError **error)
+char *download(const char *url, const char *path, gint64 max_bytes, const char *label, GError **error)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    Transfer transfer = {fopen(path, "wbe"), checksum, 0, most_bytes, label, -1, ""};
+    Download transfer = {fopen(path, "wbe"), checksum, 0, max_bytes, label, -1, ""};
     if (!transfer.file) {
-        tree_fail(error, "write", path);
+        fs_fail(error, "write", path);
         return NULL;
     }
     long status = 0;
@@ -89,10 +89,10 @@ char *download(const char *url, const char *path, gint64 most_bytes, const char 
     /* Object stores answer 403 for what they do not hold. */
     gboolean absent = status == 404 || status == 403 || result == CURLE_FILE_COULDNT_READ_FILE;
     if (!written)
-        tree_fail(error, "write", path);
-    else if (transfer.bytes > most_bytes)
+        fs_fail(error, "write", path);
+    else if (transfer.bytes > max_bytes)
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s is larger than %" G_GINT64_FORMAT " bytes", shown,
-                    most_bytes);
+                    max_bytes);
     else if (result != CURLE_OK)
         heddle_fail(error, absent ? HEDDLE_ERROR_NOT_FOUND : HEDDLE_ERROR_UNAVAILABLE,
                     "cannot download %s: %s", shown, cause);

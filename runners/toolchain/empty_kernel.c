@@ -1,10 +1,10 @@
 #include "runners/toolchain/empty_kernel.h"
 
 #include "matrix/model/text.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 #include "runners/toolchain/compiler.h"
 #include "runners/toolchain/platform.h"
-#include "runners/toolchain/probe.h"
+#include "runners/toolchain/probe_cache.h"
 
 #include <unistd.h>
 
@@ -57,12 +57,12 @@ static char *compile(const ToolchainSettings *settings, const Toolkit *toolkit, 
                    g_spawn_sync("/", line, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
                                 set_up_child, sandbox, &output, NULL, &status, NULL) &&
                    status == 0;
-    tree_remove(scratch, NULL);
+    fs_remove(scratch, NULL);
     return ran ? g_steal_pointer(&output) : NULL;
 }
 
 /* The answer changes with the programs, with the system's headers, and with the headers that users patch. */
-static char *identify_files(const ToolchainSettings *settings, const Toolkit *toolkit,
+static char *make_cache_key(const ToolchainSettings *settings, const Toolkit *toolkit,
                             const Compiler *compiler)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -81,7 +81,7 @@ static char *identify_files(const ToolchainSettings *settings, const Toolkit *to
     g_ptr_array_add(files, NULL);
     g_autofree char *question =
         g_strdup_printf("empty kernel for %s, sandbox %d", compiler->cpu, settings->sandbox.enabled);
-    return probe_identity(question, (const char *const *)files->pdata);
+    return probe_cache_key(question, (const char *const *)files->pdata);
 }
 
 /* The first error that the compiler found in the text that it read. NULL for a kill or a full disk, which
@@ -93,19 +93,19 @@ static char *find_source_error(const char *output)
 }
 
 char *empty_kernel_explain(const ToolchainSettings *settings, const Toolkit *toolkit,
-                           const Compiler *compiler, gboolean *lasting)
+                           const Compiler *compiler, gboolean *permanent)
 {
-    g_autofree char *identity = identify_files(settings, toolkit, compiler);
-    g_autoptr(json_t) kept = probe_recall(settings->folder, identity);
+    g_autofree char *cache_key = make_cache_key(settings, toolkit, compiler);
+    g_autoptr(json_t) kept = probe_cache_lookup(settings->folder, cache_key);
     g_autofree char *raw = kept ? g_strdup(json_string_value(kept)) : compile(settings, toolkit, compiler);
     if (!raw)
         return NULL;
     g_autofree char *output = g_utf8_make_valid(raw, -1);
     g_autofree char *error = find_source_error(output);
-    *lasting = error != NULL;
+    *permanent = error != NULL;
     if (!kept && (error || !*output)) {
         kept = json_string(output);
-        probe_keep(settings->folder, identity, kept);
+        probe_cache_store(settings->folder, cache_key, kept);
     }
     if (!*output)
         return NULL;

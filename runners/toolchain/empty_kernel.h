@@ -10,4 +10,4 @@
  * `lasting` if the compiler refused the headers, and not if it was killed or broke down. Threads may call
  * this side by side. */
 char *empty_kernel_explain(const ToolchainSettings *settings, const Toolkit *toolkit,
-                           const Compiler *compiler, gboolean *lasting);
+                           const Compiler *compiler, gboolean *permanent);

@@ -2,14 +2,14 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "matrix/plan/axis_defaults.h"
 #include "matrix/plan/compat.h"
-#include "matrix/plan/defaults.h"
 #include "runners/toolchain/compiler.h"
-#include "runners/toolchain/cross.h"
-#include "runners/toolchain/host.h"
-#include "runners/toolchain/lock.h"
-#include "runners/toolchain/pairs.h"
-#include "runners/toolchain/pick.h"
+#include "runners/toolchain/compiler_pairs.h"
+#include "runners/toolchain/cross_libraries.h"
+#include "runners/toolchain/host_tools.h"
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/select.h"
 
 #include <string.h>
 
@@ -17,7 +17,7 @@
 typedef enum {
     PINS_BIND,
     PINS_ARE_PREFERRED,
-} Pins;
+} PinMode;
 
 /* One inventory in the making. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
     gboolean needed_only; /* leaves out what only excluded cells would use */
     json_t *lock;
     GPtrArray *catalog;
-    GPtrArray *wishes;
+    GPtrArray *requests;
     GArray *pairs; /* Pair: those that cells use */
     Inventory *inventory;
 } Resolution;
@@ -36,7 +36,7 @@ static void resolution_clear(Resolution *resolution)
 {
     json_decref(resolution->lock);
     g_clear_pointer(&resolution->catalog, g_ptr_array_unref);
-    g_clear_pointer(&resolution->wishes, g_ptr_array_unref);
+    g_clear_pointer(&resolution->requests, g_ptr_array_unref);
     g_clear_pointer(&resolution->pairs, g_array_unref);
     inventory_free(resolution->inventory);
 }
@@ -55,16 +55,16 @@ static gboolean is_included(const Recipe *recipe, const char *axis, const char *
  * include accounts for. Failing that, this machine's if it is pinned, else the newest. */
 static char *default_value(const Resolution *resolution, const char *axis, const char *machine)
 {
-    ToolchainKind kind = g_str_equal(axis, AXIS_CUDA) ? KIND_TOOLKIT : KIND_COMPILER;
+    ToolchainKind kind = g_str_equal(axis, AXIS_CUDA) ? TOOLCHAIN_TOOLKIT : TOOLCHAIN_COMPILER;
     g_autofree char *best = NULL;
     int best_rank = -1;
     const char *key;
     json_t *pin;
-    json_object_foreach (lock_pins(resolution->lock), key, pin) {
-        if (kind_of_key(key) != kind)
+    json_object_foreach (lock_file_pins(resolution->lock), key, pin) {
+        if (toolchain_kind_of_key(key) != kind)
             continue;
         g_autofree char *value =
-            kind == KIND_TOOLKIT ? g_strdup(key + strlen("cuda-")) : g_strndup(key, strcspn(key, "/"));
+            kind == TOOLCHAIN_TOOLKIT ? g_strdup(key + strlen("cuda-")) : g_strndup(key, strcspn(key, "/"));
         int rank = 2 * !is_included(resolution->recipe, axis, value) + (g_strcmp0(value, machine) == 0);
         if (rank > best_rank || (rank == best_rank && axis_value_compare(value, best) > 0)) {
             g_free(best);
@@ -75,30 +75,30 @@ static char *default_value(const Resolution *resolution, const char *axis, const
     return best ? g_steal_pointer(&best) : g_strdup(machine);
 }
 
-static GPtrArray *wishes_for_all(const GPtrArray *catalog)
+static GPtrArray *requests_for_all(const GPtrArray *catalog)
 {
-    GPtrArray *wishes = g_ptr_array_new_with_free_func((GDestroyNotify)wish_free);
+    GPtrArray *requests = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_request_free);
     EACH (const Toolchain, toolchain, catalog) {
         if (toolchain != catalog_find(catalog, toolchain->key))
             continue;
         g_auto(GStrv) words = g_strsplit(toolchain->key, "/", 2);
         const Platform *platform = words[1] ? platform_find(words[1]) : platform_native();
-        Wish *wish = platform ? wish_new(words[0], platform, NULL, NULL) : NULL;
-        if (wish) {
-            wish->needed = FALSE;
-            g_ptr_array_add(wishes, wish);
+        ToolchainRequest *request = platform ? toolchain_request_new(words[0], platform, NULL, NULL) : NULL;
+        if (request) {
+            request->needed = FALSE;
+            g_ptr_array_add(requests, request);
         }
     }
-    return wishes;
+    return requests;
 }
 
 static gboolean begin(Resolution *resolution, const char *lock, GError **error)
 {
-    if (lock && !(resolution->lock = lock_parse(lock, error)))
+    if (lock && !(resolution->lock = lock_file_parse(lock, error)))
         return FALSE;
     const char *folder = resolution->settings->folder;
     resolution->catalog = catalog_load(folder);
-    resolution->pairs = pairs_new();
+    resolution->pairs = compiler_pairs_new();
 
     g_autofree char *cc = compiler_default_name(folder);
     Inventory *inventory = resolution->inventory = inventory_new(platform_native()->cpu);
@@ -107,14 +107,15 @@ static gboolean begin(Resolution *resolution, const char *lock, GError **error)
     return TRUE;
 }
 
-static Toolchain *pick(const Resolution *resolution, const Wish *wish, Pins pins, GError **error)
+static Toolchain *select_toolchain(const Resolution *resolution, const ToolchainRequest *request,
+                                   PinMode pins, GError **error)
 {
-    Toolchain *locked = resolution->lock ? pick_by_lock(resolution->settings, resolution->catalog, wish,
-                                                        resolution->lock, pins == PINS_BIND ? error : NULL)
+    Toolchain *locked = resolution->lock ? select_by_lock(resolution->settings, resolution->catalog, request,
+                                                          resolution->lock, pins == PINS_BIND ? error : NULL)
                                          : NULL;
     if (locked || (resolution->lock && pins == PINS_BIND))
         return locked;
-    return pick_by_name(resolution->settings, resolution->catalog, wish, error);
+    return select_by_name(resolution->settings, resolution->catalog, request, error);
 }
 
 /* Moves the toolchain into the inventory. No key is wished twice. */
@@ -141,7 +142,7 @@ static int compare_toolkits(gconstpointer a, gconstpointer b)
 static void add_candidate(GPtrArray *compilers, const char *key)
 {
     const char *slash = strchr(key, '/');
-    if (kind_of_key(key) != KIND_COMPILER || !slash)
+    if (toolchain_kind_of_key(key) != TOOLCHAIN_COMPILER || !slash)
         return;
     Compiler *compiler = g_new(Compiler, 1);
     *compiler = (Compiler){.name = g_strndup(key, slash - key),
@@ -152,13 +153,13 @@ static void add_candidate(GPtrArray *compilers, const char *key)
 }
 
 /* The Compilers that may stand in for the default one, with no more than their keys say. */
-static GPtrArray *find_candidates(const Resolution *resolution, Pins pins)
+static GPtrArray *find_candidates(const Resolution *resolution, PinMode pins)
 {
     GPtrArray *compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     if (resolution->lock && pins == PINS_BIND) {
         const char *key;
         json_t *pin;
-        json_object_foreach (lock_pins(resolution->lock), key, pin)
+        json_object_foreach (lock_file_pins(resolution->lock), key, pin)
             add_candidate(compilers, key);
         return compilers;
     }
@@ -168,45 +169,46 @@ static GPtrArray *find_candidates(const Resolution *resolution, Pins pins)
     return compilers;
 }
 
-static gboolean gather_wishes(Resolution *resolution, Pins pins, GError **error)
+static gboolean collect_requests(Resolution *resolution, PinMode pins, GError **error)
 {
     g_autoptr(GPtrArray) candidates = find_candidates(resolution, pins);
     Inventory defaults = *resolution->inventory;
     defaults.compilers = candidates;
-    g_clear_pointer(&resolution->wishes, g_ptr_array_unref);
-    GPtrArray *wishes = resolution->wishes =
+    g_clear_pointer(&resolution->requests, g_ptr_array_unref);
+    GPtrArray *requests = resolution->requests =
         resolution->recipe || resolution->axes
-            ? wishes_of(resolution->recipe, resolution->axes, &defaults, error)
-            : wishes_for_all(resolution->catalog);
-    for (guint i = wishes && resolution->needed_only ? wishes->len : 0; i-- > 0;)
-        if (!((const Wish *)wishes->pdata[i])->needed)
-            g_ptr_array_remove_index(wishes, i);
-    return wishes != NULL;
+            ? toolchain_requests_of(resolution->recipe, resolution->axes, &defaults, error)
+            : requests_for_all(resolution->catalog);
+    for (guint i = requests && resolution->needed_only ? requests->len : 0; i-- > 0;)
+        if (!((const ToolchainRequest *)requests->pdata[i])->needed)
+            g_ptr_array_remove_index(requests, i);
+    return requests != NULL;
 }
 
-static void add_pairs(const Resolution *resolution, const Wish *wish, const Toolchain *compiler, Pins pins)
+static void add_pairs(const Resolution *resolution, const ToolchainRequest *request,
+                      const Toolchain *compiler, PinMode pins)
 {
-    EACH (const char, release, wish->releases) {
-        Pair pair = {.toolkit = inventory_find_toolkit(resolution->inventory, release),
-                     .compiler = compiler->compiler,
-                     .origin = compiler->origin,
-                     .locked = resolution->lock && pins == PINS_BIND};
-        if (pair.toolkit && compat_can_use(pair.toolkit, wish->name))
+    EACH (const char, release, request->releases) {
+        CompilerPair pair = {.toolkit = inventory_find_toolkit(resolution->inventory, release),
+                             .compiler = compiler->compiler,
+                             .origin = compiler->origin,
+                             .locked = resolution->lock && pins == PINS_BIND};
+        if (pair.toolkit && compat_can_use(pair.toolkit, request->name))
             g_array_append_val(resolution->pairs, pair);
     }
 }
 
-static char *explain_pair(const Pair *pair)
+static char *explain_pair(const CompilerPair *pair)
 {
-    g_autofree char *advice = pair_advice(pair);
+    g_autofree char *advice = compiler_pair_advice(pair);
     return g_strconcat(pair->problem, "; ", advice, NULL);
 }
 
 static void check_pairs(const Resolution *resolution)
 {
-    pairs_check(resolution->settings, resolution->pairs);
+    compiler_pairs_check(resolution->settings, resolution->pairs);
     for (guint i = 0; i < resolution->pairs->len; i++) {
-        Pair *pair = &g_array_index(resolution->pairs, Pair, i);
+        CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
         if (pair->fallback)
             g_ptr_array_add(resolution->inventory->fallbacks, g_steal_pointer(&pair->fallback));
         if (pair->problem)
@@ -217,33 +219,34 @@ static void check_pairs(const Resolution *resolution)
     }
 }
 
-static void grant(const Resolution *resolution, const Wish *wish, Pins pins)
+static void resolve_request(const Resolution *resolution, const ToolchainRequest *request, PinMode pins)
 {
     g_autoptr(GError) problem = NULL;
-    Toolchain *toolchain = pick(resolution, wish, pins, &problem);
+    Toolchain *toolchain = select_toolchain(resolution, request, pins, &problem);
     if (!toolchain) {
-        g_hash_table_insert(resolution->inventory->problems, g_strdup(wish->key), g_strdup(problem->message));
+        g_hash_table_insert(resolution->inventory->problems, g_strdup(request->key),
+                            g_strdup(problem->message));
         return;
     }
-    add_pairs(resolution, wish, toolchain, pins);
+    add_pairs(resolution, request, toolchain, pins);
     take(resolution->inventory, toolchain);
 }
 
 /* The toolkits come first, since they decide which compiler a cell that names none is to get. */
-static gboolean grant_wishes(Resolution *resolution, Pins pins, GError **error)
+static gboolean resolve_requests(Resolution *resolution, PinMode pins, GError **error)
 {
-    if (!gather_wishes(resolution, pins, error))
+    if (!collect_requests(resolution, pins, error))
         return FALSE;
-    EACH (const Wish, wish, resolution->wishes)
-        if (wish->kind == KIND_TOOLKIT)
-            grant(resolution, wish, pins);
+    EACH (const ToolchainRequest, request, resolution->requests)
+        if (request->kind == TOOLCHAIN_TOOLKIT)
+            resolve_request(resolution, request, pins);
     g_ptr_array_sort(resolution->inventory->toolkits, compare_toolkits);
 
-    if ((resolution->recipe || resolution->axes) && !gather_wishes(resolution, pins, error))
+    if ((resolution->recipe || resolution->axes) && !collect_requests(resolution, pins, error))
         return FALSE;
-    EACH (const Wish, wish, resolution->wishes)
-        if (wish->kind != KIND_TOOLKIT)
-            grant(resolution, wish, pins);
+    EACH (const ToolchainRequest, request, resolution->requests)
+        if (request->kind != TOOLCHAIN_TOOLKIT)
+            resolve_request(resolution, request, pins);
     check_pairs(resolution);
     return TRUE;
 }
@@ -253,7 +256,7 @@ static gboolean prepare_with(const Resolution *resolution, const Compiler *compi
     char **needs = resolution->recipe ? resolution->recipe->needs : NULL;
     EACH (Toolkit, toolkit, resolution->inventory->toolkits) {
         if (!toolkit->cross_dir &&
-            !cross_prepare(resolution->settings->folder, toolkit, needs, compiler, error)) {
+            !cross_libraries_prepare(resolution->settings->folder, toolkit, needs, compiler, error)) {
             g_prefix_error(error, "cannot make import libraries of %s for %s: ", toolkit->name,
                            platform_other()->cpu);
             return FALSE;
@@ -277,8 +280,8 @@ static void prepare_cross_builds(const Resolution *resolution)
         g_ptr_array_remove_index(inventory->compilers, i);
     }
     /* Where no cross compiler is left, the cells must lack only that. */
-    EACH (const Wish, wish, resolution->wishes)
-        if (wish->platform != platform_native())
+    EACH (const ToolchainRequest, request, resolution->requests)
+        if (request->platform != platform_native())
             prepare_with(resolution, NULL, NULL);
 }
 
@@ -286,7 +289,7 @@ Inventory *toolchains_resolve(const ToolchainSettings *settings, const Recipe *r
                               const Axes *axes, GError **error)
 {
     g_auto(Resolution) resolution = {.settings = settings, .recipe = recipe, .axes = axes};
-    if (!begin(&resolution, lock, error) || !grant_wishes(&resolution, PINS_BIND, error))
+    if (!begin(&resolution, lock, error) || !resolve_requests(&resolution, PINS_BIND, error))
         return NULL;
     if (recipe || axes)
         prepare_cross_builds(&resolution);
@@ -329,26 +332,26 @@ json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
     const Compiler *used = inventory_cell_compiler(inventory, axes);
     if (used)
         json_object_set(pins, compiler, used->pin);
-    json_t *lock = lock_new();
-    lock_set_pins(lock, pins);
+    json_t *lock = lock_file_new();
+    lock_file_set_pins(lock, pins);
     return lock;
 }
 
 /* Installs what the recipe's cells need, and fails with every problem among those. */
-static gboolean provide(Resolution *resolution, const char *lock, Pins pins, GError **error)
+static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, GError **error)
 {
     resolution->needed_only = TRUE;
-    if (!begin(resolution, lock, error) || !grant_wishes(resolution, pins, error))
+    if (!begin(resolution, lock, error) || !resolve_requests(resolution, pins, error))
         return FALSE;
 
     g_autoptr(GString) problems = g_string_new(NULL);
-    EACH (const Wish, wish, resolution->wishes) {
-        const char *problem = g_hash_table_lookup(resolution->inventory->problems, wish->key);
+    EACH (const ToolchainRequest, request, resolution->requests) {
+        const char *problem = g_hash_table_lookup(resolution->inventory->problems, request->key);
         if (problem)
             g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
     }
     for (guint i = 0; i < resolution->pairs->len; i++) {
-        const Pair *pair = &g_array_index(resolution->pairs, Pair, i);
+        const CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
         g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
         /* What no install mends must not keep the other cells from their toolchains or their lock. */
         if (pair->command)
@@ -376,23 +379,23 @@ json_t *toolchains_pin(const ToolchainSettings *settings, const Recipe *recipe, 
     return provide(&resolution, lock, PINS_ARE_PREFERRED, error) ? pins_of(resolution.inventory) : NULL;
 }
 
-void toolchains_mend_default_compiler(const ToolchainSettings *settings, const Toolkit *toolkit)
+void toolchains_install_default_fallback(const ToolchainSettings *settings, const Toolkit *toolkit)
 {
     g_auto(Resolution) resolution = {.settings = settings};
     begin(&resolution, NULL, NULL);
     g_autoptr(GPtrArray) candidates = find_candidates(&resolution, PINS_BIND);
     Inventory machine = *resolution.inventory;
     machine.compilers = candidates;
-    g_autofree char *name = defaults_compiler(&machine, toolkit, machine.cpu);
+    g_autofree char *name = axis_defaults_compiler(&machine, toolkit, machine.cpu);
     g_autofree char *key = g_strconcat(name, "/", machine.cpu, NULL);
     const Toolchain *compiler = catalog_find(resolution.catalog, key);
     if (!compiler || !compiler->compiler)
         return;
     g_array_append_vals(
         resolution.pairs,
-        &(Pair){.toolkit = toolkit, .compiler = compiler->compiler, .origin = compiler->origin}, 1);
-    pairs_check(settings, resolution.pairs);
-    const Pair *pair = &g_array_index(resolution.pairs, Pair, 0);
+        &(CompilerPair){.toolkit = toolkit, .compiler = compiler->compiler, .origin = compiler->origin}, 1);
+    compiler_pairs_check(settings, resolution.pairs);
+    const CompilerPair *pair = &g_array_index(resolution.pairs, CompilerPair, 0);
     g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
     if (problem)
         g_printerr("%s\n", problem);

@@ -37,7 +37,7 @@ json_t *toolchains_pin(const ToolchainSettings *settings, const Recipe *recipe, 
 
 /* Installs a fallback, if the toolkit cannot use the compiler that a recipe gets by default. What stands in
  * the way goes to standard error. */
-void toolchains_mend_default_compiler(const ToolchainSettings *settings, const Toolkit *toolkit);
+void toolchains_install_default_fallback(const ToolchainSettings *settings, const Toolkit *toolkit);
 
 /* Every nvcc on the machine, those on PATH first and in its order, as absolute paths. Runs nothing. */
 GStrv toolchains_find_every_nvcc(void);

@@ -2,10 +2,10 @@
 
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
-#include "matrix/recipe/components.h"
-#include "runners/system/program.h"
-#include "runners/system/tree.h"
-#include "runners/toolchain/probe.h"
+#include "matrix/recipe/toolkit_components.h"
+#include "runners/system/fs.h"
+#include "runners/system/subprocess.h"
+#include "runners/toolchain/probe_cache.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +15,7 @@
 
 static json_t *ask_version(const char *const *files, GError **error)
 {
-    g_autofree char *output = program_run((const char *[]){files[0], "--version", NULL}, error);
+    g_autofree char *output = subprocess_run((const char *[]){files[0], "--version", NULL}, error);
     g_autofree char *version = text_find("release [0-9.]+, V([0-9]+\\.[0-9]+\\.[0-9]+)", output);
     if (output && !version)
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "`%s --version` names no CUDA release", files[0]);
@@ -26,7 +26,7 @@ char *toolkit_version(const char *folder, const char *root, GError **error)
 {
     g_autofree char *nvcc = g_build_filename(root, "bin", "nvcc", NULL);
     g_autoptr(json_t) version =
-        probe_cached(folder, "nvcc version", (const char *[]){nvcc, NULL}, ask_version, error);
+        probe_cache_get(folder, "nvcc version", (const char *[]){nvcc, NULL}, ask_version, error);
     return g_strdup(json_string_value(version));
 }
 
@@ -47,9 +47,9 @@ static int number_in(const char *pattern, const char *text)
 static json_t *ask_archs(const char *const *files, GError **error)
 {
     const char *nvcc = files[0], *ptxas = files[1];
-    g_autofree char *listed = program_run((const char *[]){nvcc, "--list-gpu-code", NULL}, NULL);
+    g_autofree char *listed = subprocess_run((const char *[]){nvcc, "--list-gpu-code", NULL}, NULL);
     if (!listed) /* CUDA 11.0 and earlier name them only here */
-        listed = program_run((const char *[]){ptxas, "--help", NULL}, error);
+        listed = subprocess_run((const char *[]){ptxas, "--help", NULL}, error);
     if (!listed)
         return NULL;
 
@@ -61,7 +61,8 @@ static json_t *ask_archs(const char *const *files, GError **error)
             json_object_set_new(archs, *word + strlen("sm_"), json_true());
         for (const char *suffix = "af"; sm >= FIRST_SM_WITH_SUFFIX && *suffix; suffix++) {
             g_autofree char *flag = g_strdup_printf("-arch=sm_%d%c", sm, *suffix);
-            g_autofree char *accepted = program_run((const char *[]){ptxas, flag, "--version", NULL}, NULL);
+            g_autofree char *accepted =
+                subprocess_run((const char *[]){ptxas, flag, "--version", NULL}, NULL);
             if (accepted)
                 json_object_set_new(archs, flag + strlen("-arch=sm_"), json_true());
         }
@@ -74,7 +75,7 @@ static gboolean read_archs(const char *folder, Toolkit *toolkit, GError **error)
     g_autofree char *nvcc = g_build_filename(toolkit->root, "bin", "nvcc", NULL);
     g_autofree char *ptxas = g_build_filename(toolkit->root, "bin", "ptxas", NULL);
     g_autoptr(json_t) archs =
-        probe_cached(folder, "architectures", (const char *[]){nvcc, ptxas, NULL}, ask_archs, error);
+        probe_cache_get(folder, "architectures", (const char *[]){nvcc, ptxas, NULL}, ask_archs, error);
     if (!archs)
         return FALSE;
 
@@ -114,7 +115,7 @@ static char *find_part(const char *root, const char *const *plain, const char *f
     g_auto(GStrv) parts = g_strv_builder_end(builder);
     for (char **part = parts; *part; part++) {
         g_autofree char *relative = g_build_filename(*part, file, NULL);
-        if (tree_has(root, relative))
+        if (fs_exists(root, relative))
             return g_strdup(*part);
     }
     return NULL;
@@ -127,7 +128,7 @@ static gboolean check_part(const char *root, const char *part, const char *what,
     g_autofree char *real = part ? realpath(path, NULL) : NULL;
     if (!real)
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "%s has no %s", root, what);
-    if (!tree_contains(root, real) && !tree_contains("/usr", real))
+    if (!fs_contains(root, real) && !fs_contains("/usr", real))
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "%s leads out of the toolkit to %s, which a sandbox would not show", path, real);
     return TRUE;
@@ -170,8 +171,8 @@ GStrv toolkit_components_in(const char *include, const char *other_include)
 {
     g_autoptr(GStrvBuilder) present = g_strv_builder_new();
     for (const Component *component = COMPONENTS; component->name; component++)
-        if (tree_has(include, component->header) ||
-            (other_include && tree_has(other_include, component->header)))
+        if (fs_exists(include, component->header) ||
+            (other_include && fs_exists(other_include, component->header)))
             g_strv_builder_add(present, component->name);
     return g_strv_builder_end(present);
 }
@@ -205,17 +206,17 @@ gboolean toolkit_link_targets(const char *root, GError **error)
 {
     g_autofree char *native = g_build_filename(root, "targets", platform_native()->targets[0], NULL);
     g_autofree char *other = g_build_filename(root, "targets", platform_other()->targets[0], NULL);
-    if (tree_has(other, "include") && !tree_copy(root, "include", other, "", error))
+    if (fs_exists(other, "include") && !fs_copy(root, "include", other, "", error))
         return FALSE;
-    return tree_link(root, "lib64", "lib", error) && tree_link(native, "include", "../../include", error) &&
-           tree_link(native, "lib", "../../lib", error);
+    return fs_symlink(root, "lib64", "lib", error) && fs_symlink(native, "include", "../../include", error) &&
+           fs_symlink(native, "lib", "../../lib", error);
 }
 
 char *toolkit_cross_runtime(const Toolkit *toolkit)
 {
     for (const char *const *target = platform_other()->targets; *target; target++) {
         g_autofree char *path = g_build_filename(toolkit->root, "targets", *target, NULL);
-        if (tree_has(path, "lib/libcudart_static.a"))
+        if (fs_exists(path, "lib/libcudart_static.a"))
             return realpath(path, NULL);
     }
     return NULL;

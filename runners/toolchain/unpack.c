@@ -20,7 +20,7 @@ static GStrv parts_of(const char *path)
 }
 
 /* Where a name of the archive goes, and how many folders down that is. NULL if it would leave the folder. */
-static char *place_of(const char *name, const char *folder, int *depth)
+static char *destination_of(const char *name, const char *folder, int *depth)
 {
     g_auto(GStrv) parts = parts_of(name);
     if (g_path_is_absolute(name) || g_strv_contains((const char *const *)parts, ".."))
@@ -48,23 +48,24 @@ static const char *redirect(struct archive_entry *entry, const char *folder)
     const char *original = archive_entry_hardlink(entry);
     mode_t type = archive_entry_filetype(entry);
     int depth = 0, original_depth = 0;
-    g_autofree char *place = name ? place_of(name, folder, &depth) : NULL;
-    g_autofree char *original_place = original ? place_of(original, folder, &original_depth) : NULL;
+    g_autofree char *destination = name ? destination_of(name, folder, &depth) : NULL;
+    g_autofree char *original_destination =
+        original ? destination_of(original, folder, &original_depth) : NULL;
 
-    if (!place || (original && !original_place))
+    if (!destination || (original && !original_destination))
         return "leads out of the toolkit";
     if (depth < 0 && type != AE_IFDIR)
         return "is not inside a top folder";
     /* A hard link to a symlink would give its text a new starting point. */
-    if (original ? g_file_test(original_place, G_FILE_TEST_IS_SYMLINK) || type == AE_IFLNK
+    if (original ? g_file_test(original_destination, G_FILE_TEST_IS_SYMLINK) || type == AE_IFLNK
                  : type != AE_IFREG && type != AE_IFDIR && type != AE_IFLNK)
         return "is not a file, a folder or a plain link";
     if (type == AE_IFLNK && !link_stays_inside(archive_entry_symlink(entry), depth))
         return "leads out of the toolkit";
 
-    archive_entry_copy_pathname(entry, place);
+    archive_entry_copy_pathname(entry, destination);
     if (original)
-        archive_entry_copy_hardlink(entry, original_place);
+        archive_entry_copy_hardlink(entry, original_destination);
     archive_entry_set_perm(entry, type == AE_IFDIR || archive_entry_perm(entry) & 0111 ? 0755 : 0644);
     return NULL;
 }

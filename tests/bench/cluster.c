@@ -1,9 +1,9 @@
 /* What a scheduling decision costs with 500 nodes and 10,000 queued cells: make bench-cluster
  *
- * The real lineups and the real choice_make drain the queue in simulated time, with a lost node now and then.
- * A decision is timed from gathering the candidates to taking the cell. */
-#include "daemon/scheduler/choice.h"
-#include "daemon/scheduler/lineup.h"
+ * The real lineups and the real policy_pick_next drain the queue in simulated time, with a lost node now and
+ * then. A decision is timed from gathering the candidates to taking the cell. */
+#include "daemon/scheduler/cell_queue.h"
+#include "daemon/scheduler/policy.h"
 #include "runners/toolchain/platform.h"
 
 #include <stdio.h>
@@ -17,7 +17,7 @@
 #define LOSSES_IN_100 2
 
 typedef struct {
-    Lineup *lineup;
+    CellQueue *cell_queue;
     Candidate candidate;
 } SimulatedBuild;
 
@@ -64,21 +64,21 @@ static SimulatedJob decide(const Simulation *simulation)
     for (int i = 0; i < simulation->count; i++) {
         const SimulatedBuild *build = &simulation->builds[i];
         candidates[i] = build->candidate;
-        candidates[i].ready = lineup_count_here(build->lineup);
-        candidates[i].pools = lineup_pools(build->lineup);
+        candidates[i].ready = cell_queue_count_local(build->cell_queue);
+        candidates[i].pools = cell_queue_pools(build->cell_queue);
     }
-    Choice choice =
-        choice_make(candidates, simulation->count, &(Capacity){SLOTS, SLOTS, 0, simulation->room});
-    if (choice.candidate < 0)
+    PolicyDecision decision =
+        policy_pick_next(candidates, simulation->count, &(Capacity){SLOTS, SLOTS, 0, simulation->room});
+    if (decision.candidate < 0)
         return (SimulatedJob){0};
-    SimulatedBuild *build = &simulation->builds[choice.candidate];
-    Pool *pool = choice.pool < 0 ? NULL : simulation->config->pools->pdata[choice.pool];
-    return (SimulatedJob){build, lineup_take(build->lineup, pool), pool, 0};
+    SimulatedBuild *build = &simulation->builds[decision.candidate];
+    Pool *pool = decision.pool < 0 ? NULL : simulation->config->pools->pdata[decision.pool];
+    return (SimulatedJob){build, cell_queue_take(build->cell_queue, pool), pool, 0};
 }
 
 static void account(Simulation *simulation, const SimulatedJob *job, int change)
 {
-    *(job->pool ? &job->build->candidate.away : &job->build->candidate.running) += change;
+    *(job->pool ? &job->build->candidate.in_pools : &job->build->candidate.running) += change;
     if (job->pool)
         simulation->room[job->pool->index] -= change;
 }
@@ -106,7 +106,7 @@ static void end_a_job(Simulation *simulation)
     account(simulation, job, -1);
     g_autoptr(json_t) loss = json_pack("{ss ss}", "sequel", "other-node", "node", "lost");
     if (job->pool && g_rand_int_range(simulation->chance, 0, 100) < LOSSES_IN_100 &&
-        lineup_take_back(job->build->lineup, job->cell, job->pool, loss))
+        cell_queue_retry(job->build->cell_queue, job->cell, job->pool, loss))
         simulation->lost++;
     else
         simulation->finished++;
@@ -117,9 +117,9 @@ static void simulate(const Config *config, const GPtrArray *cells, int count, in
 {
     g_autofree SimulatedBuild *builds = g_new0(SimulatedBuild, count);
     for (int i = 0; i < count; i++)
-        builds[i] = (SimulatedBuild){lineup_new(config), {.project = i % projects}};
+        builds[i] = (SimulatedBuild){cell_queue_new(config), {.project = i % projects}};
     for (int i = 0; i < CELLS; i++)
-        lineup_add(builds[i / (CELLS / count)].lineup, cells->pdata[i]);
+        cell_queue_add(builds[i / (CELLS / count)].cell_queue, cells->pdata[i]);
     g_autoptr(GSequence) jobs = g_sequence_new(g_free);
     g_autoptr(GRand) chance = g_rand_new_with_seed(1);
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(double));
@@ -142,7 +142,7 @@ static void simulate(const Config *config, const GPtrArray *cells, int count, in
            simulation.lost, simulation.most_jobs, costs->len, g_array_index(costs, double, costs->len / 2),
            g_array_index(costs, double, costs->len / 100 * 99), total / 1e6);
     for (int i = 0; i < count; i++)
-        lineup_free(builds[i].lineup);
+        cell_queue_free(builds[i].cell_queue);
 }
 
 int main(void)

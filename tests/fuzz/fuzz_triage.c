@@ -2,7 +2,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "matrix/model/each.h"
-#include "matrix/triage/scrutiny.h"
+#include "matrix/triage/test_output_scan.h"
 #include "matrix/triage/triage.h"
 
 static json_t *triage_in_pieces(const char *log, gsize size, gsize piece)
@@ -32,9 +32,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(json_t) cut = triage_in_pieces(log, size, 1 + size % 61);
     g_assert(json_equal(whole, cut));
 
-    g_autoptr(Scrutiny) scrutiny = scrutiny_new("PASSED$", "^FAILED", 1);
-    scrutiny_feed(scrutiny, log, size);
-    scrutiny_finish(scrutiny);
-    g_ptr_array_unref(scrutiny_take_sanitizer_failures(scrutiny));
+    g_autoptr(TestOutputScan) scan = test_output_scan_new("PASSED$", "^FAILED", 1);
+    test_output_scan_feed(scan, log, size);
+    test_output_scan_finish(scan);
+    g_ptr_array_unref(test_output_scan_take_sanitizer_failures(scan));
     return 0;
 }

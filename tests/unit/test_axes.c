@@ -41,7 +41,7 @@ TEST(a_selector_takes_any_value_of_every_axis_that_it_names)
 TEST(a_cell_survives_json_even_with_broken_text)
 {
     g_autoptr(Cell) cell = cell_new(axes_of("{\"sm\": \"80+86\"}"));
-    outcome_conclude(&cell->outcome, CELL_FAILED, "bad \xff byte");
+    outcome_set_state(&cell->outcome, CELL_FAILED, "bad \xff byte");
     outcome_add_step(&cell->outcome, STEP_BUILD, STEP_FAILED)->line = 3;
     outcome_add_architecture(&cell->outcome, "80", CELL_PASSED, EVIDENCE_COMPILED);
 

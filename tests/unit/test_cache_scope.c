@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "runners/job/cache_scope.h"
+#include "runners/job/cache/cache_scope.h"
 
 #define MAIN "refs/heads/main"
 #define FEATURE "refs/heads/feature"

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
-#include "matrix/analysis/causes.h"
 #include "matrix/model/each.h"
+#include "matrix/verdict/causes.h"
 
 static void add_failure(Cell *cell, const char *signature, const char *step, const char *test)
 {

@@ -138,7 +138,7 @@ TEST(known_hosts_is_read_as_openssh_reads_it)
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(KnownHost) host = known_host_new("git.lab", CASES[i].port);
         known_host_read(host, CASES[i].text);
-        assert_int_equal(known_host_judge(host, hash), CASES[i].verdict);
+        assert_int_equal(known_host_check(host, hash), CASES[i].verdict);
     }
 }
 

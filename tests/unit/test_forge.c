@@ -1,8 +1,8 @@
 /* Nothing here is sent anywhere: letters are only made, and answers only read. */
 #include "tests/unit/unit.h"
 
-#include "daemon/forge/payload.h"
-#include "daemon/forge/status.h"
+#include "daemon/forge/commit_status.h"
+#include "daemon/forge/webhook_payload.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 
@@ -12,9 +12,10 @@ static void check_status_url(const char *type, const char *api_url, const char *
     g_autoptr(json_t) settings = json_pack("{ss ss ss ss ss?}", "type", type, "secret", "s", "repo",
                                            "lab/solver", "token", "t", "api_url", api_url);
     g_autoptr(Forge) forge = forge_change(NULL, settings, project_url, NULL);
-    Letter *letter = status_letter(forge, &(Build){.state = BUILD_QUEUED}, &(Speaker){0}, "C", "");
-    assert_string_equal(letter->url, expected);
-    letter_free(letter);
+    OutgoingRequest *outgoing =
+        commit_status_request(forge, &(Build){.state = BUILD_QUEUED}, &(StatusBuild){0}, "C", "");
+    assert_string_equal(outgoing->url, expected);
+    outgoing_request_free(outgoing);
 }
 
 TEST(the_api_is_found_from_the_projects_address)
@@ -53,8 +54,8 @@ static gboolean is_from_fork(json_t *head_repository, json_t *base_repository)
     g_autoptr(json_t) body =
         json_pack("{ss si s{s{ss so} s{ss so}}}", "action", "opened", "number", 1, "pull_request", "head",
                   "sha", COMMIT, "repo", head_repository, "base", "ref", "main", "repo", base_repository);
-    g_autoptr(News) news = payload_read(FORGE_GITHUB, "pull_request", body, NULL);
-    return news->from_fork;
+    g_autoptr(ForgeEvent) forge_event = webhook_payload_read(FORGE_GITHUB, "pull_request", body, NULL);
+    return forge_event->from_fork;
 }
 
 TEST(a_pull_request_is_a_forks_unless_it_shows_otherwise)
@@ -76,41 +77,45 @@ TEST(a_body_of_any_shape_is_news_or_an_error)
         const char *event = events[i / G_N_ELEMENTS(bodies)];
         g_autoptr(json_t) body = json_loads(bodies[i % G_N_ELEMENTS(bodies)], 0, NULL);
         g_autoptr(GError) error = NULL;
-        g_autoptr(News) news =
-            payload_read(strchr(event, ' ') ? FORGE_GITLAB : FORGE_GITEA, event, body, &error);
-        assert_true((news == NULL) != (error == NULL));
+        g_autoptr(ForgeEvent) forge_event =
+            webhook_payload_read(strchr(event, ' ') ? FORGE_GITLAB : FORGE_GITEA, event, body, &error);
+        assert_true((forge_event == NULL) != (error == NULL));
     }
 }
 
 TEST(a_pause_is_as_long_as_the_server_asks_within_reason)
 {
     const gint64 now = 1445412480000; /* 2015-10-21 07:28:00 */
-    assert_int_equal(answer_pause(&(Answer){429, "", .retry_after = "30"}, now), now + 30000);
-    assert_int_equal(answer_pause(&(Answer){503, "", .retry_after = "Wed, 21 Oct 2015 07:29:30 GMT"}, now),
-                     now + 90000);
-    assert_int_equal(answer_pause(&(Answer){201, "", .remaining = "0", .reset = "1445412490"}, now),
-                     now + 10000);
-    assert_int_equal(answer_pause(&(Answer){201, "", .remaining = "9", .reset = "1445412490"}, now), 0);
-    assert_int_equal(answer_pause(&(Answer){403, .body = "a secondary rate limit"}, now), now + 60000);
-    assert_int_equal(answer_pause(&(Answer){403, .body = "forbidden"}, now), 0);
-    assert_int_equal(answer_pause(&(Answer){429, "", .retry_after = "9223372036854775807"}, now),
+    assert_int_equal(response_paused_until(&(Response){429, "", .retry_after = "30"}, now), now + 30000);
+    assert_int_equal(
+        response_paused_until(&(Response){503, "", .retry_after = "Wed, 21 Oct 2015 07:29:30 GMT"}, now),
+        now + 90000);
+    assert_int_equal(
+        response_paused_until(&(Response){201, "", .remaining = "0", .reset = "1445412490"}, now),
+        now + 10000);
+    assert_int_equal(
+        response_paused_until(&(Response){201, "", .remaining = "9", .reset = "1445412490"}, now), 0);
+    assert_int_equal(response_paused_until(&(Response){403, .body = "a secondary rate limit"}, now),
+                     now + 60000);
+    assert_int_equal(response_paused_until(&(Response){403, .body = "forbidden"}, now), 0);
+    assert_int_equal(response_paused_until(&(Response){429, "", .retry_after = "9223372036854775807"}, now),
                      now + 7200000);
 }
 
 TEST(only_what_could_never_be_taken_is_given_up)
 {
-    assert_int_equal(answer_judge(&(Answer){422, .body = "No commit found"}), FATE_REFUSED);
-    assert_int_equal(answer_judge(&(Answer){400, .body = "Cannot transition status via :run"}),
-                     FATE_DELIVERED);
-    assert_int_equal(answer_judge(&(Answer){404, .body = ""}), FATE_RETRY);
-    assert_int_equal(answer_judge(&(Answer){429, .body = ""}), FATE_UNREACHABLE);
+    assert_int_equal(response_classify(&(Response){422, .body = "No commit found"}), SEND_REFUSED);
+    assert_int_equal(response_classify(&(Response){400, .body = "Cannot transition status via :run"}),
+                     SEND_DELIVERED);
+    assert_int_equal(response_classify(&(Response){404, .body = ""}), SEND_RETRY);
+    assert_int_equal(response_classify(&(Response){429, .body = ""}), SEND_UNREACHABLE);
 }
 
 TEST(a_token_that_a_server_quotes_is_not_kept)
 {
-    Letter letter = {.authorization = "Authorization: token abc123"};
+    OutgoingRequest outgoing = {.authorization = "Authorization: token abc123"};
     g_autofree char *text =
-        answer_explain(&(Answer){401, .body = "{\"message\": \"no [sha: abc123]\"}"}, &letter);
+        response_explain(&(Response){401, .body = "{\"message\": \"no [sha: abc123]\"}"}, &outgoing);
     assert_contains(text, "401: no [sha: ***]");
 }
 
@@ -136,7 +141,7 @@ TEST(a_status_names_a_cause_that_decided_the_verdict)
     add_cause(build, CATEGORY_MISSING_HEADER, 2);
     add_cause(build, CATEGORY_TIMEOUT, 3);
 
-    g_autofree char *whole = status_describe(build, 140), *cut = status_describe(build, 43);
+    g_autofree char *whole = commit_status_describe(build, 140), *cut = commit_status_describe(build, 43);
     assert_string_equal(whole, "missing-header (1 of 3 cells), and 1 more cause");
     assert_string_equal(cut, "missing... (1 of 3 cells), and 1 more cause");
 }

@@ -7,9 +7,9 @@
 #define MIB ((gint64)1 << 20)
 #define UNKNOWN GPU_PROCESS_UNKNOWN
 
-static Card *add_card(Rack *rack, gint64 mebibytes)
+static Card *add_card(GpuInventory *gpu_inventory, gint64 mebibytes)
 {
-    Card *card = rack_add(rack, 0);
+    Card *card = gpu_inventory_add(gpu_inventory, 0);
     card->memory = mebibytes * MIB;
     return card;
 }
@@ -40,19 +40,19 @@ TEST(only_a_small_idle_old_process_is_resident)
         {{.draws = TRUE, .memory = 2000 * MIB, .age = 3600}, TRUE},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autoptr(Rack) surveyed = rack_new();
+        g_autoptr(GpuInventory) surveyed = gpu_inventory_new();
         *card_add_process(add_card(surveyed, 24000), 0) = CASES[i].process;
-        g_autoptr(json_t) json = rack_to_json(surveyed);
-        g_autoptr(Rack) rack = rack_from_json(json);
-        if ((card_state(rack->cards->pdata[0]) == CARD_BUSY) != CASES[i].blocks)
+        g_autoptr(json_t) json = gpu_inventory_to_json(surveyed);
+        g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_from_json(json);
+        if ((card_state(gpu_inventory->cards->pdata[0]) == CARD_BUSY) != CASES[i].blocks)
             fail_msg("case %zu", i);
     }
 }
 
 TEST(a_job_is_named_and_not_a_larger_resident)
 {
-    g_autoptr(Rack) rack = rack_new();
-    Card *card = add_card(rack, 24000);
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_new();
+    Card *card = add_card(gpu_inventory, 24000);
     add_idle(card, 1, 900);
     card_add_process(card, 2)->memory = 300 * MIB;
     assert_int_equal(sharing_find_blocker(card)->pid, 2);
@@ -60,8 +60,8 @@ TEST(a_job_is_named_and_not_a_larger_resident)
 
 TEST(residents_block_once_they_hold_a_quarter_of_the_card)
 {
-    g_autoptr(Rack) rack = rack_new();
-    Card *card = add_card(rack, 4000);
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_new();
+    Card *card = add_card(gpu_inventory, 4000);
     add_idle(card, 1, 300);
     add_idle(card, 2, 600);
     assert_null(sharing_find_blocker(card));
@@ -71,8 +71,8 @@ TEST(residents_block_once_they_hold_a_quarter_of_the_card)
 
 TEST(a_newcomer_explains_running_out_of_memory_however_idle)
 {
-    g_autoptr(Rack) rack = rack_new();
-    Card *before = add_card(rack, 8000), *after = add_card(rack, 8000);
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_new();
+    Card *before = add_card(gpu_inventory, 8000), *after = add_card(gpu_inventory, 8000);
     add_idle(before, 1, 300);
     add_idle(after, 1, 310);
     assert_false(sharing_explains_out_of_memory(before, after, 0));
@@ -82,12 +82,12 @@ TEST(a_newcomer_explains_running_out_of_memory_however_idle)
 
 TEST(proc_gives_the_name_and_age_of_the_processes_that_it_shows)
 {
-    g_autoptr(Rack) rack = rack_new();
-    Card *card = add_card(rack, 8000);
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_new();
+    Card *card = add_card(gpu_inventory, 8000);
     card_add_process(card, getpid());
     card_add_process(card, 1);
     card_add_process(card, G_MAXINT);
-    process_info_fill(rack);
+    process_info_fill(gpu_inventory);
     const GpuProcess *own = &card->processes[0], *first = &card->processes[1], *absent = &card->processes[2];
     assert_string_equal(own->name, "test_gpu_sharing");
     assert_in_range(own->age, 0, first->age);

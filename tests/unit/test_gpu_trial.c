@@ -1,6 +1,6 @@
 #include "runners/gpu/cuda_trial.h"
 #include "runners/sandbox/supervise.h"
-#include "runners/system/tree.h"
+#include "runners/system/fs.h"
 #include "tests/unit/unit.h"
 
 #include <sys/stat.h>
@@ -45,7 +45,7 @@ TEST(a_driver_that_hangs_is_ended_at_the_deadline)
     g_autoptr(Sandbox) sandbox = sandbox_new(&off);
     supervise_prepare();
     g_auto(TrialResult) result = cuda_trial_run(&(CudaTrial){sandbox, program, folder, "GPU-0", 1});
-    tree_remove(folder, NULL);
+    fs_remove(folder, NULL);
     assert_int_equal(result.end, TRIAL_TIMED_OUT);
 }
 

@@ -1,20 +1,20 @@
 /* The pure parts of a project's history: bisects, lines of commits, pictures and the support table. */
-#include "matrix/analysis/bisect.h"
-#include "matrix/analysis/lineage.h"
-#include "matrix/analysis/picture.h"
-#include "matrix/analysis/support.h"
+#include "matrix/history/bisect.h"
+#include "matrix/history/commit_graph.h"
+#include "matrix/history/result_summary.h"
+#include "matrix/history/support_table.h"
 #include "tests/unit/unit.h"
 
 /* `truth` has a letter for each candidate: good, bad or skipped. */
 static BisectStep run_bisect(const char *truth, int *builds)
 {
     int count = (int)strlen(truth);
-    g_autofree Probe *probes = g_new0(Probe, count);
+    g_autofree BisectMark *probes = g_new0(BisectMark, count);
     BisectStep step;
     for (*builds = 0; (step = bisect_step(probes, count)).state == BISECT_RUNNING; ++*builds)
-        probes[step.next] = truth[step.next] == 'g'   ? PROBE_GOOD
-                            : truth[step.next] == 'b' ? PROBE_BAD
-                                                      : PROBE_SKIPPED;
+        probes[step.next] = truth[step.next] == 'g'   ? BISECT_MARK_GOOD
+                            : truth[step.next] == 'b' ? BISECT_MARK_BAD
+                                                      : BISECT_MARK_SKIPPED;
     return step;
 }
 
@@ -40,14 +40,14 @@ TEST(a_bisect_blames_no_commit_that_it_could_not_confirm)
     assert_int_equal(run_bisect("bbbb", &builds).state, BISECT_FAILS_THROUGHOUT);
     g_autofree char *hopeless = g_strnfill(1000, 's');
     assert_int_equal(run_bisect(hopeless, &builds).state, BISECT_INCONCLUSIVE);
-    assert_int_equal(builds, BISECT_MAX_PROBES);
+    assert_int_equal(builds, BISECT_MAX_BUILDS);
 }
 
-static void assert_line(const Lineage *lineage, const char *landmark, const char *expected)
+static void assert_line(const CommitGraph *commit_graph, const char *landmark, const char *expected)
 {
     g_autoptr(GPtrArray) landmarks = g_ptr_array_new();
     g_ptr_array_add(landmarks, (char *)landmark);
-    g_autoptr(GPtrArray) line = lineage_line(lineage, "merge", landmarks);
+    g_autoptr(GPtrArray) line = commit_graph_chain(commit_graph, "merge", landmarks);
     g_ptr_array_add(line, NULL);
     g_autofree char *text = g_strjoinv(" ", (char **)line->pdata);
     assert_string_equal(text, expected);
@@ -55,14 +55,14 @@ static void assert_line(const Lineage *lineage, const char *landmark, const char
 
 TEST(a_line_leaves_first_parents_only_to_pass_through_what_was_built)
 {
-    g_autoptr(Lineage) lineage = lineage_new();
-    lineage_add(lineage, "merge", "mine theirs");
-    lineage_add(lineage, "mine", "root");
-    lineage_add(lineage, "theirs", "root");
-    lineage_add(lineage, "root", "");
-    assert_line(lineage, "root", "merge mine root");
-    assert_line(lineage, "theirs", "merge theirs root");
-    assert_line(lineage, "dropped", "merge mine root");
+    g_autoptr(CommitGraph) commit_graph = commit_graph_new();
+    commit_graph_add(commit_graph, "merge", "mine theirs");
+    commit_graph_add(commit_graph, "mine", "root");
+    commit_graph_add(commit_graph, "theirs", "root");
+    commit_graph_add(commit_graph, "root", "");
+    assert_line(commit_graph, "root", "merge mine root");
+    assert_line(commit_graph, "theirs", "merge theirs root");
+    assert_line(commit_graph, "dropped", "merge mine root");
 }
 
 static Cell *add_cell(GPtrArray *cells, const char *sm, CellState state)
@@ -98,19 +98,20 @@ TEST(a_test_that_was_skipped_flaky_or_never_reached_is_evidence_for_neither_side
     add_test(outcome, "passes", TEST_PASSED, FALSE);
     add_test(outcome, "skips", TEST_SKIPPED, FALSE);
     add_test(outcome, "flakes", TEST_FAILED, TRUE);
-    g_autoptr(Picture) picture = picture_new(cells);
+    g_autoptr(ResultSummary) result_summary = result_summary_new(cells);
 
     static const struct {
         const char *test;
-        Sign sign;
-    } CASES[] = {{"fails", SIGN_STRUCK},
-                 {"passes", SIGN_SPARED},
-                 {"skips", SIGN_NONE},
-                 {"flakes", SIGN_NONE},
-                 {"unreached", SIGN_NONE}};
+        FailureStatus sign;
+    } CASES[] = {{"fails", FAILURE_PRESENT},
+                 {"passes", FAILURE_ABSENT},
+                 {"skips", FAILURE_UNDECIDED},
+                 {"flakes", FAILURE_UNDECIDED},
+                 {"unreached", FAILURE_UNDECIDED}};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++)
-        assert_int_equal(picture_sign(picture, 0, &(Fault){CASES[i].test, STEP_TEST, CASES[i].test}),
-                         CASES[i].sign);
+        assert_int_equal(
+            result_summary_status(result_summary, 0, &(FailureKey){CASES[i].test, STEP_TEST, CASES[i].test}),
+            CASES[i].sign);
 }
 
 TEST(the_support_table_splits_fat_cells_and_lets_a_failure_outweigh_a_pass)
@@ -125,9 +126,9 @@ TEST(the_support_table_splits_fat_cells_and_lets_a_failure_outweigh_a_pass)
     add_cell(cells, "60", CELL_PASSED)->outcome.evidence = EVIDENCE_RAN_JIT;
     add_cell(cells, "75", CELL_PASSED)->outcome.evidence = EVIDENCE_RAN_JIT;
 
-    g_autoptr(GPtrArray) entries = support_find(cells);
+    g_autoptr(GPtrArray) entries = support_table_entries(cells);
     g_autoptr(GHashTable) current = g_hash_table_new(g_int64_hash, g_int64_equal);
-    g_autofree char *table = support_to_markdown(entries, current);
+    g_autofree char *table = support_table_to_markdown(entries, current);
     assert_contains(table, "| sm_60 | sm_75 | sm_80 | sm_90 | sm_100 |");
     assert_contains(table, "| failed † | ran-jit † | compiled † | ran † | link-checked † |");
 }

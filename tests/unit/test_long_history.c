@@ -1,9 +1,9 @@
 /* A history that is longer than any one question reads of it gives the answers of the whole. */
 #include "daemon/store/branches.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/comparisons.h"
 #include "daemon/store/projects.h"
-#include "daemon/store/queue.h"
 #include "daemon/store/regressions.h"
 #include "runners/job/workspace.h"
 #include "tests/unit/unit.h"
@@ -40,10 +40,10 @@ static gint64 build_at(const Story *story, int commit, const char *ref, CellStat
     source->ref = g_strdup(ref);
     source->commit = g_strdup_printf("%d", commit);
     g_autofree char *ancestry = ancestry_of(commit), *of_ref = ref ? ancestry_of(story->tip) : NULL;
-    gint64 id = store_queue_build(story->store, story->project, &(Order){.ref = (char *)ref}, NULL);
+    gint64 id = store_queue_build(story->store, story->project, &(BuildRequest){.ref = (char *)ref}, NULL);
     assert_true(store_plan_build(story->store, id, source, ancestry, of_ref, "build: make", cells, NULL));
-    g_autoptr(Build) build = store_find_build(story->store, id, SIGHT_ALL, NULL);
-    build->state = build_judge(build->cells, REQUIRE_NONE, &build->reason);
+    g_autoptr(Build) build = store_find_build(story->store, id, VISIBILITY_ALL, NULL);
+    build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
     assert_true(store_finish_build(story->store, build, NULL));
     return id;
 }
@@ -63,7 +63,7 @@ static void pass_time(Story *story, int commits, CellState state)
 /* `expected` has "GOOD..BAD FIX, " for each episode. */
 static void assert_episodes(const Story *story, const char *expected)
 {
-    g_autoptr(json_t) regression = store_find_regression(story->store, 1, SIGHT_ALL, NULL);
+    g_autoptr(json_t) regression = store_find_regression(story->store, 1, VISIBILITY_ALL, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
     size_t i;
     const json_t *episode;
@@ -103,7 +103,7 @@ static void what_lies_far_back_is_read_when_it_matters(void **state)
     assert_episodes(story, "1..2 open, ");
     g_autoptr(json_t) comparison = store_compare_builds(story->store, later, 0, NULL);
     assert_int_equal(decode_integer(comparison, "base"), broken);
-    g_autoptr(Build) build = store_find_build(story->store, later, SIGHT_ALL, NULL);
+    g_autoptr(Build) build = store_find_build(story->store, later, VISIBILITY_ALL, NULL);
     g_autoptr(json_t) nearest = store_find_nearest(story->store, build->cells->pdata[0], NULL);
     assert_string_equal(peek_text(json_object_get(nearest, "earlier"), "commit"), "1");
 
@@ -118,8 +118,9 @@ static void what_lies_far_back_is_read_when_it_matters(void **state)
     /* A build that is announced this late does not become the tip. */
     build_at(story, 2, "refs/heads/main", CELL_FAILED);
     assert_episodes(story, fixed);
-    g_autoptr(Standing) standing = store_find_standing(story->store, story->project, "main", NULL);
-    assert_int_equal(standing->failed, 0);
+    g_autoptr(BranchStatus) branch_status =
+        store_find_branch_status(story->store, story->project, "main", NULL);
+    assert_int_equal(branch_status->failed, 0);
 }
 
 static int begin(void **state)
@@ -127,7 +128,7 @@ static int begin(void **state)
     g_autofree char *folder = g_dir_make_tmp("heddle-XXXXXX", NULL);
     Story *story = *state = g_new0(Story, 1);
     Project project = {.name = "p", .url = "nowhere"};
-    story->store = store_open(folder, STORE_THROWAWAY, NULL);
+    story->store = store_open(folder, STORE_TEMPORARY, NULL);
     gboolean saved = story->store && store_save_project(story->store, &project, NULL);
     story->project = project.id;
     return !saved;

@@ -2,8 +2,8 @@
 #include "tests/unit/unit.h"
 
 #include "daemon/config/config.h"
-#include "matrix/recipe/components.h"
-#include "runners/system/tree.h"
+#include "matrix/recipe/toolkit_components.h"
+#include "runners/system/fs.h"
 
 #include <glib/gstdio.h>
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* Our lists of archives, held against NVIDIA's own manifests. */
 #include "tests/unit/unit.h"
 
-#include "matrix/recipe/components.h"
-#include "runners/system/tree.h"
-#include "runners/toolchain/nvidia.h"
+#include "matrix/recipe/toolkit_components.h"
+#include "runners/system/fs.h"
+#include "runners/toolchain/nvidia_archives.h"
 
 /* Tools, documents and parts of the driver: nothing that a build compiles or links with. OpenCL is not CUDA.
  */
@@ -13,9 +13,10 @@ static const char LEFT_OUT[] =
 
 static json_t *choose(const json_t *manifest, const char *name, const Platform *platform, const char *part)
 {
-    g_autoptr(Wish) wish = wish_new(name, platform, (char *[]){(char *)part, NULL}, NULL);
+    g_autoptr(ToolchainRequest) request =
+        toolchain_request_new(name, platform, (char *[]){(char *)part, NULL}, NULL);
     g_autoptr(json_t) licences = json_object();
-    return nvidia_choose_archives(manifest, wish, licences, NULL);
+    return nvidia_archives_choose(manifest, request, licences, NULL);
 }
 
 static gboolean has_archive(const json_t *files, const json_t *manifest, const char *key,
@@ -60,7 +61,7 @@ TEST(every_library_of_a_release_can_be_installed)
         print_message("set HEDDLE_NVIDIA_MANIFESTS to a folder of NVIDIA's redistrib_X.Y.Z.json\n");
         skip();
     }
-    g_auto(GStrv) paths = tree_match(folder, "redistrib_*.json");
+    g_auto(GStrv) paths = fs_glob(folder, "redistrib_*.json");
     assert_non_null(paths[0]);
     for (GStrv path = paths; *path; path++)
         check_manifest(*path);

@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
+#include "matrix/recipe/normalize.h"
 #include "matrix/recipe/recipe.h"
-#include "matrix/recipe/spelling.h"
 
 static Recipe *parse(const char *text)
 {
@@ -125,7 +125,7 @@ TEST(each_value_has_one_spelling)
         {"std", " C++ ", " C++ "},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *value = spell_value(CASES[i][0], CASES[i][1], NULL);
+        g_autofree char *value = normalize_axis_value(CASES[i][0], CASES[i][1], NULL);
         assert_non_null(value);
         assert_string_equal(value, CASES[i][2]);
     }

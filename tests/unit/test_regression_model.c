@@ -1,7 +1,7 @@
 /* Random histories go through the real store, which must agree with a model of the rules after each build. */
+#include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"
-#include "daemon/store/queue.h"
 #include "daemon/store/regressions.h"
 #include "runners/job/workspace.h"
 #include "tests/unit/unit.h"
@@ -162,15 +162,16 @@ static void plan(Store *store, gint64 project, Story *story, int build)
     source->commit = g_strdup(hash_of(story->commits[build]));
     g_autofree char *ancestry =
         g_strdup_printf("%s %s\n", source->commit, hash_of(story->parents[story->commits[build]]));
-    story->ids[build] = store_queue_build(store, project, &(Order){.ref = "main", .cells = wanted}, NULL);
+    story->ids[build] =
+        store_queue_build(store, project, &(BuildRequest){.ref = "main", .cells = wanted}, NULL);
     assert_true(
         store_plan_build(store, story->ids[build], source, ancestry, NULL, "build: make", cells, NULL));
 }
 
 static void finish(Store *store, Story *story, int at)
 {
-    g_autoptr(Build) build = store_find_build(store, story->ids[at], SIGHT_ALL, NULL);
-    build->state = build_judge(build->cells, REQUIRE_NONE, &build->reason);
+    g_autoptr(Build) build = store_find_build(store, story->ids[at], VISIBILITY_ALL, NULL);
+    build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
     assert_true(store_finish_build(store, build, NULL));
     story->finished[at] = TRUE;
 }
@@ -180,7 +181,7 @@ static json_t *find_regression(Store *store, gint64 project, Fate fault)
     RegressionFilter filter = {.project = project,
                                .signature = fault == FAILS_BUILD ? STEP_BUILD : STEP_GPU_TEST};
     g_autoptr(GPtrArray) found =
-        store_list_regressions(store, &filter, SIGHT_ALL, &(Page){G_MAXINT64, 5}, NULL);
+        store_list_regressions(store, &filter, VISIBILITY_ALL, &(Page){G_MAXINT64, 5}, NULL);
     assert_in_range(found->len, 0, 1);
     return found->len ? g_ptr_array_steal_index(found, 0) : NULL;
 }
@@ -283,7 +284,7 @@ static void a_force_push_neither_opens_nor_closes_one_without_evidence(void **st
 static int open_store(void **store)
 {
     g_autofree char *folder = g_dir_make_tmp("heddle-XXXXXX", NULL);
-    return !(*store = store_open(folder, STORE_THROWAWAY, NULL));
+    return !(*store = store_open(folder, STORE_TEMPORARY, NULL));
 }
 
 static int close_store(void **store)

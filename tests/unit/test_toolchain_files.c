@@ -1,10 +1,10 @@
 /* Probes, relocation and unpacking, each in a folder of its own. */
-#include "runners/system/program.h"
+#include "runners/system/subprocess.h"
 #include "tests/unit/unit.h"
 
-#include "runners/system/tree.h"
-#include "runners/toolchain/prefix.h"
-#include "runners/toolchain/probe.h"
+#include "runners/system/fs.h"
+#include "runners/toolchain/conda_prefix.h"
+#include "runners/toolchain/probe_cache.h"
 #include "runners/toolchain/toolchains.h"
 #include "runners/toolchain/unpack.h"
 
@@ -25,7 +25,7 @@ static int enter_folder(G_GNUC_UNUSED void **state)
 
 static int leave_folder(G_GNUC_UNUSED void **state)
 {
-    gboolean removed = chdir("/") == 0 && tree_remove(folder, NULL);
+    gboolean removed = chdir("/") == 0 && fs_remove(folder, NULL);
     free(folder);
     return !removed;
 }
@@ -51,7 +51,7 @@ static json_t *ask_contents(const char *const *files, GError **error)
 static void assert_probe(const char *expected, int asked)
 {
     g_autoptr(json_t) answer =
-        probe_cached(folder, "contents", (const char *[]){"tool", NULL}, ask_contents, NULL);
+        probe_cache_get(folder, "contents", (const char *[]){"tool", NULL}, ask_contents, NULL);
     assert_int_equal(g_strcmp0(json_string_value(answer), expected), 0);
     assert_int_equal(times_asked, asked);
 }
@@ -77,7 +77,7 @@ TEST(a_probe_is_repeated_exactly_when_its_file_has_changed)
     close(file);
     assert_probe("two", 4);
 
-    g_auto(GStrv) kept = tree_match(folder, "cache/probes/*");
+    g_auto(GStrv) kept = fs_glob(folder, "cache/probes/*");
     for (char **path = kept; *path; path++)
         g_file_set_contents(*path, "\"cut sho", -1, NULL);
     assert_probe("two", 5);
@@ -86,13 +86,13 @@ TEST(a_probe_is_repeated_exactly_when_its_file_has_changed)
 TEST(a_silent_program_is_stopped)
 {
     g_autoptr(GError) error = NULL;
-    assert_null(program_run_with((const char *[]){"/bin/sleep", "600", NULL}, NULL, 1, &error));
+    assert_null(subprocess_run_with((const char *[]){"/bin/sleep", "600", NULL}, NULL, 1, &error));
     assert_contains(error->message, "/bin/sleep failed");
 }
 
 TEST(relocation_shrinks_text_and_pads_binaries)
 {
-    tree_make("conda-meta", NULL);
+    fs_make_folder("conda-meta", NULL);
     g_file_set_contents(
         "conda-meta/a.json",
         "{\"paths_data\": {\"paths\": [{\"_path\": \"text\", \"prefix_placeholder\": \"x\"},"
@@ -103,7 +103,7 @@ TEST(relocation_shrinks_text_and_pads_binaries)
     g_file_set_contents("text", text, length, NULL);
     g_file_set_contents("binary", g_strdelimit(text, "|", '\0'), length, NULL);
 
-    assert_true(prefix_relocate(folder, "/m", NULL));
+    assert_true(conda_prefix_relocate(folder, "/m", NULL));
     assert_holds("text", "/m/lib:/m/bin|rest", strlen("/m/lib:/m/bin|rest"));
     g_autofree char *padded = g_malloc0(length + 1);
     strcpy(padded, "/m/lib:/m/bin");
@@ -132,7 +132,7 @@ static gboolean pack_and_unpack(const Entry *entries, GError **error)
     }
     archive_write_free(writer);
     g_autofree char *root = g_build_filename(folder, "root", NULL);
-    return tree_remove(root, NULL) && tree_make(root, NULL) && unpack("archive.tar", root, error);
+    return fs_remove(root, NULL) && fs_make_folder(root, NULL) && unpack("archive.tar", root, error);
 }
 
 TEST(an_archive_loses_its_top_folder_and_keeps_its_links)
@@ -167,7 +167,7 @@ TEST(an_archive_cannot_reach_outside_its_folder)
         g_autoptr(GError) error = NULL;
         if (pack_and_unpack(CASES[i], &error))
             fail_msg("case %zu was unpacked", i);
-        assert_false(tree_has(folder, "outside"));
+        assert_false(fs_exists(folder, "outside"));
     }
 }
 

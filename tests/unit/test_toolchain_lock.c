@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "matrix/model/error.h"
-#include "runners/toolchain/lock.h"
+#include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/platform.h"
 #include "runners/toolchain/toolchains.h"
 
@@ -13,18 +13,18 @@
 static json_t *parse(const char *quoted, GError **error)
 {
     g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
-    return lock_parse(text, error);
+    return lock_file_parse(text, error);
 }
 
 TEST(a_lock_saved_with_a_bom_and_crlf_reads_the_same)
 {
     g_autoptr(json_t) clean = parse(TOOLKIT("conda-forge", "linux-64/x264-1!164-h1_2.tar.bz2", HASH), NULL);
     assert_non_null(clean);
-    g_autofree char *text = lock_to_text(clean);
+    g_autofree char *text = lock_file_to_text(clean);
     g_autoptr(GString) saved = g_string_new(text);
     g_string_replace(saved, "\n", "\r\n", 0);
     g_string_prepend(saved, "\xef\xbb\xbf");
-    g_autoptr(json_t) again = lock_parse(saved->str, NULL);
+    g_autoptr(json_t) again = lock_file_parse(saved->str, NULL);
     assert_true(json_equal(clean, again));
 }
 
@@ -61,7 +61,7 @@ TEST(a_lock_past_the_limit_is_refused)
 {
     g_autofree char *text = g_strnfill(LOCK_MAX_BYTES + 1, ' ');
     g_autoptr(GError) error = NULL;
-    assert_null(lock_parse(text, &error));
+    assert_null(lock_file_parse(text, &error));
     assert_contains(error->message, "larger than 1 MiB");
 }
 
@@ -88,12 +88,12 @@ TEST(the_lock_of_a_cell_is_valid_and_holds_only_its_own_toolchains)
     axes_set(axes, AXIS_CPU, "aarch64");
 
     g_autoptr(json_t) made = toolchains_lock_cell(inventory, axes);
-    g_autofree char *text = lock_to_text(made);
-    g_autoptr(json_t) lock = lock_parse(text, NULL);
+    g_autofree char *text = lock_file_to_text(made);
+    g_autoptr(json_t) lock = lock_file_parse(text, NULL);
     assert_null(strstr(text, "somewhere"));
-    assert_int_equal(json_object_size(lock_pins(lock)), 2);
-    assert_non_null(json_object_get(lock_pins(lock), "cuda-12.9"));
-    assert_non_null(json_object_get(lock_pins(lock), "gcc-12/aarch64"));
+    assert_int_equal(json_object_size(lock_file_pins(lock)), 2);
+    assert_non_null(json_object_get(lock_file_pins(lock), "cuda-12.9"));
+    assert_non_null(json_object_get(lock_file_pins(lock), "gcc-12/aarch64"));
 }
 
 int main(void)

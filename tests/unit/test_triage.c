@@ -169,8 +169,8 @@ TEST(a_tolerance_failure_keeps_its_error_and_its_limit)
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(GPtrArray) failures = triage_text(CASES[i].log, NULL, NULL, TRUE);
         const Failure *failure = FIRST(failures);
-        if (failures->len != 1 || failure->category != CATEGORY_NUMERICAL_TOLERANCE || !failure->has_margin ||
-            fabs(failure->observed - CASES[i].observed) > 1e-12 ||
+        if (failures->len != 1 || failure->category != CATEGORY_NUMERICAL_TOLERANCE ||
+            !failure->has_tolerance || fabs(failure->observed - CASES[i].observed) > 1e-12 ||
             fabs(failure->limit - CASES[i].limit) > 1e-12)
             fail_msg("%g and %g from %s", failure->observed, failure->limit, CASES[i].log);
     }
@@ -288,9 +288,11 @@ TEST(a_pattern_that_backtracks_for_ever_does_not_stop_the_rest)
 TEST(what_the_runner_saw_is_signed_by_subject_and_file_name)
 {
     g_autoptr(Failure) here =
-        triage_witness(CATEGORY_OUT_OF_MEMORY, "cicc", "/src/a/k.cu", "killed at 1 GB", 9);
-    g_autoptr(Failure) there = triage_witness(CATEGORY_OUT_OF_MEMORY, "cicc", "k.cu", "killed at 2 GB", 70);
-    g_autoptr(Failure) other = triage_witness(CATEGORY_OUT_OF_MEMORY, "ptxas", "k.cu", "killed at 1 GB", 9);
+        triage_runner_failure(CATEGORY_OUT_OF_MEMORY, "cicc", "/src/a/k.cu", "killed at 1 GB", 9);
+    g_autoptr(Failure) there =
+        triage_runner_failure(CATEGORY_OUT_OF_MEMORY, "cicc", "k.cu", "killed at 2 GB", 70);
+    g_autoptr(Failure) other =
+        triage_runner_failure(CATEGORY_OUT_OF_MEMORY, "ptxas", "k.cu", "killed at 1 GB", 9);
     assert_string_equal(here->signature, there->signature);
     assert_string_not_equal(here->signature, other->signature);
     assert_contains(here->hint, "limits.memory");

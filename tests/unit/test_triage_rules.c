@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "matrix/model/each.h"
-#include "matrix/triage/literals.h"
+#include "matrix/triage/regex_literals.h"
 #include "matrix/triage/rules.h"
 
 static void assert_compiles(Pattern *pattern)
@@ -13,20 +13,20 @@ static void assert_compiles(Pattern *pattern)
 
 TEST(every_built_in_pattern_compiles)
 {
-    const Rulebook *book = rulebook_get();
-    EACH (const Rule, rule, book->rules->rules) {
+    const BuiltinRules *builtin = builtin_rules_get();
+    EACH (const Rule, rule, builtin->rules->rules) {
         assert_compiles(rule->pattern);
         assert_compiles(rule->file);
     }
-    EACH (const Form, form, book->forms)
-        assert_compiles(form->pattern);
-    EACH (const Topic, topic, book->topics)
+    EACH (const DiagnosticFormat, format, builtin->formats)
+        assert_compiles(format->pattern);
+    EACH (const KeywordRule, topic, builtin->keyword_rules)
         assert_compiles(topic->pattern);
-    EACH (Pattern, margin, book->margins)
-        assert_compiles(margin);
-    Pattern *others[] = {book->prefix,      book->severity, book->noise,   book->hedge,
-                         book->prose,       book->place,    book->routine, book->finale,
-                         book->imprecision, book->lead_in,  book->logged,  book->wants_card};
+    EACH (Pattern, tolerance, builtin->tolerances)
+        assert_compiles(tolerance);
+    Pattern *others[] = {builtin->prefix,      builtin->severity, builtin->noise,   builtin->hedge,
+                         builtin->prose,       builtin->place,    builtin->routine, builtin->finale,
+                         builtin->imprecision, builtin->lead_in,  builtin->logged,  builtin->wants_card};
     for (gsize i = 0; i < G_N_ELEMENTS(others); i++)
         assert_compiles(others[i]);
 }
@@ -35,28 +35,28 @@ TEST(every_built_in_pattern_compiles)
 TEST(every_built_in_rule_has_a_literal_or_waits_for_another)
 {
     int lacking = 0;
-    EACH (const Rule, rule, rulebook_get()->rules->rules) {
-        g_autoptr(GPtrArray) literals = literals_required(pattern_source(rule->pattern));
+    EACH (const Rule, rule, builtin_rules_get()->rules->rules) {
+        g_autoptr(GPtrArray) literals = regex_literals_required(pattern_source(rule->pattern));
         if (!literals && !rule->from && !rule->after && !rule->within &&
             !strstr(pattern_source(rule->pattern), "^\\+ ")) {
             print_error("no literal in %s\n", pattern_source(rule->pattern));
             lacking++;
         }
     }
-    g_autoptr(GPtrArray) severities = literals_required(pattern_source(rulebook_get()->severity));
+    g_autoptr(GPtrArray) severities = regex_literals_required(pattern_source(builtin_rules_get()->severity));
     assert_non_null(severities);
     assert_int_equal(lacking, 0);
 }
 
 TEST(the_tables_and_categories_that_rules_name_exist)
 {
-    const Rulebook *book = rulebook_get();
-    EACH (const Rule, rule, book->rules->rules) {
+    const BuiltinRules *builtin = builtin_rules_get();
+    EACH (const Rule, rule, builtin->rules->rules) {
         if (!rule->lookup)
             continue;
-        const Node *table = node_get(book->knowledge, rule->lookup);
+        const YamlNode *table = node_get(builtin->cuda_facts, rule->lookup);
         assert_non_null(table);
-        EACH (const Node, entry, table->items) {
+        EACH (const YamlNode, entry, table->items) {
             const char *category = rule_text(entry, "category");
             assert_true(!category || g_strv_contains(CATEGORY_NAMES, category));
             assert_non_null(rule_text(entry, "hint"));
@@ -87,7 +87,7 @@ TEST(literals_are_those_that_every_match_must_hold)
         {"long(*ACCEPT)longer text", NULL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autoptr(GPtrArray) literals = literals_required(CASES[i][0]);
+        g_autoptr(GPtrArray) literals = regex_literals_required(CASES[i][0]);
         if (literals)
             g_ptr_array_add(literals, NULL);
         g_autofree char *joined = literals ? g_strjoinv("|", (char **)literals->pdata) : NULL;

@@ -64,7 +64,7 @@ int new_stat(const char *path, struct stat *status)
     if (result != 0)
         return result;
     char name[MAX_PATH_BYTES];
-    snprintf(name, sizeof name, KIT_MOUNT "/" KIT_TMPDIR "/" PRELOAD_SOURCE_COPY,
+    snprintf(name, sizeof name, WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR "/" PRELOAD_SOURCE_COPY,
              (unsigned long)status->st_dev, (unsigned long)status->st_ino);
     struct stat copy;
     if (is_program("ptxas"))

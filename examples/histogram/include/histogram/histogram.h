@@ -10,10 +10,12 @@
 #define HISTOGRAM_EVERYWHERE
 #endif
 
-namespace histogram {
+namespace histogram
+{
 
 // Bins of equal width that cover [low, high).
-class Bins {
+class Bins
+{
   public:
     // A block keeps its own counts in shared memory, where this many take 16 KiB.
     static constexpr int max_count = 4096;
@@ -22,7 +24,10 @@ class Bins {
     // Throws std::invalid_argument unless the range is finite and not empty, and 1 <= count <= max_count.
     Bins(float low, float high, int count);
 
-    HISTOGRAM_EVERYWHERE int count() const { return count_; }
+    HISTOGRAM_EVERYWHERE int count() const
+    {
+        return count_;
+    }
 
     // The bin of a value, or `outside`, which is also where NaN goes.
     HISTOGRAM_EVERYWHERE int find(float value) const

@@ -1,0 +1,24 @@
+/* The arguments that `run` and `plan` share: which project, and which of its cells. */
+#pragma once
+
+#include "daemon/config/config.h"
+#include "daemon/store/build_queue.h"
+
+typedef struct {
+    Config *config;
+    char *url; /* or an absolute path */
+    BuildRequest *build_request;
+    gboolean json, no_gpu, twice;
+} RunArgs;
+
+gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **argv, GError **error);
+void run_args_clear(RunArgs *args);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunArgs, run_args_clear)
+
+/* What someone typed for a repository, with a path made absolute. The caller frees it. */
+char *run_args_resolve_url(const char *typed);
+/* The text of a recipe file, once it is known to be right. The caller frees it. */
+char *run_args_read_recipe(const char *path, GError **error);
+/* Replaces the configuration's number of slots by that of --slots, unless that is SLOTS_UNSET. */
+gboolean run_args_apply_slots(Config *config, int slots, GError **error);
+#define SLOTS_UNSET G_MININT

@@ -1,0 +1,72 @@
+/* The roles in which Heddle starts itself. */
+#include "daemon/cli/commands.h"
+#include "matrix/model/secret_mask.h"
+#include "runners/backend/remote/agent.h"
+#include "runners/backend/slurm/client.h"
+#include "runners/backend/slurm/srun.h"
+#include "runners/checkout/ref_listing.h"
+#include "runners/gpu/card_check.h"
+#include "runners/gpu/nvml.h"
+#include "runners/job/execute.h"
+#include "runners/job/prepare.h"
+#include "runners/system/proxy_variables.h"
+#include "runners/system/worker.h"
+
+#include <stdio.h>
+
+static json_t *answer_job(const json_t *request)
+{
+    g_autoptr(Job) job = job_from_json(request);
+    g_auto(JobResult) result;
+    job_execute(job, &result);
+    json_t *answer = job_result_to_json(&result);
+    g_auto(GStrv) masked = proxy_variables_secrets(job->secrets);
+    secret_mask_json(masked, answer);
+    return answer;
+}
+
+ExitStatus command_job_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(answer_job, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_prepare_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(prepare_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_ref_listing_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(ref_listing_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_gpu_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, G_GNUC_UNUSED GError **error)
+{
+    /* There is nothing to ask, but whoever writes a request must not find the pipe closed. */
+    while (getchar() != EOF)
+        continue;
+    g_autoptr(GpuInventory) gpu_inventory = nvml_query_cards();
+    g_autoptr(json_t) answer = gpu_inventory_to_json(gpu_inventory);
+    cli_print_json(answer);
+    return EXIT_PASSED;
+}
+
+ExitStatus command_card_check_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(card_check_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_node_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return agent_serve(error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_srun_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(srun_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_squeue_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(slurm_answer_queue_poll, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}

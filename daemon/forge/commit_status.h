@@ -1,0 +1,15 @@
+/* A build as a commit status, in each forge's terms and within its limits. */
+#pragma once
+
+#include "daemon/forge/forge.h"
+#include "daemon/forge/outgoing_request.h"
+#include "daemon/store/outbox.h"
+#include "matrix/verdict/build.h"
+
+/* "missing-header where cuda >= 12.9 (12 of 39 cells)", in at most `limit` characters, none of which takes
+ * four bytes. The caller frees it. */
+char *commit_status_describe(const Build *build, int limit);
+
+/* `site` is the dashboard's address, with no final slash. */
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build,
+                                       const StatusBuild *status_build, const char *commit, const char *site);

@@ -1,0 +1,37 @@
+#include "daemon/forge/outbox_render.h"
+
+#include "daemon/forge/commit_status.h"
+#include "daemon/forge/notification.h"
+#include "daemon/store/builds.h"
+#include "daemon/store/projects.h"
+#include "daemon/store/regressions.h"
+
+static OutgoingRequest *render_status(Store *store, const OutboxMessage *message, const char *site,
+                                      GError **error)
+{
+    g_autoptr(Project) project = store_find_project(store, message->project, VISIBILITY_ALL, error);
+    StatusBuild status_build;
+    if (!project || !forge_posts_statuses(project->forge) ||
+        !store_find_status_build(store, message->project, message->commit, &status_build, error) ||
+        !status_build.build)
+        return NULL;
+    g_autoptr(Build) build = store_find_build(store, status_build.build, VISIBILITY_ALL, error);
+    return build ? commit_status_request(project->forge, build, &status_build, message->commit, site) : NULL;
+}
+
+static OutgoingRequest *render_notification(Store *store, const OutboxMessage *message, const char *site,
+                                            GError **error)
+{
+    g_autoptr(Listener) listener = store_find_listener(store, message->listener, error);
+    g_autoptr(json_t) regression =
+        listener ? store_find_regression(store, message->regression, VISIBILITY_ALL, error) : NULL;
+    return regression && !decode_boolean(regression, "muted")
+               ? notification_request(listener, message, regression, site)
+               : NULL;
+}
+
+OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,
+                                       GError **error)
+{
+    return (message->commit ? render_status : render_notification)(store, message, site, error);
+}

@@ -1,0 +1,102 @@
+#include "daemon/forge/outgoing_request.h"
+
+#include <curl/curl.h>
+
+#define LONGEST_PAUSE_SECONDS (2 * 3600)
+/* What GitHub asks for when it names no time. */
+#define UNSTATED_PAUSE_SECONDS 60
+#define MOST_QUOTED 200
+
+OutgoingRequest *outgoing_request_new(char *url, char *authorization, json_t *body, char *text)
+{
+    OutgoingRequest *outgoing = g_new(OutgoingRequest, 1);
+    *outgoing = (OutgoingRequest){
+        .url = url, .authorization = authorization, .body = encode_document(body), .text = text};
+    json_decref(body);
+    /* A forge counts requests by token, and a listener by address. */
+    const char *path = strchr(strstr(url, "://") + strlen("://"), '/');
+    g_autofree char *counted = authorization && path
+                                   ? g_strdup_printf("%.*s %s", (int)(path - url), url, authorization)
+                                   : g_strdup(url);
+    outgoing->limit_group = g_compute_checksum_for_string(G_CHECKSUM_SHA256, counted, -1);
+    return outgoing;
+}
+
+void outgoing_request_free(OutgoingRequest *outgoing)
+{
+    g_free(outgoing->url);
+    g_free(outgoing->authorization);
+    g_free(outgoing->body);
+    g_free(outgoing->text);
+    g_free(outgoing->limit_group);
+    g_free(outgoing);
+}
+
+static gboolean is_used_up(const Response *response)
+{
+    return g_strcmp0(response->remaining, "0") == 0;
+}
+
+static gboolean is_rate_limit(const Response *response)
+{
+    return response->status == 429 ||
+           (response->status == 403 &&
+            (response->retry_after || is_used_up(response) || strstr(response->body, "rate limit")));
+}
+
+SendResult response_classify(const Response *response)
+{
+    long status = response->status;
+    /* GitLab refuses a pending or running state when the commit is in one already, which is all we want. */
+    if (status / 100 == 2 || (status == 400 && strstr(response->body, "Cannot transition status")))
+        return SEND_DELIVERED;
+    if (status == 0 || status == 401 || status >= 500 || is_rate_limit(response))
+        return SEND_UNREACHABLE;
+    /* The rest are mended by a setting, or by waiting, as 409 is. */
+    return status == 400 || status == 410 || status == 413 || status == 422 ? SEND_REFUSED : SEND_RETRY;
+}
+
+gint64 response_paused_until(const Response *response, gint64 now)
+{
+    gint64 seconds = 0;
+    if (response->retry_after) {
+        if (!g_ascii_string_to_signed(response->retry_after, 10, 0, G_MAXINT64, &seconds, NULL))
+            seconds = curl_getdate(response->retry_after, NULL) - now / 1000;
+    } else if (is_used_up(response) && response->reset &&
+               g_ascii_string_to_signed(response->reset, 10, 0, G_MAXINT64, &seconds, NULL)) {
+        seconds -= now / 1000;
+    } else if (is_rate_limit(response)) {
+        seconds = UNSTATED_PAUSE_SECONDS;
+    }
+    return seconds > 0 ? now + MIN(seconds, LONGEST_PAUSE_SECONDS) * 1000 : 0;
+}
+
+static const char *advice_for(const Response *response, const OutgoingRequest *outgoing)
+{
+    if (is_rate_limit(response))
+        return "; that is its rate limit";
+    if (response->status / 100 == 3)
+        return "; redirects are not followed, so give the address that it has moved to";
+    if (outgoing->authorization && (response->status == 401 || response->status == 403))
+        return "; check that forge.token is current and may write commit statuses";
+    if (outgoing->authorization && response->status == 404)
+        return "; check forge.api_url and forge.repo, and that forge.token can see the repository";
+    return "";
+}
+
+char *response_explain(const Response *response, const OutgoingRequest *outgoing)
+{
+    g_autoptr(json_t) json = json_loads(response->body, 0, NULL);
+    g_autoptr(GString) message = g_string_new(peek_text(json, "message"));
+    /* Some servers quote the token that they did not like. */
+    if (outgoing->authorization)
+        g_string_replace(message, strrchr(outgoing->authorization, ' ') + 1, "***", 0);
+    g_autofree char *quoted = g_utf8_make_valid(message->str, MIN((gssize)message->len, MOST_QUOTED));
+    return g_strdup_printf("the server answered %ld%s%s%s", response->status, *quoted ? ": " : "", quoted,
+                           advice_for(response, outgoing));
+}
+
+gint64 back_off_ms(int failures, gint64 most_ms)
+{
+    return MIN((gint64)500 << CLAMP(failures, 1, 30), most_ms);
+}

@@ -1,8 +1,0 @@
-/* Reads the bodies that forges send. No address in one is ever used. */
-#pragma once
-
-#include "daemon/forge/news.h"
-
-/* `event` is the value of the forge's event header, or NULL. A body that lacks what its event needs is a
- * HEDDLE_ERROR_USAGE. */
-News *payload_read(ForgeType type, const char *event, const json_t *body, GError **error);

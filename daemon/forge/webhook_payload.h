@@ -1,0 +1,8 @@
+/* Reads the bodies that forges send. No address in one is ever used. */
+#pragma once
+
+#include "daemon/forge/forge_event.h"
+
+/* `event` is the value of the forge's event header, or NULL. A body that lacks what its event needs is a
+ * HEDDLE_ERROR_USAGE. */
+ForgeEvent *webhook_payload_read(ForgeType type, const char *event, const json_t *body, GError **error);

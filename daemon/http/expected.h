@@ -1,8 +1,0 @@
-/* The `expected` member of a change, with which a client avoids overwriting what it has not seen. */
-#pragma once
-
-#include "matrix/model/codec.h"
-
-/* Fails with a conflict unless each member of `expected`, which may be NULL, equals that of `current`. A name
- * such as "forge.repo" reaches into an object, and a member that is absent counts as null. */
-gboolean expected_check(const json_t *expected, const json_t *current, GError **error);

@@ -1,0 +1,240 @@
+/* An open build's preparation and verdict. Its jobs are in build_jobs.c. */
+#include "daemon/scheduler/active_build_private.h"
+
+#include "daemon/scheduler/build_settings.h"
+#include "daemon/scheduler/forecast_file.h"
+#include "daemon/store/builds.h"
+#include "matrix/model/each.h"
+
+void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
+                         const GError *error)
+{
+    const SchedulerSettings *settings = &active->shared->settings;
+    settings->on_change(&(SchedulerChange){kind, active->id, cell, error}, settings->context);
+}
+
+static void stop_everything(ActiveBuild *active)
+{
+    cell_queue_clear(active->waiting);
+    if (active->preparation)
+        worker_stop(active->preparation);
+    active_build_stop_jobs(active);
+}
+
+void active_build_requeue(ActiveBuild *active)
+{
+    active->requeued = TRUE;
+    stop_everything(active);
+}
+
+void active_build_cancel(ActiveBuild *active, const char *reason)
+{
+    if (!active->cancel_reason)
+        active->cancel_reason = g_strdup(reason);
+    stop_everything(active);
+}
+
+void active_build_requeue_on_error(ActiveBuild *active, const GError *error)
+{
+    active_build_requeue(active);
+    active_build_notify(active, CHANGE_PAUSED, 0, error);
+}
+
+void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
+{
+    if (worker_has_died(failure) && scheduler_may_requeue(active->shared->scheduler, active->id))
+        active_build_requeue_on_error(active, failure);
+}
+
+gboolean active_build_is_stopping(const ActiveBuild *active)
+{
+    return active->requeued || active->cancel_reason;
+}
+
+static gboolean update_remote_head(const ActiveBuild *active, GError **error)
+{
+    const char *head = active->prepared->remote_head;
+    Project *project = active->settings;
+    if (!head || g_strcmp0(head, project->remote_head) == 0)
+        return TRUE;
+    g_free(project->remote_head);
+    project->remote_head = g_strdup(head);
+    return store_save_remote_head(active->store, project, error);
+}
+
+static gboolean save_plan(ActiveBuild *active, GError **error)
+{
+    const Prepared *prepared = active->prepared;
+    const char *tier = plan_tier_for_event(prepared->recipe, active->build_request->event);
+    const SchedulerSettings *settings = &active->shared->settings;
+    active->secrets =
+        build_settings_secrets(active->store, active->project, prepared, settings->interactive, error);
+    if (!active->secrets || !update_remote_head(active, error) ||
+        (tier && !store_choose_tier(active->store, active->id, tier, error)) ||
+        !store_plan_build(active->store, active->id, prepared->source, prepared->ancestry,
+                          prepared->ref_ancestry, prepared->recipe_text, prepared->plan->cells, error) ||
+        !(active->planned = store_find_build(active->store, active->id, VISIBILITY_ALL, error)))
+        return FALSE;
+    active->cache = build_settings_cache(settings->config, active->settings, active->build_request, prepared,
+                                         active->planned->source->ref, settings->interactive);
+    GQueue queued = G_QUEUE_INIT;
+    EACH (Cell, cell, active->planned->cells)
+        if (cell->outcome.state == CELL_QUEUED)
+            g_queue_push_tail(&queued, cell);
+    active->forecasts = forecast_file_load(active->cache.folder);
+    cell_order_sort(&queued, active->forecasts);
+    for (Cell *cell; (cell = g_queue_pop_head(&queued));)
+        cell_queue_add(active->waiting, cell);
+    active->needs_fetch = prepared->recipe->fetch != NULL;
+    active_build_notify(active, CHANGE_BUILD_PLANNED, 0, NULL);
+    return TRUE;
+}
+
+static void on_prepared(const json_t *answer, const GError *failure, gpointer context)
+{
+    ActiveBuild *active = context;
+    g_autoptr(GError) error = NULL;
+    active->preparation = NULL;
+    scheduler_wake(active->shared->scheduler);
+    if (!answer && !active_build_is_stopping(active))
+        active_build_retry_after_crash(active, failure);
+    if (active_build_is_stopping(active))
+        return;
+    if (!answer)
+        heddle_fail(&active->prepare_error, HEDDLE_ERROR_UNAVAILABLE, "the checkout did not finish: %s",
+                    failure->message);
+    else if ((active->prepared =
+                  prepared_from_json(answer, &active->unprepared_source, &active->prepare_error)) &&
+             !save_plan(active, &error))
+        active_build_requeue_on_error(active, error);
+    if (active->prepare_error &&
+        scheduler_should_retry_for_disk(active->shared->scheduler, active->id, &error))
+        active_build_requeue_on_error(active, error);
+}
+
+static gboolean start_preparing(ActiveBuild *active, GError **error)
+{
+    g_autoptr(Build) build = store_find_build(active->store, active->id, VISIBILITY_ALL, error);
+    const Project *project = active->settings =
+        build ? store_find_project(active->store, build->project, VISIBILITY_ALL, error) : NULL;
+    const BuildRequest *build_request = active->build_request =
+        project ? store_find_build_request(active->store, active->id, error) : NULL;
+    if (!build_request || !store_start_build(active->store, active->id, error))
+        return FALSE;
+
+    const SchedulerSettings *settings = &active->shared->settings;
+    const Config *config = settings->config;
+    g_autofree char *mirrors = build_settings_mirrors(config, project, build_request, settings->interactive);
+    PrepareRequest prepare_request =
+        build_settings_prepare_request(config, project, build_request, settings->interactive);
+    g_autofree char *default_ref = build_settings_default_ref(project, build_request);
+    if (default_ref)
+        prepare_request.checkout.ref = default_ref;
+    prepare_request.checkout.mirrors = mirrors;
+    prepare_request.seed = active->seed;
+    prepare_request.on_behalf_of = build_request->commit ? build->ref : NULL;
+    g_autoptr(json_t) request = prepare_request_to_json(&prepare_request);
+    active->preparation = worker_start(ROLE_PREPARE, request, config->time_limit, on_prepared, active);
+    active_build_notify(active, CHANGE_BUILD_STARTED, 0, NULL);
+    return TRUE;
+}
+
+ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild *pending)
+{
+    ActiveBuild *active = g_new(ActiveBuild, 1);
+    *active = (ActiveBuild){
+        .shared = shared,
+        .store = shared->settings.store,
+        .id = pending->id,
+        .project = pending->project,
+        .background = pending->background,
+        /* Never the same twice: the processes of an earlier try may still be ending. */
+        .folder = g_strdup_printf("%s/%" G_GINT64_FORMAT "-%08x", shared->work, pending->id, g_random_int()),
+        .waiting = cell_queue_new(shared->settings.config),
+        .jobs = g_ptr_array_new(),
+        .gpu_phases = g_ptr_array_new(),
+        .cancel_reason = g_strdup(pending->cancel_reason),
+    };
+    active->seed = g_build_filename(active->folder, "seed", NULL);
+    g_autoptr(GError) error = NULL;
+    if (!active->cancel_reason && !start_preparing(active, &error))
+        active_build_requeue_on_error(active, error);
+    return active;
+}
+
+gint64 active_build_id(const ActiveBuild *active)
+{
+    return active->id;
+}
+
+gint64 active_build_project(const ActiveBuild *active)
+{
+    return active->project;
+}
+
+gboolean active_build_is_preparing(const ActiveBuild *active)
+{
+    return active->preparation != NULL;
+}
+
+gboolean active_build_is_over(const ActiveBuild *active)
+{
+    return !active->preparation && active->jobs->len == 0 && active->gpu_phases->len == 0 &&
+           cell_queue_count(active->waiting) == 0;
+}
+
+static gboolean commit_verdict(ActiveBuild *active, GError **error)
+{
+    g_autoptr(Build) build = store_find_build(active->store, active->id, VISIBILITY_ALL, error);
+    if (!build)
+        return FALSE;
+    if (active->cancel_reason) {
+        build->state = BUILD_CANCELLED;
+        build->reason = g_strdup(active->cancel_reason);
+    } else if (active->prepare_error) {
+        /* After a restart it may have failed cells already. */
+        g_autofree char *unused = NULL;
+        build->state =
+            build_verdict(build->cells, REQUIRE_NONE, &unused) == BUILD_FAILED ? BUILD_FAILED : BUILD_ERROR;
+        build->reason = g_strdup(active->prepare_error->message);
+    } else {
+        const TestStep *gpu_test = &active->prepared->recipe->gpu_test;
+        gboolean waived = !gpu_test->run || active->shared->settings.no_gpu;
+        build->state = build_verdict(build->cells, waived ? REQUIRE_NONE : gpu_test->require, &build->reason);
+    }
+    if (active->planned && !active->prepared->untrusted)
+        forecast_file_add(active->cache.folder, build->cells);
+    if (!build->source)
+        build->source = g_steal_pointer(&active->unprepared_source);
+    return store_finish_build(active->store, build, error);
+}
+
+gboolean active_build_close(ActiveBuild *active)
+{
+    g_autoptr(GError) error = NULL;
+    if (!active->requeued && !commit_verdict(active, &error))
+        active_build_requeue_on_error(active, error);
+    gboolean finished = !active->requeued;
+    if (finished)
+        active_build_notify(active, CHANGE_BUILD_FINISHED, 0, active->prepare_error);
+
+    janitor_remove_folder(scheduler_janitor(active->shared->scheduler), active->folder);
+    g_free(active->folder);
+    g_free(active->seed);
+    g_clear_pointer(&active->settings, project_free);
+    g_clear_pointer(&active->build_request, build_request_free);
+    g_strfreev(active->cache.scopes);
+    g_free(active->cache.folder);
+    g_clear_pointer(&active->forecasts, g_hash_table_unref);
+    g_strfreev(active->secrets);
+    g_clear_pointer(&active->prepared, prepared_free);
+    g_clear_error(&active->prepare_error);
+    g_clear_pointer(&active->unprepared_source, source_free);
+    g_clear_pointer(&active->planned, build_free);
+    cell_queue_free(active->waiting);
+    g_ptr_array_unref(active->jobs);
+    g_ptr_array_unref(active->gpu_phases);
+    g_free(active->cancel_reason);
+    g_free(active);
+    return finished;
+}

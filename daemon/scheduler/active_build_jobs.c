@@ -1,0 +1,264 @@
+/* An open build's jobs: which could start, starting them, and what follows when one ends. */
+#include "daemon/scheduler/active_build_private.h"
+
+#include "daemon/scheduler/build_settings.h"
+#include "daemon/scheduler/gpu_phase.h"
+#include "daemon/scheduler/submit_job.h"
+#include "daemon/store/build_queue.h"
+#include "daemon/store/logs.h"
+#include "daemon/store/test_history.h"
+#include "matrix/model/each.h"
+#include "runners/job/job_log.h"
+#include "runners/job/workspace.h"
+#include "runners/sandbox/cgroup.h"
+
+#include <unistd.h>
+
+typedef struct {
+    ActiveBuild *active;
+    const Cell *cell; /* NULL for the fetch */
+    Pool *pool;       /* NULL on this machine */
+    json_t *request;
+    Worker *worker;      /* and once that has ended, */
+    GpuPhase *gpu_phase; /* if it has a sequel */
+    gint64 memory;       /* what it is expected to take */
+} RunningJob;
+
+void active_build_stop_jobs(const ActiveBuild *active)
+{
+    EACH (const RunningJob, job, active->jobs)
+        worker_stop(job->worker);
+    EACH (const RunningJob, job, active->gpu_phases)
+        gpu_phase_stop(job->gpu_phase);
+}
+
+int active_build_count_ready(const ActiveBuild *active)
+{
+    int waiting = cell_queue_count(active->waiting);
+    return active->needs_fetch ? waiting > 0 && active->jobs->len == 0 : waiting;
+}
+
+int active_build_count_jobs(const ActiveBuild *active)
+{
+    return (int)active->jobs->len;
+}
+
+Candidate active_build_candidate(const ActiveBuild *active)
+{
+    /* A fetch runs here, since nodes often have no network. */
+    int ready =
+        active->needs_fetch ? active_build_count_ready(active) : cell_queue_count_local(active->waiting);
+    Candidate candidate = {.project = active->project,
+                           .ready = ready,
+                           .background = active->background,
+                           .pools = active->needs_fetch ? 0 : cell_queue_pools(active->waiting)};
+    EACH (const RunningJob, job, active->jobs) {
+        candidate.in_pools += job->pool != NULL;
+        candidate.running += job->pool == NULL;
+        candidate.running_memory += job->memory;
+    }
+    if (ready && !active->needs_fetch) {
+        const SchedulerSettings *settings = &active->shared->settings;
+        const Cell *next = cell_queue_peek(active->waiting, NULL);
+        candidate.next_memory = forecasts_find(active->forecasts, next->axes).peak_memory;
+        candidate.memory_limit =
+            build_settings_job(settings->config, active->prepared, settings->interactive).limits.memory;
+    }
+    return candidate;
+}
+
+int active_build_count_gpu_phases(const ActiveBuild *active)
+{
+    return (int)active->gpu_phases->len;
+}
+
+static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result)
+{
+    g_autoptr(GError) error = NULL;
+    if (!store_record_tests(active->store, cell->id, &result->outcome, result->manifest, &error) ||
+        !store_finish_cell(active->store, cell->id, &result->outcome, result->manifest, &error)) {
+        active_build_requeue_on_error(active, error);
+        return;
+    }
+    if (!active->shared->settings.interactive)
+        janitor_archive_log(scheduler_janitor(active->shared->scheduler), cell->id);
+    active_build_notify(active, CHANGE_CELL_FINISHED, cell->id, NULL);
+}
+
+/* Without its fetch no cell can be built, so each shares its outcome and its log. */
+static void finish_fetch(ActiveBuild *active, JobResult *result)
+{
+    active->needs_fetch = FALSE;
+    if (result->outcome.state == CELL_PASSED)
+        return;
+    g_autofree char *fetch_log = g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL);
+    for (const Cell *cell; (cell = cell_queue_take(active->waiting, NULL));) {
+        g_autofree char *log = store_spool_path(active->store, cell->id);
+        if (link(fetch_log, log) != 0)
+            g_debug("cell %" G_GINT64_FORMAT " keeps the log that it has", cell->id);
+        finish_cell(active, cell, result);
+        /* It is of the first cell, which lent the fetch its toolchain. */
+        g_clear_pointer(&result->manifest, json_decref);
+    }
+}
+
+/* Returns TRUE if the job was interrupted, or may have been let down by a full disk, and is to run again. */
+static gboolean requeue_if_interrupted(const RunningJob *job, CellState state)
+{
+    ActiveBuild *active = job->active;
+    g_autoptr(GError) error = NULL;
+    if (state == CELL_PASSED || (active->cancel_reason && !active->requeued))
+        return FALSE;
+    if (state == CELL_CANCELLED && job->cell && !active->requeued)
+        cell_queue_push_front(active->waiting, job->cell);
+    else if (state == CELL_CANCELLED)
+        active_build_requeue(active);
+    else if (scheduler_should_retry_for_disk(active->shared->scheduler, active->id, &error))
+        active_build_requeue_on_error(active, error);
+    return state == CELL_CANCELLED || error;
+}
+
+static void on_result(JobResult *result, gpointer context)
+{
+    g_autofree RunningJob *job = context;
+    ActiveBuild *active = job->active;
+    g_ptr_array_remove(active->gpu_phases, job);
+    scheduler_wake(active->shared->scheduler);
+    if (requeue_if_interrupted(job, result->outcome.state))
+        return;
+    if (job->cell)
+        finish_cell(active, job->cell, result);
+    else
+        finish_fetch(active, result);
+}
+
+/* Returns TRUE if a pool has let the job down, and the cell waits for another place. */
+static gboolean try_elsewhere(const RunningJob *job, const json_t *answer)
+{
+    ActiveBuild *active = job->active;
+    if (job_result_peek_next_action(answer) == NEXT_NOTHING || !job->pool)
+        return FALSE;
+    if (active_build_is_stopping(active))
+        return TRUE;
+    return cell_queue_retry(active->waiting, job->cell, job->pool, answer);
+}
+
+static void on_wait(const char *reason, gpointer context)
+{
+    const RunningJob *job = context;
+    /* If this fails, so will the cell's result, which matters. */
+    store_set_cell_reason(job->active->store, job->cell->id, reason, NULL);
+}
+
+static void on_job_done(const json_t *answer, const GError *failure, gpointer context)
+{
+    RunningJob *job = context;
+    ActiveBuild *active = job->active;
+    g_autoptr(json_t) request = g_steal_pointer(&job->request);
+    g_ptr_array_remove(active->jobs, job);
+    scheduler_wake(active->shared->scheduler);
+    if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
+        GpuPhaseParams build_request = {active->shared,     job->cell, &active->prepared->recipe->gpu_test,
+                                        active->background, on_result, job};
+        job->gpu_phase = gpu_phase_start(&build_request, request, answer);
+        g_ptr_array_add(active->gpu_phases, job);
+        if (active_build_is_stopping(active))
+            gpu_phase_stop(job->gpu_phase);
+        return;
+    }
+    if (try_elsewhere(job, answer)) {
+        g_free(job);
+        return;
+    }
+
+    g_auto(JobResult) result;
+    job_result_from_json(&result, answer);
+    if (!answer && !active_build_is_stopping(active)) {
+        cgroup_sweep();
+        job_log_append_note(peek_text(request, "log"), failure->message);
+        if (!job->cell)
+            active_build_retry_after_crash(active, failure);
+    }
+    if (!answer)
+        outcome_set_state(&result.outcome,
+                          active_build_is_stopping(active) || job->cell ? CELL_CANCELLED : CELL_ERROR, "%s",
+                          failure->message);
+    else if (!job->cell && result.outcome.state == CELL_CANCELLED && !active_build_is_stopping(active) &&
+             !scheduler_may_requeue(active->shared->scheduler, active->id))
+        outcome_set_state(&result.outcome, CELL_ERROR, "Heddle's worker was stopped in the fetch");
+    on_result(&result, job);
+}
+
+static void launch(RunningJob *running, int cores)
+{
+    const ActiveBuild *active = running->active;
+    JobKind kind = running->cell ? JOB_BUILD : JOB_FETCH;
+    const Cell *cell = running->cell ? running->cell : cell_queue_peek(active->waiting, NULL);
+    const SchedulerSettings *settings = &active->shared->settings;
+    g_autofree char *workspace = g_strdup_printf("%s/%" G_GINT64_FORMAT, active->folder, cell->id);
+    g_autofree char *artifacts = store_artifacts_folder(active->store, cell->id);
+    g_autofree char *log = kind == JOB_FETCH ? g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL)
+                                             : store_spool_path(active->store, cell->id);
+    Job job = build_settings_job(settings->config, active->prepared, settings->interactive);
+    job.kind = kind;
+    job.source = active->planned->source; /* which still has its ref after a restart */
+    job.axes = cell->axes;
+    job.seed = active->seed;
+    job.workspace = workspace;
+    job.log = log;
+    job.artifacts = artifacts;
+    job.cores = cores;
+    job.secrets = active->secrets;
+    job.cache = active->cache;
+    job.cache.self = (ReuseOrigin){active->id, cell->id,
+                                   settings->interactive ? (char *)store_folder(active->store) : NULL};
+    job.gpu.skip_tests = settings->no_gpu;
+    running->request = job_to_json(&job);
+    Submission submission = {.pool = running->pool,
+                             .job = &job,
+                             .avoid = cell_queue_avoided_nodes(active->waiting, cell),
+                             .lock = active->prepared->lock};
+    running->worker = submit_job(active->shared, submission, &(JobCallbacks){on_wait, on_job_done, running});
+}
+
+/* Returns FALSE if no job is to run. The cap keeps a cell that brings the machine down from doing so for
+ * ever. */
+static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
+{
+    g_autoptr(GError) error = NULL;
+    int attempt = store_start_cell(active->store, cell->id, &error);
+    int most = active->shared->settings.config->attempts;
+    if (!attempt)
+        active_build_requeue_on_error(active, error);
+    if (attempt <= 1)
+        return attempt;
+
+    g_autofree char *log = store_spool_path(active->store, cell->id);
+    g_autofree char *note =
+        attempt <= most
+            ? g_strdup_printf("attempt %d of %d, since the last was interrupted", attempt, most)
+            : g_strdup_printf("interrupted %d time%s, which is the limit (attempts in config.yml)",
+                              attempt - 1, attempt == 2 ? "" : "s");
+    job_log_append_note(log, note);
+    if (attempt > most) {
+        g_auto(JobResult) result;
+        job_result_from_json(&result, NULL);
+        outcome_set_state(&result.outcome, CELL_ERROR, "%s", note);
+        finish_cell(active, cell, &result);
+    }
+    return attempt <= most;
+}
+
+void active_build_start_job(ActiveBuild *active, const PolicyDecision *decision)
+{
+    Pool *pool = decision->pool < 0 ? NULL : active->shared->settings.config->pools->pdata[decision->pool];
+    const Cell *cell = active->needs_fetch ? NULL : cell_queue_take(active->waiting, pool);
+    if (cell && !begin_attempt(active, cell))
+        return;
+    RunningJob *job = g_new(RunningJob, 1);
+    *job = (RunningJob){.active = active, .cell = cell, .pool = pool, .memory = decision->memory};
+    launch(job, pool ? pool->cores : decision->cores);
+    g_ptr_array_add(active->jobs, job);
+    if (cell)
+        active_build_notify(active, CHANGE_CELL_STARTED, cell->id, NULL);
+}

@@ -1,0 +1,45 @@
+/* What open_build.c and build_jobs.c share, and nothing else sees. */
+#pragma once
+
+#include "daemon/scheduler/active_build.h"
+#include "daemon/scheduler/cell_queue.h"
+#include "daemon/store/projects.h"
+#include "matrix/plan/cell_order.h"
+#include "runners/job/prepare.h"
+
+struct ActiveBuild {
+    const SchedulerContext *shared;
+    Store *store;
+    gint64 id, project;
+    gboolean background;
+    char *folder, *seed;
+    CacheOptions cache;
+    Forecasts *forecasts;
+
+    Worker *preparation; /* while it runs */
+    Project *settings;   /* its project, and its order, as they were when that began */
+    BuildRequest *build_request;
+    Prepared *prepared;
+    GStrv secrets;
+    GError *prepare_error;     /* why it could not be prepared */
+    Source *unprepared_source; /* if it got as far as the checkout */
+
+    Build *planned; /* as it was stored then; owns the waiting cells */
+    CellQueue *waiting;
+    gboolean needs_fetch;
+    GPtrArray *jobs;       /* RunningJob: those that hold a slot, or a place in a pool */
+    GPtrArray *gpu_phases; /* RunningJob */
+
+    char *cancel_reason;
+    gboolean requeued;
+};
+
+void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
+                         const GError *error);
+/* Abandons it, and tells why. */
+void active_build_requeue_on_error(ActiveBuild *active, const GError *error);
+/* For a checkout or a fetch that gave no answer. If its worker died, the seed may be half made, so the build
+ * is abandoned, to begin again, while it has attempts left. */
+void active_build_retry_after_crash(ActiveBuild *active, const GError *failure);
+gboolean active_build_is_stopping(const ActiveBuild *active);
+void active_build_stop_jobs(const ActiveBuild *active);

@@ -1,0 +1,128 @@
+#include "daemon/scheduler/build_settings.h"
+
+#include "daemon/store/secrets.h"
+#include "runners/job/cache/cache_scope.h"
+#include "runners/job/env/secrets.h"
+#include "runners/toolchain/platform.h"
+
+PrepareRequest build_settings_prepare_request(const Config *config, const Project *project,
+                                              const BuildRequest *build_request, gboolean interactive)
+{
+    /* A forge also serves the commits of pull requests, so that a commit can be fetched does not say whose it
+     * is. */
+    gboolean pushed = build_request->event && !g_str_equal(build_request->event, "pull_request");
+    return (PrepareRequest){
+        .checkout = {.url = project->url,
+                     .ref = build_request->ref,
+                     .working_tree = build_request->working_tree,
+                     .credentials = project->credentials,
+                     .interactive = interactive,
+                     .from_fork = build_request->from_fork,
+                     .owner_unknown = !interactive && !pushed,
+                     .last_head = project->remote_head,
+                     .hidden = config->home,
+                     .silence_seconds = config->git_silence},
+        .toolchains = config_toolchains(config),
+        .subdirectory = build_request->subdirectory,
+        .recipe = build_request->recipe ? build_request->recipe : project->recipe,
+        .recipe_name = build_request->recipe_name,
+        .lock = build_request->lock,
+        .tier = build_request->tier,
+        .event = build_request->event,
+        .limited_by = build_request->from_fork && !project->recipe ? build_request->base : NULL,
+        .only = build_request->only,
+        .cells = build_request->cells,
+        .other_cpu_has_nodes = pools_building_on(config->pools, platform_other()->cpu) != 0,
+    };
+}
+
+static gint64 pick_limit(gint64 asked, gint64 operators, gboolean interactive)
+{
+    return asked > 0 && (interactive || asked < operators) ? asked : operators;
+}
+
+Job build_settings_job(const Config *config, const Prepared *prepared, gboolean interactive)
+{
+    gint64 most_memory = pick_limit(prepared->memory_ceiling, config->memory_limit, FALSE);
+    gint64 most_time = pick_limit(prepared->time_ceiling, config->time_limit, FALSE);
+    return (Job){
+        .recipe = prepared->recipe_text,
+        .inventory = prepared->inventory,
+        .source = prepared->source,
+        .untrusted = prepared->untrusted,
+        .sandbox = config_sandbox(config),
+        .limits = {pick_limit(prepared->recipe->memory_limit, most_memory, interactive),
+                   pick_limit(prepared->recipe->time_limit, most_time, interactive), config->log_limit,
+                   config->process_limit},
+    };
+}
+
+char *build_settings_mirrors(const Config *config, const Project *project, const BuildRequest *build_request,
+                             gboolean interactive)
+{
+    g_autofree char *own = project_mirrors(config->home, interactive ? 0 : project->id);
+    return g_build_filename(own, build_request->from_fork ? FORK_MIRRORS : NULL, NULL);
+}
+
+char *build_settings_default_ref(const Project *project, const BuildRequest *build_request)
+{
+    return !build_request->ref && project->default_branch
+               ? g_strconcat(BRANCH_PREFIX, project->default_branch, NULL)
+               : NULL;
+}
+
+/* A result may hold what the repository at an earlier address had, or a folder that steps no longer see. The
+ * time tells a project from one that had its id before a backup was restored. */
+static char *describe_project(const Config *config, const Project *project, const Source *source)
+{
+    g_autoptr(json_t) json = json_pack("[I o o]", (json_int_t)project->created_at, encode_text(source->url),
+                                       encode_strv(config_sandbox(config).mounts));
+    return encode_document(json);
+}
+
+/* What `fetch` gets, it gets with the machine's own network, which a fork does not have. */
+static gboolean has_private_inputs(const Prepared *prepared)
+{
+    g_auto(GStrv) secrets = recipe_secrets(prepared->recipe, NULL);
+    return prepared->has_private_files || prepared->recipe->fetch || *secrets;
+}
+
+CacheOptions build_settings_cache(const Config *config, const Project *project,
+                                  const BuildRequest *build_request, const Prepared *prepared,
+                                  const char *ref, gboolean interactive)
+{
+    g_autofree char *description = describe_project(config, project, prepared->source);
+    ScopeFacts facts = {
+        .interactive = interactive,
+        .project = description,
+        .default_branch = project_default_branch(project),
+        .base = build_request->base,
+        .head = build_request->head,
+        .ref = ref,
+        .commit = prepared->source->commit,
+        .commit_was_given = build_request->commit != NULL,
+        .ref_ancestry = prepared->ref_ancestry,
+        .pull_request_event = g_strcmp0(build_request->event, "pull_request") == 0,
+        .untrusted = prepared->untrusted,
+        .private_inputs = has_private_inputs(prepared),
+    };
+    gboolean scheduled = g_strcmp0(build_request->event, "schedule") == 0, writes = FALSE;
+    GStrv scopes = cache_scopes_choose(&facts, &writes);
+    return (CacheOptions){
+        .scopes = scopes,
+        .writes = writes,
+        .folder = project_cache(config->home, interactive ? 0 : project->id, project->url),
+        .size = config->cache ? config->cache_size : 0,
+        .reuse_compiles = !build_request->rerun_of,
+        .reuse_cells = config->cache_cells && !build_request->rerun_of && !scheduled,
+    };
+}
+
+GStrv build_settings_secrets(Store *store, gint64 project, const Prepared *prepared, gboolean interactive,
+                             GError **error)
+{
+    g_auto(GStrv) names = recipe_secrets(prepared->recipe, NULL);
+    if (prepared->untrusted || !*names)
+        return g_new0(char *, 1);
+    return interactive ? secrets_from_environment(names) : store_find_secrets(store, project, names, error);
+}

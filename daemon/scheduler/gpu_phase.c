@@ -1,0 +1,225 @@
+#include "daemon/scheduler/gpu_phase.h"
+
+#include "daemon/scheduler/submit_job.h"
+#include "daemon/store/build_queue.h"
+#include "runners/gpu/lease.h"
+#include "runners/job/job_log.h"
+#include "runners/sandbox/cgroup.h"
+#include "runners/toolchain/platform.h"
+
+/* Tests that break one card after another must not empty the machine. */
+#define MAX_FAULTS 2
+#define CHECK_LEASE_EVERY_MS 250
+
+struct GpuPhase {
+    GpuPhaseParams params;
+    Job *job;
+    JobResult result; /* the build job's, or else that of the last job that a card failed under */
+    GpuRequirements *requirements;
+    CardWaiter waiter;
+    Worker *worker;    /* while the job runs */
+    guint lease_timer; /* while that may be waiting for another Heddle to let go */
+    int faults;
+    GStrv avoided;        /* the nodes that have let it down */
+    gint64 blocked_since; /* on the monotonic clock, or 0 */
+    char *status;         /* as the store has it */
+    gboolean stopping;
+};
+
+/* `status` NULL says that it no longer waits. */
+static void show_status(GpuPhase *phase, const char *status)
+{
+    if (g_strcmp0(status, phase->status) == 0)
+        return;
+    g_free(phase->status);
+    phase->status = g_strdup(status);
+    /* If this fails, so will the cell's result, which matters. */
+    store_set_cell_reason(phase->params.shared->settings.store, phase->params.cell->id, status, NULL);
+}
+
+static void finish(GpuPhase *phase)
+{
+    const SchedulerContext *shared = phase->params.shared;
+    show_status(phase, NULL);
+    card_queue_leave(shared->cards, &phase->waiter);
+    /* A cell that was interrupted may be built again in the same place, before the janitor is done. */
+    if (phase->result.outcome.state != CELL_CANCELLED)
+        janitor_remove_folder(scheduler_janitor(shared->scheduler), phase->job->workspace);
+    job_result_finalize_manifest(&phase->result);
+    phase->params.done(&phase->result, phase->params.context);
+    job_free(phase->job);
+    job_result_clear(&phase->result);
+    gpu_requirements_free(phase->requirements);
+    g_free(phase->waiter.pool_match.refusal);
+    g_strfreev(phase->avoided);
+    g_free(phase->status);
+    g_free(phase);
+}
+
+static void end_as(GpuPhase *phase, CellState state, const char *reason)
+{
+    job_log_append_note(phase->job->log, reason);
+    outcome_set_state(&phase->result.outcome, state, "%s", reason);
+    finish(phase);
+}
+
+/* `reason` is this machine's, or NULL if it is of another CPU. */
+static void finish_without_card(GpuPhase *phase, const char *reason)
+{
+    const char *refusal = phase->waiter.pool_match.refusal;
+    if (phase->faults) {
+        g_autofree char *note = g_strdup_printf("%s; no other card fits", phase->result.outcome.reason);
+        end_as(phase, CELL_ERROR, note);
+        return;
+    }
+    g_autofree char *why =
+        reason    ? g_strjoin("; ", reason, refusal, NULL)
+        : refusal ? g_strdup(refusal)
+                  : g_strdup_printf("no pool of %s nodes has cards", axes_get(phase->job->axes, AXIS_CPU));
+    job_result_skip_gpu_test(&phase->result, phase->job->log, why);
+    finish(phase);
+}
+
+static void take_result(GpuPhase *phase, const json_t *answer)
+{
+    job_result_clear(&phase->result);
+    job_result_from_json(&phase->result, answer);
+}
+
+static void on_job_done(const json_t *answer, const GError *failure, gpointer context)
+{
+    GpuPhase *phase = context;
+    phase->worker = NULL;
+    g_clear_handle_id(&phase->lease_timer, g_source_remove);
+    if (!answer) {
+        g_autofree char *reason = g_strconcat("the GPU job gave no result: ", failure->message, NULL);
+        cgroup_sweep();
+        end_as(phase, phase->stopping || worker_has_died(failure) ? CELL_CANCELLED : CELL_ERROR, reason);
+        return;
+    }
+    NextAction next_action = job_result_peek_next_action(answer);
+    CardWaiter *waiter = &phase->waiter;
+    gboolean again = next_action == NEXT_GPU_TEST;
+    if (waiter->pool && next_action != NEXT_NOTHING)
+        again = placement_retry(&waiter->pool_match.placement, waiter->pool, answer, &phase->avoided);
+    else if (next_action == NEXT_RETRY_ON_OTHER_CARDS)
+        again = TRUE;
+    if (!again || next_action == NEXT_RETRY_ON_OTHER_CARDS)
+        take_result(phase, answer);
+    if (!again || (next_action == NEXT_RETRY_ON_OTHER_CARDS && ++phase->faults == MAX_FAULTS))
+        finish(phase);
+    else if (phase->stopping)
+        end_as(phase, CELL_CANCELLED, "stopped while it waited for a card");
+    else
+        card_queue_wait_again(phase->params.shared->cards, &phase->waiter);
+}
+
+static gboolean on_lease_timer(gpointer context)
+{
+    GpuPhase *phase = context;
+    const GpuOptions *gpu_options = &phase->job->gpu;
+    for (GStrv uuid = gpu_options->cards; *uuid; uuid++) {
+        LeaseHolder holder = lease_look_up(*uuid);
+        g_autofree char *store = holder.store;
+        if (holder.cell != gpu_options->cell || g_strcmp0(store, gpu_options->store) != 0)
+            return G_SOURCE_CONTINUE;
+    }
+    show_status(phase, NULL);
+    phase->lease_timer = 0;
+    return G_SOURCE_REMOVE;
+}
+
+static void on_wait(const char *reason, gpointer phase)
+{
+    show_status(phase, reason);
+}
+
+static void start_job(GpuPhase *phase, GStrv cards)
+{
+    if (phase->status)
+        phase->lease_timer = g_timeout_add(CHECK_LEASE_EVERY_MS, on_lease_timer, phase);
+    g_strfreev(phase->job->gpu.cards);
+    phase->job->gpu.cards = g_strdupv(cards);
+    Submission submission = {.pool = phase->waiter.pool,
+                             .job = phase->job,
+                             .cards = phase->params.step->gpus,
+                             .avoid = phase->avoided};
+    phase->worker =
+        submit_job(phase->params.shared, submission, &(JobCallbacks){on_wait, on_job_done, phase});
+}
+
+static gboolean has_waited_too_long(GpuPhase *phase, gboolean blocked)
+{
+    gint64 now = g_get_monotonic_time();
+    if (!blocked || !phase->blocked_since)
+        phase->blocked_since = blocked ? now : 0;
+    return blocked && (now - phase->blocked_since) / G_TIME_SPAN_SECOND >=
+                          phase->params.shared->settings.config->time_limit;
+}
+
+static void on_allocation(const GpuAllocation *allocation, gpointer context)
+{
+    GpuPhase *phase = context;
+    if (has_waited_too_long(phase, allocation->kind == ALLOCATION_BLOCKED)) {
+        g_autofree char *reason = g_strconcat(
+            "gave up waiting for a card at the time limit (limits.time in config.yml): ", allocation->reason,
+            NULL);
+        end_as(phase, CELL_ERROR, reason);
+    } else if (allocation->kind == ALLOCATION_NEVER) {
+        finish_without_card(phase, allocation->reason);
+    } else {
+        g_autofree char *status =
+            allocation->reason ? g_strconcat("waiting for a card: ", allocation->reason, NULL) : NULL;
+        show_status(phase, status);
+        if (allocation->kind == ALLOCATION_GRANTED)
+            start_job(phase, allocation->cards);
+    }
+}
+
+GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const json_t *request, const json_t *answer)
+{
+    const SchedulerSettings *settings = &params->shared->settings;
+    GpuPhase *phase = g_new(GpuPhase, 1);
+    *phase = (GpuPhase){.params = *params, .job = job_from_json(request)};
+    job_result_from_json(&phase->result, answer);
+    phase->job->kind = JOB_GPU_TEST;
+    GpuOptions *gpu_options = &phase->job->gpu;
+    gpu_options->built = json_incref((json_t *)answer);
+    gpu_options->home = g_strdup(settings->config->home);
+    gpu_options->store = g_strdup(store_folder(settings->store));
+    gpu_options->build = params->cell->build;
+    gpu_options->cell = params->cell->id;
+
+    phase->requirements = gpu_requirements_new(params->step, params->cell->axes, phase->result.manifest);
+    const char *cpu = axes_get(params->cell->axes, AXIS_CPU);
+    phase->waiter = (CardWaiter){
+        .requirements = phase->requirements,
+        .build = params->cell->build,
+        .background = params->background,
+        .on_allocation = on_allocation,
+        .context = phase,
+        .native = g_str_equal(cpu, platform_native()->cpu),
+        .pool_match = placement_for_cards(settings->config->pools, phase->requirements, cpu),
+    };
+    card_queue_join(params->shared->cards, &phase->waiter);
+    return phase;
+}
+
+static gboolean on_stopped(gpointer phase)
+{
+    end_as(phase, CELL_CANCELLED, "stopped while it waited for a card");
+    return G_SOURCE_REMOVE;
+}
+
+void gpu_phase_stop(GpuPhase *phase)
+{
+    if (phase->stopping)
+        return;
+    phase->stopping = TRUE;
+    if (phase->worker) {
+        worker_stop(phase->worker);
+        return;
+    }
+    card_queue_leave(phase->params.shared->cards, &phase->waiter);
+    g_idle_add(on_stopped, phase);
+}

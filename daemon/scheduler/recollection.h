@@ -1,9 +1,0 @@
-/* A project's Forecasts, in a file of its cache folder, so that `heddle run` has them too. Losing them only
- * costs time, so nothing here fails. */
-#pragma once
-
-#include "matrix/plan/order.h"
-
-Forecasts *recollection_load(const char *cache);
-/* Learns from a build's Cells. */
-void recollection_add(const char *cache, const GPtrArray *cells);

@@ -1,0 +1,14 @@
+/* The scheduler's side, which it shares with each open build. */
+#pragma once
+
+#include "daemon/scheduler/card_queue.h"
+#include "daemon/scheduler/scheduler.h"
+#include "runners/backend/backend.h"
+
+typedef struct {
+    SchedulerSettings settings;
+    Scheduler *scheduler;
+    char *work; /* the folder for seeds and workspaces */
+    Backends *backends;
+    CardQueue *cards;
+} SchedulerContext;

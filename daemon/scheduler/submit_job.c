@@ -1,0 +1,27 @@
+#include "daemon/scheduler/submit_job.h"
+
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/toolchains.h"
+
+/* The very toolchain that the cell has had, or would have here. NULL if this machine cannot say. */
+static json_t *pin_toolchain(const Job *job, const Pool *pool)
+{
+    if (job->kind == JOB_GPU_TEST)
+        return json_incref(json_object_get(json_object_get(job->gpu.built, "manifest"), "lock"));
+    return g_str_equal(pool->cpu, job->inventory->cpu) ? toolchains_lock_cell(job->inventory, job->axes)
+                                                       : NULL;
+}
+
+Worker *submit_job(const SchedulerContext *shared, Submission submission, const JobCallbacks *callbacks)
+{
+    const Config *config = shared->settings.config;
+    g_autoptr(json_t) pins = submission.pool ? pin_toolchain(submission.job, submission.pool) : NULL;
+    g_autofree char *lock = pins ? lock_file_to_text(pins) : NULL;
+    submission.lock = lock ? lock : submission.lock;
+    /* What is pinned so has been installed once already, by the operator's leave. */
+    submission.install = lock || (config->install_toolchains && !submission.job->untrusted);
+    submission.conda_channel = config->conda_channel;
+    submission.nvidia_mirror = config->nvidia_mirror;
+    submission.memory = submission.job->limits.memory;
+    return backends_start(shared->backends, &submission, callbacks);
+}

@@ -1,0 +1,252 @@
+#include "daemon/service/retention.h"
+
+#include "daemon/store/deliveries.h"
+#include "daemon/store/logs.h"
+#include "daemon/store/projects.h"
+#include "matrix/model/each.h"
+#include "runners/job/cache/cache_folder.h"
+#include "runners/job/workspace.h"
+#include "runners/system/fs.h"
+
+#include <fts.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define MS_PER_SECOND 1000
+#define BLOCK_BYTES 512
+
+typedef struct {
+    Store *store;
+    const Config *config;
+    const int *stop;
+    gint64 now;
+    ProtectedIds protected_ids;
+} RetentionSweep;
+
+static int compare_times(gconstpointer a, gconstpointer b)
+{
+    const RetentionItem *first = a, *second = b;
+    return (first->time > second->time) - (first->time < second->time);
+}
+
+void retention_choose(GArray *items, const Quota *quota, gint64 now)
+{
+    g_array_sort(items, compare_times);
+    RetentionItem *all = (RetentionItem *)items->data;
+    gint64 bytes = 0;
+    for (guint i = 0; i < items->len; i++)
+        bytes += all[i].bytes;
+    guint chosen = 0;
+    for (guint i = 0; i < items->len; i++) {
+        gboolean orphaned = all[i].time == 0;
+        gboolean too_old = quota->age && now - all[i].time > quota->age * MS_PER_SECOND;
+        if (all[i].needed || !(orphaned || too_old || (quota->size && bytes > quota->size)))
+            continue;
+        bytes -= all[i].bytes;
+        all[chosen++] = all[i];
+    }
+    g_array_set_size(items, chosen);
+}
+
+/* Removes one, and may find that it should stay after all, which it says by `needed`. */
+typedef gboolean Remover(const RetentionSweep *sweep, RetentionItem *item, gconstpointer context,
+                         GError **error);
+
+static gboolean enforce_quota(const RetentionSweep *sweep, const char *what, const Quota *quota,
+                              GArray *items, Remover *remove_one, gconstpointer context, GError **error)
+{
+    retention_choose(items, quota, sweep->now);
+    gint64 count = 0, bytes = 0;
+    for (guint i = 0; i < items->len && !g_atomic_int_get(sweep->stop); i++) {
+        RetentionItem *item = &g_array_index(items, RetentionItem, i);
+        if (!remove_one(sweep, item, context, error))
+            return FALSE;
+        count += !item->needed;
+        bytes += item->needed ? 0 : item->bytes;
+    }
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    if (count)
+        g_message("retention removed %s: %" G_GINT64_FORMAT ", of %s", what, count, size);
+    return TRUE;
+}
+
+/* Its size, and the time of the last change in it. A file with several names is shared out among them. */
+static RetentionItem measure_folder(const char *folder, gint64 id)
+{
+    RetentionItem item = {.id = id, .time = 1};
+    FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));) {
+        if (entry->fts_info != FTS_F && entry->fts_info != FTS_D)
+            continue;
+        const struct stat *status = entry->fts_statp;
+        item.time = MAX(item.time, status->st_mtime * MS_PER_SECOND);
+        if (entry->fts_info == FTS_F)
+            item.bytes += status->st_blocks * BLOCK_BYTES / (gint64)MAX(status->st_nlink, 1);
+    }
+    if (walk)
+        fts_close(walk);
+    return item;
+}
+
+/* Moves it to the work folder, which each start empties, so that half of a mirror is never left in place.
+ * Returns its new path. One that cannot be moved is removed where it is. */
+static char *move_to_trash(Store *store, const char *folder)
+{
+    g_autofree char *work = store_work_folder(store);
+    char *trash = g_strdup_printf("%s/expired-%08x", work, g_random_int());
+    if (!workspace_make_folder(work, NULL) || rename(folder, trash) != 0)
+        workspace_remove(folder);
+    return trash;
+}
+
+static void discard(const RetentionSweep *sweep, const char *folder)
+{
+    g_autofree char *trash = move_to_trash(sweep->store, folder);
+    workspace_remove(trash);
+}
+
+static gint64 id_in_name(const char *path)
+{
+    gint64 id = 0;
+    g_ascii_string_to_signed(strrchr(path, '/') + 1, 10, 1, G_MAXINT64, &id, NULL);
+    return id;
+}
+
+static GPtrArray *list_all_projects(Store *store, GError **error)
+{
+    return store_list_projects(store, VISIBILITY_ALL, &(Page){G_MAXINT64, G_MAXINT}, error);
+}
+
+/* The folders are listed first, so that none can belong to a project that is newer than the list of projects.
+ */
+static GStrv find_orphans(Store *store, GError **error)
+{
+    g_auto(GStrv) folders = fs_glob(store_folder(store), "{cache,mirrors}/*");
+    g_autoptr(GPtrArray) projects = list_all_projects(store, error);
+    if (!projects)
+        return NULL;
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    EACH (const Project, project, projects)
+        g_hash_table_add(ids, GSIZE_TO_POINTER(project->id));
+    g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
+    for (GStrv folder = folders; *folder; folder++) {
+        gint64 id = id_in_name(*folder); /* 0 for those of `heddle run` */
+        if (id && !g_hash_table_contains(ids, GSIZE_TO_POINTER(id)))
+            g_strv_builder_add(orphans, *folder);
+    }
+    return g_strv_builder_end(orphans);
+}
+
+gboolean retention_move_orphans_to_trash(Store *store, GError **error)
+{
+    g_auto(GStrv) orphans = find_orphans(store, error);
+    for (GStrv folder = orphans; folder && *folder; folder++)
+        g_free(move_to_trash(store, *folder));
+    return orphans != NULL;
+}
+
+/* A poll that was under way when its project was deleted makes the mirror again. */
+static gboolean remove_orphans(const RetentionSweep *sweep, GError **error)
+{
+    g_auto(GStrv) orphans = find_orphans(sweep->store, error);
+    for (GStrv folder = orphans; folder && *folder; folder++)
+        discard(sweep, *folder);
+    return orphans != NULL;
+}
+
+static gboolean prune_scopes(const RetentionSweep *sweep, GError **error)
+{
+    g_autoptr(GPtrArray) projects = list_all_projects(sweep->store, error);
+    if (!projects)
+        return FALSE;
+    EACH (const Project, project, projects) {
+        g_auto(GStrv) ended = store_list_ended_refs(sweep->store, project->id, error);
+        if (!ended)
+            return FALSE;
+        g_autofree char *cache = project_cache(sweep->config->home, project->id, NULL);
+        cache_folder_prune(cache, ended);
+    }
+    return TRUE;
+}
+
+static gboolean remove_artifacts(const RetentionSweep *sweep, RetentionItem *item,
+                                 G_GNUC_UNUSED gconstpointer context, G_GNUC_UNUSED GError **error)
+{
+    g_autofree char *folder = store_artifacts_folder(sweep->store, item->id);
+    discard(sweep, folder);
+    return TRUE;
+}
+
+static gboolean prune_artifacts(const RetentionSweep *sweep, GError **error)
+{
+    g_auto(GStrv) folders = fs_glob(store_folder(sweep->store), "artifacts/*");
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
+    for (GStrv folder = folders; *folder && !g_atomic_int_get(sweep->stop); folder++) {
+        RetentionItem item = measure_folder(*folder, id_in_name(*folder));
+        if (item.id)
+            g_array_append_val(items, item);
+    }
+    return store_fill_cell_times(sweep->store, &sweep->protected_ids, items, error) &&
+           enforce_quota(sweep, "cells' artifacts", &sweep->config->retention.artifacts, items,
+                         remove_artifacts, NULL, error);
+}
+
+/* Any process of this home may be at work in it, `heddle run` too, until the time limit has passed. */
+static gboolean may_be_in_use(const RetentionSweep *sweep, const RetentionItem *item)
+{
+    return sweep->now - item->time < sweep->config->time_limit * MS_PER_SECOND;
+}
+
+static gboolean remove_if_unused(const RetentionSweep *sweep, RetentionItem *item, gconstpointer folders,
+                                 G_GNUC_UNUSED GError **error)
+{
+    const char *folder = ((const char *const *)folders)[item->id];
+    RetentionItem current = measure_folder(folder, 0);
+    if (!(item->needed = may_be_in_use(sweep, &current)))
+        discard(sweep, folder);
+    return TRUE;
+}
+
+/* For folders that each belong to a project, and are named by its id. `needed` may be NULL. */
+static gboolean prune_folders(const RetentionSweep *sweep, const char *what, const char *pattern,
+                              const Quota *quota, GHashTable *needed, GError **error)
+{
+    g_auto(GStrv) folders = fs_glob(sweep->config->home, pattern);
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
+    for (gint64 i = 0; folders[i] && !g_atomic_int_get(sweep->stop); i++) {
+        RetentionItem item = measure_folder(folders[i], i);
+        item.needed = may_be_in_use(sweep, &item) ||
+                      (needed && g_hash_table_contains(needed, GSIZE_TO_POINTER(id_in_name(folders[i]))));
+        g_array_append_val(items, item);
+    }
+    return enforce_quota(sweep, what, quota, items, remove_if_unused, folders, error);
+}
+
+static gboolean remove_log(const RetentionSweep *sweep, RetentionItem *item,
+                           G_GNUC_UNUSED gconstpointer context, GError **error)
+{
+    return store_expire_log(sweep->store, item->id, error);
+}
+
+static gboolean prune_logs(const RetentionSweep *sweep, GError **error)
+{
+    g_autoptr(GArray) logs = store_list_logs(sweep->store, &sweep->protected_ids, error);
+    return logs &&
+           enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error) &&
+           store_shrink(sweep->store, sweep->stop, error);
+}
+
+gboolean retention_apply(Store *store, const Config *config, const int *stop, GError **error)
+{
+    g_auto(ProtectedIds) protected_ids = {0};
+    if (!store_find_protected_ids(store, &protected_ids, error))
+        return FALSE;
+    const RetentionSweep sweep = {store, config, stop, protected_ids.time, protected_ids};
+    const Retention *quotas = &config->retention;
+    /* Logs come last: on a full disk, the database needs room even to delete. */
+    return prune_artifacts(&sweep, error) && remove_orphans(&sweep, error) && prune_scopes(&sweep, error) &&
+           prune_folders(&sweep, "projects' caches", "cache/*", &quotas->caches, NULL, error) &&
+           prune_folders(&sweep, "projects' mirrors", "mirrors/*", &quotas->mirrors, protected_ids.projects,
+                         error) &&
+           prune_logs(&sweep, error);
+}

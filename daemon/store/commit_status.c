@@ -1,0 +1,85 @@
+/* Which of a commit's builds says how the commit stands. */
+#include "daemon/store/history.h"
+#include "daemon/store/outbox.h"
+
+static gboolean requires_every_card(Transaction *transaction, gint64 build)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT recipe FROM builds WHERE id = ?", "i", build);
+    const char *text = sql_next(transaction, row) ? column_peek(row, 0) : NULL;
+    g_autoptr(Recipe) recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
+    return recipe && recipe->gpu_test.run && recipe->gpu_test.require == REQUIRE_ALL;
+}
+
+/* It is held against the last whole build of its tier, with each cell as the re-runs since have left it. It
+ * must cover every cell that keeps that build from passing. If none does, it must cover all, or fail. */
+gboolean rerun_sets_status(Transaction *transaction, gint64 build)
+{
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "WITH again AS (SELECT * FROM commit_builds WHERE id = ?1 AND wishes ->> 'rerun_of' IS NOT NULL), "
+        "earlier AS (SELECT other.* FROM again CROSS JOIN commit_builds other "
+        "  WHERE other.project = again.project AND other.hash = again.hash AND other.id < again.id "
+        "  AND other.tier IS again.tier AND other.wishes ->> 'from_fork' IS again.wishes ->> 'from_fork'), "
+        "whole AS (SELECT id FROM earlier WHERE planned AND wishes ->> 'cells' IS NULL "
+        "  ORDER BY cancel_reason IS NOT NULL, id DESC LIMIT 1), "
+        "since AS (SELECT axes, cells.state, outcome, max(build) FROM earlier "
+        "JOIN cells ON build = earlier.id "
+        "  WHERE earlier.id > (SELECT id FROM whole) AND wishes ->> 'rerun_of' IS NOT NULL "
+        "  AND cells.state IN ('passed', 'failed') GROUP BY axes), "
+        "stakes AS (SELECT NOT allow_failure AND (coalesce(since.state, cells.state) != 'passed' "
+        "  OR ?2 AND coalesce(since.outcome, cells.outcome) ->> '$.steps[#-1].state' != 'passed') AS unmet, "
+        "  axes IN (SELECT value FROM again, json_each(wishes, '$.cells')) AS covered "
+        "  FROM cells LEFT JOIN since USING (axes) "
+        "  WHERE build = (SELECT id FROM whole) AND cells.state != 'unsupported') "
+        "SELECT NOT max(unmet AND NOT covered) "
+        "AND (max(unmet) OR min(covered) OR (SELECT state FROM again) = 'failed') FROM stakes",
+        "id", build, requires_every_card(transaction, build));
+    return sql_number(transaction, row) != 0;
+}
+
+static json_t *list_status_reruns(Transaction *transaction, gint64 project, const char *commit)
+{
+    json_t *builds = json_array();
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT id FROM commit_builds WHERE project = ? AND hash = ? AND wishes ->> 'cells' IS NOT NULL",
+        "it", project, commit);
+    while (sql_next(transaction, rows))
+        if (rerun_sets_status(transaction, sqlite3_column_int64(rows, 0)))
+            json_array_append_new(builds, json_integer(sqlite3_column_int64(rows, 0)));
+    return builds;
+}
+
+/* A commit may be built for a branch, a pull request and a schedule, in different tiers. The newest build of
+ * each tier counts, with any that has not finished, and the worst of those speaks: a small tier that passes
+ * cannot hide a large one that failed or is still to come.
+ *
+ * Builds of forks, then cancelled ones, and last those that were asked for by hand and ended without a plan,
+ * count only where there is nothing else. Any other without a plan counts only while it is the newest. */
+gboolean store_find_status_build(Store *store, const char *project, const char *commit,
+                                 StatusBuild *status_build, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    gint64 id = sql_number(transaction,
+                           sql_query(transaction, "SELECT id FROM projects WHERE name = ?", "t", project));
+    json_t *reruns = list_status_reruns(transaction, id, commit);
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "WITH whole AS (SELECT *, (wishes ->> 'from_fork' IS 1) + 2 * (cancel_reason IS NOT NULL) "
+        "  + 4 * (state = 'error' AND NOT planned "
+        "         AND (wishes ->> 'event' IS NULL OR wishes ->> 'rerun_of' IS NOT NULL)) AS doubt "
+        "  FROM commit_builds WHERE project = ? AND hash = ? "
+        "  AND (wishes ->> 'cells' IS NULL OR id IN (SELECT value FROM json_each(?)))), "
+        "counted AS (SELECT * FROM whole WHERE doubt = (SELECT min(doubt) FROM whole)) "
+        "SELECT id, wishes ->> 'from_fork', wishes ->> 'cells' IS NOT NULL FROM counted "
+        "WHERE finished_at IS NULL OR id = (SELECT max(id) FROM counted) "
+        "OR id IN (SELECT max(id) FROM counted WHERE planned GROUP BY tier) "
+        "ORDER BY CASE state WHEN 'failed' THEN 0 WHEN 'error' THEN 2 WHEN 'passed' THEN 3 ELSE 1 END, "
+        "id DESC",
+        "itj", id, commit, reruns);
+    *status_build = (StatusBuild){0};
+    if (sql_next(transaction, row))
+        *status_build = (StatusBuild){sqlite3_column_int64(row, 0), sqlite3_column_int(row, 1),
+                                      sqlite3_column_int(row, 2)};
+    return transaction_finish(transaction, error);
+}

@@ -1,0 +1,77 @@
+#include "daemon/store/notification_listeners.h"
+
+#include "daemon/store/rows.h"
+#include "daemon/store/secret_erasure.h"
+#include "runners/system/clock.h"
+
+#define SELECT_LISTENERS "SELECT id, url, format, created_at FROM listeners "
+
+const char *const LISTENER_FORMAT_NAMES[] = {"json", "slack", NULL};
+
+void listener_free(Listener *listener)
+{
+    g_free(listener->url);
+    g_free(listener);
+}
+
+json_t *listener_to_json(const Listener *listener)
+{
+    g_autofree char *host = NULL;
+    g_uri_split_network(listener->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
+    return json_pack("{sI so ss so}", "id", (json_int_t)listener->id, "host", encode_text(host), "format",
+                     LISTENER_FORMAT_NAMES[listener->format], "created_at",
+                     encode_time(listener->created_at));
+}
+
+gboolean store_add_listener(Store *store, gint64 project, Listener *listener, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    if (sql_number(transaction, sql_query(transaction, "SELECT count(*) FROM listeners WHERE project = ?",
+                                          "i", project)) >= MOST_LISTENERS)
+        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
+                         "the project is at its limit of %d listeners; remove one first", MOST_LISTENERS);
+    listener->created_at = clock_now();
+    if (!sql_run(transaction,
+                 "INSERT INTO listeners (project, url, format, created_at) VALUES (?, ?, ?, ?) "
+                 "ON CONFLICT DO NOTHING",
+                 "itti", project, listener->url, LISTENER_FORMAT_NAMES[listener->format],
+                 listener->created_at))
+        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT, "that address is notified already");
+    listener->id = sql_inserted_id(transaction);
+    return transaction_finish(transaction, error);
+}
+
+gboolean store_remove_listener(Store *store, gint64 project, gint64 id, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    if (!sql_run(transaction, "DELETE FROM listeners WHERE project = ? AND id = ?", "ii", project, id))
+        transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
+                         "there is no such listener; `heddle notify list` shows them");
+    return store_finish_and_erase(store, transaction, error);
+}
+
+static gpointer read_listener(sqlite3_stmt *row)
+{
+    Listener *listener = g_new(Listener, 1);
+    *listener = (Listener){sqlite3_column_int64(row, 0), column_text(row, 1),
+                           column_name(row, 2, LISTENER_FORMAT_NAMES), sqlite3_column_int64(row, 3)};
+    return listener;
+}
+
+Listener *store_find_listener(Store *store, gint64 id, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *rows = sql_query(transaction, SELECT_LISTENERS "WHERE id = ?", "i", id);
+    g_autoptr(Listener) listener = sql_one(transaction, rows, read_listener, "listener");
+    return transaction_finish(transaction, error) ? g_steal_pointer(&listener) : NULL;
+}
+
+GPtrArray *store_list_listeners(Store *store, gint64 project, const Page *page, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_LISTENERS "WHERE project = ? AND id < ? ORDER BY id DESC LIMIT ? + 1",
+                  "iid", project, page->before, page->limit);
+    g_autoptr(GPtrArray) listeners = sql_all(transaction, rows, read_listener, (GDestroyNotify)listener_free);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&listeners) : NULL;
+}

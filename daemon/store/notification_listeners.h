@@ -1,0 +1,32 @@
+/* The addresses that are told when one of a project's regressions opens or closes. */
+#pragma once
+
+#include "daemon/store/store.h"
+#include "matrix/model/json_codec.h"
+
+#define MOST_LISTENERS 20 /* for each project */
+
+typedef enum {
+    LISTENER_JSON,
+    LISTENER_SLACK,
+} ListenerFormat;
+
+extern const char *const LISTENER_FORMAT_NAMES[];
+
+typedef struct {
+    gint64 id;
+    char *url;
+    ListenerFormat format;
+    gint64 created_at;
+} Listener;
+
+void listener_free(Listener *listener);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
+/* With only the host of its address, since the rest is often what lets one post there. */
+json_t *listener_to_json(const Listener *listener);
+
+/* Sets its id. */
+gboolean store_add_listener(Store *store, gint64 project, Listener *listener, GError **error);
+gboolean store_remove_listener(Store *store, gint64 project, gint64 id, GError **error);
+Listener *store_find_listener(Store *store, gint64 id, GError **error);
+GPtrArray *store_list_listeners(Store *store, gint64 project, const Page *page, GError **error);

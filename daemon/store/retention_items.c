@@ -1,0 +1,107 @@
+#include "daemon/store/retention_items.h"
+
+#include "daemon/store/branches.h"
+#include "daemon/store/rows.h"
+#include "matrix/model/each.h"
+#include "runners/system/clock.h"
+
+void protected_ids_clear(ProtectedIds *protected_ids)
+{
+    g_clear_pointer(&protected_ids->cells, g_hash_table_unref);
+    g_clear_pointer(&protected_ids->projects, g_hash_table_unref);
+}
+
+static void add_ids(Transaction *transaction, sqlite3_stmt *rows, GHashTable *set)
+{
+    while (sql_next(transaction, rows))
+        g_hash_table_add(set, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)));
+}
+
+static gboolean add_baseline(Store *store, const json_t *branch, GHashTable *cells, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(BranchStatus) branch_status = store_find_branch_status(store, decode_integer(branch, "project"),
+                                                                     peek_text(branch, "ref"), &problem);
+    /* It may have been deleted just now. */
+    if (!branch_status)
+        return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||
+               heddle_fail(error, heddle_error_code(problem), "%s", problem->message);
+    EACH (const Cell, cell, branch_status->cells)
+        g_hash_table_add(cells, GSIZE_TO_POINTER(cell->id));
+    return TRUE;
+}
+
+gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    *protected_ids = (ProtectedIds){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), clock_now()};
+    add_ids(transaction,
+            sql_query(transaction,
+                      "SELECT last_good_cell FROM regressions WHERE state = 'open' "
+                      "UNION SELECT first_bad_cell FROM regressions WHERE state = 'open' "
+                      "UNION SELECT value FROM regressions, json_each(cells) WHERE state = 'open' "
+                      "UNION SELECT cell FROM bisects WHERE state = 'running' "
+                      "UNION SELECT cells.id FROM builds JOIN cells ON build = builds.id "
+                      "WHERE builds.state IN ('queued', 'running')",
+                      ""),
+            protected_ids->cells);
+    add_ids(transaction,
+            sql_query(transaction,
+                      "SELECT project FROM regressions WHERE state = 'open' "
+                      "UNION SELECT project FROM builds WHERE state IN ('queued', 'running')",
+                      ""),
+            protected_ids->projects);
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT DISTINCT project, ref FROM places WHERE ref GLOB 'refs/heads/*' AND picture IS NOT NULL", "");
+    g_autoptr(GPtrArray) branches = sql_finish_list(transaction, rows, error);
+    if (!branches)
+        return FALSE;
+    EACH (const json_t, branch, branches)
+        if (!add_baseline(store, branch, protected_ids->cells, error))
+            return FALSE;
+    return TRUE;
+}
+
+#define END_OF_CELL "coalesce(cells.finished_at, builds.finished_at) "
+
+static void read_end_time(RetentionItem *item, sqlite3_stmt *row, const ProtectedIds *protected_ids)
+{
+    item->time = sqlite3_column_int64(row, 0);
+    item->needed = !item->time || item->time >= protected_ids->time ||
+                   g_hash_table_contains(protected_ids->cells, GSIZE_TO_POINTER(item->id));
+}
+
+GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError **error)
+{
+    g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "SELECT " END_OF_CELL ", cell, bytes FROM "
+                                   "(SELECT cell, sum(length(data)) AS bytes FROM log_chunks GROUP BY cell) "
+                                   "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
+                                   "WHERE log_size IS NOT NULL",
+                                   "");
+    while (sql_next(transaction, rows)) {
+        RetentionItem log = {.id = sqlite3_column_int64(rows, 1), .bytes = sqlite3_column_int64(rows, 2)};
+        read_end_time(&log, rows, protected_ids);
+        g_array_append_val(logs, log);
+    }
+    return transaction_finish(transaction, error) ? g_steal_pointer(&logs) : NULL;
+}
+
+gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, GArray *items, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    for (guint i = 0; i < items->len; i++) {
+        RetentionItem *item = &g_array_index(items, RetentionItem, i);
+        sqlite3_stmt *row =
+            sql_query(transaction,
+                      "SELECT " END_OF_CELL "FROM cells JOIN builds ON builds.id = build WHERE cells.id = ?",
+                      "i", item->id);
+        item->time = 0;
+        if (sql_next(transaction, row))
+            read_end_time(item, row, protected_ids);
+    }
+    return transaction_finish(transaction, error);
+}

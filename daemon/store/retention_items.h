@@ -1,0 +1,31 @@
+/* What the database knows of the things that retention may remove. */
+#pragma once
+
+#include "daemon/store/store.h"
+
+/* A cell's log or artifacts, or a project's mirrors. */
+typedef struct {
+    gint64 id;
+    gint64 time;     /* when it was made or last used, in milliseconds since 1970 */
+    gint64 bytes;    /* on the disk */
+    gboolean needed; /* it stays, whatever the quota */
+} RetentionItem;
+
+/* Sets of ids, made with GSIZE_TO_POINTER. */
+typedef struct {
+    /* The cells of unfinished builds, of open regressions, of running bisects and of branches' baselines. */
+    GHashTable *cells;
+    /* The projects with an open regression or an unfinished build: their remote may have lost the commits. */
+    GHashTable *projects;
+    gint64 time; /* cells that end later are not accounted for */
+} ProtectedIds;
+
+gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GError **error);
+void protected_ids_clear(ProtectedIds *protected_ids);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProtectedIds, protected_ids_clear)
+
+/* The Keepsakes of the logs that are in the database. */
+GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError **error);
+/* Sets `time` and `needed` by the cell that `id` names. If that is gone, the time is 0. */
+gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, GArray *items,
+                               GError **error);

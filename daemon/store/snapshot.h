@@ -1,7 +1,0 @@
-/* A copy of a store as it is at one moment, made while a daemon may be using it. */
-#pragma once
-
-#include "daemon/store/store.h"
-
-/* Fills the empty folder with the database, the logs that are not in it yet and, if asked, the artifacts. */
-gboolean store_snapshot(Store *store, const char *folder, gboolean with_artifacts, GError **error);

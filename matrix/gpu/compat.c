@@ -1,0 +1,182 @@
+#include "matrix/gpu/compat.h"
+
+#include "matrix/model/each.h"
+
+/* Cards report a little less than they are sold with: "80GB" is 79.6 GiB, and ECC can take a sixteenth. */
+#define MEMORY_SHORTFALL 0.07
+
+static void fatbin_free(Fatbin *fatbin)
+{
+    g_strfreev(fatbin->code);
+    g_strfreev(fatbin->ptx);
+    g_free(fatbin);
+}
+
+static gboolean fatbin_equal(gconstpointer first, gconstpointer second)
+{
+    const Fatbin *a = first, *b = second;
+    return g_strv_equal((const char *const *)a->code, (const char *const *)b->code) &&
+           g_strv_equal((const char *const *)a->ptx, (const char *const *)b->ptx);
+}
+
+static int parse_release(const char *release)
+{
+    char *end;
+    int major = (int)g_ascii_strtoll(release, &end, 10);
+    return 1000 * major + (*end ? 10 * (int)g_ascii_strtoll(end + 1, NULL, 10) : 0);
+}
+
+GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const json_t *manifest)
+{
+    GpuRequirements *requirements = g_new(GpuRequirements, 1);
+    *requirements =
+        (GpuRequirements){step, axes_architectures(axes), parse_release(axes_get(axes, AXIS_CUDA)),
+                          g_ptr_array_new_with_free_func((GDestroyNotify)fatbin_free)};
+    size_t i;
+    const json_t *compile;
+    json_array_foreach (json_object_get(manifest, "compiles"), i, compile) {
+        Fatbin *fatbin = g_new(Fatbin, 1);
+        *fatbin = (Fatbin){decode_strv(compile, "code"), decode_strv(compile, "ptx")};
+        if (decode_boolean(compile, "succeeded") && (*fatbin->code || *fatbin->ptx) &&
+            !g_ptr_array_find_with_equal_func(requirements->fatbins, fatbin, fatbin_equal, NULL))
+            g_ptr_array_add(requirements->fatbins, fatbin);
+        else
+            fatbin_free(fatbin);
+    }
+    return requirements;
+}
+
+void gpu_requirements_free(GpuRequirements *requirements)
+{
+    g_strfreev(requirements->architectures);
+    g_ptr_array_unref(requirements->fatbins);
+    g_free(requirements);
+}
+
+/* 0 if the card cannot load it; else the higher, the more the driver prefers it. */
+static int rank_image(const char *sm, gboolean is_ptx, const Card *card)
+{
+    char *suffix;
+    int number = (int)g_ascii_strtoll(sm, &suffix, 10);
+    if (*suffix == 'a')
+        return number == card->sm ? 3 * number + 2 : 0;
+    gboolean is_compatible = number / 10 == card->sm / 10 || (is_ptx && !*suffix);
+    return is_compatible && number <= card->sm ? 3 * number + (*suffix == 'f') : 0;
+}
+
+static const char *best_image(GStrv images, gboolean is_ptx, const Card *card)
+{
+    const char *best = NULL;
+    for (; *images; images++)
+        if (rank_image(*images, is_ptx, card) > (best ? rank_image(best, is_ptx, card) : 0))
+            best = *images;
+    return best;
+}
+
+/* How the card would run the file, with the architecture that it would take. */
+static Evidence load(const Fatbin *fatbin, const Card *card, const char **sm)
+{
+    if ((*sm = best_image(fatbin->code, FALSE, card)))
+        return EVIDENCE_RAN;
+    return (*sm = best_image(fatbin->ptx, TRUE, card)) ? EVIDENCE_RAN_JIT : EVIDENCE_NONE;
+}
+
+static gboolean holds(const Fatbin *fatbin, const char *sm)
+{
+    return g_strv_contains((const char *const *)fatbin->code, sm) ||
+           g_strv_contains((const char *const *)fatbin->ptx, sm);
+}
+
+/* The weakest way in which the card would run the files that hold `sm`; with `exactly`, that very code. */
+static Evidence weakest_load(const GpuRequirements *requirements, const Card *card, const char *sm,
+                             gboolean exactly)
+{
+    Evidence weakest = EVIDENCE_RAN;
+    gboolean any = FALSE;
+    EACH (const Fatbin, fatbin, requirements->fatbins) {
+        if (!holds(fatbin, sm))
+            continue;
+        const char *taken;
+        Evidence evidence = load(fatbin, card, &taken);
+        weakest = MIN(weakest, exactly && g_strcmp0(taken, sm) != 0 ? EVIDENCE_NONE : evidence);
+        any = TRUE;
+    }
+    return any ? weakest : EVIDENCE_NONE;
+}
+
+Evidence gpu_compat_evidence(const GpuRequirements *requirements, const Card *card, const char *sm)
+{
+    return weakest_load(requirements, card, sm, TRUE);
+}
+
+Evidence gpu_compat_best_evidence(const GpuRequirements *requirements, const Card *card)
+{
+    Evidence best = EVIDENCE_NONE;
+    for (GStrv sm = requirements->architectures; *sm; sm++)
+        best = MAX(best, gpu_compat_evidence(requirements, card, *sm));
+    return best;
+}
+
+static gboolean has_labelled_code(const GpuRequirements *requirements)
+{
+    EACH (const Fatbin, fatbin, requirements->fatbins)
+        for (GStrv sm = requirements->architectures; *sm; sm++)
+            if (holds(fatbin, *sm))
+                return TRUE;
+    return FALSE;
+}
+
+static char *explain_code(const GpuRequirements *requirements, const GpuInventory *gpu_inventory,
+                          const Card *card)
+{
+    /* Such tests bring their code along, or compile it as they run. */
+    if (!has_labelled_code(requirements))
+        return NULL;
+    g_autofree char *toolkit = cuda_release_name(requirements->cuda),
+                    *known = cuda_release_name(gpu_inventory->cuda);
+    if (requirements->cuda / 1000 > gpu_inventory->cuda / 1000)
+        return g_strdup_printf("driver %s runs CUDA up to %s, and this was built with %s; update the driver",
+                               gpu_inventory->driver, known, toolkit);
+
+    Evidence best = EVIDENCE_NONE;
+    gboolean lacks_ptx = FALSE;
+    for (GStrv sm = requirements->architectures; *sm; sm++) {
+        best = MAX(best, weakest_load(requirements, card, *sm, FALSE));
+        lacks_ptx |= rank_image(*sm, TRUE, card) > 0;
+    }
+    g_autofree char *label = g_strjoinv("+", requirements->architectures), *title = card_title(card);
+    if (best == EVIDENCE_NONE)
+        return g_strdup_printf("%s is sm_%d, and cannot run sm_%s code%s", title, card->sm, label,
+                               lacks_ptx ? " that was built with no PTX" : "");
+    if (best == EVIDENCE_RAN_JIT && requirements->cuda > gpu_inventory->cuda)
+        return g_strdup_printf(
+            "%s is sm_%d and needs the PTX, but driver %s compiles that only up to CUDA %s, "
+            "not %s; update the driver",
+            title, card->sm, gpu_inventory->driver, known, toolkit);
+    return NULL;
+}
+
+gboolean gpu_compat_has_memory(gint64 bytes, gint64 asked)
+{
+    return (double)bytes >= (double)asked * (1 - MEMORY_SHORTFALL);
+}
+
+char *gpu_compat_explain(const GpuRequirements *requirements, const GpuInventory *gpu_inventory,
+                         const Card *card)
+{
+    const TestStep *step = requirements->step;
+    g_autofree char *title = card_title(card);
+    g_autofree char *model = g_ascii_strdown(card->model ? card->model : "", -1);
+    g_autofree char *wanted = g_ascii_strdown(step->model ? step->model : "", -1);
+    if (!strstr(model, wanted))
+        return g_strdup_printf("%s is no \"%s\"", title, step->model);
+    if (!gpu_compat_has_memory(card->memory, step->memory)) {
+        g_autofree char *has = g_format_size_full(card->memory, G_FORMAT_SIZE_IEC_UNITS);
+        g_autofree char *needs = g_format_size_full(step->memory, G_FORMAT_SIZE_IEC_UNITS);
+        return g_strdup_printf("%s has %s of memory, not %s", title, has, needs);
+    }
+    if (card->parent && step->gpus > 1)
+        return g_strdup_printf("%s is a MIG instance, which a program cannot use together with another",
+                               title);
+    return explain_code(requirements, gpu_inventory, card);
+}

@@ -1,0 +1,172 @@
+#include "matrix/history/comparison.h"
+
+#include "matrix/history/result_summary.h"
+#include "matrix/model/each.h"
+
+const char *const DIFF_NAMES[] = {"new", "fixed", "still_failing", "uncompared", "unconfirmed", NULL};
+
+typedef struct {
+    const GPtrArray *cells;
+    ResultSummary *summary;
+    GPtrArray *causes;
+    GHashTable *indexes; /* of the cells in the list, by id */
+} ComparedBuild;
+
+static ComparedBuild side_of(const GPtrArray *cells)
+{
+    ComparedBuild side = {cells, result_summary_new(cells), causes_find(cells),
+                          g_hash_table_new(g_int64_hash, g_int64_equal)};
+    for (guint i = 0; i < cells->len; i++)
+        g_hash_table_insert(side.indexes, &((Cell *)cells->pdata[i])->id, GUINT_TO_POINTER(i));
+    return side;
+}
+
+static void side_clear(ComparedBuild *side)
+{
+    result_summary_free(side->summary);
+    g_ptr_array_unref(side->causes);
+    g_hash_table_unref(side->indexes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ComparedBuild, side_clear)
+
+static gboolean has_cause(const ComparedBuild *side, const char *signature)
+{
+    EACH (const Cause, cause, side->causes)
+        if (g_str_equal(cause->signature, signature))
+            return TRUE;
+    return FALSE;
+}
+
+static FailureKey failure_key_of(const Cause *cause, const Cell *cell)
+{
+    EACH (const Failure, failure, cell->outcome.failures)
+        if (g_strcmp0(failure->signature, cause->signature) == 0)
+            return (FailureKey){failure->signature, failure->step, failure->test};
+    return (FailureKey){cause->signature, NULL, NULL};
+}
+
+static gboolean has_secondary(const ComparedBuild *side, const char *signature)
+{
+    for (int cell = 0; cell < result_summary_size(side->summary); cell++)
+        if (result_summary_status(side->summary, cell, &(FailureKey){signature, NULL, NULL}) ==
+            FAILURE_SECONDARY)
+            return TRUE;
+    return FALSE;
+}
+
+/* Divides the cells of one side's cause into those that it spared on the other side, and the rest. A new test
+ * that fails breaks its step, but one that is gone mends nothing. */
+static void split_cells(const Cause *cause, const ComparedBuild *side, const ComparedBuild *other,
+                        gboolean finding_fixes, GArray *passing, GArray *rest)
+{
+    for (guint i = 0; i < cause->cells->len; i++) {
+        gint64 id = g_array_index(cause->cells, gint64, i);
+        int at = GPOINTER_TO_INT(g_hash_table_lookup(side->indexes, &id));
+        FailureKey failure_key = failure_key_of(cause, side->cells->pdata[at]);
+        int there = result_summary_find(other->summary, result_summary_key(side->summary, at));
+        FailureStatus status = finding_fixes ? result_summary_status_after(other->summary, there,
+                                                                           &failure_key, side->summary, at)
+                                             : result_summary_status(other->summary, there, &failure_key);
+        gboolean changed = result_summary_status(side->summary, at, &failure_key) == FAILURE_PRESENT &&
+                           status == FAILURE_ABSENT;
+        g_array_append_val(changed ? passing : rest, id);
+    }
+}
+
+static void add(Comparison *comparison, DiffKind kind, const Cause *cause, GArray *cells)
+{
+    if (cells->len == 0)
+        return;
+    g_autoptr(json_t) json = cause_to_json(cause);
+    Cause *copy = cause_from_json(json);
+    g_array_unref(copy->cells);
+    copy->cells = g_array_ref(cells);
+    g_ptr_array_add(comparison->causes[kind], copy);
+}
+
+Comparison *comparison_new(const GPtrArray *base, const GPtrArray *head)
+{
+    Comparison *comparison = g_new(Comparison, 1);
+    for (int kind = 0; kind < DIFF_COUNT; kind++)
+        comparison->causes[kind] = g_ptr_array_new_with_free_func((GDestroyNotify)cause_free);
+    g_auto(ComparedBuild) before = side_of(base), after = side_of(head);
+
+    EACH (const Cause, cause, after.causes) {
+        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
+        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
+        split_cells(cause, &after, &before, FALSE, passing, rest);
+        if (has_cause(&before, cause->signature) || has_secondary(&before, cause->signature)) {
+            add(comparison, DIFF_NEW, cause, passing);
+            add(comparison, DIFF_STILL_FAILING, cause, rest);
+        } else {
+            add(comparison, passing->len ? DIFF_NEW : DIFF_UNCOMPARED, cause, cause->cells);
+        }
+    }
+    EACH (const Cause, cause, before.causes) {
+        if (has_cause(&after, cause->signature))
+            continue;
+        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
+        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
+        split_cells(cause, &before, &after, TRUE, passing, rest);
+        add(comparison, DIFF_FIXED, cause, passing);
+        add(comparison, DIFF_UNCONFIRMED, cause, rest);
+    }
+    return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+    for (int kind = 0; kind < DIFF_COUNT; kind++)
+        g_ptr_array_unref(comparison->causes[kind]);
+    g_free(comparison);
+}
+
+json_t *comparison_to_json(const Comparison *comparison)
+{
+    json_t *json = json_object();
+    for (int kind = 0; kind < DIFF_COUNT; kind++)
+        json_object_set_new(json, DIFF_NAMES[kind],
+                            encode_list(comparison->causes[kind], (Encoder)cause_to_json));
+    return json;
+}
+
+/* An axis that differs outweighs any number of places along one. */
+static gint64 distance_between(const Axes *a, const Axes *b, const Selector *values)
+{
+    gint64 distance = 0;
+    EACH (const Axis, axis, values->axes) {
+        const char *from = axes_get(a, axis->name), *to = axes_get(b, axis->name);
+        if (!from || !to || g_str_equal(from, to))
+            continue;
+        distance += G_MAXINT;
+        EACH (const char, value, axis->values)
+            distance += (axis_value_compare(value, from) < 0) != (axis_value_compare(value, to) < 0);
+    }
+    return distance;
+}
+
+const Cell *comparison_find_neighbour(const GPtrArray *cells, const Cell *failed)
+{
+    if (failed->outcome.state != CELL_FAILED || failed->outcome.failures->len == 0)
+        return NULL;
+    const Failure *first = failed->outcome.failures->pdata[0];
+    g_autoptr(ResultSummary) summary = result_summary_new(cells);
+    g_autoptr(Selector) values = selector_new();
+    EACH (const Cell, cell, cells)
+        for (guint i = 0; i < cell->axes->names->len; i++)
+            selector_add(values, cell->axes->names->pdata[i], cell->axes->values->pdata[i]);
+
+    const Cell *nearest = NULL;
+    gint64 least = G_MAXINT64;
+    for (int at = 0; at < result_summary_size(summary); at++) {
+        const Cell *cell = cells->pdata[at];
+        gint64 distance = distance_between(failed->axes, cell->axes, values);
+        if (distance < least &&
+            result_summary_status(summary, at, &(FailureKey){first->signature, first->step, first->test}) ==
+                FAILURE_ABSENT) {
+            least = distance;
+            nearest = cell;
+        }
+    }
+    return nearest;
+}

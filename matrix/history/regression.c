@@ -1,0 +1,187 @@
+#include "matrix/history/regression.h"
+
+const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", NULL};
+
+/* One combination of the matrix, as the replay goes. */
+typedef struct {
+    Transition transition; /* `first_bad` is the first strike since `last_good` */
+    CellRef latest;        /* the last of the branch's own builds that struck or spared it */
+    gboolean regressed;    /* it keeps the episode open */
+} CellTrack;
+
+typedef struct {
+    const FailureKey *failure_key;
+    GHashTable *tracks; /* by key */
+    GPtrArray *episodes;
+    Episode *open; /* or NULL */
+    int regressed; /* tracks */
+    /* At the present point: */
+    gboolean fixed, dropped;
+} Replay;
+
+static void episode_free(Episode *episode)
+{
+    g_array_unref(episode->transitions);
+    g_array_unref(episode->evidence);
+    g_free(episode);
+}
+
+static void set_regressed(Replay *replay, CellTrack *track, gboolean regressed)
+{
+    replay->regressed += regressed - track->regressed;
+    track->regressed = regressed;
+}
+
+static void open_episode(Replay *replay, const TimelineEntry *entry)
+{
+    replay->open = g_new(Episode, 1);
+    *replay->open = (Episode){.transitions = g_array_new(FALSE, FALSE, sizeof(Transition)),
+                              .opened_by = entry,
+                              .evidence = g_array_new(FALSE, FALSE, sizeof(CellRef))};
+    g_ptr_array_add(replay->episodes, replay->open);
+}
+
+/* The earliest strike counts, and for that the narrowest range. Points lie in one array, in their order. */
+static void consider_transition(Episode *episode, const Transition *transition)
+{
+    if (episode->transitions->len > 0) {
+        const Transition *best = &g_array_index(episode->transitions, Transition, 0);
+        gssize worse = transition->first_bad.entry != best->first_bad.entry
+                           ? transition->first_bad.entry - best->first_bad.entry
+                           : best->last_good.entry - transition->last_good.entry;
+        if (worse > 0)
+            return;
+        if (worse < 0)
+            g_array_set_size(episode->transitions, 0);
+    }
+    g_array_append_val(episode->transitions, *transition);
+}
+
+/* Behind another failure it opens nothing, since it may only follow from that one, but it dates the fall. */
+static void note_failure(Replay *replay, CellTrack *track, CellRef cell_ref, FailureStatus status)
+{
+    if (!track->transition.first_bad.entry)
+        track->transition.first_bad = cell_ref;
+    if (!cell_ref.entry->own || status == FAILURE_SECONDARY)
+        return;
+    track->latest = cell_ref;
+    if (track->transition.last_good.entry && !track->regressed) {
+        if (!replay->open)
+            open_episode(replay, cell_ref.entry);
+        consider_transition(replay->open, &track->transition);
+        set_regressed(replay, track, TRUE);
+    }
+}
+
+static void note_pass(Replay *replay, CellTrack *track, CellRef cell_ref, FailureStatus status)
+{
+    if (cell_ref.entry->own) {
+        replay->fixed |= track->regressed && status == FAILURE_ABSENT;
+        replay->dropped |= track->regressed && status == FAILURE_TESTS_REMOVED;
+        set_regressed(replay, track, FALSE);
+        track->latest = cell_ref;
+    }
+    if (!track->regressed)
+        track->transition = (Transition){.last_good = cell_ref};
+}
+
+static void drop_track(Replay *replay, CellTrack *track)
+{
+    replay->dropped |= track->regressed;
+    set_regressed(replay, track, FALSE);
+    *track = (CellTrack){0};
+}
+
+static void drop_removed_cells(Replay *replay, const ResultSummary *result_summary)
+{
+    GHashTableIter tracks;
+    gpointer key, track;
+    for (g_hash_table_iter_init(&tracks, replay->tracks); g_hash_table_iter_next(&tracks, &key, &track);)
+        if (result_summary_find(result_summary, key) < 0) {
+            drop_track(replay, track);
+            g_hash_table_iter_remove(&tracks);
+        }
+}
+
+static void visit_cell(Replay *replay, CellRef cell_ref)
+{
+    const ResultSummary *result_summary = cell_ref.entry->record->result_summary;
+    CellTrack *track = g_hash_table_lookup(replay->tracks, result_summary_key(result_summary, cell_ref.cell));
+    FailureStatus status =
+        track && track->regressed
+            ? result_summary_status_after(result_summary, cell_ref.cell, replay->failure_key,
+                                          track->latest.entry->record->result_summary, track->latest.cell)
+            : result_summary_status(result_summary, cell_ref.cell, replay->failure_key);
+    if (status == FAILURE_UNDECIDED)
+        return;
+    if (!track)
+        g_hash_table_insert(replay->tracks, (char *)result_summary_key(result_summary, cell_ref.cell),
+                            track = g_new0(CellTrack, 1));
+    if (status == FAILURE_PRESENT || status == FAILURE_SECONDARY)
+        note_failure(replay, track, cell_ref, status);
+    else if (status == FAILURE_ABSENT || status == FAILURE_TESTS_REMOVED)
+        note_pass(replay, track, cell_ref, status);
+    else if (cell_ref.entry->own)
+        drop_track(replay, track);
+}
+
+/* After one of the branch's own builds, while an episode is open. */
+static void update_episode(Replay *replay, const TimelineEntry *entry)
+{
+    Episode *episode = replay->open;
+    g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(CellRef));
+    GHashTableIter tracks;
+    CellTrack *track;
+    for (g_hash_table_iter_init(&tracks, replay->tracks);
+         g_hash_table_iter_next(&tracks, NULL, (gpointer *)&track);) {
+        if (track->latest.entry)
+            g_array_append_val(evidence, track->latest);
+        if (track->latest.entry != entry || !track->transition.first_bad.entry)
+            continue;
+        episode->last_seen = entry;
+        /* A matrix that gains an axis has all new cells, and the fault is not over for that. */
+        if (replay->dropped)
+            set_regressed(replay, track, TRUE);
+    }
+    if (replay->regressed > 0) {
+        g_array_unref(episode->evidence);
+        episode->evidence = g_steal_pointer(&evidence);
+        return;
+    }
+    episode->state = replay->fixed ? REGRESSION_FIXED : REGRESSION_DROPPED;
+    episode->closed_by = entry;
+    replay->open = NULL;
+}
+
+static void visit_build(Replay *replay, const TimelineEntry *entry)
+{
+    const ResultSummary *result_summary = entry->record->result_summary;
+    replay->fixed = replay->dropped = FALSE;
+    for (int cell = 0; cell < result_summary_size(result_summary); cell++)
+        visit_cell(replay, (CellRef){entry, cell});
+    if (entry->own && entry->record->whole)
+        drop_removed_cells(replay, result_summary);
+    if (entry->own && replay->open)
+        update_episode(replay, entry);
+}
+
+static gboolean are_alike(const TimelineEntry *a, const TimelineEntry *b)
+{
+    return a->record->result_summary == b->record->result_summary && a->own == b->own &&
+           a->record->whole == b->record->whole;
+}
+
+GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure_key)
+{
+    g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    Replay replay = {failure_key, tracks,
+                     .episodes = g_ptr_array_new_with_free_func((GDestroyNotify)episode_free)};
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
+        /* Of a run of builds that prove the same, only the first and the last add anything. */
+        if (i == 0 || i + 1 == timeline->entries->len || !are_alike(entry - 1, entry) ||
+            !are_alike(entry, entry + 1))
+            visit_build(&replay, entry);
+    }
+    return replay.episodes;
+}

@@ -1,0 +1,31 @@
+/* How far a project is known to work with each toolkit, compiler, CPU and sm. */
+#pragma once
+
+#include "matrix/model/cell.h"
+
+/* Where several cells speak of one combination, the one that comes last here counts. */
+typedef enum {
+    SUPPORT_UNKNOWN,
+    SUPPORT_UNSUPPORTED,
+    SUPPORT_NO_DEVICE_CODE,
+    SUPPORT_LINK_CHECKED,
+    SUPPORT_COMPILED,
+    SUPPORT_RAN_JIT,
+    SUPPORT_RAN,
+    SUPPORT_FAILED,
+} SupportStatus;
+
+extern const char *const SUPPORT_NAMES[];
+
+typedef struct {
+    Axes *axes; /* the four built-in ones, with a single sm */
+    SupportStatus status;
+    const Cell *cell; /* that shows it */
+} SupportEntry;
+
+/* The SupportEntries of these Cells, from which they borrow, sorted by their axes. */
+GPtrArray *support_table_entries(const GPtrArray *cells);
+
+/* A table with a column for each sm. Entries whose cell's build is not in `current`, a set of gint64 ids, are
+ * marked as older. The caller frees it. */
+char *support_table_to_markdown(const GPtrArray *entries, GHashTable *current);

@@ -1,0 +1,10 @@
+/* The way out of a misspelt name. */
+#pragma once
+
+#include <glib.h>
+
+/* The name that `typed` most likely stands for, or NULL if none is close. `names` ends with NULL. */
+const char *suggest_name_closest(const char *typed, const char *const *names);
+
+/* `did you mean "compiler"?`, or else `expected one of: cuda, compiler, cpu`. The caller frees it. */
+char *suggest_name(const char *typed, const char *const *names);

@@ -1,0 +1,89 @@
+#include "matrix/plan/axis_defaults.h"
+
+#include "matrix/model/each.h"
+#include "matrix/plan/compat.h"
+
+/* CUDA 10 to 13 all target it, and its PTX runs on every later card. */
+#define PORTABLE_SM "75"
+/* Every toolkit from 11.4 to 13 can use it. */
+#define PORTABLE_GCC 11
+
+static gboolean all_can_target(const GPtrArray *toolkits, const char *sm)
+{
+    EACH (const Toolkit, toolkit, toolkits)
+        if (!compat_can_target(toolkit, sm))
+            return FALSE;
+    return TRUE;
+}
+
+const char *axis_defaults_architecture(const Recipe *recipe, const Inventory *inventory)
+{
+    if (inventory->default_sm)
+        return inventory->default_sm;
+
+    g_autoptr(Selector) values = recipe_values(recipe);
+    if (!selector_find(recipe->matrix, AXIS_CUDA) && inventory->default_cuda)
+        selector_add(values, AXIS_CUDA, inventory->default_cuda);
+    const Axis *releases = selector_find(values, AXIS_CUDA);
+    g_autoptr(GPtrArray) toolkits = g_ptr_array_new();
+    EACH (Toolkit, toolkit, inventory->toolkits)
+        if (releases &&
+            g_ptr_array_find_with_equal_func(releases->values, toolkit->release, g_str_equal, NULL))
+            g_ptr_array_add(toolkits, toolkit);
+
+    if (all_can_target(toolkits, PORTABLE_SM))
+        return PORTABLE_SM;
+    for (char **sm = ((Toolkit *)toolkits->pdata[0])->archs; *sm; sm++)
+        if (all_can_target(toolkits, *sm))
+            return *sm;
+    return PORTABLE_SM;
+}
+
+/* gcc before clang, and the newest of each. */
+static gboolean is_preferred(const Compiler *compiler, const Compiler *other)
+{
+    return compiler->family == other->family ? compiler->major > other->major
+                                             : compiler->family == COMPILER_GCC;
+}
+
+char *axis_defaults_compiler(const Inventory *inventory, const Toolkit *toolkit, const char *cpu)
+{
+    const char *usual = inventory->default_compiler;
+    gboolean usual_fits = usual && (!toolkit || compat_can_use(toolkit, usual));
+    if (usual_fits && inventory_find_compiler(inventory, usual, cpu))
+        return g_strdup(usual);
+
+    const Compiler *best = NULL;
+    EACH (const Compiler, compiler, inventory->compilers)
+        if (g_str_equal(compiler->cpu, cpu) && (!toolkit || compat_can_use(toolkit, compiler->name)) &&
+            (!best || is_preferred(compiler, best)))
+            best = compiler;
+    if (best || usual_fits)
+        return g_strdup(best ? best->name : usual);
+    return g_strdup_printf("gcc-%d", toolkit && toolkit->newest_gcc ? toolkit->newest_gcc : PORTABLE_GCC);
+}
+
+static const char *value_or(const Axes *axes, const char *name, const char *otherwise)
+{
+    const char *value = axes_get(axes, name);
+    return value ? value : otherwise;
+}
+
+Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, const char *default_sm)
+{
+    const char *cuda =
+        value_or(given, AXIS_CUDA, inventory->default_cuda ? inventory->default_cuda : NO_TOOLKIT);
+    const char *cpu = value_or(given, AXIS_CPU, inventory->cpu);
+    g_autofree char *compiler = g_strdup(axes_get(given, AXIS_COMPILER));
+    if (!compiler)
+        compiler = axis_defaults_compiler(inventory, inventory_find_toolkit(inventory, cuda), cpu);
+
+    Axes *axes = axes_new();
+    axes_set(axes, AXIS_CUDA, cuda);
+    axes_set(axes, AXIS_COMPILER, compiler);
+    axes_set(axes, AXIS_CPU, cpu);
+    axes_set(axes, AXIS_SM, default_sm);
+    for (guint i = 0; i < given->names->len; i++)
+        axes_set(axes, given->names->pdata[i], given->values->pdata[i]);
+    return axes;
+}

@@ -1,0 +1,83 @@
+#include "matrix/plan/feasibility.h"
+
+#include "matrix/model/each.h"
+#include "matrix/plan/axis_defaults.h"
+#include "matrix/plan/compat.h"
+
+/* The explain_ functions return NULL if nothing is wrong, else a sentence that the caller frees. */
+
+static char *explain_unsupported(const Toolkit *toolkit, const Axes *axes)
+{
+    g_auto(GStrv) architectures = axes_architectures(axes);
+    for (char **sm = architectures; *sm; sm++) {
+        char *reason = compat_explain_architecture(toolkit, *sm);
+        if (reason)
+            return reason;
+    }
+    return compat_explain_compiler(toolkit, axes_get(axes, AXIS_COMPILER));
+}
+
+static char *explain_toolkit(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
+{
+    const char *release = axes_get(axes, AXIS_CUDA), *cpu = axes_get(axes, AXIS_CPU);
+    if (g_str_equal(release, NO_TOOLKIT))
+        return g_strdup("This machine has no CUDA toolkit; run `heddle toolchain install cuda-" SUGGESTED_CUDA
+                        "`");
+    g_autofree char *name = g_strconcat("cuda-", release, NULL);
+    const char *problem = g_hash_table_lookup(inventory->problems, name);
+    if (problem)
+        return g_strdup(problem);
+
+    const Toolkit *toolkit = inventory_find_toolkit(inventory, release);
+    if (!toolkit)
+        return g_strdup_printf("CUDA %s is not installed; run `heddle toolchain install %s`", release, name);
+    for (char **need = recipe->needs; *need; need++)
+        if (!g_strv_contains((const char *const *)toolkit->components, *need))
+            return g_strdup_printf("CUDA %s lacks %s; run `heddle toolchain install %s --with %s`", release,
+                                   *need, name, *need);
+    if (!g_str_equal(cpu, inventory->cpu) && !toolkit->cross_dir)
+        return g_strdup_printf("CUDA %s has no libraries for %s; run `heddle toolchain install %s --cpu %s`",
+                               release, cpu, name, cpu);
+    return NULL;
+}
+
+static char *explain_compiler(const Inventory *inventory, const Axes *axes)
+{
+    const char *name = axes_get(axes, AXIS_COMPILER), *cpu = axes_get(axes, AXIS_CPU);
+    g_autofree char *key = g_strconcat(name, "/", cpu, NULL);
+    const char *problem = g_hash_table_lookup(inventory->problems, key);
+    if (problem)
+        return g_strdup(problem);
+    g_autofree char *pair = inventory_pair_key(axes_get(axes, AXIS_CUDA), name, cpu);
+    if (inventory_find_compiler(inventory, name, cpu))
+        return g_strdup(g_hash_table_lookup(inventory->problems, pair));
+    if (g_str_equal(cpu, inventory->cpu))
+        return g_strdup_printf("%s is not installed; run `heddle toolchain install %s`", name, name);
+    return g_strdup_printf("%s for %s is not installed; run `heddle toolchain install %s --cpu %s`", name,
+                           cpu, name, cpu);
+}
+
+static char *explain_missing(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
+{
+    char *reason = explain_toolkit(recipe, inventory, axes);
+    if (!reason)
+        reason = explain_compiler(inventory, axes);
+    return reason ? reason : g_strdup(g_hash_table_lookup(inventory->problems, "packages"));
+}
+
+Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes)
+{
+    Cell *cell = cell_new(axes);
+    EACH (const Selector, selector, recipe->allow_failure)
+        cell->allow_failure = cell->allow_failure || selector_matches(selector, axes);
+
+    /* Unsupported comes first: nobody should install a compiler only to learn that it is of no use. */
+    const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
+    g_autofree char *unsupported = toolkit ? explain_unsupported(toolkit, axes) : NULL;
+    g_autofree char *missing = unsupported ? NULL : explain_missing(recipe, inventory, axes);
+    if (unsupported)
+        outcome_set_state(&cell->outcome, CELL_UNSUPPORTED, "%s", unsupported);
+    else if (missing)
+        outcome_set_state(&cell->outcome, CELL_ERROR, "%s", missing);
+    return cell;
+}

@@ -1,0 +1,134 @@
+#include "matrix/recipe/normalize.h"
+
+#include "matrix/model/axes.h"
+#include "matrix/model/suggest_name.h"
+#include "matrix/recipe/architectures.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Gets text in lower case, with no space around it. Without a spelling it may set a better `advice`. */
+typedef char *Normalizer(const char *text, char **advice);
+
+/* The whole match and then its groups, or NULL. A group that took no part is empty. */
+static GStrv capture(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW | G_REGEX_DOLLAR_ENDONLY, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
+}
+
+static char *normalize_cuda(const char *text, char **advice)
+{
+    g_auto(GStrv) part = capture("^(?:cuda[-_ ]?|v)?([1-9]\\d?)(?:\\.(0|[1-9]\\d?))?((?:\\.\\d+)*)$", text);
+    if (!part)
+        return NULL;
+    if (!*part[2])
+        *advice = g_strdup_printf("a release has two numbers: did you mean \"%s.0\"?", part[1]);
+    else if (*part[3])
+        *advice = g_strdup_printf("did you mean \"%s.%s\"? `heddle toolchain lock` pins the exact version",
+                                  part[1], part[2]);
+    return *advice ? NULL : g_strdup_printf("%s.%s", part[1], part[2]);
+}
+
+static char *normalize_compiler(const char *text, char **advice)
+{
+    static const char *const PROGRAMS[] = {"gcc", "g++", "clang", "clang++", NULL};
+    g_auto(GStrv) part = capture("^([a-z+]+)[-_ @]?([1-9]\\d?)((?:\\.\\d+)*)$", text);
+    const char *program = part ? suggest_name_closest(part[1], PROGRAMS) : NULL;
+    if (!program)
+        return NULL;
+    g_autofree char *name = g_strdup_printf("%s-%s", program[0] == 'g' ? "gcc" : "clang", part[2]);
+    if (g_str_equal(program, part[1]) && !*part[3])
+        return g_steal_pointer(&name);
+    *advice = g_strdup_printf("did you mean \"%s\"?", name);
+    return NULL;
+}
+
+static char *normalize_cpu(const char *text, char **advice)
+{
+    static const char *const X86_64[] = {"x86_64", "amd64", "x86-64", "x64", NULL};
+    static const char *const AARCH64[] = {"aarch64", "arm64", "sbsa", NULL};
+    if (g_strv_contains(X86_64, text))
+        return g_strdup(X86_64[0]);
+    if (g_strv_contains(AARCH64, text))
+        return g_strdup(AARCH64[0]);
+    *advice = suggest_name(text, (const char *[]){X86_64[0], AARCH64[0], NULL});
+    return NULL;
+}
+
+static char *normalize_architecture(const char *text, char **advice)
+{
+    g_auto(GStrv) part = capture("^ *(?:(?:sm|compute)[-_ ]?)?([1-9]\\d?)\\.?(\\d)([af]?) *$", text);
+    if (!part)
+        return NULL;
+    g_autofree char *sm = g_strconcat(part[1], part[2], part[3], NULL);
+    if (architecture_is_plausible(sm))
+        return g_steal_pointer(&sm);
+
+    const char *below = ARCHITECTURES[0].sm;
+    g_autofree char *tenfold = g_strconcat(sm, "0", NULL);
+    for (const Architecture *known = ARCHITECTURES; known->sm && axis_value_compare(known->sm, sm) < 0;
+         known++)
+        below = known->sm;
+    *advice = g_strdup_printf("NVIDIA has no sm_%s; did you mean \"%s\"?", sm,
+                              architecture_find(tenfold) ? tenfold : below);
+    return NULL;
+}
+
+/* Takes the separators of CUDAARCHS and TORCH_CUDA_ARCH_LIST too. Their "+PTX" is implied. */
+static char *normalize_sm(const char *text, char **advice)
+{
+    g_auto(GStrv) members = g_strsplit_set(text, "+;", -1);
+    g_autoptr(GPtrArray) sms = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    for (char **member = members; *member; member++) {
+        if (member != members && g_str_equal(*member, "ptx"))
+            continue;
+        g_autofree char *sm = normalize_architecture(*member, advice);
+        if (!sm)
+            return NULL;
+        if (!g_ptr_array_find_with_equal_func(sms, sm, g_str_equal, NULL))
+            g_ptr_array_add(sms, g_steal_pointer(&sm));
+    }
+    g_ptr_array_sort(sms, axis_value_sort);
+    return sms->len ? g_strjoinv("+", (char **)sms->pdata) : NULL;
+}
+
+static char *normalize_var(const char *axis, const char *text, GError **error)
+{
+    if (strlen(text) <= VAR_MAX_BYTES && g_utf8_validate(text, -1, NULL) &&
+        !g_regex_match_simple("\\p{Cc}", text, 0, 0))
+        return g_strdup(text);
+    heddle_fail(error, HEDDLE_ERROR_USAGE, "a value of %s must be one line of text, of at most %d bytes",
+                axis, VAR_MAX_BYTES);
+    return NULL;
+}
+
+char *normalize_axis_value(const char *axis, const char *text, GError **error)
+{
+    static const struct {
+        const char *axis, *what;
+        Normalizer *normalize;
+        const char *advice;
+    } AXES[] = {
+        {AXIS_CUDA, "CUDA release", normalize_cuda, "write it like 12.9"},
+        {AXIS_COMPILER, "compiler", normalize_compiler,
+         "name gcc or clang with a major version, like gcc-12"},
+        {AXIS_CPU, "CPU", normalize_cpu, NULL},
+        {AXIS_SM, "GPU architecture", normalize_sm, "write it like 80, sm_90a or 8.6"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(AXES); i++) {
+        if (!g_str_equal(AXES[i].axis, axis))
+            continue;
+        g_autofree char *plain = g_strstrip(g_ascii_strdown(text, -1)), *advice = NULL;
+        char *value = AXES[i].normalize(plain, &advice);
+        if (value)
+            return value;
+        const char *way_out = advice ? advice : AXES[i].advice;
+        if (strchr(text, ','))
+            way_out = "give one value at a time; in a recipe, put several in [brackets]";
+        heddle_fail(error, HEDDLE_ERROR_USAGE, "unknown %s \"%s\"; %s", AXES[i].what, text, way_out);
+        return NULL;
+    }
+    return normalize_var(axis, text, error);
+}

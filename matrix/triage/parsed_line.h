@@ -1,0 +1,28 @@
+/* The structure of one line: what wrappers put before it, and the parts of the diagnostic that it may be. */
+#pragma once
+
+#include "matrix/triage/line_splitter.h"
+#include "matrix/triage/pattern.h"
+
+typedef struct {
+    const Line *line;
+    gsize offset;                  /* where the body starts in the line */
+    char body[LINE_MAX_BYTES + 1]; /* with no prefix or indentation, and every quote made ' */
+    gsize length;
+    gsize indent; /* after the last prefix */
+    gint64 tag;   /* the number of a prefix such as CTest's "12: ", or -1 */
+
+    /* Once it is known to be a diagnostic: */
+    const char *from; /* the kind of tool; NULL for any other line */
+    gboolean is_error;
+    char *file;
+    gint64 file_line;
+    const char *message; /* the end of the body */
+} ParsedLine;
+
+void parsed_line_init(ParsedLine *parsed, const Line *line, Matcher *matcher);
+void parsed_line_parse_diagnostic(ParsedLine *parsed, Matcher *matcher);
+void parsed_line_clear(ParsedLine *parsed);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ParsedLine, parsed_line_clear)
+
+gboolean parsed_line_matches(const ParsedLine *parsed, Pattern *pattern, Matcher *matcher);

@@ -1,0 +1,160 @@
+#include "matrix/triage/test_output_scan.h"
+
+#include "matrix/triage/line_splitter.h"
+#include "matrix/triage/triage.h"
+
+/* A recipe's pattern must not keep the job from seeing its deadline. */
+#define MATCH_LIMIT "(*LIMIT_MATCH=200000)"
+#define SANITIZER_PREFIX "========= "
+
+typedef enum {
+    PATTERN_NONE_RAN,
+    PATTERN_SOME_RAN,
+    PATTERN_SANITIZER_BROKE,
+    PATTERN_LOCATION,
+    PATTERN_COUNT,
+} PatternName;
+
+/* The summaries of CTest, GoogleTest, Catch2, doctest, pytest, unittest, Cargo and Meson. */
+static const char *const PATTERNS[] = {
+    [PATTERN_NONE_RAN] =
+        "^(?:No tests were found!!!|No test configuration file found!|The following tests did not run:|\\[  "
+        "PASSED  \\] 0 tests"
+        "|No tests ran|test cases: *(\\d+) \\| *\\1 skipped|\\[doctest\\] test cases: +0 \\|"
+        "|(?:=+ )?(?:no tests ran|(?:\\d+ (?:skipped|deselected|warnings?),? )+)(?: ?in [\\d.]+s)"
+        "|Ran 0 tests in|test result: ok\\. 0 passed|Ok: +0$|No tests defined\\.)",
+    [PATTERN_SOME_RAN] =
+        "^(?: *\\d+/\\d+ Test +#\\d+: .* Passed +[\\d.]+ sec|\\[  PASSED  \\] [1-9]|All tests passed \\("
+        "|(?:\\[doctest\\] )?test cases:.*\\| *[1-9]\\d* passed|(?:=+ )?[1-9]\\d* passed\\b"
+        "|Ran [1-9]\\d* tests? in|test result: ok\\. [1-9]|Ok: +[1-9])",
+    [PATTERN_SANITIZER_BROKE] =
+        "^" SANITIZER_PREFIX "(?:Error: )?(?:Device not supported|Unable to find inject"
+        "|Internal Sanitizer Error|Failed to initialize)",
+    [PATTERN_LOCATION] = "^" SANITIZER_PREFIX " +(?:at|and \\w+ access at) (?:.* )?in (\\S+?:\\d+)",
+};
+
+struct TestOutputScan {
+    LineSplitter splitter;
+    GRegex *pass, *fail;
+    GRegex *patterns[PATTERN_COUNT];
+    gboolean some_ran;
+    GHashTable *locations; /* by the number of the line before */
+    Triage *sanitizer;     /* is fed its lines alone, and blank ones for the rest; NULL before the first */
+    gint64 sanitizer_line; /* the one that it is at */
+    TestOutputFacts seen;
+};
+
+static void quote(QuotedLine *first, const Line *line)
+{
+    if (!first->text)
+        *first = (QuotedLine){line_excerpt(line, 0), line->number};
+}
+
+static gboolean matches_own(TestOutputScan *scan, const GRegex *regex, const char *key, const Line *line)
+{
+    if (!regex || scan->seen.too_slow)
+        return FALSE;
+    g_autofree char *text = g_utf8_make_valid(line->text, (gssize)line->length);
+    g_autoptr(GError) error = NULL;
+    gboolean matched = g_regex_match_full(regex, text, -1, 0, 0, NULL, &error);
+    if (error)
+        scan->seen.too_slow = key;
+    return matched;
+}
+
+static gboolean matches(const TestOutputScan *scan, PatternName name, const Line *line)
+{
+    return g_regex_match(scan->patterns[name], line->text, 0, NULL);
+}
+
+static void read_sanitizer(TestOutputScan *scan, const Line *line, const Line *previous)
+{
+    if (!scan->sanitizer) {
+        scan->sanitizer = triage_new(NULL, NULL, line->number);
+        scan->sanitizer_line = line->number;
+    }
+    for (; scan->sanitizer_line < line->number; scan->sanitizer_line++)
+        triage_feed(scan->sanitizer, "\n", 1);
+    triage_feed(scan->sanitizer, line->text, line->length);
+
+    if (matches(scan, PATTERN_SANITIZER_BROKE, line))
+        quote(&scan->seen.sanitizer_broke, line);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (g_hash_table_size(scan->locations) < 100 * TRIAGE_MAX_FAILURES &&
+        g_regex_match(scan->patterns[PATTERN_LOCATION], line->text, 0, &match))
+        g_hash_table_insert(scan->locations, GSIZE_TO_POINTER(previous->number),
+                            g_match_info_fetch(match, 1));
+}
+
+static void take_line(gpointer reader, const Line *line, const Line *previous)
+{
+    TestOutputScan *scan = reader;
+    TestOutputFacts *seen = &scan->seen;
+    if (seen->lacks_pass && matches_own(scan, scan->pass, "pass", line))
+        seen->lacks_pass = FALSE;
+    if (!seen->fail.text && matches_own(scan, scan->fail, "fail", line))
+        quote(&seen->fail, line);
+    if (g_str_has_prefix(line->text, SANITIZER_PREFIX))
+        read_sanitizer(scan, line, previous);
+    if (scan->some_ran)
+        return;
+    scan->some_ran = matches(scan, PATTERN_SOME_RAN, line);
+    if (matches(scan, PATTERN_NONE_RAN, line))
+        quote(&seen->no_tests, line);
+}
+
+static GRegex *compile_own(const char *pattern)
+{
+    g_autofree char *limited = pattern ? g_strconcat(MATCH_LIMIT, pattern, NULL) : NULL;
+    return pattern ? g_regex_new(limited, G_REGEX_OPTIMIZE, 0, NULL) : NULL;
+}
+
+TestOutputScan *test_output_scan_new(const char *pass, const char *fail, gint64 first_line)
+{
+    TestOutputScan *scan = g_new0(TestOutputScan, 1);
+    line_splitter_init(&scan->splitter, first_line, take_line, scan);
+    scan->pass = compile_own(pass);
+    scan->fail = compile_own(fail);
+    for (int name = 0; name < PATTERN_COUNT; name++)
+        scan->patterns[name] = g_regex_new(PATTERNS[name], G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    scan->locations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    scan->seen.lacks_pass = pass != NULL;
+    return scan;
+}
+
+void test_output_scan_free(TestOutputScan *scan)
+{
+    g_clear_pointer(&scan->pass, g_regex_unref);
+    g_clear_pointer(&scan->fail, g_regex_unref);
+    for (int name = 0; name < PATTERN_COUNT; name++)
+        g_regex_unref(scan->patterns[name]);
+    g_hash_table_unref(scan->locations);
+    triage_free(scan->sanitizer);
+    g_free(scan->seen.fail.text);
+    g_free(scan->seen.no_tests.text);
+    g_free(scan->seen.sanitizer_broke.text);
+    g_free(scan);
+}
+
+void test_output_scan_feed(TestOutputScan *scan, const char *data, gsize length)
+{
+    line_splitter_feed(&scan->splitter, data, length);
+}
+
+const TestOutputFacts *test_output_scan_finish(TestOutputScan *scan)
+{
+    line_splitter_finish(&scan->splitter);
+    if (scan->some_ran)
+        g_clear_pointer(&scan->seen.no_tests.text, g_free);
+    return &scan->seen;
+}
+
+GPtrArray *test_output_scan_take_sanitizer_failures(TestOutputScan *scan)
+{
+    return scan->sanitizer ? triage_finish(scan->sanitizer, FALSE) : g_ptr_array_new();
+}
+
+const char *test_output_scan_find_location(const TestOutputScan *scan, gint64 line)
+{
+    return g_hash_table_lookup(scan->locations, GSIZE_TO_POINTER(line));
+}

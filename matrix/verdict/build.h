@@ -1,0 +1,51 @@
+/* One commit across a matrix, and the verdict on it. */
+#pragma once
+
+#include "matrix/model/error.h"
+#include "matrix/model/source.h"
+#include "matrix/recipe/recipe.h"
+#include "matrix/verdict/causes.h"
+
+typedef enum {
+    BUILD_AWAITING_APPROVAL,
+    BUILD_QUEUED,
+    BUILD_RUNNING,
+    BUILD_CANCELLED,
+    BUILD_FAILED,
+    BUILD_ERROR,
+    BUILD_PASSED,
+} BuildState;
+
+extern const char *const BUILD_STATE_NAMES[];
+
+#define CELL_STATE_COUNT (CELL_CANCELLED + 1)
+
+typedef struct {
+    gint64 id;
+    char *project;
+    char *ref;      /* as it was asked for; NULL for the default branch or a working tree */
+    char *tier;     /* or NULL */
+    Source *source; /* NULL until it is checked out */
+    BuildState state;
+    char *reason;
+    gint64 created_at, started_at, finished_at; /* milliseconds since 1970, or 0 */
+    gint64 counts[CELL_STATE_COUNT];            /* how many cells are in each state */
+    GPtrArray *cells;                           /* Cell; NULL in a list of builds */
+    GPtrArray *causes;                          /* Cause */
+} Build;
+
+void build_free(Build *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
+
+json_t *build_to_json(const Build *build);
+/* Leaves the times at 0. */
+Build *build_from_json(const json_t *json);
+
+gboolean build_state_is_final(BuildState state);
+ExitStatus build_exit_status(BuildState state);
+
+/* The state of a build, not cancelled, whose Cells have all ended. `require` is REQUIRE_NONE unless there are
+ * GPU tests to run. Sets `reason`, which the caller frees, unless it passed. */
+BuildState build_verdict(const GPtrArray *cells, Require require, char **reason);
+/* Why a build with its cells may be broken in more ways than its causes say, or NULL. The caller frees it. */
+char *build_explain_gaps(const Build *build);

@@ -1,0 +1,32 @@
+#include "runners/checkout/reachability.h"
+
+#include "runners/checkout/ancestry.h"
+#include "runners/checkout/mirror.h"
+
+/* Asks no server. */
+static Revision *find_fetched(const CheckoutRequest *request, const char *commit)
+{
+    git_oid id;
+    g_autoptr(RepoUrl) url = git_oid_fromstr(&id, commit) == 0 ? repo_url_parse(request->url, NULL) : NULL;
+    return !url                               ? NULL
+           : url->transport == TRANSPORT_PATH ? mirror_find(request, url, commit, NULL)
+                                              : mirror_find_commit(request, url, &id, NULL);
+}
+
+char *reachability_trace_ref(const CheckoutRequest *request, const char *ref, const char *commit)
+{
+    libgit_start();
+    g_autofree char *full = g_strconcat(g_str_has_prefix(ref, "refs/") ? "" : BRANCH_PREFIX, ref, NULL);
+    g_autoptr(Revision) revision = find_fetched(request, commit);
+    g_autoptr(git_reference) tip = NULL;
+    g_autoptr(git_commit) head = NULL;
+    if (!revision || git_reference_lookup(&tip, revision->repository, full) < 0 ||
+        git_reference_peel((git_object **)&head, tip, GIT_OBJECT_COMMIT) < 0)
+        return NULL;
+    const git_oid *from = git_commit_id(head), *to = git_commit_id(revision->commit);
+    if (!git_oid_equal(from, to) &&
+        (!git_reference_is_branch(tip) || git_graph_descendant_of(revision->repository, from, to) != 1))
+        return NULL;
+    g_autofree char *hash = g_strdup(git_oid_tostr_s(from));
+    return ancestry_read(git_repository_path(revision->repository), hash);
+}

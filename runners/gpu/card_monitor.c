@@ -1,0 +1,118 @@
+#include "runners/gpu/card_monitor.h"
+
+#include "matrix/model/each.h"
+#include "runners/gpu/device_files.h"
+#include "runners/gpu/nvml.h"
+
+#include <fcntl.h>
+#include <sys/inotify.h>
+#include <unistd.h>
+
+#define MAX_XIDS 10000
+
+/* Those that are the card's fault. Any other may be the program's, as 13, 31 and 43 are. */
+static const struct {
+    int xid;
+    const char *meaning;
+} HARDWARE_XIDS[] = {
+    {48, "a double-bit memory error"},
+    {64, "bad memory could not be replaced"},
+    {74, "an NVLink error"},
+    {79, "it has fallen off the bus"},
+    {94, "an uncorrectable memory error"},
+    {95, "an uncorrectable memory error that spread"},
+    {119, "its firmware does not answer"},
+    {120, "its firmware failed"},
+    {140, "an uncorrectable memory error"},
+};
+
+struct CardMonitor {
+    const Card *card;
+    XidWatch *xids;
+    int open_events; /* an inotify descriptor, or -1 where that does not work */
+};
+
+static gboolean has_event(int inotify)
+{
+    char events[4096];
+    return read(inotify, events, sizeof events) > 0;
+}
+
+static int watch_opens(const Card *card)
+{
+    g_autofree char *path = device_files_locate(card->nodes[0]);
+    int inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (inotify < 0)
+        return -1;
+    inotify_add_watch(inotify, path, IN_OPEN);
+    /* Silence proves something only where an opening is known to be reported. */
+    int device_file = open(path, O_RDONLY | O_CLOEXEC);
+    if (device_file >= 0 && close(device_file) == 0 && has_event(inotify))
+        return inotify;
+    close(inotify);
+    return -1;
+}
+
+CardMonitor *card_monitor_new(const Card *card)
+{
+    CardMonitor *monitor = g_new(CardMonitor, 1);
+    monitor->card = card;
+    monitor->xids = xid_watch_new(card);
+    monitor->open_events = watch_opens(card);
+    return monitor;
+}
+
+void card_monitor_free(CardMonitor *monitor)
+{
+    xid_watch_free(monitor->xids);
+    if (monitor->open_events >= 0)
+        close(monitor->open_events);
+    g_free(monitor);
+}
+
+void card_monitor_reset_use(CardMonitor *monitor)
+{
+    while (monitor->open_events >= 0 && has_event(monitor->open_events))
+        continue;
+}
+
+gboolean card_monitor_saw_use(const CardMonitor *monitor)
+{
+    return monitor->open_events < 0 || has_event(monitor->open_events);
+}
+
+static char *read_xids(CardMonitor *monitor, JobLog *log)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    char *fault = NULL;
+    for (int count = 0, xid; count < MAX_XIDS && (xid = xid_watch_next(monitor->xids)); count++) {
+        if (g_hash_table_add(seen, GINT_TO_POINTER(xid)))
+            job_log_note(log, "the driver reported Xid %d on card %d", xid, monitor->card->index);
+        for (gsize i = 0; !fault && i < G_N_ELEMENTS(HARDWARE_XIDS); i++)
+            if (HARDWARE_XIDS[i].xid == xid)
+                fault = g_strdup_printf("Xid %d, %s", xid, HARDWARE_XIDS[i].meaning);
+    }
+    return fault;
+}
+
+static const char *explain_absence(const Card *before, const GpuInventory *after)
+{
+    EACH (const Card, card, after->cards)
+        if (card->index == before->index && card->fault)
+            return card->fault;
+    return after->problem ? after->problem : "the driver no longer lists it";
+}
+
+char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, JobLog *log)
+{
+    char *reported = read_xids(monitor, log);
+    if (reported)
+        return reported;
+    const Card *card = gpu_inventory_find(after, monitor->card->uuid);
+    if (!card)
+        return g_strdup(explain_absence(monitor->card, after));
+    /* The count is the whole card's, so for a MIG instance it may be a neighbour's. */
+    if (!card->parent && card->memory_errors > monitor->card->memory_errors)
+        return g_strdup("an uncorrectable memory error");
+    return g_strdup(card->fault);
+}

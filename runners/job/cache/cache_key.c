@@ -1,0 +1,162 @@
+#include "runners/job/cache/cache_key.h"
+
+#include "runners/job/workspace.h"
+#include "runners/toolchain/probe_cache.h"
+#include "runners/toolchain/toolchains.h"
+
+#include <glob.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#define FETCH_HASH "fetch.sha256"
+/* Where pip installs. A package's folder of metadata has its version in its name. */
+#define PYTHON_PACKAGES "/usr/{,local/}lib{,64}/python3*/*-packages"
+/* Each cell looks at them all. */
+#define MAX_MOUNTED_FILES 50000
+
+/* No lock covers these. Each changes when something is installed or removed there. */
+static const char *const SYSTEM_PATHS[] = {
+    "/usr/include",   "/usr/bin",         "/usr/local/include",   "/usr/local/bin",
+    "/usr/local/lib", "/etc/ld.so.cache", "/var/lib/dpkg/status", NULL};
+
+static char *hash_json(json_t *taken)
+{
+    g_autoptr(json_t) json = taken;
+    g_autofree char *text = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS);
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+}
+
+static json_t *stamp_all(const char *const *paths)
+{
+    g_autofree char *stamp = probe_cache_key("", paths);
+    return json_string(stamp);
+}
+
+/* For -march=native, in a cache that is copied or shared. */
+static json_t *describe_processor(void)
+{
+    FILE *processors = fopen("/proc/cpuinfo", "re");
+    json_t *lines = json_array();
+    char line[8192];
+    while (processors && fgets(line, sizeof line, processors) && *line != '\n')
+        if (g_str_has_prefix(line, "model") || g_str_has_prefix(line, "flags") ||
+            g_str_has_prefix(line, "Features") || g_str_has_prefix(line, "CPU part"))
+            json_array_append_new(lines, encode_text(line));
+    if (processors)
+        fclose(processors);
+    return lines;
+}
+
+char *cache_key_of_compiles(const Job *job)
+{
+    return hash_json(json_pack("[s o O? I o o o o]", HEDDLE_VERSION,
+                               toolchains_lock_cell(job->inventory, job->axes), job->inventory->host_tools,
+                               (json_int_t)job->limits.memory, stamp_all(SYSTEM_PATHS),
+                               stamp_all((const char *const *)job->sandbox.mounts),
+                               stamp_all((const char *const *)job->sandbox.path), describe_processor()));
+}
+
+static char *read_in_seed(const Job *job, const char *name)
+{
+    g_autofree char *path = g_build_filename(job->seed, name, NULL);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+static gboolean list_below(const char *path, const char *hidden, GPtrArray *paths)
+{
+    if (g_strcmp0(path, hidden) == 0)
+        return TRUE;
+    g_ptr_array_add(paths, g_strdup(path));
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    for (const char *name; folder && paths->len <= MAX_MOUNTED_FILES && (name = g_dir_read_name(folder));) {
+        g_autofree char *inner = g_build_filename(path, name, NULL);
+        if (g_file_test(inner, G_FILE_TEST_IS_SYMLINK))
+            g_ptr_array_add(paths, g_steal_pointer(&inner));
+        else
+            list_below(inner, hidden, paths);
+    }
+    return paths->len <= MAX_MOUNTED_FILES;
+}
+
+/* Of what a step may read of the machine, and no compile lists. NULL if there is too much of it. */
+static json_t *stamp_host_files(const SandboxSettings *sandbox)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (GStrv mount = sandbox->mounts; mount && *mount; mount++)
+        if (!list_below(*mount, sandbox->hidden, paths))
+            return NULL;
+    glob_t found = {0};
+    glob(PYTHON_PACKAGES, GLOB_BRACE, NULL, &found);
+    for (gsize i = 0; i < found.gl_pathc; i++)
+        g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
+    globfree(&found);
+    g_ptr_array_add(paths, NULL);
+    return stamp_all((const char *const *)paths->pdata);
+}
+
+char *cache_key_of_cell(const Job *job, gboolean has_fetch)
+{
+    const Source *source = job->source;
+    /* The tags are what `git describe` answers with. A fetch step may have changed them, or made that file
+     * anything. */
+    g_autofree char *seed = read_in_seed(job, has_fetch ? FETCH_HASH : WORKSPACE_SOURCE "/.git/packed-refs");
+    json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(&job->sandbox) : NULL;
+    if (!surroundings)
+        return NULL;
+    g_autofree char *compiles = cache_key_of_compiles(job);
+    return hash_json(json_pack("[s o o s o o o o o o I I i b b]", compiles, surroundings,
+                               stamp_all((const char *[]){"/proc/self/exe", NULL}), source->commit,
+                               encode_text(source->url), encode_text(source->subdirectory), encode_text(seed),
+                               encode_text(job->recipe), axes_to_json(job->axes), encode_strv(job->secrets),
+                               (json_int_t)job->limits.time, (json_int_t)job->limits.log,
+                               job->limits.processes, job->sandbox.enabled, job->gpu.skip_tests));
+}
+
+/* The order of a folder's entries must not matter, so their hashes are combined by exclusive or. */
+static gboolean hash_below(const char *seed, const char *name, guint8 *sum)
+{
+    g_autofree char *path = g_build_filename(seed, name, NULL);
+    struct stat status;
+    /* What else git keeps differs from one clone of a commit to the next. */
+    if (lstat(path, &status) != 0 ||
+        g_regex_match_simple("/\\.git/(objects|logs|index|FETCH_HEAD)$", name, G_REGEX_RAW, 0))
+        return TRUE;
+    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
+    g_autofree char *link = g_file_read_link(path, NULL);
+    g_autofree char *head =
+        g_strdup_printf("%o %zu %s %s\n", status.st_mode, strlen(name), name, link ? link : "");
+    g_checksum_update(hash, (const guchar *)head, -1);
+    if (S_ISREG(status.st_mode)) {
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+        if (!file)
+            return FALSE;
+        g_checksum_update(hash, (const guchar *)g_mapped_file_get_contents(file),
+                          (gssize)g_mapped_file_get_length(file));
+    } else if (S_ISDIR(status.st_mode)) {
+        g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+        if (!folder)
+            return FALSE;
+        for (const char *entry; (entry = g_dir_read_name(folder));) {
+            g_autofree char *inner = g_build_filename(name, entry, NULL);
+            if (!hash_below(seed, inner, sum))
+                return FALSE;
+        }
+    }
+    guint8 digest[32];
+    g_checksum_get_digest(hash, digest, &(gsize){sizeof digest});
+    for (gsize i = 0; i < sizeof digest; i++)
+        sum[i] ^= digest[i];
+    return TRUE;
+}
+
+void cache_key_record_fetch(const char *seed)
+{
+    guint8 sum[32] = {0};
+    if (!hash_below(seed, WORKSPACE_SOURCE, sum) || !hash_below(seed, WORKSPACE_HOME, sum))
+        return;
+    g_autofree char *hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, sum, sizeof sum);
+    g_autofree char *path = g_build_filename(seed, FETCH_HASH, NULL);
+    g_file_set_contents(path, hash, -1, NULL);
+}

@@ -1,0 +1,193 @@
+#include "runners/job/cache/result_cache.h"
+
+#include "matrix/model/each.h"
+#include "runners/job/artifacts.h"
+#include "runners/job/cache/cache_folder.h"
+#include "runners/job/cache/cache_key.h"
+#include "runners/job/job_log.h"
+#include "runners/job/workspace.h"
+#include "runners/system/fs.h"
+
+#include <gio/gio.h>
+#include <glib/gstdio.h>
+
+#define RESULT "result.json"
+#define LOG "log"
+#define ARTIFACTS "artifacts"
+
+#define MAX_COMMITS 50
+#define MAX_LOG_BYTES (16L * 1024 * 1024)
+
+char *result_cache_key(const Job *job, const Recipe *recipe)
+{
+    if (job->kind != JOB_BUILD || !job->cache.size || job->untrusted || !job->sandbox.enabled)
+        return NULL;
+    g_autofree char *hash = cache_key_of_cell(job, recipe->fetch != NULL);
+    return hash ? g_build_filename(CACHE_CELLS, job->source->commit, hash, NULL) : NULL;
+}
+
+static gint64 size_of(const char *path)
+{
+    GStatBuf status;
+    return g_stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+static gboolean copy_file(const char *from, const char *to)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(from, FALSE, NULL);
+    return file && g_file_set_contents_full(to, g_mapped_file_get_contents(file),
+                                            (gssize)g_mapped_file_get_length(file), G_FILE_SET_CONTENTS_NONE,
+                                            0600, NULL);
+}
+
+/* Another job may be removing them meanwhile, and a power cut may have lost their bytes. */
+static gboolean copy_artifacts(const Outcome *outcome, const char *from, const char *to)
+{
+    g_autofree char *parent = g_path_get_dirname(to);
+    return outcome->artifacts->len == 0 ||
+           (workspace_make_folder(parent, NULL) && workspace_copy_anything(from, to, NULL) &&
+            artifacts_are_intact(to, outcome));
+}
+
+static gboolean restore_entry(const Job *job, const char *entry, JobResult *result)
+{
+    g_autofree char *path = g_build_filename(entry, RESULT, NULL);
+    g_autofree char *log = g_build_filename(entry, LOG, NULL);
+    g_autofree char *artifacts = g_build_filename(entry, ARTIFACTS, NULL);
+    /* After an attempt that was cut short, the result's line numbers would be off. */
+    g_autoptr(json_t) json =
+        job->cache.reuse_cells && size_of(job->log) == 0 ? json_load_file(path, 0, NULL) : NULL;
+    if (!json)
+        return FALSE;
+    g_auto(JobResult) kept;
+    job_result_from_json(&kept, json);
+    if (!copy_artifacts(&kept.outcome, artifacts, job->artifacts) || !artifacts_sync(job->artifacts, NULL) ||
+        !copy_file(log, job->log)) {
+        workspace_remove(job->artifacts);
+        return FALSE;
+    }
+    job_result_clear(result);
+    job_result_from_json(result, json);
+    result->outcome.cache = (CacheCounts){0};
+    result->outcome.reused_from = reuse_origin_from_json(json_object_get(json, "origin"));
+    json_object_set_new(result->manifest, "source", source_to_json(job->source));
+
+    const ReuseOrigin *origin = &result->outcome.reused_from;
+    g_autofree char *build = reuse_origin_describe(origin);
+    g_autofree char *note = g_strdup_printf("not built again: this is the result of cell %" G_GINT64_FORMAT
+                                            " of %s, which had the same inputs",
+                                            origin->cell, build);
+    job_log_append_note(job->log, note);
+    return TRUE;
+}
+
+/* In the first scope that knows of the cell, even if that has no result of it; or NULL. */
+static char *find_entry(const Job *job, const char *key)
+{
+    for (GStrv scope = job->cache.scopes; *scope; scope++) {
+        g_autofree char *entry = cache_folder_path(&job->cache, *scope, key);
+        if (g_file_test(entry, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&entry);
+    }
+    return NULL;
+}
+
+gboolean result_cache_lookup(const Job *job, const char *key, JobResult *result)
+{
+    g_autofree char *entry = find_entry(job, key);
+    return entry && restore_entry(job, entry, result);
+}
+
+/* A test that fails may be flaky, even if the build step runs it, and whether time or memory runs out depends
+ * on what else was running. */
+static gboolean is_decided_by_inputs(Category category)
+{
+    switch (category) {
+    case CATEGORY_UNSUPPORTED_GPU_ARCH:
+    case CATEGORY_GPU_ARCH_TOO_OLD:
+    case CATEGORY_UNSUPPORTED_HOST_COMPILER:
+    case CATEGORY_UNSUPPORTED_COMPILER_FLAG:
+    case CATEGORY_MISSING_HEADER:
+    case CATEGORY_MISSING_DEPENDENCY:
+    case CATEGORY_TOOLCHAIN_MISMATCH:
+    case CATEGORY_REMOVED_API:
+    case CATEGORY_REDEFINITION:
+    case CATEGORY_COMPILE_ERROR:
+    case CATEGORY_KERNEL_RESOURCES:
+    case CATEGORY_LINK_ERROR:
+    case CATEGORY_WRONG_TARGET:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+static gboolean is_reproducible(const JobResult *result)
+{
+    const Outcome *outcome = &result->outcome;
+    /* It says that a compile was not isolated, which may be mended by the next build. */
+    const Step *build = outcome_find_step(outcome, STEP_BUILD);
+    if (build && build->reason)
+        return FALSE;
+    EACH (const Failure, failure, outcome->failures)
+        if (g_strcmp0(failure->step, STEP_BUILD) != 0 || !is_decided_by_inputs(failure->category))
+            return FALSE;
+    return result->next_action == NEXT_NOTHING &&
+           (outcome->state == CELL_PASSED || outcome->state == CELL_FAILED);
+}
+
+static int compare_ages(gconstpointer a, gconstpointer b)
+{
+    GStatBuf first = {0}, second = {0};
+    g_stat(*(char *const *)a, &first);
+    g_stat(*(char *const *)b, &second);
+    return (first.st_mtime < second.st_mtime) - (first.st_mtime > second.st_mtime);
+}
+
+/* Removes the results of the oldest commits, whichever scopes they are in. */
+static void evict_oldest(const char *folder, gint64 size)
+{
+    g_auto(GStrv) commits = fs_glob(folder, CACHE_SCOPES "/*/" CACHE_CELLS "/*");
+    qsort(commits, g_strv_length(commits), sizeof *commits, compare_ages);
+    int count = 0;
+    for (GStrv commit = commits; *commit; commit++) {
+        g_autoptr(GFile) file = g_file_new_for_path(*commit);
+        guint64 used = 0;
+        g_file_measure_disk_usage(file, G_FILE_MEASURE_NONE, NULL, NULL, NULL, &used, NULL, NULL, NULL);
+        if ((size -= (gint64)used) < 0 || ++count >= MAX_COMMITS)
+            workspace_remove(*commit);
+    }
+}
+
+void result_cache_store(const Job *job, const char *key, const JobResult *result)
+{
+    if (!job->cache.writes)
+        return;
+    g_autofree char *entry = cache_folder_path(&job->cache, job->cache.scopes[0], key);
+    if (g_file_test(entry, G_FILE_TEST_EXISTS))
+        workspace_remove(entry);
+    gint64 max_bytes = job->cache.size / 100 * (100 - CACHE_PERCENT_FOR_COMPILES), bytes = size_of(job->log);
+    EACH (const Artifact, artifact, result->outcome.artifacts)
+        bytes += artifact->size;
+    if (!is_reproducible(result) || size_of(job->log) > MAX_LOG_BYTES || bytes > max_bytes / MAX_COMMITS) {
+        /* An empty folder hides the result of another scope, which this one has overturned. */
+        g_autofree char *superseded = find_entry(job, key);
+        if (superseded)
+            workspace_make_folder(entry, NULL);
+        return;
+    }
+    g_autofree char *commit = g_path_get_dirname(entry);
+    if (!g_file_test(commit, G_FILE_TEST_EXISTS))
+        evict_oldest(job->cache.folder, max_bytes);
+
+    /* The result comes last, and vouches for the rest. Of two jobs with the same inputs, one makes the
+     * folder. */
+    g_autofree char *path = g_build_filename(entry, RESULT, NULL);
+    g_autofree char *log = g_build_filename(entry, LOG, NULL);
+    g_autofree char *artifacts = g_build_filename(entry, ARTIFACTS, NULL);
+    g_autoptr(json_t) json = job_result_to_json(result);
+    json_object_set_new(json, "origin", reuse_origin_to_json(&job->cache.self));
+    if (workspace_make_folder(commit, NULL) && g_mkdir(entry, 0700) == 0 && copy_file(job->log, log) &&
+        copy_artifacts(&result->outcome, job->artifacts, artifacts))
+        json_dump_file(json, path, JSON_COMPACT);
+}

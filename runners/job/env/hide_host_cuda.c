@@ -1,0 +1,67 @@
+#include "runners/job/env/hide_host_cuda.h"
+
+#include "runners/job/env/wrapper_dir.h"
+#include "runners/job/workspace.h"
+#include "runners/toolchain/toolchains.h"
+
+/* Distributions put a toolkit's headers where every compiler finds them. A cell would then pass with a header
+ * that its own toolkit has dropped. */
+static const char *const HEADER_FOLDERS[] = {"/usr/include", "/usr/local/include"};
+static const char TOOLKIT_HEADERS[] = "^(cub|thrust|crt|nv|nvtx3|cuda|cooperative_groups|"
+                                      "(cuda|cu(blas|fft|file|pti|rand|solver|sparse)|npp|nv(ToolsExt|rtc|"
+                                      "jpeg|JitLink|ml|vm|blas)|texture_|surface_)\\w*\\.h)$";
+
+static void hide_nvcc(const CellEnv *env, const char *shim, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    if (real && g_str_has_suffix(real, "/nvcc") && sandbox_shows(env->sandbox, real))
+        sandbox_mount(env->sandbox, MOUNT_READ_ONLY, shim, real);
+}
+
+/* Makefiles go looking for nvcc, so wherever there is one in sight, the shim lies over it. */
+static void hide_nvccs(const CellEnv *env, const char *shim)
+{
+    g_auto(GStrv) found = toolchains_find_every_nvcc();
+    for (GStrv nvcc = found; *nvcc; nvcc++)
+        hide_nvcc(env, shim, *nvcc, NULL);
+    for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
+        hide_nvcc(env, shim, *folder, "nvcc");
+    for (GStrv folder = env->job->sandbox.mounts; folder && *folder; folder++)
+        hide_nvcc(env, shim, *folder, "bin/nvcc");
+
+    const char *packages = env->job->inventory->packages_root;
+    g_autofree char *packaged = packages ? g_build_filename(packages, "bin/nvcc", NULL) : NULL;
+    if (packaged && g_file_test(packaged, G_FILE_TEST_IS_REGULAR))
+        sandbox_mount(env->sandbox, MOUNT_READ_ONLY, shim, PACKAGES_MOUNT "/bin/nvcc");
+}
+
+/* A mount cannot take a file away, but it can make it send the compiler on to look further. */
+static gboolean hide_header(const CellEnv *env, const char *folder, const char *name, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    if (!real || !sandbox_shows(env->sandbox, real))
+        return TRUE;
+    g_autofree char *in_wrapper_dir = g_strconcat("stray-", name, NULL);
+    g_autofree char *replacement = g_build_filename(env->wrapper_dir, in_wrapper_dir, NULL);
+    g_autofree char *text = g_strdup_printf("#include_next <%s>\n", name);
+    sandbox_mount(env->sandbox, MOUNT_READ_ONLY, replacement, real);
+    return g_file_test(real, G_FILE_TEST_IS_DIR) ? workspace_make_folder(replacement, error)
+                                                 : wrapper_dir_write_file(env, in_wrapper_dir, text, error);
+}
+
+gboolean hide_host_cuda(const CellEnv *env, const char *shim, GError **error)
+{
+    hide_nvccs(env, shim);
+    for (gsize i = 0; i < G_N_ELEMENTS(HEADER_FOLDERS); i++) {
+        g_autofree char *marker = g_build_filename(HEADER_FOLDERS[i], "cuda_runtime.h", NULL);
+        g_autoptr(GDir) headers =
+            g_file_test(marker, G_FILE_TEST_EXISTS) ? g_dir_open(HEADER_FOLDERS[i], 0, NULL) : NULL;
+        for (const char *name; headers && (name = g_dir_read_name(headers));)
+            if (g_regex_match_simple(TOOLKIT_HEADERS, name, G_REGEX_RAW, 0) &&
+                !hide_header(env, HEADER_FOLDERS[i], name, error))
+                return FALSE;
+    }
+    return TRUE;
+}

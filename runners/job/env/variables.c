@@ -1,0 +1,157 @@
+#include "runners/job/env/variables.h"
+
+#include "runners/job/env/wrapper_dir.h"
+#include "runners/job/steps/fetch_network.h"
+#include "runners/shim/shim.h"
+#include "runners/system/fs.h"
+
+/* Not MAKEFLAGS: a Makefile that is unsafe in parallel would fail for no fault of the cell. */
+static const char *const CORE_COUNTS[] = {"HEDDLE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
+                                          "CARGO_BUILD_JOBS", NULL};
+
+G_GNUC_PRINTF(3, 4) static void set(GStrv *environment, const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    *environment = g_environ_setenv(*environment, name, value, TRUE);
+}
+
+G_GNUC_PRINTF(4, 5)
+static void append(GStrv *environment, const char *name, const char *separator, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *value = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    const char *before = g_environ_getenv(*environment, name);
+    set(environment, name, "%s%s%s", before ? before : "", before ? separator : "", value);
+}
+
+static void set_axes(GStrv *environment, const Axes *axes)
+{
+    for (guint i = 0; i < axes->names->len; i++) {
+        const char *axis = axes->names->pdata[i];
+        g_autofree char *upper = g_strdelimit(g_ascii_strup(axis, -1), "-", '_');
+        g_autofree char *name = g_strconcat(axis_is_built_in(axis) ? "HEDDLE_" : "HEDDLE_VAR_", upper, NULL);
+        set(environment, name, "%s", (const char *)axes->values->pdata[i]);
+    }
+}
+
+static void set_architectures(GStrv *environment, const Axes *axes)
+{
+    g_auto(GStrv) architectures = axes_architectures(axes);
+    for (GStrv sm = architectures; *sm; sm++) {
+        int major_digits = (int)strspn(*sm, "0123456789") - 1;
+        append(environment, "CUDAARCHS", ";", "%s", *sm);
+        append(environment, "TORCH_CUDA_ARCH_LIST", ";", "%.*s.%s+PTX", major_digits, *sm,
+               *sm + major_digits);
+        append(environment, "NVCC_GENCODE", " ",
+               "-gencode arch=compute_%s,code=sm_%s -gencode arch=compute_%s,code=compute_%s", *sm, *sm, *sm,
+               *sm);
+    }
+    /* Its readers take one architecture, and the oldest one's PTX serves the rest. */
+    set(environment, "CUDA_COMPUTE_CAP", "%s", architectures[0]);
+}
+
+static void set_toolchain(GStrv *environment, const CellEnv *cell_env)
+{
+    const CellEnvPaths *paths = &cell_env->paths;
+    set(environment, "CC", "%s/bin/%s", paths->wrapper_dir,
+        wrapper_dir_compiler_name(cell_env->compiler, FALSE));
+    set(environment, "CXX", "%s/bin/%s", paths->wrapper_dir,
+        wrapper_dir_compiler_name(cell_env->compiler, TRUE));
+    set(environment, "CUDAHOSTCXX", "%s", g_environ_getenv(*environment, "CXX"));
+    set(environment, "CUDACXX", "%s/bin/nvcc", paths->cuda);
+    set(environment, "CUDA_HOME", "%s", paths->cuda);
+    set(environment, "CUDA_PATH", "%s", paths->cuda);
+    set(environment, "LD_LIBRARY_PATH", "%s/lib64", paths->cuda);
+    if (!cell_env->job->sandbox.enabled)
+        set(environment, WRAPPER_DIR_VARIABLE, "%s", paths->wrapper_dir);
+    if (cell_env->cross) {
+        set(environment, "CMAKE_TOOLCHAIN_FILE", "%s/" WRAPPER_DIR_CMAKE_TOOLCHAIN, paths->wrapper_dir);
+        set(environment, "HEDDLE_MESON_CROSS_FILE", "%s/" WRAPPER_DIR_MESON_CROSS, paths->wrapper_dir);
+        set(environment, "HEDDLE_EMULATOR", "%s/bin/" WRAPPER_DIR_EMULATOR, paths->wrapper_dir);
+    }
+}
+
+static void set_path(GStrv *environment, const CellEnv *cell_env)
+{
+    set(environment, "PATH", "%s/bin:%s/bin", cell_env->paths.wrapper_dir, cell_env->paths.cuda);
+    if (cell_env->paths.packages)
+        append(environment, "PATH", ":", "%s/bin", cell_env->paths.packages);
+    for (GStrv folder = cell_env->job->sandbox.path; folder && *folder; folder++)
+        append(environment, "PATH", ":", "%s", *folder);
+    append(environment, "PATH", ":", SANDBOX_SYSTEM_PATH);
+}
+
+/* Other sources put CUPTI among the toolkit's own headers and libraries. A project must find it either way.
+ */
+static void set_runfile_cupti(GStrv *environment, const CellEnv *cell_env)
+{
+    if (cell_env->cross || !fs_exists(cell_env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
+        return;
+    append(environment, "C_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", cell_env->paths.cuda);
+    append(environment, "CPLUS_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", cell_env->paths.cuda);
+    append(environment, "LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", cell_env->paths.cuda);
+    append(environment, "LD_LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", cell_env->paths.cuda);
+}
+
+static void set_packages(GStrv *environment, const char *prefix)
+{
+    set(environment, "CMAKE_PREFIX_PATH", "%s", prefix);
+    set(environment, "PKG_CONFIG_PATH", "%s/lib/pkgconfig:%s/share/pkgconfig", prefix, prefix);
+    set(environment, "C_INCLUDE_PATH", "%s/include", prefix);
+    set(environment, "CPLUS_INCLUDE_PATH", "%s/include", prefix);
+    set(environment, "LIBRARY_PATH", "%s/lib", prefix);
+    /* Not LD_LIBRARY_PATH, which would hand these libraries to the system's own programs too. */
+    set(environment, "LD_RUN_PATH", "%s/lib", prefix);
+}
+
+static gboolean expand_variable(const GMatchInfo *match, GString *result, gpointer environment)
+{
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    const char *value = g_str_equal(name, "$") ? "$" : g_environ_getenv(environment, name);
+    g_string_append(result, value ? value : "");
+    return FALSE;
+}
+
+static void set_from_recipe(GStrv *environment, GStrv entries)
+{
+    g_autoptr(GRegex) variable =
+        g_regex_new("\\$(?|(\\$)|([A-Za-z_]\\w*)|\\{([A-Za-z_]\\w*)\\})", 0, 0, NULL);
+    for (; *entries; entries++) {
+        g_auto(GStrv) parts = g_strsplit(*entries, "=", 2);
+        g_autofree char *value =
+            g_regex_replace_eval(variable, parts[1], -1, 0, 0, expand_variable, *environment, NULL);
+        /* No program could be started with a longer one, and each entry could otherwise double the last. */
+        set(environment, parts[0], "%.131072s", value ? value : parts[1]);
+    }
+}
+
+GStrv variables_for_step(const CellEnv *cell_env)
+{
+    GStrv environment = g_strsplit("CI=true USER=heddle LANG=C.UTF-8 TZ=UTC TERM=dumb", " ", 0);
+    set(&environment, "HOME", "%s", cell_env->paths.home);
+    set(&environment, "TMPDIR", "%s", cell_env->paths.temporary);
+    set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, cell_env->job->source->time);
+    for (const char *const *name = CORE_COUNTS; *name; name++)
+        set(&environment, *name, "%d", cell_env->job->cores);
+    if (cell_env->job->kind == JOB_FETCH)
+        fetch_network_set_proxies(cell_env->job, &environment);
+    set_path(&environment, cell_env);
+    set_axes(&environment, cell_env->axes);
+    set_architectures(&environment, cell_env->axes);
+    set_toolchain(&environment, cell_env);
+    if (cell_env->paths.packages)
+        set_packages(&environment, cell_env->paths.packages);
+    set_runfile_cupti(&environment, cell_env);
+    set_from_recipe(&environment, cell_env->recipe->env);
+    return environment;
+}
+
+gboolean variable_is_core_count(const char *name)
+{
+    return g_strv_contains(CORE_COUNTS, name);
+}

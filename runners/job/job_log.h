@@ -1,0 +1,38 @@
+/* A job's log: written to its file as it comes, counted in lines, and never held in memory. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct JobLog JobLog;
+
+/* Appends to what the file holds. Past `limit` bytes, only the last part of each step is kept. With `path`
+ * NULL nothing is kept. */
+JobLog *job_log_open(const char *path, gint64 limit, GError **error);
+void job_log_free(JobLog *log);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobLog, job_log_free)
+
+void job_log_write(JobLog *log, const char *data, gsize length);
+/* A line of Heddle's own, written after LOG_NOTE_PREFIX whatever the limit. Returns its number. */
+gint64 job_log_note(JobLog *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same for a log that no job has open. */
+void job_log_append_note(const char *path, const char *text);
+
+/* The number of the line that is being written. */
+gint64 job_log_line(const JobLog *log);
+/* Ends a step's output. Returns FALSE if anything so far could not be written. */
+gboolean job_log_flush(JobLog *log, GError **error);
+/* For a line of the last step, numbered as if nothing had been left out: its number in the file, or that of
+ * the note that stands for it. */
+gint64 job_log_locate(const JobLog *log, gint64 line);
+/* Copies another file into the log. */
+void job_log_include(JobLog *log, const char *path);
+
+typedef struct {
+    gint64 bytes, lines;
+} LogSize;
+
+LogSize job_log_size(const JobLog *log);
+/* Makes a sparse file with the size, and the complete lines, of a log that lies on another machine. A job
+ * that appends to it numbers its lines, and meets its limit, as it would there. */
+gboolean job_log_make_placeholder(const char *path, LogSize size, GError **error);

@@ -1,7 +1,0 @@
-/* Runs `test` or `gpu_test`: with its retries, its patterns and its reports. */
-#pragma once
-
-#include "runners/job/step.h"
-
-/* As step_run, and adds the step's tests to the outcome. `card` goes into their tries, and may be NULL. */
-gboolean test_step_run(const Attempt *attempt, const char *name, const TestStep *terms, const char *card);

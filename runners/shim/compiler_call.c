@@ -1,0 +1,272 @@
+#include "runners/shim/compiler_call.h"
+
+#include "runners/shim/shim.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+#define SOURCE_ENDINGS LIST(".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
+#define MAKES_OBJECT LIST("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w")
+#define MAKES_DEVICE_CODE LIST("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin")
+#define COMPILES_NOTHING \
+    LIST("-E", "--preprocess", "-M", "-MM", "--generate-dependencies", "--generate-nonsystem-dependencies")
+#define LISTS_ALL LIST("-MD", "--generate-dependencies-with-compile")
+#define LISTS_SOME LIST("-MMD", "--generate-nonsystem-dependencies-with-compile")
+#define TAKES_NO_SOURCE                                                                               \
+    LIST("-MT", "-MQ", "--dependency-target-name", "-include", "--pre-include", "-imacros", "-ccbin", \
+         "--compiler-bindir", "-optf", "--options-file")
+#define LANGUAGES LIST("c", "c++", "cu")
+
+/* These two compiles are most of CMake's configure step. It only reads strings from what they make, so that
+ * may come from a folder of another name, and without the files that --keep leaves beside it. */
+#define CMAKE_ID_SOURCE "CMakeCUDACompilerId.cu"
+#define CMAKE_ABI_SOURCE "CMakeCUDACompilerABI.cu"
+
+/* Options that write a second file, read one that no list of headers names, or spoil that list. */
+static const char *const UNCACHEABLE[] = {
+    "@",
+    "-B",
+    "-MJ",
+    "-P",
+    "-Wa,",
+    "-Wp,",
+    "-Xassembler",
+    "-Xclang",
+    "-Xpreprocessor",
+    "-aux-info",
+    "-specs",
+    "--specs",
+    "-wrapper",
+    "--config",
+    "--coverage",
+    "-coverage",
+    "-ftest-coverage",
+    "-fprofile",
+    "-fauto-profile",
+    "-fbranch-probabilities",
+    "-fcallgraph-info",
+    "-fdump",
+    "-fmodule",
+    "-fopt-info",
+    "-fplugin",
+    "-fpass-plugin",
+    "-fsave-optimization-record",
+    "-fstack-usage",
+    "-ftime-trace",
+    "-fdiagnostics-format",
+    "-fdiagnostics-add-output",
+    "-frecord-",
+    "-grecord-command-line",
+    "-gsplit-dwarf",
+    "-include-pch",
+    "-save-temps",
+    "--save-temps",
+    "--serialize-diagnostics",
+    "-odir",
+    "--output-directory",
+    "-time",
+    "--time",
+    "-fdevice-time-trace",
+    "--fdevice-time-trace",
+    "--cuda-gpu-arch",
+    "--offload",
+    NULL,
+};
+
+/* Reads "-o FILE", "-o=FILE" and, where that is no other option, "-oFILE". Moves past it. */
+static bool take_value(char ***argument, const char *const *names, bool joined, const char **value)
+{
+    const char *word = **argument;
+    for (; *names; names++) {
+        if (!starts_with(word, *names))
+            continue;
+        const char *rest = word + strlen(*names);
+        if (!*rest && (*argument)[1])
+            *value = *++*argument;
+        else if (*rest && (joined || *rest == '='))
+            *value = rest + !joined;
+        else
+            continue;
+        return true;
+    }
+    return false;
+}
+
+static char *with_ending(const char *path, const char *ending)
+{
+    const char *dot = strrchr(basename(path), '.');
+    return format("%.*s%s", dot ? (int)(dot - path) : (int)strlen(path), path, ending);
+}
+
+static void blank_after(char *text, const char *prefix, size_t count)
+{
+    while ((text = strstr(text, prefix))) {
+        text += strlen(prefix);
+        memset(text, '0', strnlen(text, count));
+    }
+}
+
+static bool has_source(const CompilerCall *call, const char *name)
+{
+    return call->source && strcmp(basename(call->source), name) == 0;
+}
+
+char *compiler_call_blank_random_names(const CompilerCall *call, const char *text)
+{
+    char *copy = format("%s", text);
+    blank_after(copy, "tmpxft_", 8);
+    if (has_source(call, CMAKE_ABI_SOURCE)) {
+        blank_after(copy, "cmTC_", 5);
+        blank_after(copy, "TryCompile-", 6);
+    }
+    return copy;
+}
+
+static char **split_words(char **arguments, const char *dry_run)
+{
+    size_t count = words_count(arguments);
+    char **words = calloc(count + strlen(dry_run) / 2 + 2, sizeof *words);
+    memcpy(words, arguments, count * sizeof *words);
+    for (char *word = strtok(format("%s", dry_run), " \n\""); word; word = strtok(NULL, " \n\""))
+        words[count++] = word;
+    return words;
+}
+
+/* Only the cell's own compiler is vouched for by its lock. */
+static bool has_own_host(const char *dry_run)
+{
+    if (strstr(dry_run, "\n#$ \"" WRAPPER_DIR_MOUNT "/bin\"/"))
+        return true;
+    static const char *const BARE[] = {"gcc", "g++", "cc", "c++", "clang", "clang++", NULL};
+    const char *const *name = BARE;
+    while (*name && !strstr(dry_run, format("\n#$ %s ", *name)))
+        name++;
+    const char *path = strstr(dry_run, "\n#$ PATH=");
+    if (!*name || !path)
+        return false;
+    path += strlen("\n#$ PATH=");
+    char *folders = strndup(path, strcspn(path, "\n"));
+    for (char *folder = strtok(folders, ":"); folder; folder = strtok(NULL, ":"))
+        if (access(format("%s/%s", folder, *name), X_OK) == 0)
+            return strcmp(folder, WRAPPER_DIR_MOUNT "/bin") == 0;
+    return false;
+}
+
+/* The dry run also shows what came through an options file or the environment. With --keep, what it
+ * preprocesses has no temporary name. */
+static bool dry_run_matches_arguments(const CompilerCall *call)
+{
+    return (strstr(call->dry_run, "tmpxft_") || !strstr(call->dry_run, " -E ") ||
+            has_source(call, CMAKE_ID_SOURCE)) &&
+           !strstr(call->dry_run, " -M") &&
+           !call->dependencies == !strstr(call->dry_run, "-- Filter Dependencies --") &&
+           has_own_host(call->dry_run);
+}
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+/* Some compilers write through a link and some replace it. */
+static bool is_plain_output(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_nlink == 1);
+}
+
+/* What the arguments ask for, besides what a Call holds. */
+typedef struct {
+    int sources, other_files, outputs;
+    const char *other_file, *language;
+    bool object, device_code, preprocesses, lists, shapes_list;
+} ParsedArguments;
+
+static ParsedArguments read_arguments(CompilerCall *call, bool host)
+{
+    ParsedArguments parsed = {0};
+    for (char **argument = call->arguments + 1; *argument; argument++) {
+        const char *word = *argument, *dot = strrchr(word, '.'), *ignored;
+        parsed.shapes_list |= starts_with(word, "-M");
+        if (take_value(&argument, LIST("--output-file", "--output", "-o"), host, &call->output)) {
+            parsed.outputs++;
+            continue;
+        }
+        if (take_value(&argument, LIST("--dependency-output", "-MF"), host, &call->dependencies) ||
+            take_value(&argument, LIST("--x", "-x"), host, &parsed.language) ||
+            take_value(&argument, TAKES_NO_SOURCE, false, &ignored))
+            continue;
+        parsed.preprocesses |= is_one_of(word, COMPILES_NOTHING);
+        parsed.object |= is_one_of(word, MAKES_OBJECT);
+        parsed.device_code |= is_one_of(word, MAKES_DEVICE_CODE);
+        parsed.lists |= is_one_of(word, LISTS_ALL) || is_one_of(word, LISTS_SOME);
+        if (*word != '-' && dot && is_one_of(dot, SOURCE_ENDINGS)) {
+            call->source = word;
+            parsed.sources++;
+        } else if (*word != '-' && is_file(word)) {
+            parsed.other_file = word;
+            parsed.other_files++;
+        }
+    }
+    if (parsed.language && parsed.sources == 0 && parsed.other_files == 1) {
+        call->source = parsed.other_file;
+        parsed.sources = 1;
+        parsed.other_files = 0;
+    }
+    return parsed;
+}
+
+/* With no -o, each further file gets an object of its own. With two, gcc's -MD breaks the command. */
+static bool makes_one_file(const CompilerCall *call, const ParsedArguments *parsed)
+{
+    return parsed->sources == 1 && (parsed->device_code ? call->output != NULL : parsed->object) &&
+           (parsed->outputs == 1 || parsed->outputs + parsed->other_files == 0) &&
+           (parsed->lists || !(call->dependencies || parsed->shapes_list));
+}
+
+/* As a CUDA compiler, clang lists the headers of one pass only. */
+static bool has_known_language(const CompilerCall *call, const ParsedArguments *parsed, bool host)
+{
+    return parsed->language ? is_one_of(parsed->language, LANGUAGES)
+                            : !host || strcmp(strrchr(call->source, '.'), ".cu") != 0;
+}
+
+CompilerCall compiler_call_read(char **arguments, const char *dry_run)
+{
+    CompilerCall call = {.arguments = arguments, .dry_run = dry_run ? dry_run : ""};
+    ParsedArguments parsed = read_arguments(&call, !dry_run);
+    if (parsed.preprocesses)
+        return (CompilerCall){.arguments = arguments};
+    if (!parsed.object && !call.output && has_source(&call, CMAKE_ID_SOURCE)) {
+        parsed.object = true;
+        call.output = "a.out";
+    }
+    if (!makes_one_file(&call, &parsed) || !has_known_language(&call, &parsed, !dry_run))
+        return call;
+
+    call.output = call.output ? call.output : with_ending(basename(call.source), ".o");
+    if (parsed.lists && !call.dependencies)
+        call.dependencies = with_ending(call.output, ".d");
+    call.words = split_words(arguments, call.dry_run);
+    call.cacheable = !getenv("DEPENDENCIES_OUTPUT") && !getenv("SUNPRO_DEPENDENCIES") &&
+                     is_plain_output(call.output) && (!dry_run || dry_run_matches_arguments(&call));
+    for (char **word = call.words; *word; word++)
+        call.cacheable &= !starts_with_one_of(*word, UNCACHEABLE);
+    return call;
+}
+
+char **compiler_call_listing_headers(const CompilerCall *call, const char *otherwise)
+{
+    size_t count = words_count(call->arguments);
+    char **arguments = calloc(count + 4, sizeof *arguments);
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = is_one_of(call->arguments[i], LISTS_SOME) ? "-MD" : call->arguments[i];
+    if (!call->dependencies)
+        memcpy(arguments + count, (const char *[]){"-MD", "-MF", otherwise}, 3 * sizeof *arguments);
+    return arguments;
+}

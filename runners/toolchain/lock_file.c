@@ -1,0 +1,132 @@
+#include "runners/toolchain/lock_file.h"
+
+#include "matrix/model/error.h"
+#include "runners/toolchain/toolchain_request.h"
+#include "runners/toolchain/toolchains.h"
+
+#include <string.h>
+
+#define LOCK_FORMAT 1
+#define WAY_OUT "restore it from git, or delete it and run `heddle toolchain lock`"
+
+#define KEY_PATTERN "^(cuda-[0-9]+\\.[0-9]+|(gcc|clang)-[0-9]+/(x86_64|aarch64)|" PACKAGES_KEY ")\\z"
+#define SHA256_PATTERN "^[0-9a-f]{64}\\z"
+#define NAME "[A-Za-z0-9_][A-Za-z0-9_.+!-]*"
+
+/* A file is named from the top of its source, and cannot lead out of it. */
+static const struct {
+    const char *source;
+    const char *file_pattern;
+} SOURCES[] = {
+    {SOURCE_CONDA, "^(noarch|linux-64|linux-aarch64)/" NAME "\\.(conda|tar\\.bz2)\\z"},
+    {SOURCE_NVIDIA, "^(" NAME "/)+" NAME "\\z"},
+};
+
+static gboolean matches(const char *pattern, const char *text)
+{
+    return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+gboolean pin_is_from(const json_t *pin, const char *source)
+{
+    return g_strcmp0(peek_text(pin, "source"), source) == 0;
+}
+
+static char *problem_in_files(json_t *files, const char *file_pattern)
+{
+    if (json_object_size(files) == 0)
+        return g_strdup("it lists no files");
+    const char *file;
+    json_t *hash;
+    json_object_foreach (files, file, hash) {
+        if (!matches(file_pattern, file))
+            return g_strdup_printf("\"%.200s\" is not a file of its source", file);
+        if (!matches(SHA256_PATTERN, json_string_value(hash)))
+            return g_strdup_printf("%s has no valid sha256", file);
+    }
+    return NULL;
+}
+
+char *pin_problem(const char *key, const json_t *pin)
+{
+    if (!matches(KEY_PATTERN, key))
+        return g_strdup("it names no toolchain");
+    ToolchainKind kind = toolchain_kind_of_key(key);
+    if (kind != TOOLCHAIN_PACKAGES && !matches("^[0-9.]{1,32}\\z", peek_text(pin, "version")))
+        return g_strdup("it has no version");
+    if (kind != TOOLCHAIN_PACKAGES && pin_is_from(pin, SOURCE_MACHINE))
+        return matches(SHA256_PATTERN, peek_text(pin, "sha256")) ? NULL : g_strdup("it has no valid sha256");
+    if (kind != TOOLCHAIN_TOOLKIT && !pin_is_from(pin, SOURCE_CONDA))
+        return g_strdup("it cannot come from that source");
+    for (gsize i = 0; i < G_N_ELEMENTS(SOURCES); i++)
+        if (pin_is_from(pin, SOURCES[i].source))
+            return problem_in_files(json_object_get(pin, "files"), SOURCES[i].file_pattern);
+    return g_strdup("its source is not " SOURCE_MACHINE ", " SOURCE_CONDA " or " SOURCE_NVIDIA);
+}
+
+static gboolean check_lock(const json_t *lock, GError **error)
+{
+    gint64 format = decode_integer(lock, "format");
+    if (format > LOCK_FORMAT)
+        return heddle_fail(error, HEDDLE_ERROR_RECIPE,
+                           LOCK_FILE ": format %" G_GINT64_FORMAT " is from a newer Heddle; upgrade this one",
+                           format);
+    json_t *hosts = json_object_get(lock, "hosts");
+    if (format != LOCK_FORMAT || !json_is_object(hosts))
+        return heddle_fail(error, HEDDLE_ERROR_RECIPE,
+                           LOCK_FILE ": it has no \"format\" or no \"hosts\"; " WAY_OUT);
+
+    const char *host, *key;
+    json_t *pins, *pin;
+    json_object_foreach (hosts, host, pins) {
+        if (!json_is_object(pins))
+            return heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": \"%.100s\" holds no pins; " WAY_OUT,
+                               host);
+        json_object_foreach (pins, key, pin) {
+            g_autofree char *fault = pin_problem(key, pin);
+            if (fault)
+                return heddle_fail(error, HEDDLE_ERROR_RECIPE,
+                                   LOCK_FILE ": \"%.100s\" is damaged: %s; " WAY_OUT, key, fault);
+        }
+    }
+    return TRUE;
+}
+
+json_t *lock_file_parse(const char *text, GError **error)
+{
+    if (strlen(text) > LOCK_MAX_BYTES) {
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": it is larger than 1 MiB; " WAY_OUT);
+        return NULL;
+    }
+    static const char BOM[] = "\xef\xbb\xbf";
+    json_error_t fault;
+    g_autoptr(json_t) lock =
+        json_loads(g_str_has_prefix(text, BOM) ? text + strlen(BOM) : text, JSON_REJECT_DUPLICATES, &fault);
+    if (!lock) {
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ":%d:%d: %s; " WAY_OUT, fault.line, fault.column,
+                    strstr(text, "<<<<<<< ") ? "it holds an unresolved merge conflict" : fault.text);
+        return NULL;
+    }
+    return check_lock(lock, error) ? g_steal_pointer(&lock) : NULL;
+}
+
+json_t *lock_file_new(void)
+{
+    return json_pack("{si s{}}", "format", LOCK_FORMAT, "hosts");
+}
+
+char *lock_file_to_text(const json_t *lock)
+{
+    g_autofree char *text = json_dumps(lock, JSON_INDENT(2) | JSON_SORT_KEYS);
+    return g_strconcat(text, "\n", NULL);
+}
+
+json_t *lock_file_pins(const json_t *lock)
+{
+    return json_object_get(json_object_get(lock, "hosts"), platform_native()->cpu);
+}
+
+void lock_file_set_pins(json_t *lock, json_t *pins)
+{
+    json_object_set_new(json_object_get(lock, "hosts"), platform_native()->cpu, pins);
+}

@@ -1,0 +1,143 @@
+#include "runners/toolchain/select.h"
+
+#include "matrix/model/each.h"
+#include "matrix/model/error.h"
+#include "runners/toolchain/install.h"
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/toolchain_dir.h"
+#include "runners/toolchain/toolkit.h"
+
+#define RELOCK "`heddle toolchain lock`"
+
+static Toolchain *keep(GPtrArray *catalog, Toolchain *toolchain)
+{
+    if (toolchain)
+        g_ptr_array_add(catalog, toolchain);
+    return toolchain;
+}
+
+/* "gcc-12 for aarch64" */
+static char *title_of(const ToolchainRequest *request)
+{
+    if (request->kind == TOOLCHAIN_PACKAGES) {
+        g_autofree char *specs = g_strjoinv(", ", request->parts);
+        return g_strdup_printf("the set of packages [%s]", specs);
+    }
+    return g_strjoin(" for ", request->name,
+                     request->platform == platform_native() ? NULL : request->platform->cpu, NULL);
+}
+
+static char *lacking_in(const Toolchain *toolchain, const ToolchainRequest *request)
+{
+    return toolchain && toolchain->toolkit ? toolkit_lacks(toolchain->toolkit, request->parts) : NULL;
+}
+
+static void explain_missing(const ToolchainRequest *request, const Toolchain *present, GError **error)
+{
+    g_autofree char *title = title_of(request);
+    g_autofree char *command = toolchain_request_command(request);
+    g_autofree char *lacking = lacking_in(present, request);
+    if (!present)
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s is not installed; run `%s`%s", title, command,
+                    request->kind == TOOLCHAIN_PACKAGES ? " in the project's folder" : "");
+    else if (lacking)
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s in %s lacks %s, which the recipe needs; run `%s`",
+                    title, present->root, lacking, command);
+    else
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s cannot be used: %s; for another, run `%s`", title,
+                    present->problem, command);
+}
+
+Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
+                          const ToolchainRequest *request, GError **error)
+{
+    Toolchain *toolchain = request->kind == TOOLCHAIN_PACKAGES
+                               ? keep(catalog, toolchain_chosen(settings->folder, request))
+                               : catalog_find(catalog, request->key);
+    g_autofree char *lacking = lacking_in(toolchain, request);
+    if (toolchain && !toolchain->problem && !lacking)
+        return toolchain_pin(settings->folder, toolchain, error) ? toolchain : NULL;
+
+    /* What the operator added is never replaced unasked. */
+    if (settings->install && request->needed && !(toolchain && toolchain->origin == ORIGIN_ADDED))
+        return keep(catalog, install_request(settings, request, NULL, error));
+    explain_missing(request, toolchain, error);
+    return NULL;
+}
+
+static Toolchain *select_from_machine(const char *folder, GPtrArray *catalog, const ToolchainRequest *request,
+                                      const json_t *pin, GError **error)
+{
+    g_autoptr(GString) here = g_string_new(NULL);
+    EACH (Toolchain, toolchain, catalog) {
+        if (g_strcmp0(toolchain->key, request->key) != 0 || toolchain->problem)
+            continue;
+        const json_t *own = toolchain_pin(folder, toolchain, NULL);
+        if (json_equal(own, pin))
+            return toolchain;
+        gboolean same_version = g_strcmp0(toolchain_version(toolchain), peek_text(pin, "version")) == 0;
+        g_string_append_printf(here, "%s%s%s in %s", here->len ? " and " : "",
+                               same_version ? "another build of " : "", toolchain_version(toolchain),
+                               toolchain->root);
+    }
+    g_autofree char *title = title_of(request);
+    heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                LOCK_FILE
+                " pins %s at %s, as it was on the machine that wrote the lock, and this one has %s; "
+                "add that very one with `heddle toolchain add DIR`, or pin another with " RELOCK,
+                title, peek_text(pin, "version"), here->len ? here->str : "none");
+    return NULL;
+}
+
+static Toolchain *select_from_store(const ToolchainSettings *settings, GPtrArray *catalog,
+                                    const ToolchainRequest *request, json_t *pin, GError **error)
+{
+    EACH (Toolchain, known, catalog)
+        if (g_strcmp0(known->key, request->key) == 0 && !known->problem && json_equal(known->pin, pin))
+            return known;
+
+    g_autofree char *slot = toolchain_dir_slot(request->key, request->parts);
+    g_autofree char *destination = toolchain_dir_install_path(settings->folder, slot, pin);
+    g_autoptr(Toolchain) stored = toolchain_load(settings->folder, request->key, destination, ORIGIN_KEPT);
+    if (!stored->problem && stored->pin)
+        return keep(catalog, g_steal_pointer(&stored));
+    if (settings->install && request->needed)
+        return keep(catalog, install_pin(settings, request, pin, error));
+
+    g_autofree char *title = title_of(request);
+    const Toolchain *other = catalog_find(catalog, request->key);
+    g_autofree char *instead =
+        other && toolchain_version(other)
+            ? g_strdup_printf(" (the %s in %s is made of other files)", toolchain_version(other), other->root)
+            : g_strdup("");
+    heddle_fail(
+        error, HEDDLE_ERROR_NOT_FOUND,
+        "%s as " LOCK_FILE
+        " pins it, %s%sfrom %s, is not installed%s; run `heddle toolchain install` in the project's folder",
+        title, peek_text(pin, "version") ? peek_text(pin, "version") : "",
+        peek_text(pin, "version") ? " " : "", peek_text(pin, "source"), instead);
+    return NULL;
+}
+
+Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
+                          const ToolchainRequest *request, const json_t *lock, GError **error)
+{
+    g_autofree char *title = title_of(request);
+    json_t *pin = json_object_get(lock_file_pins(lock), request->key);
+    g_autoptr(json_t) specs = encode_strv(request->parts);
+    if (!pin || (request->kind == TOOLCHAIN_PACKAGES && !json_equal(specs, json_object_get(pin, "specs")))) {
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, LOCK_FILE " does not pin %s on %s machines; run " RELOCK,
+                    title, platform_native()->cpu);
+        return NULL;
+    }
+
+    Toolchain *toolchain = pin_is_from(pin, SOURCE_MACHINE)
+                               ? select_from_machine(settings->folder, catalog, request, pin, error)
+                               : select_from_store(settings, catalog, request, pin, error);
+    g_autofree char *lacking = lacking_in(toolchain, request);
+    if (lacking)
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                    "%s as " LOCK_FILE " pins it lacks %s, which the recipe needs; run " RELOCK, title,
+                    lacking);
+    return lacking ? NULL : toolchain;
+}
