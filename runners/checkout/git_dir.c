@@ -59,7 +59,8 @@ static gboolean same_id(gconstpointer a, gconstpointer b)
 
 static void enqueue_parents(PackContents *contents, const git_commit *commit, GQueue *queue)
 {
-    gboolean cut = FALSE;
+    /* From 1.7 on, libgit2 hides the parents that a shallow clone lacks. Earlier, it fails to load them. */
+    gboolean cut = git_commit_parentcount(commit) == 0 && strstr(git_commit_raw_header(commit), "\nparent ");
     for (guint i = 0; i < git_commit_parentcount(commit); i++) {
         const git_oid *id = git_commit_parent_id(commit, i);
         git_commit *parent = NULL;
