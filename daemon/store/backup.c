@@ -2,7 +2,7 @@
 
 #include "daemon/store/connection.h"
 #include "daemon/store/logs.h"
-#include "daemon/store/transaction.h"
+#include "daemon/store/sql.h"
 #include "runners/job/workspace.h"
 
 #include <gio/gio.h>

@@ -1,6 +1,6 @@
 #include "daemon/store/logs.h"
 
-#include "daemon/store/transaction.h"
+#include "daemon/store/sql.h"
 #include "matrix/model/each.h"
 
 #include <errno.h>

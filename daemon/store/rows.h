@@ -1,7 +1,7 @@
 /* What a statement's rows and their columns are read into. */
 #pragma once
 
-#include "daemon/store/transaction.h"
+#include "daemon/store/sql.h"
 
 /* What `read` makes of each row, or of the first. With no row, sql_one fails the transaction as not found. */
 typedef gpointer (*RowReader)(sqlite3_stmt *row);

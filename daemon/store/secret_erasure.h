@@ -1,7 +1,7 @@
 /* Takes deleted secrets out of the database's files. */
 #pragma once
 
-#include "daemon/store/transaction.h"
+#include "daemon/store/sql.h"
 
 /* Call it after a commit that removed or replaced a secret, a credential, a forge's token or a listener. The
  * old value is gone from the files when it returns, unless a reader, such as a backup, still has an older

@@ -1,7 +1,7 @@
 /* How the store's own files read a Token. */
 #pragma once
 
-#include "daemon/store/transaction.h"
+#include "daemon/store/sql.h"
 
 #define SELECT_TOKENS                                                                  \
     "SELECT tokens.id, tokens.name, scope, project, projects.name, tokens.created_at " \

@@ -1,6 +1,7 @@
 #include "daemon/store/transaction.h"
 
 #include "daemon/store/connection.h"
+#include "daemon/store/sql.h"
 #include "matrix/model/each.h"
 
 struct Transaction {
