@@ -1,10 +1,10 @@
 // Calls the daemon. An answer is remembered until something may have changed it.
 
-import { withQuery } from "./address.js";
+import { withQuery } from "./urls.js";
 
 export const API = "api/v1/";
 
-export class Refusal extends Error {
+export class ApiError extends Error {
   /**
    * @param {number} status 0 if there was no answer
    * @param {string} message
@@ -17,7 +17,7 @@ export class Refusal extends Error {
 
 /** @returns {never} */
 function noAnswer() {
-  throw new Refusal(0, "the daemon does not answer");
+  throw new ApiError(0, "the daemon does not answer");
 }
 
 /**
@@ -28,14 +28,14 @@ export async function request(path, options = {}) {
   const response = await fetch(API + path, options).catch(noAnswer);
   if (response.ok) return response;
   const problem = await response.json().catch(() => ({}));
-  throw new Refusal(response.status, problem.detail ?? `the server answered with status ${response.status}`);
+  throw new ApiError(response.status, problem.detail ?? `the server answered with status ${response.status}`);
 }
 
 /** @type {Map<string, Promise<any>>} */
-const answers = new Map();
+const cache = new Map();
 
-export function forget() {
-  answers.clear();
+export function clearCache() {
+  cache.clear();
 }
 
 /**
@@ -45,8 +45,8 @@ export function forget() {
  */
 export function get(path, query = {}) {
   const address = withQuery(path, query);
-  const answer = answers.get(address) ?? request(address).then((response) => response.json().catch(noAnswer));
-  answers.set(address, answer);
+  const answer = cache.get(address) ?? request(address).then((response) => response.json().catch(noAnswer));
+  cache.set(address, answer);
   return answer;
 }
 
@@ -81,10 +81,10 @@ export async function send(method, path, body) {
     headers: { "X-Heddle-Dashboard": "1", "Content-Type": isText ? "text/plain" : "application/json" },
     body: isText ? body : JSON.stringify(body),
   })
-    .catch((refusal) => {
-      const signedOut = refusal.status === 401 && path !== "session";
-      throw signedOut ? new Refusal(401, "this browser was no longer signed in; sign in, and try again") : refusal;
+    .catch((error) => {
+      const signedOut = error.status === 401 && path !== "session";
+      throw signedOut ? new ApiError(401, "this browser was no longer signed in; sign in, and try again") : error;
     })
-    .finally(forget);
+    .finally(clearCache);
   return response.status === 204 ? null : response.json().catch(noAnswer);
 }

@@ -97,7 +97,7 @@ function arrange(parent, children) {
 /**
  * Gives `shown` the children of `wanted`, changing only what differs, so that focus, selection and scrolling outlast
  * a live update and stay with their item. Children are matched by tag, first class and key, and those that are alike
- * in all three by their order. An <output> or a custom element keeps its own children, and drafts.js sets the values
+ * in all three by their order. An <output> or a custom element keeps its own children, and form-drafts.js sets the values
  * of fields.
  * @param {Element} shown
  * @param {Element} wanted

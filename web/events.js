@@ -6,7 +6,7 @@ const KINDS = ["build", "cell", "regression", "bisect"];
 
 /** @type {EventSource | null} */
 let stream = null;
-let holder = "";
+let streamToken = "";
 
 /** A browser opens only six connections to a host, so a tab that nobody looks at gives its own back. */
 export function stopListening() {
@@ -19,9 +19,9 @@ export function stopListening() {
  * @param {(change: Change | null) => void} onChange given null when changes may have been missed
  */
 export function listen(token, onChange) {
-  if (token === holder && stream && stream.readyState !== EventSource.CLOSED) return;
+  if (token === streamToken && stream && stream.readyState !== EventSource.CLOSED) return;
   stopListening();
-  holder = token;
+  streamToken = token;
   stream = new EventSource(`${API}events`);
   for (const kind of KINDS) stream.addEventListener(kind, (event) => onChange(JSON.parse(event.data)));
   for (const gap of ["open", "reset"]) stream.addEventListener(gap, () => onChange(null));

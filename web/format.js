@@ -66,7 +66,7 @@ export function axesLabel(axes) {
 }
 
 /** Orders 9 before 12.9 before 12.10. */
-export const naturally = new Intl.Collator("en", { numeric: true }).compare;
+export const naturalOrder = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
  * @template T

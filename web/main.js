@@ -1,15 +1,15 @@
 // Finds the page of the address, draws it, and draws it again when something changes.
 
-import { here } from "./address.js";
-import { forget, Refusal } from "./api.js";
+import { enqueue, holdQueueUntil } from "./action-queue.js";
+import { ApiError, clearCache } from "./api.js";
+import { notify, onRedraw } from "./components/buttons.js";
+import { pinned } from "./components/pinned-messages.js";
 import { find, h, updateChildren } from "./dom.js";
-import { forgetDrafts, hasDrafts, recordDrafts, restoreDrafts } from "./drafts.js";
 import { listen, stopListening } from "./events.js";
-import { header, problemPage, signInEnded } from "./frame.js";
-import { notify, onRedraw } from "./parts/controls.js";
-import { pinned } from "./parts/pinned.js";
+import { forgetDrafts, hasDrafts, recordDrafts, restoreDrafts } from "./form-drafts.js";
+import { errorPage, header, signInEnded } from "./page-frame.js";
 import { loadSession, token } from "./session.js";
-import { inTurn, waitFor } from "./turns.js";
+import { currentRoute } from "./urls.js";
 
 /** The module in pages/ for each path.
  * @type {Record<string, string>} */
@@ -39,7 +39,7 @@ const PAGES = {
 // Clocks and "3 min ago" move on with no event.
 const BUSY_MILLISECONDS = 3000;
 const IDLE_MILLISECONDS = 30_000;
-const SHORTEST_REST_MILLISECONDS = 200;
+const MIN_REFRESH_MILLISECONDS = 200;
 
 const main = find("main");
 /** What is on the screen.
@@ -49,7 +49,7 @@ let drawings = 0;
 let timer = 0;
 let refreshDue = Infinity;
 /** A page that is slow to fetch or draw is refreshed less often. */
-let rest = SHORTEST_REST_MILLISECONDS;
+let refreshInterval = MIN_REFRESH_MILLISECONDS;
 
 /**
  * @param {string} path
@@ -59,7 +59,7 @@ let rest = SHORTEST_REST_MILLISECONDS;
 async function contentOf(path, view) {
   const name = PAGES[path.replace(/\/[^/]+/, "/*")];
   await loadSession();
-  if (typeof name !== "string") throw new Refusal(404, "there is no page at this address");
+  if (typeof name !== "string") throw new ApiError(404, "there is no page at this address");
   return (await import(`./pages/${name}.js`)).default(view);
 }
 
@@ -95,34 +95,34 @@ function show(path, view, content) {
 async function draw() {
   const drawing = ++drawings;
   const began = performance.now();
-  const { path, query } = here();
+  const { path, query } = currentRoute();
   const before = path === shown?.path ? shown.view : null;
-  if (!before) forget();
+  if (!before) clearCache();
   // The sign-in page asks where there is something to go back to.
   recordDrafts();
   const memory = before?.memory ?? {};
   /** @type {View} */
-  const view = { id: path.split("/")[1], query, title: "", busy: false, follows: isNews, memory };
+  const view = { id: path.split("/")[1], query, title: "", busy: false, follows: affectsMostPages, memory };
   const ask = () => contentOf(path, view).catch((error) => error);
   let content = await ask();
   // A page is made of several answers, and a project or the session may have gone between two of them.
-  if (content instanceof Refusal && [401, 404].includes(content.status) && drawing === drawings) {
-    forget();
+  if (content instanceof ApiError && [401, 404].includes(content.status) && drawing === drawings) {
+    clearCache();
     content = await ask();
   }
   if (drawing !== drawings) return;
 
   // While the daemon restarts, what it last said is worth more than an empty page.
-  const unreachable = content instanceof Refusal && (content.status === 0 || content.status > 501);
+  const unreachable = content instanceof ApiError && (content.status === 0 || content.status > 501);
   if (unreachable && before) notify(`${content.message}; trying again`);
-  else show(path, view, content instanceof Error ? problemPage(view, content) : content);
+  else show(path, view, content instanceof Error ? errorPage(view, content) : content);
   if (!unreachable && !document.hidden) listen(token?.name ?? "", onChange);
-  rest = Math.max(SHORTEST_REST_MILLISECONDS, 4 * (performance.now() - began));
+  refreshInterval = Math.max(MIN_REFRESH_MILLISECONDS, 4 * (performance.now() - began));
   refreshWithin(view.busy || unreachable ? BUSY_MILLISECONDS : IDLE_MILLISECONDS);
 }
 
 /** @param {Change} change */
-const isNews = (change) => change.kind !== "cell";
+const affectsMostPages = (change) => change.kind !== "cell";
 
 /** @param {Change | null} change */
 function onChange(change) {
@@ -131,7 +131,7 @@ function onChange(change) {
 
 /** @param {number} milliseconds */
 function refreshWithin(milliseconds) {
-  const delay = Math.max(milliseconds, rest);
+  const delay = Math.max(milliseconds, refreshInterval);
   if (performance.now() + delay >= refreshDue) return;
   refreshDue = performance.now() + delay;
   clearTimeout(timer);
@@ -139,15 +139,15 @@ function refreshWithin(milliseconds) {
 }
 
 function refresh() {
-  inTurn(() => {
+  enqueue(() => {
     refreshDue = Infinity;
     if (document.hidden) return stopListening();
-    forget();
+    clearCache();
     return draw();
   });
 }
 
-const drawAtOnce = () => waitFor(draw());
+const drawAtOnce = () => holdQueueUntil(draw());
 
 onRedraw(drawAtOnce);
 addEventListener("hashchange", drawAtOnce);

@@ -1,13 +1,13 @@
 // Turns what a program wrote for a terminal into runs of text with a colour.
 
-/** @typedef {{colour: string, bold: boolean}} Pen */
-/** @typedef {Pen & {text: string}} Run */
+/** @typedef {{colour: string, bold: boolean}} TextStyle */
+/** @typedef {TextStyle & {text: string}} Run */
 
 // Control sequences, of which only colours are kept, and operating system commands such as links.
 // eslint-disable-next-line no-control-regex
 const ESCAPE = /\x1b(?:\[([0-9;:?]*)([@-~])|\][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\(.)/g;
 
-/** @type {Pen} */
+/** @type {TextStyle} */
 export const PLAIN = { colour: "", bold: false };
 
 /** @param {string} text */
@@ -22,11 +22,11 @@ function indexedColour(index) {
 }
 
 /**
- * @param {Pen} pen
+ * @param {TextStyle} style
  * @param {string} parameters
- * @returns {Pen}
+ * @returns {TextStyle}
  */
-function changePen({ colour, bold }, parameters) {
+function applyCodes({ colour, bold }, parameters) {
   const codes = parameters.split(/[;:]/).map(Number);
   while (codes.length) {
     const code = Number(codes.shift());
@@ -42,10 +42,10 @@ function changePen({ colour, bold }, parameters) {
 
 /**
  * @param {string} line
- * @param {Pen} pen as the line before left it
- * @returns {{runs: Run[], pen: Pen}}
+ * @param {TextStyle} style as the line before left it
+ * @returns {{runs: Run[], style: TextStyle}}
  */
-export function readLine(line, pen) {
+export function readLine(line, style) {
   /** @type {Run[]} */
   let runs = [];
   // A progress meter draws over itself, and only its last state would be seen.
@@ -53,12 +53,12 @@ export function readLine(line, pen) {
     const drawn = [];
     let start = 0;
     for (const match of drawing.matchAll(ESCAPE)) {
-      drawn.push({ ...pen, text: drawing.slice(start, match.index) });
-      if (match[2] === "m") pen = changePen(pen, match[1]);
+      drawn.push({ ...style, text: drawing.slice(start, match.index) });
+      if (match[2] === "m") style = applyCodes(style, match[1]);
       start = match.index + match[0].length;
     }
-    drawn.push({ ...pen, text: drawing.slice(start) });
+    drawn.push({ ...style, text: drawing.slice(start) });
     if (drawn.some((run) => run.text)) runs = drawn.filter((run) => run.text);
   }
-  return { runs, pen };
+  return { runs, style };
 }

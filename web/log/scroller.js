@@ -1,20 +1,20 @@
 // Scrolls through more lines than a browser lets an element be tall for.
 
 /** Browsers stop at 17 million pixels or more. */
-const TALLEST = 8_000_000;
+const MAX_HEIGHT = 8_000_000;
 /** This much at either end is never squeezed, so that the first and last lines are reached without a jump. */
 const MARGIN = 200_000;
 
 /**
  * The place in a range of `to` pixels that matches `place` in one of `from`.
- * @param {number} place
+ * @param {number} position
  * @param {number} from
  * @param {number} to
  */
-function rescale(place, from, to) {
-  if (from === to || place <= MARGIN) return place;
-  if (place >= from - MARGIN) return to - (from - place);
-  return MARGIN + ((place - MARGIN) * (to - 2 * MARGIN)) / (from - 2 * MARGIN);
+function rescale(position, from, to) {
+  if (from === to || position <= MARGIN) return position;
+  if (position >= from - MARGIN) return to - (from - position);
+  return MARGIN + ((position - MARGIN) * (to - 2 * MARGIN)) / (from - 2 * MARGIN);
 }
 
 export class Scroller {
@@ -33,7 +33,7 @@ export class Scroller {
     this.sheet = sheet;
     window.addEventListener("scroll", () => this.#follow() && onMove(true));
     window.addEventListener("scrollend", () => {
-      if (this.#height <= TALLEST) return;
+      if (this.#height <= MAX_HEIGHT) return;
       this.moveTo(this.top);
       onMove(false);
     });
@@ -44,7 +44,7 @@ export class Scroller {
   }
 
   get #scrollRange() {
-    return Math.max(0, Math.min(this.#height, TALLEST) - this.window.clientHeight);
+    return Math.max(0, Math.min(this.#height, MAX_HEIGHT) - this.window.clientHeight);
   }
 
   get atEnd() {
@@ -69,7 +69,7 @@ export class Scroller {
   /** @param {number} height of the content */
   resize(height) {
     this.#height = height;
-    this.sheet.style.height = `${Math.min(height, TALLEST)}px`;
+    this.sheet.style.height = `${Math.min(height, MAX_HEIGHT)}px`;
   }
 
   /** @param {number} top */

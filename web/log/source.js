@@ -8,7 +8,7 @@ import { PLAIN, readLine, withoutEscapes } from "./ansi.js";
 const BLOCK_BYTES = 64 * 1024;
 const BLOCKS_HELD = 16;
 const BLOCKS_SEARCHED_AT_ONCE = 32;
-export const MOST_MATCHES = 10_000;
+export const MAX_MATCHES = 10_000;
 const NEWLINE = 10;
 
 /** @typedef {import("./ansi.js").Run[]} Line */
@@ -118,7 +118,7 @@ export class LogSource {
    */
   async *search(wanted) {
     const needle = wanted.toLowerCase();
-    let room = MOST_MATCHES;
+    let room = MAX_MATCHES;
     for (let block = 0; block < this.#blocks.length && room > 0; block += BLOCKS_SEARCHED_AT_ONCE) {
       const text = await this.#read(this.#startOf(block), this.#startOf(block + BLOCKS_SEARCHED_AT_ONCE));
       const plain = withoutEscapes(text).toLowerCase();
@@ -133,10 +133,10 @@ export class LogSource {
 
 /** @param {string} text */
 function splitLines(text) {
-  let pen = PLAIN;
+  let style = PLAIN;
   return text.split("\n").map((line) => {
-    const read = readLine(line, pen);
-    pen = read.pen;
+    const read = readLine(line, style);
+    style = read.style;
     return read.runs;
   });
 }

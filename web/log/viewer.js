@@ -1,15 +1,15 @@
 // <log-viewer cell="7" line="120" marked="120 135" growing>: draws the lines in view of a cell's log.
 
-import { varied } from "../address.js";
 import { API } from "../api.js";
 import { h, updateChildren } from "../dom.js";
 import { bytes, count, number, sentence } from "../format.js";
+import { currentUrlWith } from "../urls.js";
 import { Scroller } from "./scroller.js";
-import { LogSource, MOST_MATCHES } from "./source.js";
+import { LogSource, MAX_MATCHES } from "./source.js";
 
 const LINE_HEIGHT = 20;
 const SPARE_LINES = 40;
-const LONGEST_LINE = 5000;
+const MAX_LINE_LENGTH = 5000;
 const POLL_MILLISECONDS = 700;
 
 /**
@@ -18,14 +18,14 @@ const POLL_MILLISECONDS = 700;
  */
 function drawText(runs, wanted) {
   const whole = runs.map((run) => run.text).join("");
-  const text = whole.slice(0, LONGEST_LINE);
+  const text = whole.slice(0, MAX_LINE_LENGTH);
   const found = wanted ? text.toLowerCase().indexOf(wanted.toLowerCase()) : -1;
   let end = 0;
   const spans = runs.map((run) => {
     const start = end;
     end += run.text.length;
     const style = `${run.colour && `color: ${run.colour};`}${run.bold ? "font-weight: 700" : ""}`;
-    const [from, to] = [found, found + wanted.length].map((place) => Math.max(start, Math.min(end, place)));
+    const [from, to] = [found, found + wanted.length].map((position) => Math.max(start, Math.min(end, position)));
     const parts =
       found < 0 || from === to
         ? text.slice(start, end)
@@ -45,13 +45,13 @@ class LogViewer extends HTMLElement {
   #status = h("span.status");
   #found = h("span.found", { role: "status" });
   #scroller = new Scroller(this.#window, this.#sheet, (byReader) => {
-    if (byReader) this.#aim = this.#scroller.atEnd && this.hasAttribute("growing") ? Infinity : null;
+    if (byReader) this.#targetLine = this.#scroller.atEnd && this.hasAttribute("growing") ? Infinity : null;
     this.#drawSoon();
   });
   #source = new LogSource("", this.#stop.signal);
   /** The line to keep in view, from 1, until the reader scrolls. Infinity follows the end.
    * @type {number | null} */
-  #aim = Infinity;
+  #targetLine = Infinity;
   /** @type {{text: string, lines: number[], index: number, done: boolean}} */
   #search = { text: "", lines: [], index: 0, done: true };
   /** Whether to scroll the page to the log, for a link to one of its lines. */
@@ -67,7 +67,7 @@ class LogViewer extends HTMLElement {
     /** @type {(step: number) => (event: Event) => void} */
     const seek = (step) => (event) => {
       event.preventDefault();
-      this.#seek(/** @type {HTMLInputElement} */ (input).value, step).catch((error) => this.#complain(error));
+      this.#seek(/** @type {HTMLInputElement} */ (input).value, step).catch((error) => this.#showError(error));
     };
     const tools = h(
       "form.tools",
@@ -95,13 +95,13 @@ class LogViewer extends HTMLElement {
     const line = Number(this.getAttribute("line"));
     // A line whose number was just clicked is in view, and should stay under the pointer.
     const clicked = this.#rows.querySelector("a:focus")?.textContent === String(line);
-    if (name === "line" && line > 0) [this.#aim, this.#reveal] = [clicked ? null : line, !clicked];
-    else if (this.#aim === Infinity) this.#aim = parseInt(this.getAttribute("marked") ?? "") || Infinity;
+    if (name === "line" && line > 0) [this.#targetLine, this.#reveal] = [clicked ? null : line, !clicked];
+    else if (this.#targetLine === Infinity) this.#targetLine = parseInt(this.getAttribute("marked") ?? "") || Infinity;
     this.#drawSoon();
   }
 
   /** @param {Error} error */
-  #complain(error) {
+  #showError(error) {
     this.#status.textContent = sentence(error.message);
   }
 
@@ -114,7 +114,7 @@ class LogViewer extends HTMLElement {
         this.#drawSoon();
         if (last) return;
       } catch (error) {
-        this.#complain(/** @type {Error} */ (error));
+        this.#showError(/** @type {Error} */ (error));
         if (Object(error).status >= 400 && Object(error).status < 500) return;
       }
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
@@ -123,7 +123,7 @@ class LogViewer extends HTMLElement {
 
   /** @param {number} line */
   #show(line) {
-    this.#aim = line;
+    this.#targetLine = line;
     this.#drawSoon();
   }
 
@@ -141,7 +141,7 @@ class LogViewer extends HTMLElement {
     search = this.#search = { text, lines: [], index: 0, done: false };
     for await (const lines of text ? this.#source.search(text) : []) {
       if (search !== this.#search) return;
-      if (lines.length && !search.lines.length) this.#aim = lines[0] + 1;
+      if (lines.length && !search.lines.length) this.#targetLine = lines[0] + 1;
       search.lines.push(...lines);
       this.#drawSoon();
     }
@@ -157,17 +157,17 @@ class LogViewer extends HTMLElement {
     while (this.#stale) {
       await new Promise(requestAnimationFrame);
       this.#stale = false;
-      if (this.isConnected) await this.#draw().catch((error) => this.#complain(error));
+      if (this.isConnected) await this.#draw().catch((error) => this.#showError(error));
     }
     this.#drawing = false;
   }
 
   #drawTools() {
     const { text, lines, index, done } = this.#search;
-    const all = `${number(lines.length)}${done && lines.length < MOST_MATCHES ? "" : "+"}`;
+    const all = `${number(lines.length)}${done && lines.length < MAX_MATCHES ? "" : "+"}`;
     const found = lines.length ? `${number(index + 1)} of ${all}` : done ? "No match" : "Searching…";
     updateChildren(this.#found, h("span", text && found));
-    const live = this.hasAttribute("growing") ? (this.#aim === Infinity ? " · following" : " · growing") : "";
+    const live = this.hasAttribute("growing") ? (this.#targetLine === Infinity ? " · following" : " · growing") : "";
     this.#status.textContent = `${count(this.#source.lineCount, "line")} · ${bytes(this.#source.size)}${this.#readThrough ? live : " · reading"}`;
   }
 
@@ -175,9 +175,10 @@ class LogViewer extends HTMLElement {
     const { lineCount } = this.#source;
     const scroller = this.#scroller;
     this.#drawTools();
-    if (!this.#readThrough && (this.#aim ?? 0) + SPARE_LINES > lineCount) return;
+    if (!this.#readThrough && (this.#targetLine ?? 0) + SPARE_LINES > lineCount) return;
     scroller.resize(lineCount * LINE_HEIGHT);
-    if (this.#aim !== null) scroller.moveTo((this.#aim - 1) * LINE_HEIGHT - this.#window.clientHeight / 3);
+    if (this.#targetLine !== null)
+      scroller.moveTo((this.#targetLine - 1) * LINE_HEIGHT - this.#window.clientHeight / 3);
     const first = Math.max(0, Math.floor(scroller.top / LINE_HEIGHT) - SPARE_LINES);
     const end = Math.min(lineCount, first + Math.ceil(this.#window.clientHeight / LINE_HEIGHT) + 2 * SPARE_LINES);
     const lines = await this.#source.lines(first, end);
@@ -189,7 +190,7 @@ class LogViewer extends HTMLElement {
       return h(
         "div",
         { class: `line${marked.includes(line) ? " marked" : ""}${chosen.includes(line) ? " chosen" : ""}` },
-        h("a", { href: varied({ line }), tabindex: -1 }, line),
+        h("a", { href: currentUrlWith({ line }), tabindex: -1 }, line),
         h("span", drawText(runs, this.#search.text)),
       );
     });

@@ -1,15 +1,15 @@
 // A bisect, over commits or along an axis.
 
-import { to } from "../address.js";
 import { get, send } from "../api.js";
+import { bisectCard } from "../components/bisect.js";
+import { projectLink } from "../components/builds.js";
+import { button } from "../components/buttons.js";
+import { signatureLink } from "../components/causes.js";
+import { heading, when } from "../components/layout.js";
 import { h } from "../dom.js";
 import { axesLabel } from "../format.js";
-import { bisectCard } from "../parts/bisect.js";
-import { projectLink } from "../parts/builds.js";
-import { signatureLink } from "../parts/causes.js";
-import { button } from "../parts/controls.js";
-import { heading, when } from "../parts/layout.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 /** @param {View} view */
 export default async function bisectPage(view) {
@@ -20,9 +20,9 @@ export default async function bisectPage(view) {
   view.title = bisect.axis ? `Bisect along ${bisect.axis}` : "Bisect over commits";
   return [
     heading({
-      trail: [
+      breadcrumbs: [
         projectLink(project),
-        regression && h("a", { href: to(`regressions/${regression}`) }, `Regression #${regression}`),
+        regression && h("a", { href: pageUrl(`regressions/${regression}`) }, `Regression #${regression}`),
       ],
       title: view.title,
       facts: [axesLabel(bisect.axes), when(bisect.created_at), signatureLink(bisect)],

@@ -1,17 +1,17 @@
 // A build: its causes first, then its matrix.
 
-import { to, varied } from "../address.js";
 import { get, send } from "../api.js";
+import { startBisect } from "../components/bisect.js";
+import { buildLink, commitOf, projectLink, refOf, startBuild } from "../components/builds.js";
+import { button, copyable } from "../components/buttons.js";
+import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
+import { heatMap } from "../components/heat-map.js";
+import { heading, when } from "../components/layout.js";
+import { badge, bar, describeCounts, isActive, styleFor, total } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count, duration, elapsed, number, sentence, shortCommit, took } from "../format.js";
-import { startBisect } from "../parts/bisect.js";
-import { buildLink, commitOf, projectLink, refOf, startBuild } from "../parts/builds.js";
-import { failureCard, placeOf, signatureLink } from "../parts/causes.js";
-import { button, copyable } from "../parts/controls.js";
-import { heading, when } from "../parts/layout.js";
-import { heatMap } from "../parts/matrix.js";
-import { badge, bar, isGoing, lookOf, tally, total } from "../parts/state.js";
 import { may } from "../session.js";
+import { currentUrlWith, pageUrl } from "../urls.js";
 
 const CAUSES_SHOWN = 5;
 
@@ -24,7 +24,7 @@ function timeLeft(cells) {
   const running = cells.filter((cell) => cell.state === "running").length;
   if (!done.length || !running) return null;
   const usual = done.reduce((sum, cell) => sum + elapsed(cell), 0) / done.length;
-  const work = cells.filter(isGoing).reduce((sum, cell) => sum + Math.max(0, usual - elapsed(cell)), 0);
+  const work = cells.filter(isActive).reduce((sum, cell) => sum + Math.max(0, usual - elapsed(cell)), 0);
   const minutes = work / running / 60_000;
   return minutes < 1 ? "less than a minute left" : `about ${duration(Math.round(minutes) * 60_000)} left`;
 }
@@ -38,14 +38,14 @@ function progress({ cells, counts, state }) {
 }
 
 /** Below several causes, the cells would light up unseen. */
-function bringMatrixNear() {
+function scrollToMatrix() {
   const top = document.querySelector(".heat-map")?.getBoundingClientRect().top ?? 0;
   scrollBy({ top: Math.max(0, top - innerHeight / 2), behavior: "smooth" });
 }
 
 /** @param {Cause} cause */
 function age({ new: isNew, since, regression, muted }) {
-  const first = since && h("a.chip", { href: to(`regressions/${regression}`) }, "since", commitOf(since));
+  const first = since && h("a.chip", { href: pageUrl(`regressions/${regression}`) }, "since", commitOf(since));
   return [muted && badge("muted"), isNew && badge("new"), first || (isNew === false && h("span.chip", "not new"))];
 }
 
@@ -56,20 +56,23 @@ function age({ new: isNew, since, regression, muted }) {
  */
 function causeCard(build, cause, chosen) {
   const { regression, cells } = cause;
-  const struck = new Set(cells);
-  const light = { href: varied({ cause: chosen ? null : cause.signature }), "aria-current": chosen && "true" };
+  const failing = new Set(cells);
+  const highlight = {
+    href: currentUrlWith({ cause: chosen ? null : cause.signature }),
+    "aria-current": chosen && "true",
+  };
   const bisect = regression && may("trigger", build.project) && button("Bisect", () => startBisect({ regression }));
   return failureCard(cause, {
-    title: placeOf(cause),
+    title: describeWhere(cause),
     tags: [
-      !build.cells.some((cell) => !cell.allow_failure && struck.has(cell.id)) && h("span.chip", "may fail"),
+      !build.cells.some((cell) => !cell.allow_failure && failing.has(cell.id)) && h("span.chip", "may fail"),
       age(cause),
-      h("a.chip", { ...light, onclick: !chosen && bringMatrixNear }, `Show ${count(cells.length, "cell")}`),
+      h("a.chip", { ...highlight, onclick: !chosen && scrollToMatrix }, `Show ${count(cells.length, "cell")}`),
     ],
-    href: to(`cells/${cells[0]}`, { line: cause.line }),
+    href: pageUrl(`cells/${cells[0]}`, { line: cause.line }),
     footer: [
       copyable(`heddle reproduce ${cells[0]}`),
-      h("div.actions", !isGoing(build) && signatureLink(cause), bisect),
+      h("div.actions", !isActive(build) && signatureLink(cause), bisect),
     ],
     chosen,
   });
@@ -80,7 +83,7 @@ function actions(build) {
   const path = `builds/${build.id}`;
   const allowed = may("trigger", build.project);
   const held = build.state === "awaiting-approval";
-  if (held || isGoing(build))
+  if (held || isActive(build))
     return (
       allowed && [
         held && button(`Approve ${shortCommit(build.commit)}`, () => send("POST", `${path}/approve`)),
@@ -89,7 +92,7 @@ function actions(build) {
     );
   const { failed, error, cancelled, passed } = build.counts;
   return [
-    build.cells.length > 0 && h("a.button", { href: to(`${path}/compare`) }, "Compare"),
+    build.cells.length > 0 && h("a.button", { href: pageUrl(`${path}/compare`) }, "Compare"),
     allowed &&
       passed > 0 &&
       failed + error + cancelled > 0 &&
@@ -109,15 +112,18 @@ function causeList(view, build, chosen) {
   return h(
     "div.stack",
     shown.map((cause) => causeCard(build, cause, cause === chosen)),
-    shown.length < causes.length && h("a", { href: varied({ all: 1 }) }, `Show all ${number(causes.length)} causes`),
+    shown.length < causes.length &&
+      h("a", { href: currentUrlWith({ all: 1 }) }, `Show all ${number(causes.length)} causes`),
   );
 }
 
 /** @param {Build} build */
 function outcome(build) {
-  if (isGoing(build)) return progress(build);
+  if (isActive(build)) return progress(build);
   const explained = build.state === "failed" && build.causes.length > 0;
-  return !explained && h(`p.banner.${lookOf(build.state).tone}`, sentence(build.reason ?? tally(build.counts)));
+  return (
+    !explained && h(`p.banner.${styleFor(build.state).tone}`, sentence(build.reason ?? describeCounts(build.counts)))
+  );
 }
 
 /** @param {View} view */
@@ -125,12 +131,12 @@ export default async function buildPage(view) {
   /** @type {Build} */
   const build = await get(`builds/${view.id}`);
   const chosen = build.causes.find((cause) => cause.signature === view.query.get("cause"));
-  view.title = `${lookOf(build.state).sign} ${build.project} #${build.id}`;
-  view.busy = isGoing(build);
+  view.title = `${styleFor(build.state).symbol} ${build.project} #${build.id}`;
+  view.busy = isActive(build);
   view.follows = (change) => change.build === build.id || change.kind === "regression";
   return [
     heading({
-      trail: [projectLink(build.project), h("span", `Build #${build.id}`)],
+      breadcrumbs: [projectLink(build.project), h("span", `Build #${build.id}`)],
       title: [badge(build.state), build.source?.subject || `Build #${build.id}`],
       facts: [
         refOf(build),
@@ -141,7 +147,7 @@ export default async function buildPage(view) {
         when(build.created_at),
         took(build),
         build.rerun_of && ["re-run of ", buildLink(build.rerun_of)],
-        build.bisect && h("a", { href: to(`bisects/${build.bisect}`) }, "part of a bisect"),
+        build.bisect && h("a", { href: pageUrl(`bisects/${build.bisect}`) }, "part of a bisect"),
       ],
       actions: actions(build),
     }),

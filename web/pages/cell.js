@@ -1,31 +1,31 @@
 // A cell: why it failed, its log, and what went in and came out.
 
-import { to, varied } from "../address.js";
 import { API, get } from "../api.js";
 import { h } from "../dom.js";
 import { axesLabel, bytes, duration, number, sentence, took } from "../format.js";
+import { currentUrlWith, pageUrl } from "../urls.js";
 import "../log/viewer.js";
-import { startBisect } from "../parts/bisect.js";
-import { buildLink, buildTrail, commitOf, startBuild } from "../parts/builds.js";
-import { failureCard } from "../parts/causes.js";
-import { button, copyable } from "../parts/controls.js";
-import { differenceTable } from "../parts/differences.js";
-import { empty, furtherErrors, heading, section, table, tabs } from "../parts/layout.js";
-import { manifestSummary } from "../parts/manifest.js";
-import { EVIDENCE } from "../parts/matrix.js";
-import { badge, isGoing, lookOf, mark } from "../parts/state.js";
-import { testTable } from "../parts/tests.js";
+import { startBisect } from "../components/bisect.js";
+import { buildBreadcrumbs, buildLink, commitOf, startBuild } from "../components/builds.js";
+import { button, copyable } from "../components/buttons.js";
+import { failureCard } from "../components/causes.js";
+import { EVIDENCE } from "../components/heat-map.js";
+import { differenceTable } from "../components/input-differences.js";
+import { empty, furtherErrors, heading, section, table, tabs } from "../components/layout.js";
+import { manifestSummary } from "../components/manifest.js";
+import { badge, isActive, mark, styleFor } from "../components/state-style.js";
+import { testTable } from "../components/tests.js";
 import { may } from "../session.js";
 
 const BISECTS = { cuda: "Bisect CUDA", compiler: "Bisect compiler" };
 
 /** @param {number} line */
-const atLine = (line) => varied({ line, tab: null });
+const atLine = (line) => currentUrlWith({ line, tab: null });
 
 /** @param {Cell} cell */
 function failures(cell) {
   const [first, ...later] = cell.failures;
-  const banner = cell.reason && h(`p.banner.${lookOf(cell.state).tone}`, sentence(cell.reason));
+  const banner = cell.reason && h(`p.banner.${styleFor(cell.state).tone}`, sentence(cell.reason));
   if (!first) return banner;
   const card = (/** @type {Failure} */ failure) =>
     failureCard(failure, {
@@ -67,10 +67,10 @@ function steps(cell) {
  */
 function log(cell, query) {
   if (!cell.started_at)
-    return empty("No log", isGoing(cell) ? "This cell is waiting for its turn." : "This cell was never built.");
+    return empty("No log", isActive(cell) ? "This cell is waiting for its turn." : "This cell was never built.");
   return h("log-viewer", {
     cell: cell.id,
-    growing: isGoing(cell),
+    growing: isActive(cell),
     marked: cell.failures.map((failure) => failure.line).join(" "),
     line: query.get("line"),
   });
@@ -97,7 +97,7 @@ async function differences(cell) {
     other &&
     section(
       title,
-      h("p", h("a", { href: to(`cells/${other.cell}`) }, axesLabel(other.axes)), " in ", buildLink(other.build)),
+      h("p", h("a", { href: pageUrl(`cells/${other.cell}`) }, axesLabel(other.axes)), " in ", buildLink(other.build)),
       differenceTable(other.differences),
     );
   return [
@@ -111,7 +111,7 @@ function actions({ id, state }) {
   return [
     state === "failed" &&
       Object.entries(BISECTS).map(([axis, label]) => button(label, () => startBisect({ cell: id, axis }))),
-    !isGoing({ state }) && state !== "unsupported" && button("Re-run", () => startBuild(`cells/${id}/rerun`)),
+    !isActive({ state }) && state !== "unsupported" && button("Re-run", () => startBuild(`cells/${id}/rerun`)),
   ];
 }
 
@@ -134,14 +134,18 @@ const TABS = {
 async function details(cell, query) {
   const offered = Object.keys(TABS).filter((tab) => TABS[tab].title(cell));
   const chosen = offered.find((tab) => tab === query.get("tab")) ?? "";
-  const links = Object.fromEntries(offered.map((tab) => [TABS[tab].title(cell), varied({ tab })]));
-  return [tabs(links, varied({ tab: chosen })), h("div.stack", await TABS[chosen].draw(cell, query))];
+  const links = Object.fromEntries(offered.map((tab) => [TABS[tab].title(cell), currentUrlWith({ tab })]));
+  return [tabs(links, currentUrlWith({ tab: chosen })), h("div.stack", await TABS[chosen].draw(cell, query))];
 }
 
 /** @param {Cell} cell */
 function cacheUse({ cache: { hits, misses, uncacheable }, reused_from: origin }) {
   if (origin)
-    return h("span", "not built again: ", h("a", { href: to(`cells/${origin.cell}`) }, `from build ${origin.build}`));
+    return h(
+      "span",
+      "not built again: ",
+      h("a", { href: pageUrl(`cells/${origin.cell}`) }, `from build ${origin.build}`),
+    );
   const compiles = hits + misses + uncacheable;
   return compiles > 0 && `${hits} of ${compiles} compiles from the cache`;
 }
@@ -152,12 +156,12 @@ export default async function cellPage(view) {
   const cell = await get(`cells/${view.id}`);
   /** @type {Build} */
   const build = (view.memory.build ??= await get(`builds/${cell.build}`));
-  view.title = `${lookOf(cell.state).sign} ${axesLabel(cell.axes)}`;
-  view.busy = isGoing(cell);
+  view.title = `${styleFor(cell.state).symbol} ${axesLabel(cell.axes)}`;
+  view.busy = isActive(cell);
   view.follows = (change) => change.kind === "cell" && change.subject === cell.id;
   return [
     heading({
-      trail: [buildTrail(build), h("span", `Cell ${cell.id}`)],
+      breadcrumbs: [buildBreadcrumbs(build), h("span", `Cell ${cell.id}`)],
       title: [badge(cell.state), axesLabel(cell.axes)],
       facts: [
         commitOf(build.commit),

@@ -1,15 +1,15 @@
 // What is new, fixed and still failing between two builds.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
+import { buildBreadcrumbs, buildLink, commitOf } from "../components/builds.js";
+import { describeWhere, failureCard } from "../components/causes.js";
+import { filters } from "../components/filters.js";
+import { choice } from "../components/form-fields.js";
+import { empty, heading, section } from "../components/layout.js";
+import { badge, isActive, styleFor } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count, shortRef } from "../format.js";
-import { buildLink, buildTrail, commitOf } from "../parts/builds.js";
-import { failureCard, placeOf } from "../parts/causes.js";
-import { choice } from "../parts/fields.js";
-import { filters } from "../parts/filters.js";
-import { empty, heading, section } from "../parts/layout.js";
-import { badge, isGoing, lookOf } from "../parts/state.js";
+import { pageUrl } from "../urls.js";
 
 /** @type {{list: "new" | "fixed" | "still_failing" | "uncompared" | "unconfirmed", title: string, state: string, side: "head" | "base"}[]} */
 const GROUPS = [
@@ -35,14 +35,14 @@ function changes(comparison) {
       title,
       comparison[list].map((change) =>
         failureCard(change, {
-          title: placeOf(change),
-          href: to(`cells/${change.cells[0]}`),
+          title: describeWhere(change),
+          href: pageUrl(`cells/${change.cells[0]}`),
           tags: h(
             "a",
-            { href: to(`builds/${comparison[side]}`, { cause: change.signature }) },
+            { href: pageUrl(`builds/${comparison[side]}`, { cause: change.signature }) },
             badge(state, count(change.cells.length, "cell")),
           ),
-          mended: list === "fixed",
+          fixed: list === "fixed",
         }),
       ),
     ),
@@ -58,12 +58,12 @@ export default async function compare(view) {
   const recent = await get("builds", { project: build.project, limit: 100 });
   /** @type {[string, string][]} */
   const others = recent.items
-    .filter((other) => other.id !== build.id && !isGoing(other))
+    .filter((other) => other.id !== build.id && !isActive(other))
     .map(({ id, ref, source }) => [String(id), `#${id} ${shortRef(ref)}: ${source?.subject ?? ""}`]);
   view.title = `Compare #${build.id}`;
   return [
     heading({
-      trail: buildTrail(build),
+      breadcrumbs: buildBreadcrumbs(build),
       title: comparison.base ? `What changed from #${comparison.base} to #${build.id}` : view.title,
       facts: [
         comparison.base && ["base ", buildLink(comparison.base), " ", commitOf(comparison.base_commit)],
@@ -72,7 +72,10 @@ export default async function compare(view) {
       actions: filters(choice("Compare with", "base", [["", "the build before it"], ...others], base ?? "")),
     }),
     comparison.incomplete &&
-      h(`p.banner.${lookOf("error").tone}`, `This build may have broken more than is known: ${comparison.incomplete}`),
+      h(
+        `p.banner.${styleFor("error").tone}`,
+        `This build may have broken more than is known: ${comparison.incomplete}`,
+      ),
     changes(comparison),
   ];
 }

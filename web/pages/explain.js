@@ -1,20 +1,20 @@
 // Finds the cause in a pasted log or bug report, and says where it has been seen.
 
 import { send } from "../api.js";
+import { failureCard, signatureLink } from "../components/causes.js";
+import { textArea } from "../components/form-fields.js";
+import { form } from "../components/forms.js";
+import { empty, furtherErrors, heading, section } from "../components/layout.js";
+import { describeNote, seenIn } from "../components/sightings.js";
 import { h } from "../dom.js";
 import { number } from "../format.js";
-import { failureCard, signatureLink } from "../parts/causes.js";
-import { form } from "../parts/forms.js";
-import { textArea } from "../parts/fields.js";
-import { empty, furtherErrors, heading, section } from "../parts/layout.js";
-import { noteWords, seenIn } from "../parts/sightings.js";
 
 /** @typedef {Failure & {history: Signature | null}} Explained */
 
 /** @param {Explained} failure */
 function card(failure) {
   const { history } = failure;
-  const notes = history?.notes.map((note) => h("p", h("b", `${note.project}: `), noteWords(note)));
+  const notes = history?.notes.map((note) => h("p", h("b", `${note.project}: `), describeNote(note)));
   return failureCard(failure, {
     title: `at line ${number(failure.line)}`,
     footer: history

@@ -1,16 +1,16 @@
 // Every project's state, and what is being built.
 
-import { to } from "../address.js";
 import { get, getAll } from "../api.js";
+import { addProjectForm } from "../components/add-project.js";
+import { buildStrip, buildTable, commitOf, projectLink, refOf, verdict } from "../components/builds.js";
+import { copyable } from "../components/buttons.js";
+import { empty, factLine, heading, section, when } from "../components/layout.js";
+import { regressionTable } from "../components/regressions.js";
+import { badge, isActive } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { count, naturally } from "../format.js";
-import { addProjectForm } from "../parts/add-project.js";
-import { buildTable, commitOf, projectLink, refOf, strip, verdict } from "../parts/builds.js";
-import { copyable } from "../parts/controls.js";
-import { empty, factLine, heading, section, when } from "../parts/layout.js";
-import { regressionTable } from "../parts/regressions.js";
-import { badge, isGoing } from "../parts/state.js";
+import { count, naturalOrder } from "../format.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 const STRIP_LENGTH = 12;
 const REGRESSIONS_SHOWN = 10;
@@ -29,7 +29,7 @@ async function projectCard({ name }, regressions) {
   const branch = branches.find((candidate) => candidate.default)?.name;
   /** @type {Build[]} */
   const own = branch ? (await get("builds", { project: name, branch, purpose: "build", limit: 5 })).items : builds;
-  const last = own.find((build) => !isGoing(build) && build.state !== "cancelled") ?? own[0];
+  const last = own.find((build) => !isActive(build) && build.state !== "cancelled") ?? own[0];
   const open = regressions.filter(({ project }) => project === name).length;
   return h(
     "article.card.project",
@@ -37,14 +37,14 @@ async function projectCard({ name }, regressions) {
     h("div.spread", h("h2", projectLink(name)), last && badge(last.state)),
     last
       ? [
-          h("a.verdict", { href: to(`builds/${last.id}`) }, verdict(last) || `Build #${last.id}`),
+          h("a.verdict", { href: pageUrl(`builds/${last.id}`) }, verdict(last) || `Build #${last.id}`),
           factLine([
             refOf(last),
             commitOf(last.commit),
             when(last.created_at),
-            open > 0 && h("a", { href: to("regressions", { project: name }) }, count(open, "regression")),
+            open > 0 && h("a", { href: pageUrl("regressions", { project: name }) }, count(open, "regression")),
           ]),
-          strip(builds),
+          buildStrip(builds),
         ]
       : h("p.quiet", "No builds yet."),
   );
@@ -52,7 +52,7 @@ async function projectCard({ name }, regressions) {
 
 function welcome() {
   if (!may("admin")) {
-    const signIn = h("a.button.primary", { href: to("sign-in") }, "Sign in");
+    const signIn = h("a.button.primary", { href: pageUrl("sign-in") }, "Sign in");
     const advice = "Adding a project takes an admin's token. This prints a link that signs you in with one:";
     return empty(h("h1", "No projects to show"), advice, h("div.actions", copyable("heddle login"), signIn));
   }
@@ -83,12 +83,12 @@ export default async function home(view) {
   /** @type {[Project[], Regression[], List<Build>]} */
   const [projects, regressions, queue] = await Promise.all([getAll("projects"), getAll("regressions"), get("queue")]);
   if (!projects.length) return welcome();
-  const sorted = projects.toSorted((a, b) => naturally(a.name, b.name));
+  const sorted = projects.toSorted((a, b) => naturalOrder(a.name, b.name));
   view.busy = queue.items.length > 0;
   return [
     heading({
       title: "Projects",
-      actions: may("admin") && h("a.button", { href: to("settings") }, "Add a project"),
+      actions: may("admin") && h("a.button", { href: pageUrl("settings") }, "Add a project"),
     }),
     h("div.cards", await Promise.all(sorted.map((project) => projectCard(project, regressions)))),
     view.busy && section("Running and queued", buildTable(queue.items.toReversed(), true)),
@@ -96,7 +96,7 @@ export default async function home(view) {
       section(
         "Open regressions",
         regressionTable(regressions.slice(0, REGRESSIONS_SHOWN)),
-        regressions.length > REGRESSIONS_SHOWN && h("a", { href: to("regressions") }, `All ${regressions.length}`),
+        regressions.length > REGRESSIONS_SHOWN && h("a", { href: pageUrl("regressions") }, `All ${regressions.length}`),
       ),
   ];
 }

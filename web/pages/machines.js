@@ -1,21 +1,21 @@
 // What the daemon builds and tests with: its cards and its toolchains.
 
-import { to } from "../address.js";
 import { get, send } from "../api.js";
+import { button, copyable } from "../components/buttons.js";
+import { empty, heading, section, table, when } from "../components/layout.js";
+import { pivotTable } from "../components/pivot-table.js";
+import { badge, styleFor } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { bytes, count, sentence } from "../format.js";
-import { button, copyable } from "../parts/controls.js";
-import { empty, heading, section, table, when } from "../parts/layout.js";
-import { pivotTable } from "../parts/pivot.js";
-import { badge, lookOf } from "../parts/state.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 /** @param {Card} card */
 function use({ lease, quarantine, health, process }) {
   if (quarantine || health.fault) return sentence(quarantine?.reason ?? health.fault ?? "");
   if (!lease) return process && `${process.name ?? "Another program"} (pid ${process.pid}) is using it`;
-  const tenant = lease.cell ? h("a", { href: to(`cells/${lease.cell}`) }, `Cell ${lease.cell}`) : "A heddle run";
-  return [tenant, " took it ", when(lease.since)];
+  const holder = lease.cell ? h("a", { href: pageUrl(`cells/${lease.cell}`) }, `Cell ${lease.cell}`) : "A heddle run";
+  return [holder, " took it ", when(lease.since)];
 }
 
 async function cards() {
@@ -51,9 +51,9 @@ function toolchainTable(toolchains) {
 
 /** @param {{axes: Axes, fits: boolean}} pair */
 function fitTile({ axes, fits }) {
-  const { tone, sign } = lookOf(fits ? "passed" : "unsupported");
+  const { tone, symbol } = styleFor(fits ? "passed" : "unsupported");
   const label = `${axes.toolkit} ${fits ? "can" : "cannot"} target sm_${axes.sm}`;
-  return h(`span.tile.${tone}`, { role: "img", title: label, "aria-label": label }, h("span", sign));
+  return h(`span.tile.${tone}`, { role: "img", title: label, "aria-label": label }, h("span", symbol));
 }
 
 /** @param {Toolchain[]} toolchains */

@@ -1,22 +1,22 @@
 // A project's forge: where its webhook goes, what came in, and what could not be sent back.
 
-import { to } from "../address.js";
 import { get, send } from "../api.js";
+import { commitOf } from "../components/builds.js";
+import { button, copyable, notify } from "../components/buttons.js";
+import { checkbox, choice, field, SECRET_ATTRIBUTES } from "../components/form-fields.js";
+import { editForm } from "../components/forms.js";
+import { empty, pager, section, table, when } from "../components/layout.js";
+import { pinned, pinSecret, pinWarnings } from "../components/pinned-messages.js";
+import { projectHeading } from "../components/projects.js";
+import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { sentence, shortRef } from "../format.js";
-import { commitOf } from "../parts/builds.js";
-import { button, copyable, notify } from "../parts/controls.js";
-import { checkbox, choice, CONCEALED, field } from "../parts/fields.js";
-import { editForm } from "../parts/forms.js";
-import { empty, pager, section, table, when } from "../parts/layout.js";
-import { pinned, pinSecret, pinWarnings } from "../parts/pinned.js";
-import { projectHeading } from "../parts/projects.js";
-import { badge } from "../parts/state.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 const TYPES = ["github", "gitlab", "gitea", "forgejo", "generic"];
 /** The state whose look each result borrows. */
-const LOOK_OF_RESULT = {
+const STATE_OF_RESULT = {
   started: "passed",
   ignored: "skipped",
   duplicate: "skipped",
@@ -65,13 +65,13 @@ function settings(project) {
     "div.fields",
     choice("Type", "type", TYPES, forge?.type),
     field("Webhook secret", "secret", {
-      ...CONCEALED,
+      ...SECRET_ATTRIBUTES,
       "data-watch": "forge.secret_changed_at",
       placeholder: forge?.has_secret ? "unchanged" : "a new one",
     }),
     field("Repository for statuses", "repo", { value: forge?.repo, placeholder: "OWNER/NAME" }),
     field("Access token for statuses", "token", {
-      ...CONCEALED,
+      ...SECRET_ATTRIBUTES,
       ...watchToken,
       placeholder: forge?.has_token ? "unchanged" : "none",
     }),
@@ -108,11 +108,11 @@ function deliveryTable(path, deliveries) {
     notify(again.result === "started" ? `Started build #${again.build}` : `Nothing was started: ${again.reason}`);
   }
   return table(deliveries, {
-    Result: ({ result }) => badge(LOOK_OF_RESULT[result], result),
+    Result: ({ result }) => badge(STATE_OF_RESULT[result], result),
     Outcome: ({ build, title, reason }) =>
       h(
         "div.wide",
-        build ? h("a", { href: to(`builds/${build}`) }, `#${build} `, title) : title,
+        build ? h("a", { href: pageUrl(`builds/${build}`) }, `#${build} `, title) : title,
         reason && h("div.quiet", sentence(reason)),
       ),
     Event: ({ event, via }) => [

@@ -1,14 +1,14 @@
 // Changing or deleting a project.
 
-import { to } from "../address.js";
 import { get, send } from "../api.js";
+import { button } from "../components/buttons.js";
+import { field } from "../components/form-fields.js";
+import { editForm } from "../components/forms.js";
+import { pinned, pinWarnings } from "../components/pinned-messages.js";
+import { projectBody, projectFields, projectHeading } from "../components/projects.js";
 import { h } from "../dom.js";
-import { button } from "../parts/controls.js";
-import { field } from "../parts/fields.js";
-import { editForm } from "../parts/forms.js";
-import { pinned, pinWarnings } from "../parts/pinned.js";
-import { projectBody, projectFields, projectHeading } from "../parts/projects.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 /** @param {View} view */
 export default async function projectSettings(view) {
@@ -24,7 +24,7 @@ export default async function projectSettings(view) {
   }
   async function remove() {
     await send("DELETE", path);
-    location.replace(to(""));
+    location.replace(pageUrl(""));
   }
   const address = field("Repository", "url", {
     value: project.url,

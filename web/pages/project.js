@@ -1,14 +1,14 @@
 // A project's builds.
 
 import { get } from "../api.js";
+import { buildTable, startBuild } from "../components/builds.js";
+import { filters, queryChoice, queryField } from "../components/filters.js";
+import { field } from "../components/form-fields.js";
+import { form } from "../components/forms.js";
+import { empty, pager } from "../components/layout.js";
+import { projectHeading } from "../components/projects.js";
+import { isActive } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { buildTable, startBuild } from "../parts/builds.js";
-import { form } from "../parts/forms.js";
-import { field } from "../parts/fields.js";
-import { filters, queryChoice, queryField } from "../parts/filters.js";
-import { empty, pager } from "../parts/layout.js";
-import { projectHeading } from "../parts/projects.js";
-import { isGoing } from "../parts/state.js";
 import { may } from "../session.js";
 
 const STATES = ["passed", "failed", "error", "cancelled", "running", "queued", "awaiting-approval"];
@@ -30,7 +30,7 @@ export default async function project(view) {
   const top = await projectHeading(view, mayBuild && triggerForm(view.id));
   /** @type {List<Build>} */
   const builds = await get("builds", { ...Object.fromEntries(view.query), project: view.id });
-  view.busy = builds.items.some(isGoing);
+  view.busy = builds.items.some(isActive);
   if (!builds.items.length && !view.query.size) {
     const advice = mayBuild ? ["Press ", h("b", "Build"), " to start the first."] : "Its builds will be listed here.";
     return [top, empty("No builds yet", advice)];

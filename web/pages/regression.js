@@ -1,17 +1,17 @@
 // One regression: what broke, what changed, and each time that it came and went.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
+import { bisectCard, startBisect } from "../components/bisect.js";
+import { buildLink, commitOf, projectLink } from "../components/builds.js";
+import { button, copyable } from "../components/buttons.js";
+import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
+import { differenceTable } from "../components/input-differences.js";
+import { heading, section, when } from "../components/layout.js";
+import { badge, mark } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count } from "../format.js";
-import { bisectCard, startBisect } from "../parts/bisect.js";
-import { buildLink, commitOf, projectLink } from "../parts/builds.js";
-import { failureCard, placeOf, signatureLink } from "../parts/causes.js";
-import { button, copyable } from "../parts/controls.js";
-import { differenceTable } from "../parts/differences.js";
-import { heading, section, when } from "../parts/layout.js";
-import { badge, mark } from "../parts/state.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 /** @type {Record<string, string>} */
 const TRIGGERS = {
@@ -51,7 +51,7 @@ export default async function regressionPage(view) {
   view.title = `${regression.category} in ${project}`;
   return [
     heading({
-      trail: [projectLink(project), h("a", { href: to("regressions", { project }) }, "Regressions")],
+      breadcrumbs: [projectLink(project), h("a", { href: pageUrl("regressions", { project }) }, "Regressions")],
       title: [badge(regression.state), `Regression #${id}`],
       facts: [
         h("span.ref", regression.branch),
@@ -63,8 +63,8 @@ export default async function regressionPage(view) {
       actions: mayBisect && button("Bisect", () => startBisect({ regression: id })),
     }),
     failureCard(regression, {
-      title: placeOf(regression),
-      href: to(`cells/${cell}`),
+      title: describeWhere(regression),
+      href: pageUrl(`cells/${cell}`),
       footer: [copyable(`heddle reproduce ${cell}`), signatureLink(regression)],
     }),
     section("Timeline", timeline(regression)),

@@ -9,9 +9,9 @@ import {
   queryChoice,
   queryField,
   withAxes,
-} from "../parts/filters.js";
-import { empty, heading, pager } from "../parts/layout.js";
-import { regressionTable } from "../parts/regressions.js";
+} from "../components/filters.js";
+import { empty, heading, pager } from "../components/layout.js";
+import { regressionTable } from "../components/regressions.js";
 
 /** @param {View} view */
 export default async function regressions(view) {

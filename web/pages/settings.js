@@ -1,13 +1,13 @@
 // Adding a project, and managing tokens.
 
 import { getAll, send } from "../api.js";
+import { addProjectForm } from "../components/add-project.js";
+import { button } from "../components/buttons.js";
+import { choice, field } from "../components/form-fields.js";
+import { form } from "../components/forms.js";
+import { heading, section, table, when } from "../components/layout.js";
+import { pinned, pinSecret } from "../components/pinned-messages.js";
 import { h } from "../dom.js";
-import { addProjectForm } from "../parts/add-project.js";
-import { button } from "../parts/controls.js";
-import { choice, field } from "../parts/fields.js";
-import { form } from "../parts/forms.js";
-import { heading, section, table, when } from "../parts/layout.js";
-import { pinned, pinSecret } from "../parts/pinned.js";
 import { may } from "../session.js";
 
 /** The daemon keeps this one for its own machine's commands, and refuses to revoke it. */

@@ -1,15 +1,15 @@
 // One signature: where it has been seen, and what its projects have noted about it.
 
-import { to } from "../address.js";
 import { get, send } from "../api.js";
+import { failureCard } from "../components/causes.js";
+import { field, textArea } from "../components/form-fields.js";
+import { editForm } from "../components/forms.js";
+import { heading, pager, section } from "../components/layout.js";
+import { regressionTable } from "../components/regressions.js";
+import { describeNote, seenIn, sightingTable } from "../components/sightings.js";
 import { h } from "../dom.js";
-import { failureCard } from "../parts/causes.js";
-import { field, textArea } from "../parts/fields.js";
-import { editForm } from "../parts/forms.js";
-import { heading, pager, section } from "../parts/layout.js";
-import { regressionTable } from "../parts/regressions.js";
-import { noteWords, seenIn, sightingTable } from "../parts/sightings.js";
 import { may } from "../session.js";
+import { pageUrl } from "../urls.js";
 
 /**
  * @param {Signature} signature
@@ -17,7 +17,7 @@ import { may } from "../session.js";
  */
 function noteOn({ signature, notes }, project) {
   const saved = notes.find((note) => note.project === project);
-  const words = saved && h("p", noteWords(saved));
+  const words = saved && h("p", describeNote(saved));
   if (!may("trigger", project)) return words && section(`Note for ${project}`, h("div.card", words));
   /**
    * @param {Record<string, string>} changes
@@ -45,7 +45,7 @@ export default async function signaturePage(view) {
   view.title = signature.category;
   return [
     heading({
-      trail: [h("a", { href: to("signatures") }, "Signatures")],
+      breadcrumbs: [h("a", { href: pageUrl("signatures") }, "Signatures")],
       title: `Signature ${signature.signature}`,
       facts: [seenIn(signature)],
     }),

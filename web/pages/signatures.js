@@ -1,18 +1,18 @@
 // Every kind of failure that has been seen, and a search of their lines.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
+import { categoryFilter, filters, projectFilter, queryField } from "../components/filters.js";
+import { empty, heading, pager, table, when } from "../components/layout.js";
+import { sightingTable } from "../components/sightings.js";
 import { h } from "../dom.js";
 import { number } from "../format.js";
-import { categoryFilter, filters, projectFilter, queryField } from "../parts/filters.js";
-import { empty, heading, pager, table, when } from "../parts/layout.js";
-import { sightingTable } from "../parts/sightings.js";
+import { pageUrl } from "../urls.js";
 
 /** @param {Signature[]} items */
 function signatureTable(items) {
   return table(items, {
     Signature: ({ signature, category, text }) =>
-      h("div.wide", h("a", { href: to(`signatures/${signature}`) }, h("b", category)), h("code.excerpt", text)),
+      h("div.wide", h("a", { href: pageUrl(`signatures/${signature}`) }, h("b", category)), h("code.excerpt", text)),
     Projects: ({ projects }) => projects.join(", "),
     "#Builds": ({ builds }) => number(builds),
     "#First seen": (signature) => when(signature.first_seen),

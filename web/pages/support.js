@@ -1,13 +1,13 @@
 // What a branch or tag is known to support.
 
-import { withQuery } from "../address.js";
 import { API, get } from "../api.js";
+import { buildLink, commitOf, refOf } from "../components/builds.js";
+import { filters, queryField } from "../components/filters.js";
+import { EVIDENCE, heatMap } from "../components/heat-map.js";
+import { empty, factLine } from "../components/layout.js";
+import { projectHeading } from "../components/projects.js";
 import { h } from "../dom.js";
-import { buildLink, commitOf, refOf } from "../parts/builds.js";
-import { filters, queryField } from "../parts/filters.js";
-import { empty, factLine } from "../parts/layout.js";
-import { EVIDENCE, heatMap } from "../parts/matrix.js";
-import { projectHeading } from "../parts/projects.js";
+import { withQuery } from "../urls.js";
 
 /** @param {Support["entries"][0]} entry */
 function asTile({ cuda, compiler, cpu, sm, status, cell }) {

@@ -1,17 +1,17 @@
 // One test over time.
 
-import { to } from "../address.js";
 import { get, getAll } from "../api.js";
+import { buildLink, commitOf, projectLink } from "../components/builds.js";
+import { heading, pager, table, when } from "../components/layout.js";
+import { plot } from "../components/plot.js";
+import { badge } from "../components/state-style.js";
+import { displayStateOf, triesOf } from "../components/tests.js";
 import { h } from "../dom.js";
 import { axesLabel, duration, shortCommit } from "../format.js";
-import { buildLink, commitOf, projectLink } from "../parts/builds.js";
-import { heading, pager, table, when } from "../parts/layout.js";
-import { plot } from "../parts/plot.js";
-import { badge } from "../parts/state.js";
-import { standingOf, triesOf } from "../parts/tests.js";
+import { pageUrl } from "../urls.js";
 
 /** @param {TestRun} run */
-const cellOf = (run) => to(`cells/${run.cell}`, { tab: "tests" });
+const cellOf = (run) => pageUrl(`cells/${run.cell}`, { tab: "tests" });
 
 /**
  * @param {TestRun[]} runs newest first
@@ -36,7 +36,7 @@ export default async function testRuns(view) {
   const alike = await getAll(path, { name: view.query.get("name") });
   view.title = alike.find((test) => test.id === id)?.name ?? `Test ${id}`;
   return [
-    heading({ trail: [projectLink(view.id), h("a", { href: to(path) }, "Tests")], title: view.title }),
+    heading({ breadcrumbs: [projectLink(view.id), h("a", { href: pageUrl(path) }, "Tests")], title: view.title }),
     plot("Numerical error", points(list.items, observed), (value) => value.toExponential(1)),
     plot(
       "Time",
@@ -44,7 +44,7 @@ export default async function testRuns(view) {
       duration,
     ),
     table(list.items, {
-      State: (run) => badge(standingOf(run)),
+      State: (run) => badge(displayStateOf(run)),
       Cell: (run) => h("a.wide", { href: cellOf(run) }, axesLabel(run.axes)),
       Build: (run) => h("span.together", buildLink(run.build), commitOf(run.commit)),
       Tries: triesOf,

@@ -1,13 +1,13 @@
 // A project's tests, and how often each is flaky.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
+import { filters, queryChoice, queryField } from "../components/filters.js";
+import { empty, pager, table } from "../components/layout.js";
+import { projectHeading } from "../components/projects.js";
+import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { duration, number } from "../format.js";
-import { filters, queryChoice, queryField } from "../parts/filters.js";
-import { empty, pager, table } from "../parts/layout.js";
-import { projectHeading } from "../parts/projects.js";
-import { badge } from "../parts/state.js";
+import { pageUrl } from "../urls.js";
 
 /**
  * @param {string} project
@@ -16,7 +16,8 @@ import { badge } from "../parts/state.js";
 function historyTable(project, tests) {
   return table(tests, {
     Latest: (test) => badge(test.state),
-    Test: ({ id, name }) => h("a.wide", { href: to(`projects/${project}/runs`, { test: id, name }) }, h("code", name)),
+    Test: ({ id, name }) =>
+      h("a.wide", { href: pageUrl(`projects/${project}/runs`, { test: id, name }) }, h("code", name)),
     Step: (test) => test.step,
     "#Runs": (test) => number(test.runs),
     "#Failed": (test) => number(test.failed),

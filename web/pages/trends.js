@@ -1,12 +1,12 @@
 // Build time and peak memory over a branch's commits.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
+import { axesFilter, filters, queryField, withAxes } from "../components/filters.js";
+import { empty } from "../components/layout.js";
+import { plot } from "../components/plot.js";
+import { projectHeading } from "../components/projects.js";
 import { bytes, duration, shortCommit } from "../format.js";
-import { axesFilter, filters, queryField, withAxes } from "../parts/filters.js";
-import { empty } from "../parts/layout.js";
-import { plot } from "../parts/plot.js";
-import { projectHeading } from "../parts/projects.js";
+import { pageUrl } from "../urls.js";
 
 const BUILDS_SHOWN = 100;
 
@@ -18,7 +18,7 @@ function points(trends, figure) {
   return trends
     .toReversed()
     .flatMap(({ id, commit, subject, [figure]: value }) =>
-      value === null ? [] : { value, label: `${shortCommit(commit)} ${subject ?? ""}`, href: to(`builds/${id}`) },
+      value === null ? [] : { value, label: `${shortCommit(commit)} ${subject ?? ""}`, href: pageUrl(`builds/${id}`) },
     );
 }
 

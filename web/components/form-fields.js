@@ -59,4 +59,4 @@ export function checkbox(label, name, checked, attributes) {
 }
 
 /** The attributes of a field that takes a secret. */
-export const CONCEALED = { type: "password", autocomplete: "new-password" };
+export const SECRET_ATTRIBUTES = { type: "password", autocomplete: "new-password" };

@@ -1,10 +1,10 @@
 // What a project's pages share, and the form that describes one.
 
-import { to } from "../address.js";
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { may } from "../session.js";
-import { checkbox, CONCEALED, field, textArea } from "./fields.js";
+import { pageUrl } from "../urls.js";
+import { checkbox, field, SECRET_ATTRIBUTES, textArea } from "./form-fields.js";
 import { heading, tabs } from "./layout.js";
 
 /**
@@ -19,13 +19,13 @@ export async function projectHeading(view, actions) {
   return [
     heading({ title: name, facts: [h("code", url), isPublic ? "public" : "private"], actions }),
     tabs({
-      Builds: to(base),
-      Support: to(`${base}/support`),
-      Trends: to(`${base}/trends`),
-      Tests: to(`${base}/tests`),
-      Regressions: to("regressions", { project: name }),
-      Forge: may("trigger", name) && to(`${base}/forge`),
-      Settings: may("admin", name) && to(`${base}/settings`),
+      Builds: pageUrl(base),
+      Support: pageUrl(`${base}/support`),
+      Trends: pageUrl(`${base}/trends`),
+      Tests: pageUrl(`${base}/tests`),
+      Regressions: pageUrl("regressions", { project: name }),
+      Forge: may("trigger", name) && pageUrl(`${base}/forge`),
+      Settings: may("admin", name) && pageUrl(`${base}/settings`),
     }),
   ];
 }
@@ -49,9 +49,9 @@ function credentialFields(stored) {
     h(
       "div.fields",
       field("User name", "username", hints("username")),
-      field("Password or access token", "password", { ...CONCEALED, ...hints("password") }),
+      field("Password or access token", "password", { ...SECRET_ATTRIBUTES, ...hints("password") }),
       textArea("Or a private SSH key", "ssh_key", { rows: 3, ...hints("ssh_key") }),
-      field("Its passphrase", "ssh_passphrase", { ...CONCEALED, ...hints("ssh_passphrase") }),
+      field("Its passphrase", "ssh_passphrase", { ...SECRET_ATTRIBUTES, ...hints("ssh_passphrase") }),
       textArea("The server's lines from known_hosts", "known_hosts", { rows: 2, ...hints("known_hosts") }),
       Object.entries(CREDENTIALS)
         .filter(([name]) => stored.includes(name))

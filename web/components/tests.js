@@ -1,16 +1,16 @@
 // The tests of a cell.
 
-import { varied } from "../address.js";
 import { h } from "../dom.js";
 import { duration, number } from "../format.js";
+import { currentUrlWith } from "../urls.js";
 import { table } from "./layout.js";
-import { badge, mark } from "./state.js";
+import { badge, mark } from "./state-style.js";
 
 const TESTS_SHOWN = 200;
 const ORDER = ["failed", "flaky", "passed", "skipped"];
 
 /** @param {{flaky: boolean, state: string}} test */
-export const standingOf = (test) => (test.flaky ? "flaky" : test.state);
+export const displayStateOf = (test) => (test.flaky ? "flaky" : test.state);
 
 /** @param {{tries: TestResult["tries"]}} test */
 export const triesOf = ({ tries }) =>
@@ -20,7 +20,7 @@ export const triesOf = ({ tries }) =>
   );
 
 /** @param {{observed: number | null, limit: number | null}} result */
-function margin({ observed, limit }) {
+function describeTolerance({ observed, limit }) {
   return (
     observed !== null &&
     limit !== null &&
@@ -31,7 +31,7 @@ function margin({ observed, limit }) {
 /** @param {TestResult} test */
 function describe({ name, tries }) {
   const worst = tries.findLast((attempt) => attempt.state !== "passed");
-  return h("div.wide", h("code", name), worst && h("div.quiet.message", margin(worst) || worst.message));
+  return h("div.wide", h("code", name), worst && h("div.quiet.message", describeTolerance(worst) || worst.message));
 }
 
 /**
@@ -40,16 +40,17 @@ function describe({ name, tries }) {
  * @param {URLSearchParams} query
  */
 export function testTable(tests, query) {
-  const sorted = tests.toSorted((a, b) => ORDER.indexOf(standingOf(a)) - ORDER.indexOf(standingOf(b)));
+  const sorted = tests.toSorted((a, b) => ORDER.indexOf(displayStateOf(a)) - ORDER.indexOf(displayStateOf(b)));
   const shown = query.has("all") ? sorted : sorted.slice(0, TESTS_SHOWN);
   return [
     table(shown, {
-      State: (test) => badge(standingOf(test)),
+      State: (test) => badge(displayStateOf(test)),
       Test: describe,
       Step: (test) => test.step,
       Tries: triesOf,
       "#Took": (test) => duration(test.duration_ms),
     }),
-    shown.length < tests.length && h("a", { href: varied({ all: 1 }) }, `Show all ${number(tests.length)} tests`),
+    shown.length < tests.length &&
+      h("a", { href: currentUrlWith({ all: 1 }) }, `Show all ${number(tests.length)} tests`),
   ];
 }

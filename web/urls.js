@@ -14,11 +14,11 @@ export function withQuery(path, query) {
  * @param {string} path
  * @param {Query} query
  */
-export function to(path, query = {}) {
+export function pageUrl(path, query = {}) {
   return withQuery(`#/${path}`, query);
 }
 
-export function here() {
+export function currentRoute() {
   const [path, ...query] = location.hash.replace(/^#\/?/, "").split("?");
   return { path, query: new URLSearchParams(query.join("?")) };
 }
@@ -27,12 +27,12 @@ export function here() {
  * This view, with part of its query changed.
  * @param {Query} changes
  */
-export function varied(changes) {
-  const { path, query } = here();
-  return to(path, { ...Object.fromEntries(query), ...changes });
+export function currentUrlWith(changes) {
+  const { path, query } = currentRoute();
+  return pageUrl(path, { ...Object.fromEntries(query), ...changes });
 }
 
 /** Signing in there leads back to this view. */
-export function signInAddress() {
-  return to("sign-in", { then: location.hash.slice(2) });
+export function signInUrl() {
+  return pageUrl("sign-in", { then: location.hash.slice(2) });
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { sentence } from "../format.js";
-import { button, copyable } from "./controls.js";
+import { button, copyable } from "./buttons.js";
 
 /** @type {Set<{id: number, text: string, secret?: string}>} */
 const messages = new Set();

@@ -1,11 +1,11 @@
 // Fields that narrow what a page lists, and are kept in its address.
 
-import { here, varied } from "../address.js";
 import { get, getAll } from "../api.js";
 import { h } from "../dom.js";
-import { beginSave } from "../drafts.js";
-import { naturally } from "../format.js";
-import { choice, field } from "./fields.js";
+import { beginSave } from "../form-drafts.js";
+import { naturalOrder } from "../format.js";
+import { currentRoute, currentUrlWith } from "../urls.js";
+import { choice, field } from "./form-fields.js";
 
 /**
  * A filter that is typed.
@@ -14,7 +14,7 @@ import { choice, field } from "./fields.js";
  * @param {Record<string, unknown>} [attributes]
  */
 export function queryField(label, name, attributes) {
-  return field(label, name, { value: here().query.get(name) ?? "", ...attributes });
+  return field(label, name, { value: currentRoute().query.get(name) ?? "", ...attributes });
 }
 
 /**
@@ -25,7 +25,7 @@ export function queryField(label, name, attributes) {
  * @param {string} otherwise what it means to choose none of them
  */
 export function queryChoice(label, name, options, otherwise = "any") {
-  return choice(label, name, [["", otherwise], ...options], here().query.get(name) ?? "");
+  return choice(label, name, [["", otherwise], ...options], currentRoute().query.get(name) ?? "");
 }
 
 /**
@@ -40,7 +40,7 @@ export function filters(...fields) {
     if (!element.reportValidity()) return;
     const values = new FormData(element);
     beginSave(element)();
-    location.hash = varied({ .../** @type {Query} */ (Object.fromEntries(values)), cursor: null });
+    location.hash = currentUrlWith({ .../** @type {Query} */ (Object.fromEntries(values)), cursor: null });
   }
   return h("form.filters", { key: "filters", onchange: apply, onsubmit: apply }, fields);
 }
@@ -49,7 +49,7 @@ export function filters(...fields) {
 let categories;
 
 export async function projectFilter() {
-  return queryChoice("Project", "project", (await getAll("projects")).map(({ name }) => name).sort(naturally));
+  return queryChoice("Project", "project", (await getAll("projects")).map(({ name }) => name).sort(naturalOrder));
 }
 
 export async function categoryFilter() {

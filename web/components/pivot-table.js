@@ -1,12 +1,12 @@
 // Lays out things that have axes as a table, with any axes on its rows and the others on its columns.
 
-import { varied } from "../address.js";
 import { h } from "../dom.js";
-import { groupBy, naturally } from "../format.js";
+import { groupBy, naturalOrder } from "../format.js";
+import { currentUrlWith } from "../urls.js";
 
 /** @typedef {{rows: string[], columns: string[], fixed: Axes}} Pivot */
 
-const MOST_DEFAULT_COLUMNS = 48;
+const MAX_DEFAULT_COLUMNS = 48;
 
 /**
  * The values of these axes that occur together, in order.
@@ -17,7 +17,7 @@ const MOST_DEFAULT_COLUMNS = 48;
 function combinations(items, axes) {
   return [...new Set(items.map((item) => keyOf(item, axes)))]
     .map((key) => JSON.parse(key))
-    .sort((a, b) => axes.reduce((order, _, index) => order || naturally(a[index], b[index]), 0));
+    .sort((a, b) => axes.reduce((order, _, index) => order || naturalOrder(a[index], b[index]), 0));
 }
 
 /**
@@ -38,7 +38,7 @@ function defaultColumns(items, axes) {
   for (const axis of axes.filter((other) => !columns.includes(other)).reverse()) {
     const rows = axes.filter((other) => !columns.includes(other));
     const tall = combinations(items, rows).length > Math.max(16, combinations(items, columns).length);
-    if (tall && combinations(items, [...columns, axis]).length <= MOST_DEFAULT_COLUMNS) columns.push(axis);
+    if (tall && combinations(items, [...columns, axis]).length <= MAX_DEFAULT_COLUMNS) columns.push(axis);
   }
   return columns;
 }
@@ -71,7 +71,7 @@ export function pivotControls({ rows, columns }) {
   /** @type {(side: string[], other: string, arrow: string) => Child} */
   const chips = (side, other, arrow) =>
     side.map((axis) => {
-      const href = varied({ rows: moved(rows, axis), columns: moved(columns, axis) });
+      const href = currentUrlWith({ rows: moved(rows, axis), columns: moved(columns, axis) });
       const label = `Move ${axis} to the ${other}`;
       return h("a.chip", { href, title: label, "aria-label": label }, axis, h("span.quiet", arrow));
     });
@@ -81,7 +81,7 @@ export function pivotControls({ rows, columns }) {
       "div.pivot",
       h("span.together", h("span.quiet", "Rows"), chips(rows, "columns", "→")),
       h("span.together", h("span.quiet", "Columns"), chips(columns, "rows", "←")),
-      h("a", { href: varied({ rows: String(columns), columns: String(rows) }) }, "Swap"),
+      h("a", { href: currentUrlWith({ rows: String(columns), columns: String(rows) }) }, "Swap"),
     )
   );
 }
@@ -137,7 +137,7 @@ export function pivotTable(items, pivot, draw) {
   const down = combinations(items, pivot.rows);
   const across = combinations(items, pivot.columns);
   const roomy = across.length <= 8 && down.length <= 32;
-  const places = groupBy(items, (item) => keyOf(item, [...pivot.rows, ...pivot.columns]));
+  const itemsByPosition = groupBy(items, (item) => keyOf(item, [...pivot.rows, ...pivot.columns]));
   const rows = down.map((values, index) =>
     h(
       "tr",
@@ -151,7 +151,7 @@ export function pivotTable(items, pivot, draw) {
         h(
           "td",
           { class: gapBefore(across, column) },
-          places.get(JSON.stringify([...values, ...others]))?.map((item) => draw(item, roomy)),
+          itemsByPosition.get(JSON.stringify([...values, ...others]))?.map((item) => draw(item, roomy)),
         ),
       ),
     ),

@@ -4,8 +4,8 @@ import { h } from "../dom.js";
 import { number } from "../format.js";
 
 /** In the order of a legend. A cell that passed is shown by its evidence, if it has any.
- * @type {Record<string, [tone: string, sign: string]>} */
-const LOOKS = {
+ * @type {Record<string, [tone: string, symbol: string]>} */
+const STATE_STYLES = {
   failed: ["bad", "✕"],
   error: ["warn", "!"],
 
@@ -45,21 +45,21 @@ const LOOKS = {
 };
 
 /** @param {string} state */
-export function lookOf(state) {
-  const [tone, sign] = LOOKS[state] ?? LOOKS.queued;
-  return { tone, sign };
+export function styleFor(state) {
+  const [tone, symbol] = STATE_STYLES[state] ?? STATE_STYLES.queued;
+  return { tone, symbol };
 }
 
 /** @type {(a: string, b: string) => number} */
-export const byUrgency = (a, b) => Object.keys(LOOKS).indexOf(a) - Object.keys(LOOKS).indexOf(b);
+export const byUrgency = (a, b) => Object.keys(STATE_STYLES).indexOf(a) - Object.keys(STATE_STYLES).indexOf(b);
 
 /**
  * The sign alone, where the word would not fit.
  * @param {string} state
  */
 export function mark(state) {
-  const { tone, sign } = lookOf(state);
-  return h(`span.mark.${tone}`, { role: "img", "aria-label": state, title: state }, sign);
+  const { tone, symbol } = styleFor(state);
+  return h(`span.mark.${tone}`, { role: "img", "aria-label": state, title: state }, symbol);
 }
 
 /**
@@ -67,24 +67,24 @@ export function mark(state) {
  * @param {Child} words
  */
 export function badge(state, words = state) {
-  const { tone, sign } = lookOf(state);
-  return h(`span.badge.${tone}`, h("span", { "aria-hidden": "true" }, sign), words);
+  const { tone, symbol } = styleFor(state);
+  return h(`span.badge.${tone}`, h("span", { "aria-hidden": "true" }, symbol), words);
 }
 
 /** @param {{state: string}} work */
-export const isGoing = ({ state }) => state === "queued" || state === "running";
+export const isActive = ({ state }) => state === "queued" || state === "running";
 
 /** @param {Counts} counts */
 export const total = (counts) => Object.values(counts).reduce((sum, amount) => sum + amount, 0);
 
 /** @param {Counts} counts */
-const statesIn = (counts) => Object.keys(LOOKS).filter((state) => counts[state]);
+const statesIn = (counts) => Object.keys(STATE_STYLES).filter((state) => counts[state]);
 
 /**
  * "12 failed, 27 passed"
  * @param {Counts} counts
  */
-export function tally(counts) {
+export function describeCounts(counts) {
   return statesIn(counts)
     .map((state) => `${number(counts[state])} ${state}`)
     .join(", ");
@@ -95,10 +95,10 @@ export function tally(counts) {
  * @param {Counts} counts
  */
 export function bar(counts) {
-  const states = statesIn(counts).sort((a, b) => Number(isGoing({ state: a })) - Number(isGoing({ state: b })));
+  const states = statesIn(counts).sort((a, b) => Number(isActive({ state: a })) - Number(isActive({ state: b })));
   return h(
     "span.bar",
-    { role: "img", "aria-label": tally(counts), title: tally(counts) },
-    states.map((state) => h(`span.${lookOf(state).tone}`, { style: `flex-grow: ${counts[state]}` })),
+    { role: "img", "aria-label": describeCounts(counts), title: describeCounts(counts) },
+    states.map((state) => h(`span.${styleFor(state).tone}`, { style: `flex-grow: ${counts[state]}` })),
   );
 }

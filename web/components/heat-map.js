@@ -1,10 +1,10 @@
 // Cells as a heat map.
 
-import { to } from "../address.js";
 import { h } from "../dom.js";
 import { axesLabel, count, groupBy, number, sentence } from "../format.js";
-import { pivotControls, pivotOf, pivotTable } from "./pivot.js";
-import { badge, byUrgency, lookOf } from "./state.js";
+import { pageUrl } from "../urls.js";
+import { pivotControls, pivotOf, pivotTable } from "./pivot-table.js";
+import { badge, byUrgency, styleFor } from "./state-style.js";
 
 /** @typedef {Pick<Cell, "axes" | "state" | "evidence" | "reason"> & Partial<Cell>} Tile */
 
@@ -20,39 +20,39 @@ export const EVIDENCE = {
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 /** @param {Tile} cell */
-const standing = (cell) => (cell.state === "passed" && cell.evidence) || cell.state;
+const displayStateOf = (cell) => (cell.state === "passed" && cell.evidence) || cell.state;
 
 /**
  * @param {Tile} cell
  * @param {{roomy: boolean, dim: boolean, first: boolean}} how
  */
 function tile(cell, { roomy, dim, first }) {
-  const { tone, sign } = lookOf(standing(cell));
+  const { tone, symbol } = styleFor(displayStateOf(cell));
   const failure = cell.state === "failed" ? cell.failures?.[0] : undefined;
   const why = failure?.category ?? cell.reason ?? EVIDENCE[cell.evidence ?? ""];
   const label = `${axesLabel(cell.axes)}: ${cell.state}${cell.allow_failure ? " (may fail)" : ""}${why ? `, ${why}` : ""}`;
   return h(
     `a.tile.${tone}`,
     {
-      href: cell.id && to(`cells/${cell.id}`),
+      href: cell.id && pageUrl(`cells/${cell.id}`),
       class: `${dim ? "dim" : ""} ${cell.allow_failure ? "allowed" : ""}`,
       "aria-label": label,
       // The whole matrix is one stop for the Tab key, and the arrows move within it.
       tabindex: first ? 0 : -1,
     },
-    roomy ? [h("span", sign), failure?.category ?? standing(cell)] : sign,
+    roomy ? [h("span", symbol), failure?.category ?? displayStateOf(cell)] : symbol,
   );
 }
 
 /** @param {KeyboardEvent} event */
 function moveFocus(event) {
-  const place = /** @type {Element} */ (event.target).closest("td");
-  if (!place || !ARROWS[event.key] || event.altKey) return;
+  const tableCell = /** @type {Element} */ (event.target).closest("td");
+  if (!tableCell || !ARROWS[event.key] || event.altKey) return;
   event.preventDefault();
   const [down, across] = ARROWS[event.key];
-  const grid = [...(place.closest("tbody")?.rows ?? [])].map((row) => [...row.querySelectorAll("td")]);
-  let row = grid.findIndex((places) => places.includes(place));
-  let column = grid[row].indexOf(place);
+  const grid = [...(tableCell.closest("tbody")?.rows ?? [])].map((row) => [...row.querySelectorAll("td")]);
+  let row = grid.findIndex((tableCells) => tableCells.includes(tableCell));
+  let column = grid[row].indexOf(tableCell);
   let next;
   do next = grid[(row += down)]?.[(column += across)];
   while (next && !next.firstChild);
@@ -71,7 +71,7 @@ document.addEventListener("pointerover", describe);
 
 /** @param {Tile[]} cells */
 function legend(cells) {
-  const kinds = [...groupBy(cells, standing)].sort(([a], [b]) => byUrgency(a, b));
+  const kinds = [...groupBy(cells, displayStateOf)].sort(([a], [b]) => byUrgency(a, b));
   return h(
     "div.legend",
     kinds.map(([kind, members]) =>
@@ -100,13 +100,13 @@ function reasons(cells) {
 /**
  * @param {Tile[]} cells
  * @param {URLSearchParams} query
- * @param {Set<number | undefined>} [lit] the ids of the cells to stand out
+ * @param {Set<number | undefined>} [highlighted] the ids of the cells to stand out
  */
-export function heatMap(cells, query, lit) {
+export function heatMap(cells, query, highlighted) {
   const pivot = pivotOf(cells, query);
   let drawn = 0;
   const grid = pivotTable(cells, pivot, (cell, roomy) =>
-    tile(cell, { roomy, dim: lit ? !lit.has(cell.id) : false, first: drawn++ === 0 }),
+    tile(cell, { roomy, dim: highlighted ? !highlighted.has(cell.id) : false, first: drawn++ === 0 }),
   );
   const fixed = axesLabel(pivot.fixed);
   return h(

@@ -1,11 +1,11 @@
 // Regressions, as other pages list them.
 
-import { to } from "../address.js";
 import { h } from "../dom.js";
+import { pageUrl } from "../urls.js";
 import { commitOf, projectLink } from "./builds.js";
-import { placeOf } from "./causes.js";
+import { describeWhere } from "./causes.js";
 import { table, when } from "./layout.js";
-import { badge, lookOf } from "./state.js";
+import { badge, styleFor } from "./state-style.js";
 
 /**
  * When it was open, on a line that runs from `start` to now.
@@ -18,7 +18,7 @@ function span({ opened_at, closed_at, state }, start) {
   const style = `left: min(${from.toFixed(1)}%, 100% - 6px); width: ${(until - from).toFixed(1)}%`;
   return h(
     "div.span",
-    h("div.track", { "aria-hidden": "true" }, h(`span.${lookOf(state).tone}`, { style })),
+    h("div.track", { "aria-hidden": "true" }, h(`span.${styleFor(state).tone}`, { style })),
     h("div.spread.quiet", when(opened_at), closed_at ? h("span", "to ", when(closed_at)) : "to now"),
   );
 }
@@ -31,7 +31,12 @@ export function regressionTable(regressions) {
     Regression: (regression) =>
       h(
         "div.wide",
-        h("a", { href: to(`regressions/${regression.id}`) }, h("b", regression.category), ` ${placeOf(regression)}`),
+        h(
+          "a",
+          { href: pageUrl(`regressions/${regression.id}`) },
+          h("b", regression.category),
+          ` ${describeWhere(regression)}`,
+        ),
         h("code.excerpt", regression.text),
       ),
     Project: ({ project, branch }) => h("div", projectLink(project), h("div", h("span.ref", branch))),

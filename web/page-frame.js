@@ -1,14 +1,14 @@
 // What surrounds every page, and what stands in for one that cannot be drawn.
 
-import { signInAddress, to } from "./address.js";
-import { Refusal, send } from "./api.js";
+import { ApiError, send } from "./api.js";
+import { button } from "./components/buttons.js";
+import { empty } from "./components/layout.js";
+import { unpinAll } from "./components/pinned-messages.js";
 import { h } from "./dom.js";
-import { forgetAllDrafts } from "./drafts.js";
+import { forgetAllDrafts } from "./form-drafts.js";
 import { sentence } from "./format.js";
-import { button } from "./parts/controls.js";
-import { empty } from "./parts/layout.js";
-import { unpinAll } from "./parts/pinned.js";
 import { token } from "./session.js";
+import { pageUrl, signInUrl } from "./urls.js";
 
 const SECTIONS = [
   { path: "", name: "Projects", holds: /^(projects|builds|cells|$)/ },
@@ -20,7 +20,7 @@ const SECTIONS = [
 ];
 
 /** @type {Record<number, string>} */
-const REFUSALS = { 0: "No connection", 401: "Sign in to see this", 403: "Not allowed", 404: "Not found" };
+const ERROR_TITLES = { 0: "No connection", 401: "Sign in to see this", 403: "Not allowed", 404: "Not found" };
 
 /** The next person at this browser gets nothing that was typed or shown. */
 async function signOut() {
@@ -34,7 +34,7 @@ export function signInEnded() {
   return h(
     "div.banner.warn.spread",
     h("p", "Your sign-in has ended. What you typed is kept in this tab: sign in again, then save it."),
-    h("a.button.primary", { href: signInAddress() }, "Sign in again"),
+    h("a.button.primary", { href: signInUrl() }, "Sign in again"),
   );
 }
 
@@ -43,17 +43,17 @@ export function header(path) {
   const sections = SECTIONS.filter(({ scopes }) => !scopes || scopes.includes(token?.scope ?? ""));
   return h(
     "header",
-    h("a.brand", { href: to("") }, h("img", { src: "web/icon.svg", alt: "", width: 24, height: 24 }), "Heddle"),
+    h("a.brand", { href: pageUrl("") }, h("img", { src: "web/icon.svg", alt: "", width: 24, height: 24 }), "Heddle"),
     h(
       "nav",
       { "aria-label": "Sections" },
       sections.map((section) =>
-        h("a", { href: to(section.path), "aria-current": section.holds.test(path) && "page" }, section.name),
+        h("a", { href: pageUrl(section.path), "aria-current": section.holds.test(path) && "page" }, section.name),
       ),
     ),
     token
       ? h("span.together", h("span.quiet", token.name), button("Sign out", signOut))
-      : path !== "sign-in" && h("a.button", { href: signInAddress() }, "Sign in"),
+      : path !== "sign-in" && h("a.button", { href: signInUrl() }, "Sign in"),
   );
 }
 
@@ -61,16 +61,12 @@ export function header(path) {
  * @param {View} view
  * @param {Error} error
  */
-export function problemPage(view, error) {
-  if (!(error instanceof Refusal)) console.error(error);
+export function errorPage(view, error) {
+  if (!(error instanceof ApiError)) console.error(error);
   const { status } = Object(error);
-  view.title = REFUSALS[status] ?? "This page cannot be shown";
+  view.title = ERROR_TITLES[status] ?? "This page cannot be shown";
   const title = h("h1", view.title);
   if (status === 401)
-    return empty(
-      title,
-      "Nothing public is at this address.",
-      h("a.button.primary", { href: signInAddress() }, "Sign in"),
-    );
-  return empty(title, `${sentence(error.message)}.`, h("a.button", { href: to("") }, "All projects"));
+    return empty(title, "Nothing public is at this address.", h("a.button.primary", { href: signInUrl() }, "Sign in"));
+  return empty(title, `${sentence(error.message)}.`, h("a.button", { href: pageUrl("") }, "All projects"));
 }

@@ -2,26 +2,26 @@
 // its own session, could ask for it in between and show the refusal.
 
 /** A request may never be answered, as when a laptop changes networks, and must not hold up every button. */
-const PATIENCE_MILLISECONDS = 10_000;
+const MAX_WAIT_MILLISECONDS = 10_000;
 
 /** @type {Promise<unknown>} */
-let underWay = Promise.resolve();
+let pending = Promise.resolve();
 
 /**
  * Makes later turns wait for something that has begun out of turn.
  * @param {Promise<unknown>} work
  */
-export function waitFor(work) {
-  const all = Promise.allSettled([underWay, work]);
-  underWay = new Promise((resolve) => {
-    setTimeout(resolve, PATIENCE_MILLISECONDS);
+export function holdQueueUntil(work) {
+  const all = Promise.allSettled([pending, work]);
+  pending = new Promise((resolve) => {
+    setTimeout(resolve, MAX_WAIT_MILLISECONDS);
     all.then(() => resolve(undefined));
   });
 }
 
 /** @param {() => unknown} work */
-export function inTurn(work) {
-  const done = underWay.then(work);
-  waitFor(done);
+export function enqueue(work) {
+  const done = pending.then(work);
+  holdQueueUntil(done);
   return done;
 }

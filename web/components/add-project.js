@@ -1,9 +1,9 @@
 // The form that adds a project.
 
-import { to } from "../address.js";
 import { send } from "../api.js";
 import { h } from "../dom.js";
-import { field } from "./fields.js";
+import { pageUrl } from "../urls.js";
+import { field } from "./form-fields.js";
 import { form } from "./forms.js";
 import { projectBody, projectFields } from "./projects.js";
 
@@ -12,7 +12,7 @@ async function add(values) {
   // A form leaves out the checkboxes that are not ticked.
   const ticked = { public: "public" in values, auto_bisect: "auto_bisect" in values };
   const project = await send("POST", "projects", projectBody({ ...values, ...ticked }));
-  location.hash = to(`projects/${project.name}`);
+  location.hash = pageUrl(`projects/${project.name}`);
 }
 
 export function addProjectForm() {

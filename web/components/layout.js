@@ -1,18 +1,18 @@
 // The shapes that pages are laid out in.
 
-import { here, to, varied } from "../address.js";
 import { h } from "../dom.js";
 import { ago, count } from "../format.js";
+import { currentRoute, currentUrlWith, pageUrl } from "../urls.js";
 
 /**
- * @param {{trail?: Child[], title: Child, facts?: Child[], actions?: Child}} parts
+ * @param {{breadcrumbs?: Child[], title: Child, facts?: Child[], actions?: Child}} parts
  */
-export function heading({ trail = [], title, facts = [], actions }) {
+export function heading({ breadcrumbs = [], title, facts = [], actions }) {
   return h(
     "div.heading",
     h(
       "div",
-      trail.length > 0 && h("nav.trail", { "aria-label": "Where this is" }, trail),
+      breadcrumbs.length > 0 && h("nav.trail", { "aria-label": "Where this is" }, breadcrumbs),
       h("h1", title),
       factLine(facts),
     ),
@@ -84,8 +84,8 @@ export function table(items, columns) {
 export function pager(view, list) {
   return h(
     "p.actions",
-    view.query.has("cursor") && h("a.button", { href: varied({ cursor: null }) }, "Newest"),
-    list.next && h("a.button", { href: varied({ cursor: list.next }) }, "Older"),
+    view.query.has("cursor") && h("a.button", { href: currentUrlWith({ cursor: null }) }, "Newest"),
+    list.next && h("a.button", { href: currentUrlWith({ cursor: list.next }) }, "Older"),
   );
 }
 
@@ -98,7 +98,7 @@ export function when(time) {
  * @param {Record<string, string | false>} links by their titles
  * @param {string} current
  */
-export function tabs(links, current = to(here().path)) {
+export function tabs(links, current = pageUrl(currentRoute().path)) {
   return h(
     "nav.tabs",
     Object.entries(links).map(

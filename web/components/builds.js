@@ -1,23 +1,23 @@
 // Builds, as other pages name and list them.
 
-import { to } from "../address.js";
 import { send } from "../api.js";
 import { h } from "../dom.js";
 import { count, sentence, shortCommit, shortRef, took } from "../format.js";
-import { placeOf } from "./causes.js";
+import { pageUrl } from "../urls.js";
+import { describeWhere } from "./causes.js";
 import { table, when } from "./layout.js";
-import { badge, bar, lookOf, tally, total } from "./state.js";
+import { badge, bar, describeCounts, styleFor, total } from "./state-style.js";
 
 /** @param {string} name */
-export const projectLink = (name) => h("a", { href: to(`projects/${name}`) }, name);
+export const projectLink = (name) => h("a", { href: pageUrl(`projects/${name}`) }, name);
 
 /** @param {number} id */
-export const buildLink = (id) => h("a", { href: to(`builds/${id}`) }, `#${id}`);
+export const buildLink = (id) => h("a", { href: pageUrl(`builds/${id}`) }, `#${id}`);
 
 /** @param {Build} build */
-export const buildTrail = ({ project, id }) => [
+export const buildBreadcrumbs = ({ project, id }) => [
   projectLink(project),
-  h("a", { href: to(`builds/${id}`) }, `Build #${id}`),
+  h("a", { href: pageUrl(`builds/${id}`) }, `Build #${id}`),
 ];
 
 /** @param {{ref: string | null}} build */
@@ -32,10 +32,10 @@ export const commitOf = (commit) => commit && h("code", { title: commit }, short
  */
 export function verdict(build) {
   const [cause, ...others] = build.causes;
-  if (!cause || build.state !== "failed") return sentence(build.reason ?? tally(build.counts));
+  if (!cause || build.state !== "failed") return sentence(build.reason ?? describeCounts(build.counts));
   return [
     h("b", cause.category),
-    ` ${placeOf(cause)}`,
+    ` ${describeWhere(cause)}`,
     others.length > 0 && `, and ${count(others.length, "more cause")}`,
   ];
 }
@@ -44,11 +44,11 @@ export function verdict(build) {
  * The oldest on the left.
  * @param {Build[]} builds newest first
  */
-export function strip(builds) {
+export function buildStrip(builds) {
   const tiles = builds.toReversed().map((build) => {
-    const { tone, sign } = lookOf(build.state);
+    const { tone, symbol } = styleFor(build.state);
     const label = `#${build.id} ${build.state}: ${shortRef(build.ref)} ${build.source?.subject ?? ""}`;
-    return h(`a.mark.${tone}`, { href: to(`builds/${build.id}`), title: label, "aria-label": label }, sign);
+    return h(`a.mark.${tone}`, { href: pageUrl(`builds/${build.id}`), title: label, "aria-label": label }, symbol);
   });
   return h("div.strip", tiles);
 }
@@ -65,7 +65,7 @@ export function buildTable(builds, named) {
         "div.wide",
         h(
           "a",
-          { href: to(`builds/${build.id}`) },
+          { href: pageUrl(`builds/${build.id}`) },
           named && `${build.project} `,
           `#${build.id} `,
           build.source?.subject,
@@ -86,5 +86,5 @@ export function buildTable(builds, named) {
  * @param {object} body
  */
 export async function startBuild(path, body = {}) {
-  location.hash = to(`builds/${(await send("POST", path, body)).id}`);
+  location.hash = pageUrl(`builds/${(await send("POST", path, body)).id}`);
 }

@@ -1,11 +1,11 @@
 // Forms that ask for something new, and forms that change what the daemon has stored.
 
 import { h, updateChildren } from "../dom.js";
-import { beginSave, defaultOf, discardDraft, draftsOf, fieldsOf, recordDrafts } from "../drafts.js";
+import { beginSave, defaultOf, discardDraft, draftsOf, fieldsOf, recordDrafts } from "../form-drafts.js";
 import { sentence } from "../format.js";
-import { attempt, notify } from "./controls.js";
+import { notify, runAction } from "./buttons.js";
 
-/** @typedef {import("../drafts.js").Field} Field */
+/** @typedef {import("../form-drafts.js").Field} Field */
 /** @typedef {Record<string, string>} Values */
 
 /** @param {HTMLFormElement} element */
@@ -35,7 +35,7 @@ function formElement({ key, label, read, remarks, keep }, fields) {
     const work = read(element);
     const saved = beginSave(element);
     problemOf(element).replaceChildren();
-    attempt(
+    runAction(
       element,
       async () => {
         await work();
@@ -81,7 +81,7 @@ export function form({ label, send, describe, keep }, ...fields) {
  */
 function conflict(element, field) {
   /** @param {() => void} choose */
-  const settle = (choose) => () => {
+  const resolveWith = (choose) => () => {
     choose();
     problemOf(element).replaceChildren();
     element.dispatchEvent(new Event("input"));
@@ -101,8 +101,8 @@ function conflict(element, field) {
         ],
     h(
       "div.actions",
-      h("button", { type: "button", onclick: settle(keepMine) }, "Keep mine"),
-      h("button", { type: "button", onclick: settle(() => discardDraft(field)) }, "Use theirs"),
+      h("button", { type: "button", onclick: resolveWith(keepMine) }, "Keep mine"),
+      h("button", { type: "button", onclick: resolveWith(() => discardDraft(field)) }, "Use theirs"),
     ),
   );
 }
@@ -133,9 +133,9 @@ export function editForm({ key, saved, prefix = "", save }, ...fields) {
     const drafts = [...draftsOf(element)];
     const changes = Object.fromEntries(drafts.map(([name, { value }]) => [name, value]));
     const expected = Object.assign({}, ...drafts.map(([, { base }]) => JSON.parse(base ?? "{}")));
-    const unsettled = conflicts(element).length > 0;
+    const hasConflicts = conflicts(element).length > 0;
     return async () => {
-      if (unsettled) throw new Error("nothing was saved: first choose between your change and the other one");
+      if (hasConflicts) throw new Error("nothing was saved: first choose between your change and the other one");
       await save(changes, expected);
       notify("Saved");
     };

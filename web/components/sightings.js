@@ -1,8 +1,8 @@
 // Where a signature has been seen.
 
-import { to } from "../address.js";
 import { h } from "../dom.js";
 import { count, number } from "../format.js";
+import { pageUrl } from "../urls.js";
 import { buildLink, commitOf, projectLink, refOf } from "./builds.js";
 import { table, when } from "./layout.js";
 
@@ -17,7 +17,7 @@ export function seenIn({ builds, projects, first_seen, last_seen }) {
 }
 
 /** @param {Note} note */
-export function noteWords({ note, issue, muted, muted_until }) {
+export function describeNote({ note, issue, muted, muted_until }) {
   const link = issue && /^https?:/i.test(issue) && h("a", { href: issue, rel: "noreferrer" }, issue);
   return [
     note && h("span.note", note),
@@ -33,7 +33,7 @@ export function sightingTable(sightings) {
     Seen: (sighting) => when(sighting.seen_at),
     Build: ({ project, build }) => h("span.together", projectLink(project), buildLink(build)),
     Commit: (sighting) => h("span.together", refOf(sighting), commitOf(sighting.commit)),
-    Line: ({ cell, line, text }) => h("a.wide", { href: to(`cells/${cell}`, { line }) }, h("code.excerpt", text)),
+    Line: ({ cell, line, text }) => h("a.wide", { href: pageUrl(`cells/${cell}`, { line }) }, h("code.excerpt", text)),
     "#Cells": (sighting) => number(sighting.cells),
   });
 }

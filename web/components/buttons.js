@@ -1,8 +1,8 @@
 // Buttons, and the work that they and forms start. The page is drawn again once the work has ended.
 
+import { enqueue } from "../action-queue.js";
 import { find, h } from "../dom.js";
 import { sentence } from "../format.js";
-import { inTurn } from "../turns.js";
 
 const NOTICE_MILLISECONDS = 6000;
 
@@ -27,16 +27,16 @@ const working = new WeakSet();
 /**
  * @param {Element} control which does nothing more until the work ends
  * @param {() => unknown} work
- * @param {(message: string) => void} complain
+ * @param {(message: string) => void} showError
  */
-export async function attempt(control, work, complain) {
+export async function runAction(control, work, showError) {
   if (working.has(control)) return;
   working.add(control);
   control.setAttribute("aria-busy", "true");
   try {
-    await inTurn(work);
+    await enqueue(work);
   } catch (error) {
-    complain(/** @type {Error} */ (error).message);
+    showError(/** @type {Error} */ (error).message);
   }
   // A refusal may come of a change that the page has not heard of.
   redraw();
@@ -51,7 +51,7 @@ export async function attempt(control, work, complain) {
  */
 export function button(label, work, question) {
   const onclick = (/** @type {Event} */ event) =>
-    (!question || confirm(question)) && attempt(/** @type {Element} */ (event.currentTarget), work, notify);
+    (!question || confirm(question)) && runAction(/** @type {Element} */ (event.currentTarget), work, notify);
   return h(question ? "button.danger" : "button", { key: label, type: "button", onclick }, label);
 }
 
