@@ -1,5 +1,5 @@
-// Refreshing a page and doing what a button asks take turns. Otherwise a page that deletes its own subject, or ends
-// its own session, could ask for it in between and show the refusal.
+// Runs page refreshes and button actions one at a time. Otherwise, while a button deletes the page's subject or ends
+// the session, a refresh could request that subject and show an error.
 
 /** A request may never be answered, as when a laptop changes networks, and must not hold up every button. */
 const MAX_WAIT_MILLISECONDS = 10_000;
@@ -8,7 +8,7 @@ const MAX_WAIT_MILLISECONDS = 10_000;
 let pending = Promise.resolve();
 
 /**
- * Makes later turns wait for something that has begun out of turn.
+ * Makes later actions wait for work that was started outside the queue.
  * @param {Promise<unknown>} work
  */
 export function holdQueueUntil(work) {

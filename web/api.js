@@ -1,4 +1,4 @@
-// Calls the daemon. An answer is remembered until something may have changed it.
+// Calls the daemon's API. A response is cached until something may have changed it.
 
 import { withQuery } from "./urls.js";
 
@@ -77,7 +77,7 @@ export async function send(method, path, body) {
   const isText = typeof body === "string";
   const response = await request(path, {
     method,
-    // No other site can send this header, so the daemon takes the cookie for a write only along with it.
+    // No other site can send this header, so the daemon accepts the cookie for a write only with this header.
     headers: { "X-Heddle-Dashboard": "1", "Content-Type": isText ? "text/plain" : "application/json" },
     body: isText ? body : JSON.stringify(body),
   })

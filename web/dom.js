@@ -15,7 +15,7 @@ function setAttribute(element, name, value) {
 
 const HANDLERS = ["onclick", "onchange", "oninput", "onsubmit", "onkeydown"];
 
-/** An update turns an element only into one with the same identity.
+/** An update reuses an element only for a new element with the same identity.
  * @type {WeakMap<Node, string>} */
 const identities = new WeakMap();
 
@@ -54,7 +54,7 @@ export function h(selector, ...parts) {
 }
 
 /**
- * As h, in a drawing.
+ * Like h, for an SVG element.
  * @param {string} selector
  * @param {(Child | Record<string, unknown>)[]} parts
  */
@@ -68,7 +68,7 @@ export function svg(selector, ...parts) {
  * @param {Element} wanted
  */
 function updateElement(shown, wanted) {
-  // Whether a <details> is open is the reader's choice.
+  // The user decides whether a <details> is open.
   for (const name of shown.getAttributeNames())
     if (name !== "open" && !wanted.hasAttribute(name)) shown.removeAttribute(name);
   for (const { name, value } of wanted.attributes)
@@ -88,7 +88,7 @@ function arrange(parent, children) {
   for (const child of [...parent.childNodes]) if (!kept.has(child)) child.remove();
   let next = parent.firstChild;
   for (const child of children) {
-    // Moving an element would take the focus from it, so the ones in its way are moved instead.
+    // Moving the focused element would lose the focus, so the elements before it are moved instead.
     if (child === next || child.contains(document.activeElement)) next = child.nextSibling;
     else parent.insertBefore(child, next);
   }
@@ -113,7 +113,7 @@ export function updateChildren(shown, wanted) {
   arrange(shown, children);
 }
 
-/** @param {string} selector of something that index.html has */
+/** @param {string} selector of an element in index.html */
 export function find(selector) {
   return /** @type {HTMLElement} */ (document.querySelector(selector));
 }

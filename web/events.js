@@ -1,4 +1,4 @@
-// Hears from the daemon when something changes.
+// Listens to the daemon's server-sent events, which say when something changes.
 
 import { API } from "./api.js";
 
@@ -8,14 +8,14 @@ const KINDS = ["build", "cell", "regression", "bisect"];
 let stream = null;
 let streamToken = "";
 
-/** A browser opens only six connections to a host, so a tab that nobody looks at gives its own back. */
+/** A browser opens only six connections to a host, so a hidden tab closes its event stream. */
 export function stopListening() {
   stream?.close();
   stream = null;
 }
 
 /**
- * @param {string} token the name of the one whose sight the stream has
+ * @param {string} token the name of the signed-in token, which decides what the stream shows
  * @param {(change: Change | null) => void} onChange given null when changes may have been missed
  */
 export function listen(token, onChange) {
@@ -25,6 +25,6 @@ export function listen(token, onChange) {
   stream = new EventSource(`${API}events`);
   for (const kind of KINDS) stream.addEventListener(kind, (event) => onChange(JSON.parse(event.data)));
   for (const gap of ["open", "reset"]) stream.addEventListener(gap, () => onChange(null));
-  // A stream that was refused stays closed until the page's next refresh, so as not to be asked for in a loop.
+  // A refused stream stays closed until the page's next refresh, so that it is not requested in a loop.
   stream.addEventListener("error", () => stream?.readyState === EventSource.CONNECTING && onChange(null));
 }

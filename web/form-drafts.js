@@ -1,4 +1,4 @@
-// What the user has changed in forms and not yet saved. It is kept in memory only, since it may hold a password.
+// Keeps what the user has changed in forms and not yet saved. It stays in memory only, since it may hold a password.
 //
 // A page draws each field with the daemon's value as its default. Around each update of the page, recordDrafts notes
 // the fields that the user changed, and restoreDrafts puts those back and gives every other field its default.
@@ -99,8 +99,8 @@ export function restoreDrafts(path) {
 }
 
 /**
- * Call it as a form is sent. The function that it returns says that the form was taken: the next update then gives
- * the fields their defaults, except those that the user has changed since.
+ * Call this when a form is sent, and call the returned function once the daemon has accepted the form. The next update
+ * then resets the fields to their defaults, except the fields that the user has changed since.
  * @param {HTMLFormElement} form
  */
 export function beginSave(form) {
@@ -125,7 +125,7 @@ export function discardDraft(field) {
 /** @param {string} path */
 export const hasDrafts = (path) => [...(pages.get(path)?.values() ?? [])].some((drafts) => drafts.size > 0);
 
-/** The page on which an ended sign-in left something unsaved, if any. */
+/** The page that still has unsaved changes because the sign-in ended, if any. */
 export const pageWithDrafts = () => [...pages.keys()].find((path) => path !== "sign-in" && hasDrafts(path));
 
 /** @param {string} path */

@@ -1,4 +1,4 @@
-// Numbers, times and names in words.
+// Formats numbers, times and names as text.
 
 /** @param {number} value */
 export const number = (value) => value.toLocaleString("en");
@@ -53,7 +53,7 @@ export const shortRef = (ref) =>
   ref?.replace(/^refs\/(heads|tags)\//, "").replace(/^refs\/(.+)\/head$/, "$1") ?? "default branch";
 
 /**
- * The daemon's messages are written to follow a colon.
+ * Capitalizes one of the daemon's messages, which start in lower case because they usually follow a colon.
  * @param {string} text
  */
 export const sentence = (text) => text.replace(/^[a-z](?=[a-z]* )/, (letter) => letter.toUpperCase());

@@ -1,4 +1,4 @@
-// Finds the page of the address, draws it, and draws it again when something changes.
+// Finds the page for the URL, draws it, and draws it again when something changes.
 
 import { enqueue, holdQueueUntil } from "./action-queue.js";
 import { ApiError, clearCache } from "./api.js";
@@ -36,7 +36,7 @@ const PAGES = {
   "sign-in": "sign-in",
 };
 
-// Clocks and "3 min ago" move on with no event.
+// Pages also refresh on a timer, because clocks and "3 min ago" change without an event.
 const BUSY_MILLISECONDS = 3000;
 const IDLE_MILLISECONDS = 30_000;
 const MIN_REFRESH_MILLISECONDS = 200;
@@ -72,7 +72,7 @@ function show(path, view, content) {
   const arriving = path !== shown?.path;
   const signedOutSince = !!shown?.signedIn && !token;
   recordDrafts();
-  // Drawn for a visitor, the page would lose its form.
+  // If the page were drawn again for a signed-out user, it would lose its form.
   const keepPage = signedOutSince && !arriving && hasDrafts(path);
   updateChildren(find("header"), header(path));
   updateChildren(find("#sign-in-ended"), h("div", keepPage && signInEnded()));
@@ -98,21 +98,21 @@ async function draw() {
   const { path, query } = currentRoute();
   const before = path === shown?.path ? shown.view : null;
   if (!before) clearCache();
-  // The sign-in page asks where there is something to go back to.
+  // Record drafts first, because the sign-in page looks for a page with drafts to go back to.
   recordDrafts();
   const memory = before?.memory ?? {};
   /** @type {View} */
   const view = { id: path.split("/")[1], query, title: "", busy: false, follows: affectsMostPages, memory };
   const ask = () => contentOf(path, view).catch((error) => error);
   let content = await ask();
-  // A page is made of several answers, and a project or the session may have gone between two of them.
+  // A page needs several requests, and the project or the session may have gone between two of them.
   if (content instanceof ApiError && [401, 404].includes(content.status) && drawing === drawings) {
     clearCache();
     content = await ask();
   }
   if (drawing !== drawings) return;
 
-  // While the daemon restarts, what it last said is worth more than an empty page.
+  // While the daemon restarts, keep the old content instead of showing an empty page.
   const unreachable = content instanceof ApiError && (content.status === 0 || content.status > 501);
   if (unreachable && before) notify(`${content.message}; trying again`);
   else show(path, view, content instanceof Error ? errorPage(view, content) : content);

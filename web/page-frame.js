@@ -1,4 +1,4 @@
-// What surrounds every page, and what stands in for one that cannot be drawn.
+// Draws the header of every page, and the error page for a page that cannot be drawn.
 
 import { ApiError, send } from "./api.js";
 import { button } from "./components/buttons.js";
@@ -22,14 +22,14 @@ const SECTIONS = [
 /** @type {Record<number, string>} */
 const ERROR_TITLES = { 0: "No connection", 401: "Sign in to see this", 403: "Not allowed", 404: "Not found" };
 
-/** The next person at this browser gets nothing that was typed or shown. */
+/** Also clears drafts and pinned messages, so that the next person at this browser does not see them. */
 async function signOut() {
   await send("DELETE", "session");
   forgetAllDrafts();
   unpinAll();
 }
 
-/** Stands above a page that is kept as it was, because the sign-in ended before its form was saved. */
+/** The banner above a page that is kept unchanged because the sign-in ended before its form was saved. */
 export function signInEnded() {
   return h(
     "div.banner.warn.spread",

@@ -1,4 +1,4 @@
-// Who is signed in, which decides the buttons that are shown. The daemon decides what they may do.
+// Tracks who is signed in, to decide which buttons to show. The daemon itself decides what the user may do.
 
 import { get } from "./api.js";
 

@@ -1,4 +1,4 @@
-// What the dashboard reads of the API's objects, for the JSDoc types. /api/v1/openapi.json describes them whole.
+// JSDoc types for the members of API objects that the dashboard reads. /api/v1/openapi.json describes all members.
 
 type Axes = Record<string, string>;
 type Counts = Record<string, number>;
@@ -288,9 +288,9 @@ interface View {
   id: string;
   query: URLSearchParams;
   title: string;
-  /** Whether something on it is still going on. */
+  /** Whether the page shows something that is still queued or running. */
   busy: boolean;
-  /** Whether a change could alter it. */
+  /** Whether a change could alter the page. */
   follows: (change: Change) => boolean;
   /** What the page holds that neither its URL nor the daemon has, such as the explanation of a pasted log. */
   memory: Record<string, any>;

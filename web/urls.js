@@ -1,8 +1,9 @@
-// Addresses of views. They lie after the "#", so the dashboard works under whatever path a proxy gives it.
+// Builds and reads the URLs of pages. The route comes after the "#", so the dashboard works under any path that a proxy
+// gives it.
 
 /**
  * @param {string} path already escaped
- * @param {Query} query whose empty values are left out
+ * @param {Query} query its empty values are left out
  */
 export function withQuery(path, query) {
   const given = Object.entries(query).filter(([, value]) => value !== null && value !== undefined && value !== "");
@@ -24,7 +25,7 @@ export function currentRoute() {
 }
 
 /**
- * This view, with part of its query changed.
+ * The current URL, with part of its query changed.
  * @param {Query} changes
  */
 export function currentUrlWith(changes) {
@@ -32,7 +33,7 @@ export function currentUrlWith(changes) {
   return pageUrl(path, { ...Object.fromEntries(query), ...changes });
 }
 
-/** Signing in there leads back to this view. */
+/** The URL of the sign-in page, which leads back to the current page afterwards. */
 export function signInUrl() {
   return pageUrl("sign-in", { then: location.hash.slice(2) });
 }

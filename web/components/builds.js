@@ -1,4 +1,4 @@
-// Builds, as other pages name and list them.
+// Links to builds, and tables of builds, for other pages.
 
 import { send } from "../api.js";
 import { h } from "../dom.js";
@@ -27,7 +27,7 @@ export const refOf = ({ ref }) => h("span.ref", /^[0-9a-f]{40}$/.test(ref ?? "")
 export const commitOf = (commit) => commit && h("code", { title: commit }, shortCommit(commit));
 
 /**
- * What became of it, in one line.
+ * The build's result, in one line.
  * @param {Build} build
  */
 export function verdict(build) {
@@ -41,7 +41,7 @@ export function verdict(build) {
 }
 
 /**
- * The oldest on the left.
+ * A row of small tiles, one for each build, with the oldest on the left.
  * @param {Build[]} builds newest first
  */
 export function buildStrip(builds) {

@@ -1,4 +1,4 @@
-// Buttons, and the work that they and forms start. The page is drawn again once the work has ended.
+// Draws buttons, and runs the actions that buttons and forms start. The page is drawn again after each action.
 
 import { enqueue } from "../action-queue.js";
 import { find, h } from "../dom.js";
@@ -25,7 +25,7 @@ export function notify(text) {
 const working = new WeakSet();
 
 /**
- * @param {Element} control which does nothing more until the work ends
+ * @param {Element} control which ignores further clicks until the work ends
  * @param {() => unknown} work
  * @param {(message: string) => void} showError
  */
@@ -38,7 +38,7 @@ export async function runAction(control, work, showError) {
   } catch (error) {
     showError(/** @type {Error} */ (error).message);
   }
-  // A refusal may come of a change that the page has not heard of.
+  // Redraw after an error too, because its cause may be a change that the page does not show yet.
   redraw();
   working.delete(control);
   control.removeAttribute("aria-busy");

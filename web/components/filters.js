@@ -1,4 +1,4 @@
-// Fields that narrow what a page lists, and are kept in its address.
+// Fields that filter what a page lists. Their values are kept in the page's URL.
 
 import { get, getAll } from "../api.js";
 import { h } from "../dom.js";
@@ -8,7 +8,7 @@ import { currentRoute, currentUrlWith } from "../urls.js";
 import { choice, field } from "./form-fields.js";
 
 /**
- * A filter that is typed.
+ * A filter with a text field.
  * @param {string} label
  * @param {string} name
  * @param {Record<string, unknown>} [attributes]
@@ -18,7 +18,7 @@ export function queryField(label, name, attributes) {
 }
 
 /**
- * A filter that is chosen.
+ * A filter with a drop-down list.
  * @param {string} label
  * @param {string} name
  * @param {string[]} options
@@ -67,7 +67,7 @@ export function axesFilter() {
 }
 
 /**
- * A view's query as the API takes it, with a parameter for each axis of that filter.
+ * A view's query as the API takes it, with one parameter for each axis in the Axes filter.
  * @param {URLSearchParams} query
  */
 export function withAxes(query) {

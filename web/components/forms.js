@@ -75,7 +75,7 @@ export function form({ label, send, describe, keep }, ...fields) {
 }
 
 /**
- * Says that someone else has changed what the user is changing, and asks whose value is to stand.
+ * Says that someone else has changed the field that the user is editing, and asks which value to keep.
  * @param {HTMLFormElement} element
  * @param {Field} field
  */
@@ -116,10 +116,10 @@ function conflicts(element) {
 }
 
 /**
- * A form that sends only the fields that the user changed. With them goes the API's `expected`: what those fields
- * held when the user began, so that the daemon refuses to overwrite a change that this page has not heard of.
- * A field stands for the member of `saved` that has its name, or that its data-member names. One whose value the
- * daemon does not show, such as a password, lists in data-watch the members that change with it.
+ * A form that sends only the fields that the user changed. It also sends the API's `expected`: what those fields held
+ * when the user began, so that the daemon refuses to overwrite a change that this page has not seen. A field stands
+ * for the member of `saved` that has the field's name, or that its data-member names. If the daemon does not show a
+ * field's value, as with a password, the field lists in data-watch the members that change with it.
  * @param {object} parts
  * @param {string} parts.key tells it from the other forms of its page
  * @param {object | undefined} parts.saved as the API shows it

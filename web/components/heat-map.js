@@ -82,7 +82,7 @@ function legend(cells) {
 }
 
 /**
- * Why the cells that have no cause to show were not built.
+ * Lists the reasons of the cells that are unsupported or had an error, since those cells have no cause to show.
  * @param {Tile[]} cells
  */
 function reasons(cells) {
@@ -100,7 +100,7 @@ function reasons(cells) {
 /**
  * @param {Tile[]} cells
  * @param {URLSearchParams} query
- * @param {Set<number | undefined>} [highlighted] the ids of the cells to stand out
+ * @param {Set<number | undefined>} [highlighted] the ids of the cells to highlight
  */
 export function heatMap(cells, query, highlighted) {
   const pivot = pivotOf(cells, query);

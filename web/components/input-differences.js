@@ -8,7 +8,7 @@ const DIFFERENCES_SHOWN = 60;
 /** @param {unknown} value */
 function differing(value) {
   if (value === null) return h("span.quiet", "absent");
-  // A whole toolchain is known by its version; the hashes of its files are in the manifest.
+  // A whole toolchain is shown as its version; the hashes of its files are in the manifest.
   const text = typeof value === "string" ? value : (Object(value).version ?? JSON.stringify(value));
   return h("code.message", text);
 }

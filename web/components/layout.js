@@ -1,4 +1,4 @@
-// The shapes that pages are laid out in.
+// Layout elements that pages share: headings, sections, tables, pagers and tabs.
 
 import { h } from "../dom.js";
 import { ago, count } from "../format.js";
@@ -50,7 +50,7 @@ export function empty(title, advice, more) {
 const keyOf = (item) => item.id ?? item.uuid ?? item.signature ?? item.path ?? item.name;
 
 /**
- * A column whose title starts with "#" holds numbers; one whose title is "" needs none.
+ * A column whose title starts with "#" holds numbers. A column whose title is "" has no heading.
  * @template T
  * @param {T[]} items
  * @param {Record<string, (item: T) => Child>} columns

@@ -29,7 +29,7 @@ function keyOf(item, axes) {
 }
 
 /**
- * Architectures go across, joined by the last axes for as long as the table is taller than wide.
+ * The columns are the architectures. While the table is taller than wide, the last axes move to the columns too.
  * @param {{axes: Axes}[]} items
  * @param {string[]} axes
  */
@@ -62,7 +62,7 @@ export function pivotOf(items, query) {
 }
 
 /**
- * Choosing an axis sends it to the other side, as the outermost there.
+ * Clicking an axis moves it between the rows and the columns, where it becomes the outermost axis.
  * @param {Pivot} pivot
  */
 export function pivotControls({ rows, columns }) {
@@ -87,7 +87,7 @@ export function pivotControls({ rows, columns }) {
 }
 
 /**
- * How many lines, from this one on, share its values down to that depth; 0 if the line before does too.
+ * How many lines, from this one on, have the same values down to `depth`. Returns 0 if the line before has them too.
  * @param {string[][]} lines
  * @param {number} index
  * @param {number} depth

@@ -1,11 +1,11 @@
-// A figure over builds, as a line whose points are links.
+// Plots a value over builds, as a line whose points are links.
 
 import { h, svg } from "../dom.js";
 
 /** @typedef {{value: number, label: string, href: string, failed?: boolean}} Point */
 
 /**
- * Its places are percentages, so that it takes any width and its words keep their size.
+ * Coordinates are percentages, so that the plot fits any width and its text keeps its size.
  * @param {string} title
  * @param {Point[]} points oldest first
  * @param {(value: number) => string} show

@@ -76,7 +76,7 @@ export function projectFields({ recipe, public: isPublic, auto_bisect, stored_cr
 }
 
 /**
- * What the API takes, from the values of some of a project's fields. It says nothing of the others.
+ * The API's request body, from the values of some of a project's fields. The other fields are left out.
  * @param {Record<string, any>} values
  */
 export function projectBody(values) {

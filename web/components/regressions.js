@@ -1,4 +1,4 @@
-// Regressions, as other pages list them.
+// The table of regressions, for other pages.
 
 import { h } from "../dom.js";
 import { pageUrl } from "../urls.js";

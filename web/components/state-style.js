@@ -1,4 +1,4 @@
-// How a state looks. Each has a sign and a word, so that colour is never the only difference.
+// The style of each state. A state has a symbol and a word, so that colour is never the only difference.
 
 import { h } from "../dom.js";
 import { number } from "../format.js";
@@ -54,7 +54,7 @@ export function styleFor(state) {
 export const byUrgency = (a, b) => Object.keys(STATE_STYLES).indexOf(a) - Object.keys(STATE_STYLES).indexOf(b);
 
 /**
- * The sign alone, where the word would not fit.
+ * The symbol alone, where the word would not fit.
  * @param {string} state
  */
 export function mark(state) {

@@ -35,7 +35,7 @@ function describe({ name, tries }) {
 }
 
 /**
- * Those that need a look come first.
+ * Failed and flaky tests come first.
  * @param {TestResult[]} tests
  * @param {URLSearchParams} query
  */

@@ -1,12 +1,12 @@
-// Scrolls through more lines than a browser lets an element be tall for.
+// Scrolls through content that is taller than the maximum height of an element in a browser.
 
 /** Browsers stop at 17 million pixels or more. */
 const MAX_HEIGHT = 8_000_000;
-/** This much at either end is never squeezed, so that the first and last lines are reached without a jump. */
+/** This much at either end is never scaled, so that the first and last lines are reached without a jump. */
 const MARGIN = 200_000;
 
 /**
- * The place in a range of `to` pixels that matches `place` in one of `from`.
+ * Converts a position in a range of `from` pixels to the matching position in a range of `to` pixels.
  * @param {number} position
  * @param {number} from
  * @param {number} to
@@ -51,12 +51,12 @@ export class Scroller {
     return this.top >= this.#range - 2;
   }
 
-  /** What to add to a place in the content to get its place on the sheet. */
+  /** Add this to a position in the content to get its position on the sheet. */
   get shift() {
     return this.#scrolled - this.top;
   }
 
-  /** A wheel or a key moves by as much as it says; dragging the bar moves through the whole content. */
+  /** A wheel or a key scrolls by its own distance. Dragging the bar scrolls through the whole content. */
   #follow() {
     const scrolled = this.window.scrollTop;
     const step = scrolled - this.#scrolled;

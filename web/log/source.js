@@ -1,5 +1,5 @@
-// A cell's log as numbered lines. It is read through once to learn where its lines are, and only the blocks in
-// view are held.
+// Provides a cell's log as numbered lines. The log is read once to learn where its lines are, and only the blocks in
+// view are kept in memory.
 
 import { request } from "../api.js";
 import { PLAIN, readLine, withoutEscapes } from "./ansi.js";
@@ -49,7 +49,7 @@ export class LogSource {
   }
 
   /**
-   * Reads whatever the log has gained.
+   * Reads what was added to the log since the last call.
    * @param {() => void} onProgress
    */
   async catchUp(onProgress) {

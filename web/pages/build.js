@@ -16,7 +16,7 @@ import { currentUrlWith, pageUrl } from "../urls.js";
 const CAUSES_SHOWN = 5;
 
 /**
- * Supposes that the cells to come take as long as those that are done, and that as many run at once as now.
+ * Assumes that the cells to come take as long as those that are done, and that as many run at once as now.
  * @param {Cell[]} cells
  */
 function timeLeft(cells) {
@@ -37,7 +37,7 @@ function progress({ cells, counts, state }) {
   return h("div.progress", bar(counts), h("div.spread", h("span", words), h("span", timeLeft(cells))));
 }
 
-/** Below several causes, the cells would light up unseen. */
+/** Below several causes, the matrix is off the screen, and the user would not see the highlighted cells. */
 function scrollToMatrix() {
   const top = document.querySelector(".heat-map")?.getBoundingClientRect().top ?? 0;
   scrollBy({ top: Math.max(0, top - innerHeight / 2), behavior: "smooth" });

@@ -16,7 +16,7 @@ const STRIP_LENGTH = 12;
 const REGRESSIONS_SHOWN = 10;
 
 /**
- * A project is as well as its default branch; until that is built, as its latest build.
+ * A project's state is that of its default branch. Until that branch is built, it is the state of the latest build.
  * @param {Project} project
  * @param {Regression[]} regressions
  */

@@ -15,7 +15,7 @@ import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
 const TYPES = ["github", "gitlab", "gitea", "forgejo", "generic"];
-/** The state whose look each result borrows. */
+/** The state whose style is used for each result. */
 const STATE_OF_RESULT = {
   started: "passed",
   ignored: "skipped",

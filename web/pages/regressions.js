@@ -1,4 +1,4 @@
-// What used to pass and does not.
+// The list of regressions: what used to pass and now fails.
 
 import { get } from "../api.js";
 import {

@@ -10,7 +10,7 @@ import { pinned, pinSecret } from "../components/pinned-messages.js";
 import { h } from "../dom.js";
 import { may } from "../session.js";
 
-/** The daemon keeps this one for its own machine's commands, and refuses to revoke it. */
+/** The daemon keeps this token for its own machine's commands, and refuses to revoke it. */
 const ADMIN_TOKEN = "admin";
 
 /** @param {Token[]} tokens */
