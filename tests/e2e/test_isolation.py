@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAM, wait_for
+from harness import NEW_GLIBC, PROGRAM, wait_for
 from harness.checkouts import add_submodule, build_error, build_log, make_project, recipe
 from harness.daemon import Daemon
 from harness.git_http import HttpServer
@@ -58,6 +58,8 @@ def operator(request, tmp_path_factory):
         for path, _, _ in os.walk(folder):
             os.chown(path, user.pw_uid, user.pw_gid)
         heddle("toolchain", "add", folder / ".local")
+        if NEW_GLIBC:
+            heddle("toolchain", "install", f"gcc-{subprocess.getoutput('cc -dumpversion')}", "--fallback")
         yield heddle
 
 

@@ -20,7 +20,7 @@ from harness.history import MISSING_HEADER
 from harness.manual import Terminal, assert_shows, example
 from harness.program import SHARED_TOOLCHAINS, Heddle, log_of
 from harness.repository import Repository, script_recipe
-from harness.toolchains import listed, private_heddle, shared_toolkit
+from harness.toolchains import borrow_fallbacks, listed, private_heddle, shared_toolkit
 from harness.upkeep import add, metrics, query, wait_until_tidy
 
 
@@ -77,7 +77,7 @@ def test_the_retention_keeps_logs_longer_than_artifacts(heddle, serve, repositor
 
 
 def test_backing_up_and_restoring(heddle, repository, tmp_path):
-    own = private_heddle(tmp_path / "own")
+    own = borrow_fallbacks(private_heddle(tmp_path / "own"))
     own("toolchain", "add", shared_toolkit(heddle, "cuda-12.4"))
     with open(own.home / "config.yml", "a") as settings:
         settings.write("listen: 127.0.0.1:0\n")
@@ -99,7 +99,7 @@ def test_backing_up_and_restoring(heddle, repository, tmp_path):
 
 def test_the_commands_of_the_services_user_find_its_home(heddle, repository, tmp_path):
     """The unit itself needs systemd as process 1. The toolkit is added, and not downloaded once more."""
-    own = private_heddle(tmp_path / "heddle")
+    own = borrow_fallbacks(private_heddle(tmp_path / "heddle"))
     for line in (ROOT / "daemon/packaging/tmpfiles.conf").read_text().splitlines():
         if "/.local" in line:
             kind, path, *_, target = line.replace("/var/lib", str(tmp_path)).split()

@@ -2,7 +2,7 @@
 
 from harness.history import MISSING_HEADER, ONLY_20, UNDEFINED, Story, fault
 from harness.repository import script_recipe
-from harness.toolchains import linked_copy, private_heddle, shared_toolkit
+from harness.toolchains import borrow_fallbacks, linked_copy, private_heddle, shared_toolkit
 
 
 def test_a_toolkit_upgrade_with_no_new_commit_is_the_environments_doing(heddle, serve, repository, tmp_path):
@@ -13,7 +13,7 @@ def test_a_toolkit_upgrade_with_no_new_commit_is_the_environments_doing(heddle, 
     (upgraded / "bin/nvcc").write_bytes((old / "bin/nvcc").read_bytes() + b"\0")
     (upgraded / "bin/nvcc").chmod(0o755)
     (upgraded / "targets/x86_64-linux/include/cuda_fp16.h").unlink()
-    own = private_heddle(heddle.home)
+    own = borrow_fallbacks(private_heddle(heddle.home))
     heddle.environment = own.environment
     heddle("toolchain", "add", old)
     daemon = serve()
