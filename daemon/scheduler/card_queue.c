@@ -9,7 +9,7 @@
 
 struct CardQueue {
     const Config *config;
-    const int *room;
+    const int *spare_capacity;
     GPtrArray *waiters; /* Ticket, in the order in which they are served */
     Worker *query;      /* while it runs */
     gboolean outdated;  /* something has changed since it started */
@@ -70,7 +70,7 @@ static GpuAllocation allocate(const CardQueue *queue, CardWaiter *waiter, const 
     if (allocation.kind == ALLOCATION_GRANTED || !placement->pools)
         return allocation;
     gpu_allocation_clear(&allocation);
-    int pool = pools_pick(placement->pools, queue->room);
+    int pool = pools_pick(placement->pools, queue->spare_capacity);
     if (pool < 0)
         return (GpuAllocation){ALLOCATION_QUEUED, NULL, g_strdup("other cells come first")};
     waiter->pool = queue->config->pools->pdata[pool];
@@ -113,10 +113,10 @@ static void poll_cards(CardQueue *queue)
         queue->query = worker_start(ROLE_GPU, json_null(), CARD_QUERY_SECONDS, on_cards_queried, queue);
 }
 
-CardQueue *card_queue_new(const Config *config, const int *room)
+CardQueue *card_queue_new(const Config *config, const int *spare_capacity)
 {
     CardQueue *queue = g_new(CardQueue, 1);
-    *queue = (CardQueue){.config = config, .room = room, .waiters = g_ptr_array_new()};
+    *queue = (CardQueue){.config = config, .spare_capacity = spare_capacity, .waiters = g_ptr_array_new()};
     return queue;
 }
 

@@ -8,7 +8,7 @@
 typedef struct CardQueue CardQueue;
 
 /* `room` is that of the pools, as backends_spare_capacity gives it. */
-CardQueue *card_queue_new(const Config *config, const int *room);
+CardQueue *card_queue_new(const Config *config, const int *spare_capacity);
 /* Every ticket must have left. Turns the main loop until its child is gone. */
 void card_queue_free(CardQueue *queue);
 

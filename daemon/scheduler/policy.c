@@ -39,13 +39,14 @@ static PolicyDecision choose_local(const Candidate *candidates, const int *ranks
     return (PolicyDecision){best, share, memory, -1};
 }
 
-static PolicyDecision choose_pool(const Candidate *candidates, const int *ranks, int count, const int *room)
+static PolicyDecision choose_pool(const Candidate *candidates, const int *ranks, int count,
+                                  const int *spare_capacity)
 {
     PolicyDecision decision = {.candidate = -1};
     for (int i = 0; i < count; i++) {
         if (decision.candidate >= 0 && ranks[i] >= ranks[decision.candidate])
             continue;
-        int pool = pools_pick(candidates[i].pools, room);
+        int pool = pools_pick(candidates[i].pools, spare_capacity);
         if (pool >= 0)
             decision = (PolicyDecision){.candidate = i, .pool = pool};
     }
@@ -56,5 +57,5 @@ PolicyDecision policy_pick_next(const Candidate *candidates, int count, const Ca
 {
     g_autofree int *ranks = rank_candidates(candidates, count);
     PolicyDecision local = choose_local(candidates, ranks, count, capacity);
-    return local.candidate >= 0 ? local : choose_pool(candidates, ranks, count, capacity->room);
+    return local.candidate >= 0 ? local : choose_pool(candidates, ranks, count, capacity->spare_capacity);
 }

@@ -20,8 +20,8 @@ typedef struct {
 typedef struct {
     int slots;
     int cores;
-    gint64 memory;   /* bytes, for all jobs together */
-    const int *room; /* how many further jobs each pool takes */
+    gint64 memory;             /* bytes, for all jobs together */
+    const int *spare_capacity; /* how many further jobs each pool takes */
 } Capacity;
 
 typedef struct {

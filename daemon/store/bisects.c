@@ -43,7 +43,7 @@ static json_t *commits_between(History *history, const char *good, const char *b
 {
     history_start_at(history, bad);
     for (;;) {
-        g_autoptr(json_t) commits = chain_between(history_lineage(history), good, bad);
+        g_autoptr(json_t) commits = chain_between(history_commit_graph(history), good, bad);
         if (json_array_size(commits) > suspects || !history_read_more(history))
             return g_steal_pointer(&commits);
     }

@@ -23,7 +23,7 @@ GPtrArray *comparison_find_base(History *history, gint64 build)
     history_read_more(history);
     for (;;) {
         g_autoptr(GPtrArray) base =
-            timeline_find_base(history_lineage(history), history_records(history), ref, commit, build);
+            timeline_find_base(history_commit_graph(history), history_records(history), ref, commit, build);
         if (base->len > 0 || !history_read_more(history))
             return g_steal_pointer(&base);
     }
@@ -114,7 +114,7 @@ static const Cell *find_earlier(History *history, const Cell *cell)
         return NULL;
     history_start_at(history, column_peek(row, 0));
     for (;;) {
-        g_autoptr(Timeline) timeline = timeline_up_to(history_lineage(history), history_records(history),
+        g_autoptr(Timeline) timeline = timeline_up_to(history_commit_graph(history), history_records(history),
                                                       column_peek(row, 1), column_peek(row, 0), cell->build);
         const Cell *passing = find_last_passing(history, history_load_summaries(history, timeline), cell);
         if (passing || !history_read_more(history))

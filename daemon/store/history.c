@@ -24,7 +24,7 @@ static void prepare(History *history)
     history->seen = g_hash_table_new(g_str_hash, g_str_equal);
 }
 
-const CommitGraph *history_lineage(History *history)
+const CommitGraph *history_commit_graph(History *history)
 {
     g_assert(history->commit_graph);
     return history->commit_graph;

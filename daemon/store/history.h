@@ -53,7 +53,7 @@ typedef gboolean TimelineTest(const Timeline *timeline, gconstpointer context);
 Timeline *history_timeline(History *history, const char *ref, TimelineTest *is_enough, gconstpointer context);
 
 /* The history owns what these return. The first two hold what has been read, so something must have been. */
-const CommitGraph *history_lineage(History *history);
+const CommitGraph *history_commit_graph(History *history);
 /* The Records of the builds in which a cell passed or failed, oldest first. */
 const GPtrArray *history_records(History *history);
 const GPtrArray *history_cells(History *history, gint64 build);

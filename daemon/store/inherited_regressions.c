@@ -28,7 +28,7 @@ static gboolean is_inherited(History *history, gint64 regression, const char *de
         "it", regression, default_branch);
     while (sql_next(history->transaction, rows)) {
         g_autoptr(json_t) own = column_json(rows, 0), other = column_json(rows, 1);
-        if (merges_bad_commit(history_lineage(history), own, other))
+        if (merges_bad_commit(history_commit_graph(history), own, other))
             return TRUE;
     }
     return FALSE;

@@ -226,11 +226,11 @@ void regression_episodes_update(const BranchReplay *branch, const FailureKey *fa
     history_start_at_builds(history, branch->ref, last_build);
     while (history_read_more(history))
         continue;
-    g_autoptr(Timeline) detour =
-        history_load_summaries(history, timeline_via_build(history_lineage(history), history_records(history),
-                                                           branch->ref, last_build));
-    g_autoptr(GPtrArray) by_detour = regression_replay(detour, failure_key);
-    if (by_detour->len > 0)
-        save(&(BranchReplay){history, branch->ref, detour, branch->from_scratch, 0}, failure_key, by_detour,
-             stored);
+    g_autoptr(Timeline) via_old_build = history_load_summaries(
+        history,
+        timeline_via_build(history_commit_graph(history), history_records(history), branch->ref, last_build));
+    g_autoptr(GPtrArray) old_episodes = regression_replay(via_old_build, failure_key);
+    if (old_episodes->len > 0)
+        save(&(BranchReplay){history, branch->ref, via_old_build, branch->from_scratch, 0}, failure_key,
+             old_episodes, stored);
 }

@@ -1,7 +1,7 @@
 /* What a scheduling decision costs with 500 nodes and 10,000 queued cells: make bench-cluster
  *
- * The real lineups and the real policy_pick_next drain the queue in simulated time, with a lost node now and
- * then. A decision is timed from gathering the candidates to taking the cell. */
+ * The real cell queues and the real policy_pick_next drain the queue in simulated time, with a lost node now
+ * and then. A decision is timed from gathering the candidates to taking the cell. */
 #include "daemon/scheduler/cell_queue.h"
 #include "daemon/scheduler/policy.h"
 #include "runners/toolchain/platform.h"
@@ -32,7 +32,7 @@ typedef struct {
     const Config *config;
     SimulatedBuild *builds;
     int count;
-    int room[POOLS];
+    int spare_capacity[POOLS];
     GSequence *jobs; /* SimulatedJob, the next to end first */
     GRand *chance;
     GArray *costs; /* double: microseconds */
@@ -67,8 +67,8 @@ static SimulatedJob decide(const Simulation *simulation)
         candidates[i].ready = cell_queue_count_local(build->cell_queue);
         candidates[i].pools = cell_queue_pools(build->cell_queue);
     }
-    PolicyDecision decision =
-        policy_pick_next(candidates, simulation->count, &(Capacity){SLOTS, SLOTS, 0, simulation->room});
+    PolicyDecision decision = policy_pick_next(candidates, simulation->count,
+                                               &(Capacity){SLOTS, SLOTS, 0, simulation->spare_capacity});
     if (decision.candidate < 0)
         return (SimulatedJob){0};
     SimulatedBuild *build = &simulation->builds[decision.candidate];
@@ -80,7 +80,7 @@ static void account(Simulation *simulation, const SimulatedJob *job, int change)
 {
     *(job->pool ? &job->build->candidate.in_pools : &job->build->candidate.running) += change;
     if (job->pool)
-        simulation->room[job->pool->index] -= change;
+        simulation->spare_capacity[job->pool->index] -= change;
 }
 
 static gboolean start_a_job(Simulation *simulation)
@@ -125,7 +125,7 @@ static void simulate(const Config *config, const GPtrArray *cells, int count, in
     g_autoptr(GArray) costs = g_array_new(FALSE, FALSE, sizeof(double));
     Simulation simulation = {config, builds, count, .jobs = jobs, .chance = chance, .costs = costs};
     for (int i = 0; i < POOLS; i++)
-        simulation.room[i] = NODES / POOLS;
+        simulation.spare_capacity[i] = NODES / POOLS;
 
     for (;;) {
         while (start_a_job(&simulation))
