@@ -9,7 +9,8 @@
 
 #define COPY_BYTES (256 * 1024)
 
-/* SQLite's stepped backup starts again at every write, and this cannot run inside a transaction. */
+/* Uses VACUUM INTO, since SQLite's stepped backup starts again after every write. VACUUM INTO cannot run
+ * inside a transaction. */
 static gboolean copy_database(Store *store, const char *folder, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, DATABASE_FILE, NULL);
@@ -26,7 +27,8 @@ static gboolean copy_database(Store *store, const char *folder, GError **error)
     return copied;
 }
 
-/* By now it may have left the spool for the database, but not for the copy of that. */
+/* Reads through a LogReader, since the log may have moved from the spool to the database after the database
+ * was copied. */
 static gboolean copy_log(Store *store, const Store *copy, gint64 cell, GError **error)
 {
     g_autoptr(LogReader) reader = log_reader_open(store, cell, error);
@@ -54,7 +56,7 @@ static gboolean copy_artifacts(const Store *store, const Store *copy, gint64 cel
     if (!g_file_test(from, G_FILE_TEST_EXISTS) ||
         (workspace_make_folder(parent, &problem) && workspace_copy_anything(from, to, &problem)))
         return TRUE;
-    /* Retention may have taken them meanwhile. */
+    /* Retention may have removed the artifacts during the copy. */
     workspace_remove(to);
     return !g_file_test(from, G_FILE_TEST_EXISTS) ||
            heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot copy %s: %s", from, problem->message);
@@ -66,7 +68,8 @@ gboolean store_backup(Store *store, const char *folder, gboolean with_artifacts,
         copy_database(store, folder, error) ? store_open(folder, STORE_READ_ONLY, error) : NULL;
     if (!copy)
         return FALSE;
-    /* Files are chosen by the copy, since a restored daemon gives later ids to other cells. */
+    /* Only the files of cells in the copy are taken, since a restored daemon gives later ids to other
+     * cells. */
     g_autoptr(Transaction) transaction = transaction_read(copy);
     sqlite3_stmt *rows = sql_query(transaction,
                                    "SELECT id, log_size IS NULL, json_array_length(outcome, '$.artifacts') "

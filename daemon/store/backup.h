@@ -1,4 +1,4 @@
-/* A copy of a store as it is at one moment, made while a daemon may be using it. */
+/* Makes a consistent copy of a store, while a daemon may be using it. */
 #pragma once
 
 #include "daemon/store/store.h"

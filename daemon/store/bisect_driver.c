@@ -1,4 +1,4 @@
-/* Sees a bisect through: queues one build after another, takes their verdicts, and says what they show. */
+/* Runs a bisect: queues one build after another, records their verdicts, and writes the summary. */
 #include "daemon/store/history.h"
 #include "matrix/history/bisect.h"
 #include "runners/system/clock.h"
@@ -12,7 +12,8 @@ typedef struct {
     char *commit; /* of the failed cell */
     json_t *candidates;
     gboolean background;
-    /* Along an axis, the terms that the failed cell was built on. A branch's commits are its own. */
+    /* For a bisect along an axis, these are copied from the failed cell's build. A bisect over commits leaves
+     * them unset, since a branch's commits are not a fork's. */
     gboolean from_fork;
     char *base;
 } Bisect;
@@ -63,7 +64,8 @@ static const char *candidate(const Bisect *bisect, int at)
     return json_string_value(json_array_get(bisect->candidates, at));
 }
 
-/* A probe of a fork's commit rests on the approval of the failed build, or of the one that it re-ran. */
+/* A probe of a fork's commit inherits the approval of the failed build, or of the build that the failed build
+ * re-ran. */
 static void inherit_approval(Transaction *transaction, const Bisect *bisect, gint64 probe)
 {
     sql_run(transaction,

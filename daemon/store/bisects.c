@@ -4,7 +4,7 @@
 #include "matrix/history/bisect.h"
 #include "runners/system/clock.h"
 
-/* Takes over the candidates. */
+/* Takes ownership of `candidates`. */
 static gint64 start(History *history, gint64 regression, gint64 cell, const char *axis, json_t *candidates,
                     gboolean background)
 {
@@ -24,7 +24,7 @@ static gint64 start(History *history, gint64 regression, gint64 cell, const char
     return id;
 }
 
-/* From the good one to the bad one. Empty if no chain of parents joins them. */
+/* The commits from `good` to `bad`. Empty if no chain of parents joins them. */
 static json_t *chain_between(const CommitGraph *commit_graph, const char *good, const char *bad)
 {
     g_autoptr(GPtrArray) goal = g_ptr_array_new();
@@ -38,7 +38,8 @@ static json_t *chain_between(const CommitGraph *commit_graph, const char *good, 
     return commits;
 }
 
-/* A chain with fewer than the regression's suspects is a short cut through a merged branch. */
+/* Reads more history until the chain holds all the regression's suspects. A shorter chain is a short cut
+ * through a merged branch. */
 static json_t *commits_between(History *history, const char *good, const char *bad, size_t suspects)
 {
     history_start_at(history, bad);
@@ -66,7 +67,8 @@ static gint64 start_over_commits(History *history, gint64 regression, gboolean b
                                                 json_incref(commits), background);
 }
 
-/* One at a time: a commit that breaks fifty tests is found once, and that narrows all fifty. */
+/* Only one bisect over commits runs at a time. If a commit breaks fifty tests, finding it once narrows all
+ * fifty regressions. */
 void bisect_start_if_due(History *history)
 {
     sqlite3_stmt *rows = sql_query(
@@ -94,7 +96,7 @@ gint64 store_bisect_commits(Store *store, gint64 regression, GError **error)
         "i", regression);
     gint64 id = sql_next(transaction, row) ? sqlite3_column_int64(row, 0) : 0;
     if (id) {
-        /* Someone waits for it now. */
+        /* Someone is waiting for this bisect now, so it no longer runs in the background. */
         sql_run(transaction, "UPDATE bisects SET background = FALSE WHERE id = ?", "i", id);
         sql_run(transaction,
                 "UPDATE builds SET wishes = json_set(wishes, '$.background', json('false')) "

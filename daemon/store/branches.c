@@ -3,9 +3,9 @@
 #include "daemon/store/history.h"
 #include "matrix/model/each.h"
 
-/* For a project whose tiers never build the whole matrix. */
+/* Limits the search in a project whose tiers never build the whole matrix. */
 #define MAX_BRANCH_STATUS_BUILDS 50
-/* The same, counting the builds of the branch that it was cut from. */
+/* The same limit, but counting also the builds of the branch that this branch was cut from. */
 #define MAX_BRANCH_STATUS_POINTS 500
 
 GPtrArray *store_list_branches(Store *store, gint64 project, const Page *page, GError **error)
@@ -13,7 +13,7 @@ GPtrArray *store_list_branches(Store *store, gint64 project, const Page *page, G
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_auto(History) history = {.transaction = transaction, .project = project};
     g_autofree char *usual = history_default_branch(&history);
-    /* The index is asked for each next branch, so that it is not read through all their builds. */
+    /* The query seeks to each next branch in the index, so that it does not scan all the branches' builds. */
     sqlite3_stmt *rows = sql_query(
         transaction,
         "WITH RECURSIVE refs (name) AS (VALUES ('refs/heads/') UNION ALL SELECT (SELECT min(ref) FROM places "
@@ -46,7 +46,7 @@ gboolean store_remove_branch(Store *store, gint64 project, const char *branch, G
     return transaction_finish(transaction, error);
 }
 
-/* Never NULL: with no such ref, the transaction fails. */
+/* Never returns NULL. If there is no such ref, the transaction fails. */
 static char *find_ref(History *history, const char *name)
 {
     g_autofree char *usual = name ? NULL : history_default_branch(history);
@@ -69,7 +69,7 @@ void branch_status_free(BranchStatus *branch_status)
     g_free(branch_status);
 }
 
-/* Newest first. */
+/* The ref's own builds back to its last build of the whole matrix, newest first. */
 static GPtrArray *since_whole_build(const Timeline *timeline)
 {
     GPtrArray *records = g_ptr_array_new();
@@ -94,9 +94,9 @@ static gboolean reaches_whole_build(const Timeline *timeline, G_GNUC_UNUSED gcon
     return timeline->entries->len >= MAX_BRANCH_STATUS_POINTS;
 }
 
-/* A build that ended before its plan has no place in the history, and still keeps the branch from being
- * green, unless someone asked for it by hand and its commit has a verdict. A push that was told late does not
- * count where the tip has a build. */
+/* A build that ended before it was planned is not in the history, but it still keeps the branch from being
+ * green. The exception is a manual build of a commit that has a verdict. A push that was delivered late does
+ * not count if the branch's tip has a build. */
 static gboolean last_build_gave_verdict(const History *history, const char *ref)
 {
     sqlite3_stmt *rows = sql_query(

@@ -170,7 +170,7 @@ gboolean store_approve_build(Store *store, gint64 build, const char *approver, G
 
 gboolean build_queue_cancel(Transaction *transaction, gint64 build, const char *reason)
 {
-    /* The scheduler never sees a build that is held, so that one ends here. */
+    /* The scheduler never sees a build that awaits approval, so such a build is ended here. */
     return sql_run(transaction,
                    "UPDATE builds SET state = 'cancelled', reason = ?1, cancel_reason = ?1, finished_at = ?3 "
                    "WHERE id = ?2 AND state = 'awaiting-approval'",

@@ -1,20 +1,22 @@
-/* The database as the queue: a build's way from its order to its verdict. */
+/* The build queue, which is the database. These functions record a build's progress from its request to its
+ * verdict. */
 #pragma once
 
 #include "daemon/store/store.h"
 #include "matrix/verdict/build.h"
 
-/* What was asked for. Any member may be NULL. */
+/* What a build was asked to do. Any member may be NULL. */
 typedef struct {
     char *ref;
-    char *commit; /* the one to build on behalf of `ref`, which is then a branch's name or a full ref */
+    char *commit; /* the commit to build for `ref`, which is then a branch's name or a full ref */
     char *base;   /* the branch to compare it with */
     char *head;   /* the branch that a pull request is from, as the forge tells it */
     char *tier;
     char
-        *event; /* "push", "tag", "pull_request" or "schedule", which picks the tier; NULL if someone asked */
+        /* "push", "tag", "pull_request" or "schedule", which picks the tier. NULL for a manual build. */
+        *event;
     Selector *only;
-    GPtrArray *cells; /* the Axes of the very cells to build, in place of the matrix */
+    GPtrArray *cells; /* the Axes of the exact cells to build, in place of the matrix */
     char *recipe;     /* in place of the project's */
     char *recipe_name;
     char *lock; /* in place of the checkout's; "" for none */
@@ -31,14 +33,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildRequest, build_request_free)
 
 /* Returns the new build's id, or 0. */
 gint64 store_queue_build(Store *store, gint64 project, const BuildRequest *build_request, GError **error);
-/* Queues the same commit again, with these Axes or, if the build has none, as it was ordered. */
+/* Queues the same commit again, with the cells whose Axes are in `cells`. If the build has no cells, it is
+ * queued as it was first requested. */
 gint64 store_rerun_build(Store *store, gint64 build, GPtrArray *cells, GError **error);
-/* For a build that was planned before, the order names the commit, the recipe and the cells of that plan. */
+/* If the build was planned before, the request names the commit, the recipe and the cells of that plan. */
 BuildRequest *store_find_build_request(Store *store, gint64 build, GError **error);
 
-/* Queues a build that was held. Any other is a HEDDLE_ERROR_CONFLICT. `approver` names a token. */
+/* Queues a build that awaits approval. Any other build gives a HEDDLE_ERROR_CONFLICT. `approver` is a token's
+ * name. */
 gboolean store_approve_build(Store *store, gint64 build, const char *approver, GError **error);
-/* Asks the scheduler to stop it. A finished build is a HEDDLE_ERROR_CONFLICT. */
+/* Asks the scheduler to stop the build. A finished build gives a HEDDLE_ERROR_CONFLICT. */
 gboolean store_cancel_build(Store *store, gint64 build, const char *reason, GError **error);
 
 typedef struct {
@@ -51,13 +55,13 @@ typedef struct {
 /* The PendingBuilds that are queued or running, oldest first. */
 GPtrArray *store_list_pending(Store *store, GError **error);
 
-/* Marks it running, and the cells that an earlier daemon left running as queued. */
+/* Marks the build as running. Cells that an earlier daemon left running are marked as queued. */
 gboolean store_start_build(Store *store, gint64 build, GError **error);
-/* Records the tier that its event picked, unless it has one. */
+/* Records the tier that the build's event picked, unless the build has a tier already. */
 gboolean store_choose_tier(Store *store, gint64 build, const char *tier, GError **error);
-/* Records what it is of and its Cells, unless it has them already. With no `ancestry`, which is as
- * ancestry_read gives it, the build is part of no history. One that was ordered by its commit is part of its
- * branch's or tag's only with `ref_ancestry`, as reachability_trace_ref gives it. */
+/* Records the build's source, recipe and Cells, unless it has them already. `ancestry` comes from
+ * ancestry_read; without it, the build is not added to the history. A build that was requested by commit
+ * joins the history of its branch or tag only if `ref_ancestry`, from reachability_trace_ref, is given. */
 gboolean store_plan_build(Store *store, gint64 build, const Source *source, const char *ancestry,
                           const char *ref_ancestry, const char *recipe, const GPtrArray *cells,
                           GError **error);
@@ -68,6 +72,6 @@ gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GE
 /* `manifest` may be NULL. */
 gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const json_t *manifest,
                            GError **error);
-/* Commits its state, reason, source, causes and regressions together, and may queue a bisect's next build.
- * Cells that have not ended are cancelled with it, or else errors. */
+/* Commits the build's state, reason, source, causes and regressions together, and may queue a bisect's next
+ * build. Cells that have not ended become cancelled if the build was cancelled, and errors otherwise. */
 gboolean store_finish_build(Store *store, const Build *build, GError **error);

@@ -11,7 +11,7 @@
     "causes FROM builds CROSS JOIN projects ON projects.id = project WHERE "
 #define PURPOSE \
     "iif(builds.id IN (SELECT build FROM probes), 'bisect', iif(wishes ->> 'rerun_of', 'rerun', 'build'))"
-/* As the index builds_of_commit spells it. */
+/* This must match the expression of the index builds_of_commit. */
 #define COMMIT "coalesce(json_extract(source, '$.commit'), json_extract(wishes, '$.commit'))"
 #define LIST_BUILDS(index, condition)                                                                        \
     SELECT_BUILDS "builds.id IN " PAGE_OF(                                                                   \
@@ -84,7 +84,7 @@ Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError *
     return g_steal_pointer(&build);
 }
 
-/* The one whose index leaves the fewest builds to look at. */
+/* Picks the statement whose index leaves the fewest builds to scan. */
 static const char *pick_statement(const BuildFilter *filter)
 {
     if (filter->unfinished)
@@ -118,7 +118,8 @@ GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility
 
 static void describe_cause(Transaction *transaction, gint64 build, json_t *cause)
 {
-    /* On a branch, a regression knows best. Elsewhere, the comparison with the build's base must do. */
+    /* On a branch, the regression says whether the cause is new. Elsewhere, the comparison with the build's
+     * base says so. */
     sqlite3_stmt *row = sql_query(
         transaction,
         "SELECT coalesce(episode.value ->> 'first_build' = ?1, "

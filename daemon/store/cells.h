@@ -1,10 +1,10 @@
-/* Reads cells. What is out of sight is not found. */
+/* Reads cells. A cell that is not visible to the caller is reported as not found. */
 #pragma once
 
 #include "daemon/store/store.h"
 #include "matrix/model/cell.h"
 
-/* NULL or 0 leaves a member out. */
+/* A member that is NULL or 0 does not filter. */
 typedef struct {
     gint64 project;
     gint64 build;
@@ -15,7 +15,7 @@ typedef struct {
 GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility visibility, const Page *page,
                             GError **error);
 Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error);
-/* Its CellState, or -1 if it cannot be found. */
+/* The cell's CellState, or -1 if the cell cannot be found. */
 int store_find_cell_state(Store *store, gint64 id, Visibility visibility);
-/* Whoever may see the cell may see this. */
+/* Anyone who may see the cell may see its manifest. */
 json_t *store_find_manifest(Store *store, gint64 cell, GError **error);

@@ -1,4 +1,4 @@
-/* Which of a commit's builds says how the commit stands. */
+/* Decides which of a commit's builds sets the commit's status. */
 #include "daemon/store/history.h"
 #include "daemon/store/outbox.h"
 
@@ -10,8 +10,9 @@ static gboolean requires_every_card(Transaction *transaction, gint64 build)
     return recipe && recipe->gpu_test.run && recipe->gpu_test.require == REQUIRE_ALL;
 }
 
-/* It is held against the last whole build of its tier, with each cell as the re-runs since have left it. It
- * must cover every cell that keeps that build from passing. If none does, it must cover all, or fail. */
+/* The re-run is compared with the last whole build of its tier, with each cell updated by the re-runs since.
+ * The re-run must cover every cell that keeps that build from passing. If every cell had passed, the re-run
+ * sets the status only when it fails or covers every cell. */
 gboolean rerun_sets_status(Transaction *transaction, gint64 build)
 {
     sqlite3_stmt *row = sql_query(
@@ -51,11 +52,12 @@ static json_t *list_status_reruns(Transaction *transaction, gint64 project, cons
 }
 
 /* A commit may be built for a branch, a pull request and a schedule, in different tiers. The newest build of
- * each tier counts, with any that has not finished, and the worst of those speaks: a small tier that passes
- * cannot hide a large one that failed or is still to come.
+ * each tier counts, and so does any unfinished build. The worst of them sets the status, so a small tier that
+ * passes cannot hide a large tier that failed or has not finished.
  *
- * Builds of forks, then cancelled ones, and last those that were asked for by hand and ended without a plan,
- * count only where there is nothing else. Any other without a plan counts only while it is the newest. */
+ * Some builds count only if there is no other, in this order of preference: builds of forks, cancelled
+ * builds, and manual builds that ended without a plan. Any other build without a plan counts only while it is
+ * the newest. */
 gboolean store_find_status_build(Store *store, const char *project, const char *commit,
                                  StatusBuild *status_build, GError **error)
 {

@@ -13,13 +13,14 @@ GPtrArray *comparison_find_base(History *history, gint64 build)
                   "i", build);
     if (!sql_next(history->transaction, row))
         return g_ptr_array_new();
-    /* A branch goes on from whichever branch it left. Anything else is meant for the default one. */
+    /* Without an explicit base, a branch is compared with whichever branch it was cut from. Any other ref is
+     * compared with the default branch. */
     g_autofree char *ref = column_peek(row, 1)          ? column_text(row, 1)
                            : sqlite3_column_int(row, 2) ? NULL
                                                         : history_default_branch(history);
     const char *commit = column_peek(row, 0);
     history_start_at(history, commit);
-    /* Even where the first parent was built, a merge may have a later base behind its second. */
+    /* Even if a merge's first parent was built, there may be a later base behind its second parent. */
     history_read_more(history);
     for (;;) {
         g_autoptr(GPtrArray) base =
@@ -34,7 +35,7 @@ static json_t *find_manifest(Transaction *transaction, const Cell *cell)
     sqlite3_stmt *row =
         sql_query(transaction, "SELECT manifest FROM manifests WHERE cell = ?", "i", cell->id);
     json_t *manifest = sql_next(transaction, row) ? column_json(row, 0) : NULL;
-    /* It only repeats that the commit differs. */
+    /* A difference in this variable only repeats that the commit differs. */
     json_object_del(json_object_get(manifest, "environment"), "SOURCE_DATE_EPOCH");
     return manifest;
 }

@@ -10,12 +10,12 @@
 typedef struct {
     sqlite3 *handle;
     GHashTable *statements; /* by the address of their SQL */
-    gboolean durable;       /* it writes, and to a store that must survive a power cut */
+    gboolean durable;       /* this is the writer of a store that must survive a power cut */
     /* What store_erase_deleted has left to do. */
     gboolean needs_rewrite;
     guint erasure_timer;
 } DbConnection;
 
-/* Waits for its turn. */
+/* Blocks until a connection is free. */
 DbConnection *store_acquire_connection(Store *store, gboolean writing);
 void store_release_connection(Store *store, DbConnection *connection);

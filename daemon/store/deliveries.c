@@ -38,7 +38,7 @@ void deliver(Transaction *transaction, const Project *project, Delivery *deliver
 {
     if (delivery->forge_event)
         trigger_policy_apply(transaction, project, delivery);
-    /* That a poll agrees with the webhooks is no news. */
+    /* A poll that only repeats what a webhook delivered is not logged. */
     if (delivery->via == VIA_POLL && delivery->result == DELIVERY_DUPLICATE)
         return;
     delivery->received_at = clock_now();

@@ -1,4 +1,4 @@
-/* The log of what a project has heard of its repository, and what came of each piece of news. */
+/* The log of a project's deliveries: each event from its repository, and what Heddle did about it. */
 #pragma once
 
 #include "daemon/forge/forge_event.h"
@@ -28,7 +28,7 @@ typedef struct {
     ForgeEvent *forge_event; /* NULL if it was refused or could not be read */
     DeliveryResult result;
     char *reason;
-    gint64 build; /* the one that it started, or that makes it a duplicate; or 0 */
+    gint64 build; /* the build that it started, or that makes it a duplicate; or 0 */
     gint64 replay_of;
     gint64 received_at;
 } Delivery;
@@ -37,12 +37,13 @@ void delivery_free(Delivery *delivery);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_free)
 json_t *delivery_to_json(const Delivery *delivery);
 
-/* Acts on its news, if it has any, and logs it, in one transaction; that sets the rest of its members. */
+/* Acts on the delivery's event, if it has one, and logs the delivery, in one transaction. Sets the delivery's
+ * remaining members. */
 gboolean store_deliver(Store *store, const Project *project, Delivery *delivery, GError **error);
-/* Anyone can cause a refusal, so only the latest is kept, and at most one a second is written. */
+/* Anyone can cause a refused delivery, so only the latest is kept, and at most one a second is written. */
 gboolean store_log_refused_delivery(Store *store, gint64 project, const char *reason, GError **error);
 
-/* The deleted branches and closed pull requests, in full, that have had no news and no build since. */
+/* The full refs of deleted branches and closed pull requests that have had no event and no build since. */
 GStrv store_list_ended_refs(Store *store, gint64 project, GError **error);
 
 Delivery *store_find_delivery(Store *store, gint64 project, gint64 id, GError **error);

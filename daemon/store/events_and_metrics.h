@@ -1,11 +1,11 @@
-/* What the daemon is doing: its events, and its figures. */
+/* Reads the daemon's events and metrics. */
 #pragma once
 
 #include "daemon/store/store.h"
 
 #define EVENTS_AT_ONCE 200
 
-/* 0 leaves a member out. */
+/* A member that is 0 does not filter. */
 typedef struct {
     gint64 project;
     gint64 build;
@@ -13,9 +13,9 @@ typedef struct {
 
 /* The ids of the oldest and the newest event that are kept; 1 and 0 while there is none. */
 gboolean store_find_event_range(Store *store, gint64 *oldest, gint64 *newest, GError **error);
-/* Of json_t, oldest first. Moves `after` past those that it has looked at, in sight or not. */
+/* Returns a list of json_t, oldest first. Moves `after` past every event that was scanned, visible or not. */
 GPtrArray *store_list_events(Store *store, const EventFilter *filter, Visibility visibility, gint64 *after,
                              GError **error);
 
-/* Of json_t: {"name", "project", "state", "value"}. */
+/* Returns a list of json_t: {"name", "project", "state", "value"}. */
 GPtrArray *store_list_metrics(Store *store, Visibility visibility, GError **error);

@@ -125,7 +125,7 @@ gboolean history_read_more(History *history)
     return TRUE;
 }
 
-/* Reads what it takes to tell which of the ref's builds is its tip. */
+/* Reads enough history to tell which of the ref's builds is its tip. */
 static void start_at_tip(History *history, const char *ref)
 {
     sqlite3_stmt *rows = sql_query(history->transaction,
@@ -219,8 +219,8 @@ GPtrArray *history_merge_cells(History *history, const GPtrArray *records)
 
 char *history_default_branch(History *history)
 {
-    /* The remote's counts once it has a build. Until a checkout has shown the remote's, a build that named no
-     * ref tells it, or else custom. */
+    /* In order of preference: the branch that an admin set; the remote's HEAD, once it has a build; the
+     * branch of the last build that named no ref; main or master; the first branch that was built. */
     sqlite3_stmt *row = sql_query(
         history->transaction,
         "SELECT coalesce((SELECT 'refs/heads/' || default_branch FROM projects WHERE id = ?1), "

@@ -1,9 +1,9 @@
-/* Takes each build into its project's history: once when it is planned, and once when it has finished. */
+/* Adds each build to its project's history: once when the build is planned, and once when it has finished. */
 #include "daemon/store/history.h"
 #include "matrix/history/comparison.h"
 #include "matrix/model/each.h"
 
-/* A build of a bare commit may narrow a regression on any branch; it is tried on this many. */
+/* A build of a bare commit may narrow a regression on any branch. At most this many branches are tried. */
 #define MAX_BRANCHES_NARROWED 10
 
 static void add_commits(Transaction *transaction, gint64 project, const char *ancestry)
@@ -34,7 +34,8 @@ static gboolean covers_matrix(const char *recipe_text, const char *tier_name)
     return FALSE;
 }
 
-/* What an old commit does on today's machine says nothing of the state of its branch. */
+/* A re-run keeps its ref only if it is of the branch's tip. How an old commit does on today's machine says
+ * nothing about the state of the branch. */
 static void assign_rerun_ref(Transaction *transaction, gint64 project, gint64 build)
 {
     sqlite3_stmt *row =
@@ -44,7 +45,7 @@ static void assign_rerun_ref(Transaction *transaction, gint64 project, gint64 bu
         return;
     g_auto(History) history = {.transaction = transaction, .project = project};
     g_autoptr(Timeline) timeline = history_timeline(&history, ref, NULL, NULL);
-    /* The tip may so far have only a build that gave no verdict, whose place the re-run then takes. */
+    /* If the tip's latest build gave no verdict, the re-run counts as the tip's ordinary build. */
     sql_run(
         transaction,
         "UPDATE places SET rerun = FALSE WHERE build = ? AND hash = (SELECT iif(picture IS NULL, hash, NULL) "
@@ -55,8 +56,8 @@ static void assign_rerun_ref(Transaction *transaction, gint64 project, gint64 bu
             build, timeline->line->len ? timeline->line->pdata[0] : NULL);
 }
 
-/* An order's word that a commit is a branch's or a tag's holds only if the repository bears it out. Returns
- * where that ref points, or NULL. */
+/* Credits the commit to the requested branch or tag only if that ref reaches the commit. Returns the commit
+ * that the ref points to, or NULL. */
 static char *credit_to_ref(Transaction *transaction, gint64 project, gint64 build, const char *ref_ancestry)
 {
     sql_run(transaction,
@@ -113,7 +114,7 @@ static void save_result_summary(History *history, gint64 build)
             "dti", TRIAGE_VERSION, hash, build);
 }
 
-/* Causes go first, so that a sighting points at a cell where it is one. */
+/* Call this for causes first, so that a sighting points at a cell in which the failure is a cause. */
 static void add_sightings(History *history, const Cell *cell, gboolean causes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -149,7 +150,7 @@ void history_update_record_results(History *history, gint64 build)
         sql_query(history->transaction, "SELECT axis FROM probes JOIN bisects ON id = bisect WHERE build = ?",
                   "i", build);
     gboolean is_probe = sql_next(history->transaction, probe);
-    /* A bisect along an axis builds cells that the matrix need not hold. */
+    /* A bisect along an axis may build cells that are not in the matrix, so its results are not recorded. */
     if (!is_probe || !column_peek(probe, 0))
         save_result_summary(history, build);
     if (is_probe)

@@ -1,10 +1,11 @@
-/* A branch that is cut from a broken one, or takes in a broken default branch, has the regression too, but
- * that is no news to a listener. What reaches the default branch always is. */
+/* Suppresses notifications of inherited regressions. A branch that is cut from a broken branch, or that
+ * merges a broken default branch, has the regression too, but listeners know of it already. A regression on
+ * the default branch is always notified. */
 #include "daemon/store/history.h"
 #include "matrix/model/each.h"
 
-/* Whether the commits by which a branch broke bring another's bad commit, and not its fix. Where the
- * environment broke it, the last good commit is the bad one too. */
+/* Whether the commits that broke this branch (`own`) include the bad commit of the `other` episode, and not
+ * its fix. If the environment caused the regression, the last good commit is also the bad one. */
 static gboolean merges_bad_commit(const CommitGraph *commit_graph, const json_t *own, const json_t *other)
 {
     const char *good = peek_text(own, "last_good"), *bad = peek_text(own, "first_bad");

@@ -40,7 +40,8 @@ GArray *store_list_spool(const Store *store)
 
 LogReader *log_reader_open(Store *store, gint64 cell, GError **error)
 {
-    /* The file goes only after the last chunk is committed, so looking for it first misses nothing. */
+    /* The file is removed only after the last chunk is committed, so checking for the file first cannot miss
+     * the log. */
     g_autofree char *path = store_spool_path(store, cell);
     g_autoptr(LogReader) reader = g_new(LogReader, 1);
     *reader = (LogReader){

@@ -1,20 +1,21 @@
-/* A cell's log: a file in the spool while it grows, then zstd chunks in the database. */
+/* Stores a cell's log: as a file in the spool while it grows, and then as zstd chunks in the database. */
 #pragma once
 
 #include "daemon/store/store.h"
 
 /* The file that a job writes to. The caller frees it. */
 char *store_spool_path(const Store *store, gint64 cell);
-/* The gint64 ids of the cells that have a file there. */
+/* The gint64 ids of the cells that have a file in the spool. */
 GArray *store_list_spool(const Store *store);
 
-/* Moves the log out of the spool, a few chunks to a transaction, if its cell has ended. */
+/* If the cell has ended, moves its log from the spool to the database, a few chunks in each transaction. */
 gboolean store_archive_log(Store *store, gint64 cell, GError **error);
 
 /* Removes a log that is in the database. It then reads as empty. */
 gboolean store_expire_log(Store *store, gint64 cell, GError **error);
 
-/* A log as it stood when it was opened, wherever it is kept. It holds no transaction between reads. */
+/* Reads a log as it was when it was opened, from the spool or the database. It holds no transaction between
+ * reads. */
 typedef struct LogReader LogReader;
 
 LogReader *log_reader_open(Store *store, gint64 cell, GError **error);

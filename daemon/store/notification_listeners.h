@@ -1,4 +1,4 @@
-/* The addresses that are told when one of a project's regressions opens or closes. */
+/* Stores listeners: the addresses that are notified when one of a project's regressions opens or closes. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -22,10 +22,10 @@ typedef struct {
 
 void listener_free(Listener *listener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
-/* With only the host of its address, since the rest is often what lets one post there. */
+/* Shows only the host of the address, since the rest is often a secret that lets anyone post there. */
 json_t *listener_to_json(const Listener *listener);
 
-/* Sets its id. */
+/* Sets the listener's id. */
 gboolean store_add_listener(Store *store, gint64 project, Listener *listener, GError **error);
 gboolean store_remove_listener(Store *store, gint64 project, gint64 id, GError **error);
 Listener *store_find_listener(Store *store, gint64 id, GError **error);

@@ -1,4 +1,5 @@
-/* What is still to be told to forges and listeners, and what has been. The database's triggers fill it. */
+/* The outbox: the messages for forges and listeners, both waiting and sent. The database's triggers add
+ * them. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -7,8 +8,8 @@
 typedef enum {
     MESSAGE_WAITING,
     MESSAGE_SENT,
-    MESSAGE_FAILED,  /* for good */
-    MESSAGE_DROPPED, /* there turned out to be nothing to say */
+    MESSAGE_FAILED,  /* it will not be tried again */
+    MESSAGE_DROPPED, /* there turned out to be nothing to send */
 } MessageState;
 
 typedef struct {
@@ -22,28 +23,30 @@ typedef struct {
     int attempts;
     gint64 due_at;
     char *error;
-    char *text;    /* what was last tried, in short */
-    char *receipt; /* a digest of the request that the receiver is known to have had last */
+    char *text;    /* a summary of the last attempt's body */
+    char *receipt; /* a digest of the last request that the receiver is known to have got */
 } OutboxMessage;
 
 void outbox_message_free(OutboxMessage *message);
 
-/* The Messages that are next in line, due or not: each project's status that is due first, and each
- * listener's oldest notification, since those must arrive in order. */
+/* The OutboxMessages that are next in line, whether or not they are due. For each project, that is the status
+ * that is due first. For each listener, it is the oldest notification, since notifications must arrive in
+ * order. */
 GPtrArray *store_list_next_messages(Store *store, GError **error);
-/* Records its state, attempts, due time, error, text and receipt. If there is something newer to say by now,
- * it stays waiting. */
+/* Saves the message's state, attempts, due time, error, text and receipt. If the message has changed since it
+ * was read, it stays waiting. */
 gboolean store_update_message(Store *store, const OutboxMessage *message, GError **error);
-/* Of json_t, as the API shows them. */
+/* Returns a list of json_t, as the API shows them. */
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error);
 
-/* A lane is the requests that share a receiver's rate limit. Returns 0 if it was never paused. */
+/* A limit group is the requests that share a receiver's rate limit. Returns the time until which the group is
+ * paused, or 0 if it was never paused. */
 gint64 store_find_rate_limit(Store *store, const char *limit_group);
 gboolean store_save_rate_limit(Store *store, const char *limit_group, gint64 until, GError **error);
 
 /* The build whose state is a commit's status. */
 typedef struct {
-    gint64 build; /* 0 if none speaks for it */
+    gint64 build; /* 0 if no build sets the status */
     gboolean from_fork;
     gboolean rerun;
 } StatusBuild;

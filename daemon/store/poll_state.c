@@ -22,7 +22,7 @@ static gpointer read_due_poll(sqlite3_stmt *row)
     return due_poll;
 }
 
-/* A repository that is not polled is left alone unless a recipe of it has spoken of a schedule. */
+/* A repository with polling off is contacted only if its recipe mentions a schedule, or did so before. */
 GPtrArray *store_list_due_polls(Store *store, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
@@ -43,7 +43,7 @@ GPtrArray *store_list_due_polls(Store *store, GError **error)
     return transaction_finish(transaction, error) ? g_steal_pointer(&due_polls) : NULL;
 }
 
-/* Takes over the news. */
+/* Takes ownership of the event. */
 static void deliver_event(Transaction *transaction, const Project *project, DeliveryVia via,
                           ForgeEvent *forge_event)
 {
@@ -59,7 +59,8 @@ static ForgeEvent *event_from_tip(const RefTip *tip, const char *before)
     return forge_event;
 }
 
-/* Returns the tips to remember. The first poll builds only the default branch, and not years of tags. */
+/* Returns the tips to store for the next poll. The first poll builds only the default branch, and not years
+ * of tags. */
 static json_t *deliver_ref_moves(Transaction *transaction, const Project *project, const RefListing *listing)
 {
     sqlite3_stmt *row =
@@ -87,7 +88,8 @@ static gint64 next_time(const char *schedule)
     return cron_parse(&cron, schedule, NULL) ? cron_next(&cron, clock_now() / 1000) * 1000 : 0;
 }
 
-/* A recipe with a mistake in it changes nothing, so that the scheduled build shows the mistake. */
+/* An invalid recipe leaves the schedules as they are, so that the scheduled build shows the recipe's
+ * error. */
 static void update_schedules(Transaction *transaction, gint64 project, const char *text)
 {
     g_autoptr(Recipe) recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
@@ -142,7 +144,8 @@ gboolean store_record_poll(Store *store, const Project *project, gint64 last_bui
                            GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
-    /* If it was changed or removed meanwhile, another look is due or none is. */
+    /* If the project was changed or removed during the poll, the result is dropped. A new poll is then due,
+     * or none is needed. */
     if (!sql_number(transaction,
                     sql_query(transaction, "SELECT id FROM projects WHERE id = ? AND url = ? AND forge IS ?",
                               "itj", project->id, project->url,

@@ -1,5 +1,5 @@
-/* What polls and schedules know of each project's repository. A schedule starts a build only through a fresh
- * look, which also tells whether the recipe still has it. */
+/* Stores what polls and schedules know of each project's repository. A schedule starts a build only after a
+ * fresh poll, which also checks that the recipe still has the schedule. */
 #pragma once
 
 #include "daemon/store/projects.h"
@@ -7,15 +7,15 @@
 
 typedef struct {
     char *project;
-    gint64 last_build; /* its newest planned one, or 0 */
+    gint64 last_build; /* the project's newest planned build, or 0 */
 } DuePoll;
 
 /* The projects whose poll or schedule is due, or whose schedules may have changed; the longest waiting first.
  */
 GPtrArray *store_list_due_polls(Store *store, GError **error);
 
-/* Delivers what has moved since the last look and each schedule that is due, once however often it was
- * missed. `project` is as it was when the look began. */
+/* Delivers an event for each ref that has moved since the last poll, and for each schedule that is due. A
+ * schedule that was missed several times runs once. `project` is as it was when the poll began. */
 gboolean store_record_poll(Store *store, const Project *project, gint64 last_build, const RefListing *listing,
                            GError **error);
 gboolean store_record_failed_poll(Store *store, gint64 project, const char *reason, GError **error);

@@ -1,4 +1,4 @@
-/* The repositories that the daemon builds. */
+/* Stores projects: the repositories that the daemon builds. */
 #pragma once
 
 #include "daemon/forge/forge.h"
@@ -22,20 +22,22 @@ typedef struct {
 
 void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
-/* The name that is set, or else the remote's. NULL if neither is known. */
+/* The branch that an admin has set, or else the remote's default branch. NULL if neither is known. */
 const char *project_default_branch(const Project *project);
-/* With no secret in it. */
+/* The JSON holds no secret. */
 json_t *project_to_json(const Project *project);
-/* The folder of its git mirrors under a home. The caller frees it. */
+/* The folder of the project's git mirrors under a home. The caller frees the path. */
 char *project_mirrors(const char *home, gint64 project);
-/* Likewise for what its builds keep for later ones. With no daemon, `project` is 0 and the URL tells it. */
+/* The same for the project's cache. With no daemon, `project` is 0 and the URL identifies the project. */
 char *project_cache(const char *home, gint64 project, const char *url);
 
-/* Adds it and sets its id, or, if it has one, replaces all but its name and `remote_head`. */
+/* If the project has no id, adds it and sets the id. Otherwise saves all its members but `name` and
+ * `remote_head`. */
 gboolean store_save_project(Store *store, Project *project, GError **error);
 /* Changes nothing if the project has been given another URL meanwhile. */
 gboolean store_save_remote_head(Store *store, const Project *project, GError **error);
-/* With its builds, none of which may be unfinished. Returns the gint64 ids of the cells that went with it. */
+/* Removes the project and its builds. Fails if a build is unfinished. Returns the gint64 ids of the removed
+ * cells. */
 GArray *store_remove_project(Store *store, gint64 id, GError **error);
 
 Project *store_find_project(Store *store, const char *name, Visibility visibility, GError **error);

@@ -31,8 +31,8 @@ typedef struct {
     gint64 id, project;
     Recipe *recipe; /* or NULL */
     GPtrArray *cells;
-    GPtrArray *changed;   /* those of them whose failures did */
-    GPtrArray *renamings; /* Succession */
+    GPtrArray *changed;   /* the cells whose failures changed */
+    GPtrArray *renamings; /* SignatureRename */
 } ReclassifiedBuild;
 
 static void reclassified_build_clear(ReclassifiedBuild *build)
@@ -44,7 +44,7 @@ static void reclassified_build_clear(ReclassifiedBuild *build)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReclassifiedBuild, reclassified_build_clear)
 
-/* Leaves the id at 0 if none is left. */
+/* Leaves `build->id` at 0 if no build is left. */
 static gboolean load_next(Store *store, const Reclassification *work, ReclassifiedBuild *build,
                           GError **error)
 {
@@ -106,7 +106,8 @@ static gboolean save(Store *store, const ReclassifiedBuild *build, GError **erro
     return transaction_finish(transaction, error);
 }
 
-/* Where both signatures have a regression on a branch, they are one fault, and the older id stays. */
+/* If both signatures have a regression on a branch, the two are the same regression, and the older id is
+ * kept. */
 static void migrate_signature(Transaction *transaction, gint64 project, const char *from, const char *to)
 {
     sql_run(transaction,
@@ -126,7 +127,7 @@ static void migrate_signature(Transaction *transaction, gint64 project, const ch
             project, from, to);
 }
 
-/* Only once every build has been looked at is it known which signatures are gone. */
+/* This runs last: only after every build has been reclassified is it known which signatures are gone. */
 static void migrate_project_signatures(Transaction *transaction, gint64 project)
 {
     sqlite3_stmt *rows =

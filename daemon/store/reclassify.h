@@ -1,4 +1,5 @@
-/* Triages stored logs again. A signature that changes hands its note and its regressions to its successor. */
+/* Triages stored logs again. If a signature changes, its note and its regressions move to the new
+ * signature. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -7,14 +8,14 @@
 typedef struct {
     gint64 project; /* or 0 for all */
     gboolean all;   /* also the builds that this version of the triage has classified */
-    gint64 after;   /* the last build that has been looked at */
+    gint64 after;   /* the last build that has been processed */
     /* What this call did. */
     int builds, changed;
     gboolean done;
 } Reclassification;
 
-/* Works for about a second, one build to a transaction. Call it until it is done. */
+/* Works for about a second, with one transaction for each build. Call it until `done` is set. */
 gboolean store_reclassify(Store *store, Reclassification *work, GError **error);
 
-/* That of the newest build of the default branch, or NULL. */
+/* The recipe of the default branch's newest build, or NULL. */
 Recipe *store_find_latest_recipe(Store *store, gint64 project);

@@ -22,7 +22,7 @@ static gint64 cost_of(const Cell *cell)
     return milliseconds;
 }
 
-/* A bisect builds about as many commits that pass as that fail. */
+/* The cost is the sum of both cells, since a bisect builds about as many passing commits as failing ones. */
 static const Transition *cheapest_transition(const BranchReplay *branch, const Episode *episode)
 {
     const Transition *cheapest = NULL;
@@ -45,7 +45,8 @@ static int compare_ids(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
-/* The fault as a cause of the latest word from each combination, whichever builds gave those. */
+/* Finds the signature's Cause among the latest results of each combination of axes, which may come from
+ * different builds. */
 static Cause *find_cause(const BranchReplay *branch, const Episode *episode, const char *signature)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
@@ -62,8 +63,8 @@ static Cause *find_cause(const BranchReplay *branch, const Episode *episode, con
     return NULL;
 }
 
-/* With the commit unchanged, it was the environment even if no manifest shows how. The recipe and the
- * variables that come of it are the code's. */
+/* If the commit is the same, the trigger is the environment, even if no manifest shows a difference. The
+ * recipe and its variables count as code. */
 static const char *trigger_of(gboolean same_commit, const json_t *differences)
 {
     if (same_commit)
@@ -91,7 +92,7 @@ static gboolean is_in_lead_in(const BranchReplay *branch, const TimelineEntry *e
     return entry < &g_array_index(branch->timeline->entries, TimelineEntry, 0) + branch->lead_in;
 }
 
-/* Whether a stored episode is over, and began too long ago for this timeline to tell it again. */
+/* A stored episode is frozen if it is over, and began too long ago for this timeline to recompute it. */
 static gboolean is_frozen(const BranchReplay *branch, const json_t *episode)
 {
     if (branch->lead_in == 0)
@@ -109,7 +110,7 @@ static size_t count_closed(const json_t *stored)
            (stored && !decode_integer(stored, "closing_build"));
 }
 
-/* What the replay made of the part that it saw of a settled episode is no episode of its own. */
+/* Discards the episodes that the replay made from seeing only a part of a frozen episode. */
 static void drop_frozen(const BranchReplay *branch, GPtrArray *episodes, const json_t *stored)
 {
     const TimelineEntry *horizon = NULL;
@@ -129,8 +130,8 @@ static void drop_frozen(const BranchReplay *branch, GPtrArray *episodes, const j
     }
 }
 
-/* Those that are settled, or ended on commits that the branch has since lost, did happen, and stay in the
- * list. */
+/* The list keeps the stored episodes that are frozen, or that ended on commits which the branch no longer
+ * has. Those episodes did happen. */
 static json_t *list_episodes(const BranchReplay *branch, const GPtrArray *episodes, const json_t *stored)
 {
     json_t *list = json_array();
@@ -222,7 +223,8 @@ void regression_episodes_update(const BranchReplay *branch, const FailureKey *fa
     if (decode_integer(stored, "closing_build"))
         return;
 
-    /* A force-push took its commits away, which fixes nothing until its cells have passed. */
+    /* A force-push removed the regression's commits. The regression is not fixed until its cells have
+     * passed. */
     history_start_at_builds(history, branch->ref, last_build);
     while (history_read_more(history))
         continue;

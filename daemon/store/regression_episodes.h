@@ -1,4 +1,5 @@
-/* For regression_upkeep.c: tells one fault's episodes on a branch again, and keeps them as its regression. */
+/* Recomputes the episodes of one failure on a branch, and saves them as its regression. Only
+ * regression_update.c uses this. */
 #pragma once
 
 #include "daemon/store/history.h"
@@ -9,7 +10,7 @@ typedef struct {
     const char *ref;
     Timeline *timeline;
     gboolean from_scratch; /* the failures themselves may have changed */
-    guint lead_in;         /* how many of the first points lack the builds before them to be judged by */
+    guint lead_in;         /* how many entries at the start have too few earlier builds to be judged */
 } BranchReplay;
 
 void regression_episodes_update(const BranchReplay *branch, const FailureKey *failure_key);

@@ -1,13 +1,14 @@
-/* Decides which of a branch's faults a build calls into question, and how much history it takes to judge
+/* Decides which of a branch's regressions a build may change, and how much history is needed to recompute
  * them. */
 #include "daemon/store/regression_episodes.h"
 #include "matrix/model/each.h"
 
-/* A replay covers this many of the latest builds, and all since the last good one of an open regression.
- * Episodes that were over before that stay as they are. */
+/* A replay covers this many of the latest builds, and all builds since the last good build of an open
+ * regression. Episodes that ended before that are left as they are. */
 #define RECENT_BUILDS 200
-/* Before those come this many more, in which cells may last have passed, and among them two builds of the
- * whole matrix, unless that takes the greater number. */
+/* The replay also reads a lead-in of earlier builds, in which cells may last have passed. The lead-in has at
+ * least LEAD_IN_BUILDS builds. It grows until it holds two builds of the whole matrix, or reaches
+ * MAX_LEAD_IN_BUILDS. */
 #define LEAD_IN_BUILDS 200
 #define MAX_LEAD_IN_BUILDS 2000
 
@@ -16,8 +17,8 @@
     "(SELECT * FROM regressions WHERE project = ?1 AND branch = substr(?2, 12) AND state = 'open' " \
     "UNION ALL SELECT * FROM regressions WHERE project = ?1 AND branch = substr(?2, 12) AND signature = ?3)"
 
-/* The causes of the ref's builds in a range, and the faults of the regressions concerned, each as last seen.
- */
+/* Returns the failure keys of the causes in a range of the ref's builds, and of AFFECTED_REGRESSIONS. Each
+ * key comes from the signature's latest sighting. */
 static GPtrArray *find_failure_keys(const BranchReplay *branch, const char *signature, gint64 first_build,
                                     gint64 last_build)
 {
@@ -35,8 +36,8 @@ static GPtrArray *find_failure_keys(const BranchReplay *branch, const char *sign
     return sql_all(transaction, rows, row_to_json, (GDestroyNotify)json_decref);
 }
 
-/* The place of the first point that a replay must judge, or less than 0 if the timeline does not reach it.
- * `anchors` are the regressions that it must tell from their last good build on. */
+/* The index of the first entry that a replay must judge. Negative if the timeline does not reach back that
+ * far. `anchors` are the regressions that must be replayed from their last good build on. */
 static int first_to_judge(const Timeline *timeline, const json_t *anchors)
 {
     int first = (int)timeline->entries->len - RECENT_BUILDS;
@@ -72,8 +73,8 @@ static void branch_replay_clear(BranchReplay *branch)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BranchReplay, branch_replay_clear)
 
-/* Gives it a timeline that is long enough to replay. A build that comes out of turn may move the end of a
- * regression that has lately closed, however long ago that opened. */
+/* Loads a timeline that is long enough to replay. A build that comes out of order may move the end of a
+ * recently closed regression, however long ago that regression opened. */
 static void load_timeline(BranchReplay *branch, const char *signature, gboolean out_of_order)
 {
     History *history = branch->history;
@@ -102,7 +103,7 @@ static void update_each(const BranchReplay *branch, const GPtrArray *failure_key
                                                          peek_text(failure_key, "test")});
 }
 
-/* Whether the build only adds to the end of the story, so that what was closed stays closed. */
+/* Whether the build only adds to the end of the timeline, so that closed regressions stay closed. */
 static gboolean only_extends_timeline(const BranchReplay *branch, gint64 build)
 {
     const BuildRecord *previous = NULL;

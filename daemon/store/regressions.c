@@ -29,12 +29,13 @@
         " >= ?13 AND (?14 IS NULL OR EXISTS (SELECT 1 FROM json_each(regressions.cells) one "             \
         "JOIN cells ON cells.id = one.value WHERE " AXES_MATCH("?14") "))") "ORDER BY regressions.id DESC"
 
-/* The one whose index leaves the fewest regressions to look at. */
+/* Picks the statement whose index leaves the fewest regressions to scan. */
 static const char *pick_statement(const RegressionFilter *filter, gint64 first_build)
 {
     if (filter->signature)
         return LIST_REGRESSIONS("regressions_of_signature", "signature = lower(?10)");
-    /* Nearly all are fixed, and were the code's doing. */
+    /* Nearly all regressions have the state "fixed" and the trigger "code", so an index does not help for
+     * those values. */
     gboolean rare_state = filter->state && !g_str_equal(filter->state, "fixed");
     if (!rare_state && first_build)
         return LIST_REGRESSIONS("regressions_by_opening", "TRUE");

@@ -4,7 +4,7 @@
 #include "daemon/store/store.h"
 #include "matrix/model/json_codec.h"
 
-/* NULL or 0 leaves a member out. */
+/* A member that is NULL or 0 does not filter. */
 typedef struct {
     gint64 id;
     gint64 project;
@@ -14,11 +14,11 @@ typedef struct {
     const char *signature;
     const char *trigger;
     const char *muted;  /* "true" or "false" */
-    gint64 since;       /* when it last opened */
+    gint64 since;       /* only those that last opened since then */
     const json_t *axes; /* values that one of its cells must have, by axis */
 } RegressionFilter;
 
-/* Of json_t. */
+/* Returns a list of json_t. */
 GPtrArray *store_list_regressions(Store *store, const RegressionFilter *filter, Visibility visibility,
                                   const Page *page, GError **error);
 json_t *store_find_regression(Store *store, gint64 id, Visibility visibility, GError **error);

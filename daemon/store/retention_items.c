@@ -22,7 +22,7 @@ static gboolean add_baseline(Store *store, const json_t *branch, GHashTable *cel
     g_autoptr(GError) problem = NULL;
     g_autoptr(BranchStatus) branch_status = store_find_branch_status(store, decode_integer(branch, "project"),
                                                                      peek_text(branch, "ref"), &problem);
-    /* It may have been deleted just now. */
+    /* The branch may have been deleted just now. */
     if (!branch_status)
         return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||
                heddle_fail(error, heddle_error_code(problem), "%s", problem->message);

@@ -1,4 +1,4 @@
-/* What the database knows of the things that retention may remove. */
+/* Reads what retention needs from the database: the size and age of each item, and which items must stay. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -11,11 +11,12 @@ typedef struct {
     gboolean needed; /* it stays, whatever the quota */
 } RetentionItem;
 
-/* Sets of ids, made with GSIZE_TO_POINTER. */
+/* The cells and projects whose data must stay. The sets hold ids, made with GSIZE_TO_POINTER. */
 typedef struct {
     /* The cells of unfinished builds, of open regressions, of running bisects and of branches' baselines. */
     GHashTable *cells;
-    /* The projects with an open regression or an unfinished build: their remote may have lost the commits. */
+    /* The projects with an open regression or an unfinished build. Their mirrors stay, since the remote may
+     * have lost the commits. */
     GHashTable *projects;
     gint64 time; /* cells that end later are not accounted for */
 } ProtectedIds;
@@ -24,8 +25,9 @@ gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GEr
 void protected_ids_clear(ProtectedIds *protected_ids);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProtectedIds, protected_ids_clear)
 
-/* The Keepsakes of the logs that are in the database. */
+/* Returns a RetentionItem for each log that is in the database. */
 GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError **error);
-/* Sets `time` and `needed` by the cell that `id` names. If that is gone, the time is 0. */
+/* Sets each item's `time` and `needed` from the cell with the item's id. If that cell is gone, the time is
+ * 0. */
 gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, GArray *items,
                                GError **error);

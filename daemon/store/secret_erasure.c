@@ -5,7 +5,7 @@
 
 #include "daemon/store/connection.h"
 
-/* No other write can start meanwhile. */
+/* This is short, since no other write can start during the wait. */
 #define WAIT_FOR_READERS_MS 50
 
 #define REWRITE(table)                                                \

@@ -1,4 +1,4 @@
-/* A project's secrets, which a recipe's steps can name. */
+/* Stores a project's secrets, which a recipe's steps can name. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -6,11 +6,11 @@
 
 #define MOST_SECRETS 100 /* for each project */
 
-/* Adds it, or replaces its value. */
+/* Adds the secret, or replaces its value. */
 gboolean store_set_secret(Store *store, gint64 project, const char *name, const char *value, GError **error);
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error);
-/* Of json_t, without their values. */
+/* Returns a list of json_t, without the secrets' values. */
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error);
 
-/* "NAME=VALUE" for those of the names that the project has. */
+/* Returns "NAME=VALUE" for each of `names` that is a secret of the project. */
 GStrv store_find_secrets(Store *store, gint64 project, GStrv names, GError **error);

@@ -1,4 +1,5 @@
-/* Secrets that stand in for a token in a browser, so that the token itself is in no cookie and no link. */
+/* Stores browser sessions and sign-in links. Each has a secret that stands for a token, so that the token
+ * itself is in no cookie and no link. */
 #pragma once
 
 #include "daemon/store/tokens.h"
@@ -11,8 +12,9 @@ typedef enum {
     SESSION_LINK, /* works once */
 } SessionKind;
 
-/* Returns its secret, which the caller frees. */
+/* Returns the session's secret, which the caller frees. */
 char *store_add_session(Store *store, SessionKind kind, gint64 token, GError **error);
-/* The token that it stands for. Fails with HEDDLE_ERROR_NO_TOKEN if it is unknown, spent or out of date. */
+/* Returns the token that the secret stands for. Fails with HEDDLE_ERROR_NO_TOKEN if the secret is unknown,
+ * used up or expired. */
 Token *store_use_session(Store *store, SessionKind kind, const char *secret, GError **error);
 gboolean store_remove_session(Store *store, const char *secret, GError **error);

@@ -7,7 +7,7 @@
 
 #define LATEST_SHOWN 20
 
-/* ?1 is the sight, and ?2 a project or 0. */
+/* ?1 is the Visibility, and ?2 is a project or 0. */
 #define IS_VISIBLE "(public OR ?1 IN (-1, projects.id)) AND ?2 IN (0, projects.id) "
 
 #define SELECT_SIGHTINGS(source)                                                                       \
@@ -60,7 +60,7 @@ static char *quote_terms(GStrv terms)
     return g_string_free(query, FALSE);
 }
 
-/* The one whose index leaves the fewest sightings to look at. */
+/* Picks the statement whose index leaves the fewest sightings to scan. */
 static const char *pick_statement(const SightingFilter *filter)
 {
     if (filter->terms)
@@ -73,7 +73,7 @@ static const char *pick_statement(const SightingFilter *filter)
                             : LIST_SIGHTINGS("sightings_of_project", "TRUE");
 }
 
-/* No sighting since then has a lower id. */
+/* A lower bound on the ids of the sightings since `time`. */
 static gint64 first_since(Transaction *transaction, gint64 time)
 {
     gint64 build = builds_first_since(transaction, time);

@@ -1,11 +1,11 @@
-/* What is known of signatures: where they were seen, and what people have said of them. What these return is
- * as the API shows it, and lists are of json_t. */
+/* Reads signatures, their sightings and their notes. A sighting is one build's occurrence of a signature. The
+ * results are JSON as the API shows it, and lists are of json_t. */
 #pragma once
 
 #include "daemon/store/store.h"
 #include "matrix/model/json_codec.h"
 
-/* NULL or 0 leaves a member out. */
+/* A member that is NULL or 0 does not filter. */
 typedef struct {
     gint64 project;
     const char *signature;
@@ -16,16 +16,17 @@ typedef struct {
 
 GPtrArray *store_list_sightings(Store *store, const SightingFilter *filter, Visibility visibility,
                                 const Page *page, GError **error);
-/* Those that were a cause. Only the filter's project and category count. */
+/* Lists the signatures that were a cause. Only the filter's project and category are used. */
 GPtrArray *store_list_signatures(Store *store, const SightingFilter *filter, Visibility visibility,
                                  const Page *page, GError **error);
-/* With its regressions and its latest sightings. One that a newer triage has replaced leads to its successor.
- * `project` may be 0. */
+/* Includes the signature's regressions and latest sightings. If a newer triage has replaced the signature,
+ * this returns the replacement. `project` may be 0. */
 json_t *store_find_signature(Store *store, const char *signature, gint64 project, Visibility visibility,
                              GError **error);
 
-/* What the project has said of the signature, or JSON's null if nothing. */
+/* The project's note on the signature, or JSON's null if there is none. */
 json_t *store_find_note(Store *store, gint64 project, const char *signature, GError **error);
-/* Sets those of "note", "issue" and "muted_until", in milliseconds, that `changes` has. Returns the note. */
+/* Sets "note", "issue" and "muted_until" (in milliseconds), each only if `changes` has it. Returns the
+ * note. */
 json_t *store_annotate_signature(Store *store, gint64 project, const char *signature, const json_t *changes,
                                  GError **error);

@@ -15,10 +15,11 @@ struct Store {
     char *folder;
     char *path;
     StoreMode store_mode;
-    /* SQLite 3.40 can race between one connection's checkpoint and another's write, so only one writes. */
+    /* SQLite 3.40 has a race between one connection's checkpoint and another's write, so only one connection
+     * writes. */
     DbConnection *writer;
     GAsyncQueue *idle_writer, *idle_readers;
-    guint write_counter; /* rises when the writer is lent, and again when it is back */
+    guint write_counter; /* rises when the writer is acquired, and again when it is released */
 };
 
 static void finalize(gpointer statement)
@@ -88,8 +89,8 @@ static GStrv list_migrations(void)
     return names;
 }
 
-/* The number of migrations that the database has had, or -1. It is read before any setting is made, since
- * even those write. */
+/* The number of migrations that the database has had, or -1. Read this before setting any PRAGMA, since even
+ * a PRAGMA can write to the file. */
 static int read_version(const Store *store, DbConnection *connection, GError **error)
 {
     sqlite3_stmt *row = NULL;
@@ -127,7 +128,7 @@ static gboolean open_to_write(Store *store, GError **error)
     g_autofree char *logs = g_build_filename(store->folder, "logs", NULL);
     if (!workspace_make_folder(logs, error))
         return FALSE;
-    /* It holds credentials, and SQLite gives its other files the same mode. */
+    /* The database holds credentials. SQLite gives its other files the same mode. */
     if (!g_file_test(store->path, G_FILE_TEST_EXISTS) &&
         !g_file_set_contents_full(store->path, "", 0, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error))
         return FALSE;
@@ -142,7 +143,7 @@ static gboolean open_to_write(Store *store, GError **error)
     if (version < 0 || !configure(store, store->writer, settings, error) || !migrate(store, version, error))
         return FALSE;
     store->writer->durable = store->store_mode == STORE_DURABLE;
-    /* The last daemon may have been killed before it was done with that. */
+    /* The last daemon may have been killed before it had erased a deleted secret. */
     store_erase_deleted(store);
     for (int i = 0; i < READERS; i++) {
         DbConnection *reader = connect_to(store, store->idle_readers, error);

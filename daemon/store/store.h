@@ -14,12 +14,13 @@ typedef enum {
     STORE_READ_ONLY, /* beside a daemon that may be running: nothing is made, migrated or written */
 } StoreMode;
 
-/* Opens the database in the folder, making and migrating it as needed. One of a newer version is refused. */
+/* Opens the database in the folder, creating and migrating it as needed. Refuses a database from a newer
+ * Heddle. */
 Store *store_open(const char *folder, StoreMode store_mode, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* A number that every write changes, or STORE_CHANGING during one. */
+/* A number that changes with every write. During a write it is STORE_CHANGING. */
 guint store_version(Store *store);
 #define STORE_CHANGING 1
 
@@ -28,11 +29,12 @@ const char *store_folder(const Store *store);
 char *store_artifacts_folder(const Store *store, gint64 cell);
 char *store_work_folder(const Store *store);
 
-/* Of the database, in bytes. */
+/* The size of the database, in bytes. */
 gint64 store_size(Store *store);
 /* The memory that SQLite holds in this process. */
 gint64 store_heap_bytes(void);
-/* Gives what was deleted back to the disk, a little at a time, until `stop` is set. */
+/* Returns the space of deleted rows to the file system, a little at a time. Ends early once `*stop` is
+ * set. */
 gboolean store_shrink(Store *store, const int *stop, GError **error);
 
 /* One page of a list that runs from the newest to the oldest. A list function returns up to `limit` + 1
@@ -42,7 +44,8 @@ typedef struct {
     int limit;
 } Page;
 
-/* Whose data someone may read beside that of public projects: one of these, or the id of one project. */
+/* Which private projects a caller may read: VISIBILITY_PUBLIC for none, VISIBILITY_ALL for all, or the id of
+ * one project. Public projects are always visible. */
 typedef gint64 Visibility;
 #define VISIBILITY_PUBLIC 0
 #define VISIBILITY_ALL (-1)

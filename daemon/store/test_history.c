@@ -5,7 +5,8 @@
 
 #define INPUTS_HASH_LENGTH 24
 
-/* A test that a new toolchain, driver or kind of card breaks is not flaky. `cards` may be NULL. */
+/* The hash covers the toolchain, the driver and the card's model, so that a test that one of them breaks does
+ * not count as flaky. `cards` may be NULL. */
 static char *hash_inputs(const json_t *manifest, const GPtrArray *cards)
 {
     static const char *const INPUTS[] = {"axes", "recipe", "lock", "host_tools"};

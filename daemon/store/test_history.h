@@ -1,25 +1,26 @@
-/* Each test's history. */
+/* Stores each test's history, and finds flaky tests. */
 #pragma once
 
 #include "daemon/store/store.h"
 #include "matrix/model/outcome.h"
 
-/* A test's figures are over this many of its latest runs. */
+/* A test's statistics cover this many of its latest runs. */
 #define TESTS_WINDOW 1000
-/* A stored cell lists this many: the failed and the flaky first. The history has them all. */
+/* A stored cell lists at most this many tests, with the failed and flaky ones first. The history has all
+ * tests. */
 #define TESTS_LISTED 1000
 
-/* Adds the tests of a cell that passed or failed to the history. Marks as flaky, there and in the outcome,
- * those that another build of the same inputs saw end otherwise. Then cuts the outcome's list to its limit.
- */
+/* If the cell passed or failed, adds its tests to the history. A test is marked as flaky, in the history and
+ * in the outcome, if it had a different result in another build of the same inputs. Then cuts the outcome's
+ * list to TESTS_LISTED. */
 gboolean store_record_tests(Store *store, gint64 cell, Outcome *outcome, const json_t *manifest,
                             GError **error);
 
-/* NULL or 0 leaves a member out. */
+/* A member that is NULL or 0 does not filter. */
 typedef struct {
-    const char *name; /* part of it */
-    gboolean flaky;   /* only those that ever were */
-    gint64 cell;      /* only those that ran there */
+    const char *name; /* a part of the test's name */
+    gboolean flaky;   /* only tests that were ever flaky */
+    gint64 cell;      /* only tests that ran in this cell */
 } TestFilter;
 
 /* Both give json_t items, as the API shows them. */

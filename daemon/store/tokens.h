@@ -1,4 +1,4 @@
-/* Who may do what. Only the hash of a token's secret is kept. */
+/* Stores API tokens and their scopes. Only the hash of a token's secret is kept. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -7,7 +7,7 @@
 /* The token whose secret is in admin.token. */
 #define ADMIN_TOKEN_NAME "admin"
 
-/* Each includes those before it. */
+/* Each scope includes the scopes before it. */
 typedef enum {
     SCOPE_READ,
     SCOPE_TRIGGER,
@@ -31,9 +31,9 @@ json_t *token_to_json(const Token *token);
 /* The caller frees it. */
 char *token_make_secret(void);
 
-/* Sets its id. */
+/* Sets the token's id. */
 gboolean store_add_token(Store *store, Token *token, const char *secret, GError **error);
-/* Makes this the one secret of the admin token. */
+/* Makes `secret` the admin token's only secret. */
 gboolean store_set_admin_token(Store *store, const char *secret, GError **error);
 /* `within` is the id of the one project whose tokens count, or 0 for all tokens. */
 gboolean store_revoke_token(Store *store, const char *name, gint64 within, GError **error);

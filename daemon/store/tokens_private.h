@@ -8,5 +8,5 @@
     "FROM tokens LEFT JOIN projects ON projects.id = project "
 
 gpointer token_from_row(sqlite3_stmt *row);
-/* What is kept of a secret. The caller frees it. */
+/* The hash that is stored in place of a secret. The caller frees it. */
 char *token_hash(const char *secret);

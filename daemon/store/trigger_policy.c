@@ -1,5 +1,5 @@
-/* What a piece of news does to the queue. Forges repeat, delay and reorder their events, and a poll tells the
- * same again, so each is first held against what is known. */
+/* Decides which builds a forge event starts and cancels. Forges repeat, delay and reorder their events, and a
+ * poll reports the same changes again. So each event is first compared with earlier deliveries and builds. */
 #include "daemon/store/deliveries_private.h"
 #include "daemon/store/history.h"
 #include "matrix/model/each.h"
@@ -14,7 +14,7 @@ G_GNUC_PRINTF(3, 4) static void set_result(Delivery *delivery, DeliveryResult re
     va_end(arguments);
 }
 
-/* `retry` is set if it was seen before, but its build gave no verdict. */
+/* Sets `retry` if the delivery was seen before, but its build gave no verdict. */
 static gboolean drop_if_repeated(Transaction *transaction, gint64 project, Delivery *delivery,
                                  gboolean *retry)
 {
@@ -48,7 +48,7 @@ static gboolean drop_if_out_of_date(Transaction *transaction, gint64 project, De
     return newer != 0;
 }
 
-/* Stops the builds that the news makes pointless, and returns how many. */
+/* Cancels the builds that the event makes pointless, and returns how many. */
 static guint cancel_outdated(Transaction *transaction, gint64 project, const ForgeEvent *forge_event)
 {
     if (forge_event->kind != FORGE_EVENT_PULL_REQUEST && forge_event->kind != FORGE_EVENT_DELETION &&
@@ -70,7 +70,8 @@ static guint cancel_outdated(Transaction *transaction, gint64 project, const For
     return builds->len;
 }
 
-/* Some hooks name an annotated tag's own object, whose commit only a checkout finds. */
+/* Some webhooks name an annotated tag's own object. Only a checkout finds its commit, so this looks for an
+ * earlier build of the tag. */
 static char *peel_tag(Transaction *transaction, gint64 project, const ForgeEvent *forge_event)
 {
     sqlite3_stmt *row = sql_query(
@@ -80,10 +81,12 @@ static char *peel_tag(Transaction *transaction, gint64 project, const ForgeEvent
                                                                               : g_strdup(forge_event->commit);
 }
 
-/* Whether a branch or tag has been elsewhere since it was last at this commit, so that no earlier build says
- * how it stands. That is so if the move starts where the last one ended. Otherwise a move that was told
- * before is a repeat, and a new one shows that some were lost or reordered; but a poll sees several pushes as
- * one. */
+/* Whether a branch or tag has pointed elsewhere since it was last at this commit. If so, no earlier build
+ * shows its current state.
+ *
+ * That is so if this move starts where the last move ended. Otherwise, a move that was delivered before is a
+ * repeat, and a new move shows that some events were lost or reordered. The exception is a poll, which sees
+ * several pushes as one move. */
 static gboolean ref_returns_to_commit(Transaction *transaction, gint64 project, const Delivery *delivery,
                                       const char *commit)
 {
@@ -102,8 +105,9 @@ static gboolean ref_returns_to_commit(Transaction *transaction, gint64 project, 
     return follows ? !same_target : !seen_before && (!same_target || both_hooks);
 }
 
-/* The build that has done, or will do, what the delivery asks; or 0. One that gave no verdict has not, but a
- * poll does not undo a cancellation, and tries again only what could not be checked out. */
+/* The build that has done, or will do, what the delivery asks; or 0. A build that gave no verdict does not
+ * count, except for a poll: a poll does not undo a cancellation, and retries only a build that could not be
+ * checked out. */
 static gint64 find_duplicate_build(Transaction *transaction, gint64 project, const Delivery *delivery)
 {
     const ForgeEvent *forge_event = delivery->forge_event;
@@ -159,7 +163,8 @@ static void remove_branch_if_deleted(Transaction *transaction, gint64 project, c
 void trigger_policy_apply(Transaction *transaction, const Project *project, Delivery *delivery)
 {
     guint cancelled = 0;
-    /* A replay is old news by design: it is not dropped for that. Neither it nor a retry cancels anything. */
+    /* A replay repeats an old event on purpose, so it is not dropped as repeated or out of date. Neither a
+     * replay nor a retry cancels anything. */
     gboolean again = delivery->via == VIA_REPLAY;
     if (!again && (drop_if_repeated(transaction, project->id, delivery, &again) ||
                    drop_if_out_of_date(transaction, project->id, delivery)))
