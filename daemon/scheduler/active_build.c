@@ -1,4 +1,4 @@
-/* An open build's preparation and verdict. Its jobs are in build_jobs.c. */
+/* An active build's preparation and verdict. Its jobs are in active_build_jobs.c. */
 #include "daemon/scheduler/active_build_private.h"
 
 #include "daemon/scheduler/build_settings.h"
@@ -148,7 +148,7 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
         .id = pending->id,
         .project = pending->project,
         .background = pending->background,
-        /* Never the same twice: the processes of an earlier try may still be ending. */
+        /* The name is random, since the processes of an earlier attempt may still be ending. */
         .folder = g_strdup_printf("%s/%" G_GINT64_FORMAT "-%08x", shared->work, pending->id, g_random_int()),
         .waiting = cell_queue_new(shared->settings.config),
         .jobs = g_ptr_array_new(),
@@ -192,7 +192,7 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
         build->state = BUILD_CANCELLED;
         build->reason = g_strdup(active->cancel_reason);
     } else if (active->prepare_error) {
-        /* After a restart it may have failed cells already. */
+        /* After a restart, the build may already have failed cells. */
         g_autofree char *unused = NULL;
         build->state =
             build_verdict(build->cells, REQUIRE_NONE, &unused) == BUILD_FAILED ? BUILD_FAILED : BUILD_ERROR;

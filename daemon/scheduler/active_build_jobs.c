@@ -1,4 +1,4 @@
-/* An open build's jobs: which could start, starting them, and what follows when one ends. */
+/* An active build's jobs: which jobs can start, how they are started, and what follows when one ends. */
 #include "daemon/scheduler/active_build_private.h"
 
 #include "daemon/scheduler/build_settings.h"
@@ -19,9 +19,9 @@ typedef struct {
     const Cell *cell; /* NULL for the fetch */
     Pool *pool;       /* NULL on this machine */
     json_t *request;
-    Worker *worker;      /* and once that has ended, */
-    GpuPhase *gpu_phase; /* if it has a sequel */
-    gint64 memory;       /* what it is expected to take */
+    Worker *worker;      /* runs the fetch or build job */
+    GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
+    gint64 memory;       /* the forecast, in bytes */
 } RunningJob;
 
 void active_build_stop_jobs(const ActiveBuild *active)
@@ -45,7 +45,7 @@ int active_build_count_jobs(const ActiveBuild *active)
 
 Candidate active_build_candidate(const ActiveBuild *active)
 {
-    /* A fetch runs here, since nodes often have no network. */
+    /* A fetch runs on this machine, since nodes often have no network. */
     int ready =
         active->needs_fetch ? active_build_count_ready(active) : cell_queue_count_local(active->waiting);
     Candidate candidate = {.project = active->project,
@@ -85,7 +85,7 @@ static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result
     active_build_notify(active, CHANGE_CELL_FINISHED, cell->id, NULL);
 }
 
-/* Without its fetch no cell can be built, so each shares its outcome and its log. */
+/* If the fetch did not pass, no cell can be built. Each cell then gets the fetch's outcome and log. */
 static void finish_fetch(ActiveBuild *active, JobResult *result)
 {
     active->needs_fetch = FALSE;
@@ -97,12 +97,12 @@ static void finish_fetch(ActiveBuild *active, JobResult *result)
         if (link(fetch_log, log) != 0)
             g_debug("cell %" G_GINT64_FORMAT " keeps the log that it has", cell->id);
         finish_cell(active, cell, result);
-        /* It is of the first cell, which lent the fetch its toolchain. */
+        /* The manifest describes only the first cell, whose toolchain the fetch used. */
         g_clear_pointer(&result->manifest, json_decref);
     }
 }
 
-/* Returns TRUE if the job was interrupted, or may have been let down by a full disk, and is to run again. */
+/* Returns TRUE if the job will run again, because it was interrupted or may have failed on a full disk. */
 static gboolean requeue_if_interrupted(const RunningJob *job, CellState state)
 {
     ActiveBuild *active = job->active;
@@ -132,7 +132,7 @@ static void on_result(JobResult *result, gpointer context)
         finish_fetch(active, result);
 }
 
-/* Returns TRUE if a pool has let the job down, and the cell waits for another place. */
+/* Returns TRUE if a pool could not run the job, and the cell waits to be tried elsewhere. */
 static gboolean try_elsewhere(const RunningJob *job, const json_t *answer)
 {
     ActiveBuild *active = job->active;
@@ -146,7 +146,7 @@ static gboolean try_elsewhere(const RunningJob *job, const json_t *answer)
 static void on_wait(const char *reason, gpointer context)
 {
     const RunningJob *job = context;
-    /* If this fails, so will the cell's result, which matters. */
+    /* An error is ignored here. Saving the cell's result would fail too, and that error is handled. */
     store_set_cell_reason(job->active->store, job->cell->id, reason, NULL);
 }
 
@@ -201,7 +201,7 @@ static void launch(RunningJob *running, int cores)
                                              : store_spool_path(active->store, cell->id);
     Job job = build_settings_job(settings->config, active->prepared, settings->interactive);
     job.kind = kind;
-    job.source = active->planned->source; /* which still has its ref after a restart */
+    job.source = active->planned->source; /* the stored source still has its ref after a restart */
     job.axes = cell->axes;
     job.seed = active->seed;
     job.workspace = workspace;
@@ -221,8 +221,8 @@ static void launch(RunningJob *running, int cores)
     running->worker = submit_job(active->shared, submission, &(JobCallbacks){on_wait, on_job_done, running});
 }
 
-/* Returns FALSE if no job is to run. The cap keeps a cell that brings the machine down from doing so for
- * ever. */
+/* Returns FALSE if no job is to run. Attempts are limited, so that a cell that crashes the machine cannot do
+ * so for ever. */
 static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
 {
     g_autoptr(GError) error = NULL;

@@ -1,4 +1,4 @@
-/* What open_build.c and build_jobs.c share, and nothing else sees. */
+/* The state that active_build.c and active_build_jobs.c share. No other file includes this. */
 #pragma once
 
 #include "daemon/scheduler/active_build.h"
@@ -17,17 +17,17 @@ struct ActiveBuild {
     Forecasts *forecasts;
 
     Worker *preparation; /* while it runs */
-    Project *settings;   /* its project, and its order, as they were when that began */
+    Project *settings;   /* the project and the request, as they were when the preparation began */
     BuildRequest *build_request;
     Prepared *prepared;
     GStrv secrets;
     GError *prepare_error;     /* why it could not be prepared */
-    Source *unprepared_source; /* if it got as far as the checkout */
+    Source *unprepared_source; /* set if a failed preparation got as far as the checkout */
 
-    Build *planned; /* as it was stored then; owns the waiting cells */
+    Build *planned; /* the build as stored after planning; owns the waiting cells */
     CellQueue *waiting;
     gboolean needs_fetch;
-    GPtrArray *jobs;       /* RunningJob: those that hold a slot, or a place in a pool */
+    GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
     GPtrArray *gpu_phases; /* RunningJob */
 
     char *cancel_reason;
@@ -36,10 +36,10 @@ struct ActiveBuild {
 
 void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
                          const GError *error);
-/* Abandons it, and tells why. */
+/* Requeues the build, and reports the error as CHANGE_PAUSED. */
 void active_build_requeue_on_error(ActiveBuild *active, const GError *error);
-/* For a checkout or a fetch that gave no answer. If its worker died, the seed may be half made, so the build
- * is abandoned, to begin again, while it has attempts left. */
+/* For a checkout or a fetch that gave no answer. If the worker died, the seed may be incomplete. The build is
+ * then requeued to start again, if it has attempts left. */
 void active_build_retry_after_crash(ActiveBuild *active, const GError *failure);
 gboolean active_build_is_stopping(const ActiveBuild *active);
 void active_build_stop_jobs(const ActiveBuild *active);

@@ -8,8 +8,8 @@
 PrepareRequest build_settings_prepare_request(const Config *config, const Project *project,
                                               const BuildRequest *build_request, gboolean interactive)
 {
-    /* A forge also serves the commits of pull requests, so that a commit can be fetched does not say whose it
-     * is. */
+    /* A forge also serves the commits of pull requests. So being able to fetch a commit does not show who
+     * wrote it. */
     gboolean pushed = build_request->event && !g_str_equal(build_request->event, "pull_request");
     return (PrepareRequest){
         .checkout = {.url = project->url,
@@ -71,8 +71,9 @@ char *build_settings_default_ref(const Project *project, const BuildRequest *bui
                : NULL;
 }
 
-/* A result may hold what the repository at an earlier address had, or a folder that steps no longer see. The
- * time tells a project from one that had its id before a backup was restored. */
+/* Identifies the project for the cache. A cached result may hold files from the repository's earlier address,
+ * or from a folder that steps no longer see, so both are included. The creation time tells the project from
+ * another that had the same id before a backup was restored. */
 static char *describe_project(const Config *config, const Project *project, const Source *source)
 {
     g_autoptr(json_t) json = json_pack("[I o o]", (json_int_t)project->created_at, encode_text(source->url),
@@ -80,7 +81,8 @@ static char *describe_project(const Config *config, const Project *project, cons
     return encode_document(json);
 }
 
-/* What `fetch` gets, it gets with the machine's own network, which a fork does not have. */
+/* `fetch` downloads with the machine's own network, which a fork does not have, so its files are private
+ * too. */
 static gboolean has_private_inputs(const Prepared *prepared)
 {
     g_auto(GStrv) secrets = recipe_secrets(prepared->recipe, NULL);

@@ -1,5 +1,5 @@
-/* The terms on which a build runs, from the operator's settings, the project and the order. What these return
- * borrows from their arguments. `interactive` is as in SchedulerSettings. */
+/* Derives the settings of a build's checkout, jobs and cache from the configuration, the project and the
+ * build request. The returned structs borrow from the arguments. `interactive` is as in SchedulerSettings. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -8,19 +8,21 @@
 #include "runners/job/job.h"
 #include "runners/job/prepare.h"
 
-/* Leaves the mirrors and the seed to the caller. */
+/* The caller sets the mirrors and the seed. */
 PrepareRequest build_settings_prepare_request(const Config *config, const Project *project,
                                               const BuildRequest *build_request, gboolean interactive);
-/* Leaves the kind, the axes, the folders and the cores to the caller. */
+/* The caller sets the kind, the axes, the folders and the cores. */
 Job build_settings_job(const Config *config, const Prepared *prepared, gboolean interactive);
 
-/* The caller owns what these return. A fork's commit is fetched into mirrors that no other build reads. */
+/* The caller owns what the next functions return. A fork's commit is fetched into separate mirrors, which
+ * other builds do not read. */
 char *build_settings_mirrors(const Config *config, const Project *project, const BuildRequest *build_request,
                              gboolean interactive);
-/* The default branch in full, for an order that names no ref, if an admin has set it. Otherwise NULL. */
+/* The full ref of the default branch, if the request names no ref and an admin has set a default. Otherwise
+ * NULL. */
 char *build_settings_default_ref(const Project *project, const BuildRequest *build_request);
-/* Of these terms, the folder and the scopes. Leaves `self` to the caller. `ref` is the one that the build is
- * credited to, in full, or NULL. */
+/* The caller frees `folder` and `scopes`, and sets `self`. `ref` is the full ref that the build is credited
+ * to, or NULL. */
 CacheOptions build_settings_cache(const Config *config, const Project *project,
                                   const BuildRequest *build_request, const Prepared *prepared,
                                   const char *ref, gboolean interactive);

@@ -4,15 +4,15 @@
 #include "runners/gpu/card_query.h"
 #include "runners/system/worker.h"
 
-/* Nothing tells us when another program lets go of a card. */
+/* Nothing tells us when another program releases a card, so the cards are polled. */
 #define POLL_EVERY_MS 1000
 
 struct CardQueue {
     const Config *config;
     const int *spare_capacity;
-    GPtrArray *waiters; /* Ticket, in the order in which they are served */
+    GPtrArray *waiters; /* CardWaiter, in the order in which they are served */
     Worker *query;      /* while it runs */
-    gboolean outdated;  /* something has changed since it started */
+    gboolean outdated;  /* something has changed since the query started */
     guint timer;
 };
 
@@ -40,7 +40,7 @@ static void poll_cards_later(CardQueue *queue)
         queue->timer = g_timeout_add(POLL_EVERY_MS, on_timer, queue);
 }
 
-/* The cards that our own jobs have, which count as leased from the moment that they are granted. */
+/* Returns the cards that our own jobs have. They count as leased from the moment that they are granted. */
 static GHashTable *find_granted(const CardQueue *queue, const GpuInventory *gpu_inventory)
 {
     GHashTable *granted = g_hash_table_new(g_str_hash, g_str_equal);
@@ -56,7 +56,8 @@ static GHashTable *find_granted(const CardQueue *queue, const GpuInventory *gpu_
     return granted;
 }
 
-/* A cell goes where the cards give the best evidence, and among equals to whichever has room first. */
+/* A cell goes to the cards that give the best evidence. If several are equal, it goes to whichever is free
+ * first. */
 static GpuAllocation allocate(const CardQueue *queue, CardWaiter *waiter, const GpuInventory *gpu_inventory,
                               GHashTable *taken)
 {

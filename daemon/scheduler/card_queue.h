@@ -1,4 +1,5 @@
-/* The cells that wait for cards, on the main loop. They hold no slot and no process. */
+/* The queue of cells that wait for cards. It runs on the main loop. A waiting cell holds no slot and no
+ * process. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -7,27 +8,29 @@
 
 typedef struct CardQueue CardQueue;
 
-/* `room` is that of the pools, as backends_spare_capacity gives it. */
+/* `spare_capacity` has an entry for each pool, and comes from backends_spare_capacity. */
 CardQueue *card_queue_new(const Config *config, const int *spare_capacity);
-/* Every ticket must have left. Turns the main loop until its child is gone. */
+/* Every waiter must have left. Runs the main loop until the queue's worker has ended. */
 void card_queue_free(CardQueue *queue);
 
-/* A place in the queue. Its owner fills in the first members, and keeps it alive until it leaves. */
+/* An entry of the queue. The owner fills in the members above `granted`, and keeps the entry alive until it
+ * leaves. */
 typedef struct {
     const GpuRequirements *requirements;
     gint64 build; /* older builds go first */
     gboolean background;
-    /* Called from the loop after each look at the cards, until they are granted. It may leave the queue. */
+    /* Called from the main loop after each poll of the cards, until cards are granted. The callback may leave
+     * the queue. */
     void (*on_allocation)(const GpuAllocation *allocation, gpointer context);
     gpointer context;
     gboolean native;      /* the cell was built for this machine's CPU */
-    PoolMatch pool_match; /* the pools', whose `here` the queue keeps up to date */
+    PoolMatch pool_match; /* the pools that fit; the queue updates `placement.local` */
 
-    GStrv granted; /* empty in a pool, where the cluster picks the cards */
-    Pool *pool;    /* while a place there is granted */
+    GStrv granted; /* the cards' UUIDs; empty in a pool, where the cluster picks the cards */
+    Pool *pool;    /* set while a slot in this pool is granted */
 } CardWaiter;
 
 void card_queue_join(CardQueue *queue, CardWaiter *waiter);
-/* Gives back what was granted, and waits again in the same place. */
+/* Gives back what was granted. The waiter keeps its position in the queue. */
 void card_queue_wait_again(CardQueue *queue, CardWaiter *waiter);
 void card_queue_leave(CardQueue *queue, CardWaiter *waiter);

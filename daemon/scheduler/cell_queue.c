@@ -2,7 +2,7 @@
 
 #include "runners/toolchain/platform.h"
 
-/* Cells that can go to the same venues. */
+/* Cells that have the same placement. */
 typedef struct {
     GQueue cells;
     Placement placement;
@@ -10,7 +10,7 @@ typedef struct {
 
 struct CellQueue {
     CpuQueue native, other_cpu;
-    GHashTable *avoided; /* GStrv, by Cell */
+    GHashTable *avoided; /* the nodes to avoid, as a GStrv for each Cell */
 };
 
 CellQueue *cell_queue_new(const Config *config)

@@ -1,5 +1,6 @@
-/* A build's cells that wait to be built. Those of a CPU that has pools, and is not this machine's, go to
- * these pools alone. The rest are built, or cross-built, here and in the pools of this machine's CPU. */
+/* The queue of a build's cells that wait to be built. If the other CPU has pools, cells for that CPU go only
+ * to those pools. All other cells are built, or cross-built, on this machine and in the pools of this
+ * machine's CPU. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -8,27 +9,28 @@
 
 typedef struct CellQueue CellQueue;
 
-/* It borrows the cells that it is given. */
+/* The queue borrows the cells that it is given. */
 CellQueue *cell_queue_new(const Config *config);
 void cell_queue_free(CellQueue *cell_queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CellQueue, cell_queue_free)
 
 void cell_queue_add(CellQueue *cell_queue, Cell *cell);
-/* Puts it first in line. */
+/* Puts the cell at the front of the queue. */
 void cell_queue_push_front(CellQueue *cell_queue, const Cell *cell);
 void cell_queue_clear(CellQueue *cell_queue);
 
 int cell_queue_count(const CellQueue *cell_queue);
 int cell_queue_count_local(const CellQueue *cell_queue);
-/* Those that some cell may go to. */
+/* The pools that at least one waiting cell may go to. */
 PoolSet cell_queue_pools(const CellQueue *cell_queue);
 
-/* The next for that pool. With `pool` NULL, the next for this machine, or if there is none, any. NULL if none
- * waits. */
+/* The next cell for the pool, or NULL if none waits. If `pool` is NULL, the next cell for this machine, or
+ * else any waiting cell. */
 Cell *cell_queue_peek(CellQueue *cell_queue, const Pool *pool);
 Cell *cell_queue_take(CellQueue *cell_queue, const Pool *pool);
 
-/* Puts a cell that the pool has let down first in line, unless placement_retry says not to. */
+/* After the pool failed to run the cell, puts the cell at the front of the queue. Returns FALSE, and does
+ * not, if placement_retry says to give up. */
 gboolean cell_queue_retry(CellQueue *cell_queue, const Cell *cell, const Pool *pool, const json_t *answer);
-/* The nodes that the cell should keep off, or NULL. */
+/* The nodes that the cell should avoid, or NULL. */
 GStrv cell_queue_avoided_nodes(const CellQueue *cell_queue, const Cell *cell);

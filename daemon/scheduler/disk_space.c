@@ -4,7 +4,7 @@
 
 #include <sys/statvfs.h>
 
-/* Unless the operator says, the reserve is this share of the disk, up to these amounts. */
+/* Unless limits.free_disk is set, one twentieth of the disk is kept free, up to these amounts. */
 #define RESERVE_SHARE 20
 #define MOST_RESERVED_BYTES (G_GINT64_CONSTANT(1) << 30)
 #define MOST_RESERVED_FILES 10000
@@ -25,7 +25,7 @@ gboolean disk_space_check(const Config *config, GError **error)
     struct statvfs disk;
     if (!measure(config, &disk))
         return TRUE;
-    /* A file system that makes inodes as it goes has a total of 0. */
+    /* A file system that creates inodes on demand reports a total of 0. */
     if (disk.f_favail < MIN(disk.f_files / RESERVE_SHARE, MOST_RESERVED_FILES))
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "the disk is full: it has room for only %" G_GUINT64_FORMAT " more files",

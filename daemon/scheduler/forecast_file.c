@@ -4,7 +4,8 @@
 #include "runners/job/workspace.h"
 
 #define FORECASTS_FILE "forecasts.json"
-/* Matrices change, and nothing says that a cell has gone for good. */
+/* Past this number, all forecasts are dropped. Matrices change, and nothing tells us that a cell has gone for
+ * good. */
 #define MAX_FORECASTS 16384
 
 Forecasts *forecast_file_load(const char *cache)

@@ -7,33 +7,33 @@
 #include "runners/sandbox/cgroup.h"
 #include "runners/toolchain/platform.h"
 
-/* Tests that break one card after another must not empty the machine. */
+/* A test that faults one card after another must not put all the machine's cards in quarantine. */
 #define MAX_FAULTS 2
 #define CHECK_LEASE_EVERY_MS 250
 
 struct GpuPhase {
     GpuPhaseParams params;
     Job *job;
-    JobResult result; /* the build job's, or else that of the last job that a card failed under */
+    JobResult result; /* of the build job, or else of the last GPU job in which a card faulted */
     GpuRequirements *requirements;
     CardWaiter waiter;
     Worker *worker;    /* while the job runs */
-    guint lease_timer; /* while that may be waiting for another Heddle to let go */
+    guint lease_timer; /* while the job may be waiting for another Heddle to release a lease */
     int faults;
-    GStrv avoided;        /* the nodes that have let it down */
+    GStrv avoided;        /* the nodes that failed to run the job */
     gint64 blocked_since; /* on the monotonic clock, or 0 */
-    char *status;         /* as the store has it */
+    char *status;         /* the cell's reason, as last written to the store */
     gboolean stopping;
 };
 
-/* `status` NULL says that it no longer waits. */
+/* A NULL `status` means that the cell no longer waits. */
 static void show_status(GpuPhase *phase, const char *status)
 {
     if (g_strcmp0(status, phase->status) == 0)
         return;
     g_free(phase->status);
     phase->status = g_strdup(status);
-    /* If this fails, so will the cell's result, which matters. */
+    /* An error is ignored here. Saving the cell's result would fail too, and that error is handled. */
     store_set_cell_reason(phase->params.shared->settings.store, phase->params.cell->id, status, NULL);
 }
 
@@ -42,7 +42,8 @@ static void finish(GpuPhase *phase)
     const SchedulerContext *shared = phase->params.shared;
     show_status(phase, NULL);
     card_queue_leave(shared->cards, &phase->waiter);
-    /* A cell that was interrupted may be built again in the same place, before the janitor is done. */
+    /* Keep the workspace of an interrupted cell. The cell may be built again in that folder before the
+     * janitor has removed it. */
     if (phase->result.outcome.state != CELL_CANCELLED)
         janitor_remove_folder(scheduler_janitor(shared->scheduler), phase->job->workspace);
     job_result_finalize_manifest(&phase->result);
@@ -63,7 +64,7 @@ static void end_as(GpuPhase *phase, CellState state, const char *reason)
     finish(phase);
 }
 
-/* `reason` is this machine's, or NULL if it is of another CPU. */
+/* `reason` says why this machine's cards do not fit. It is NULL if the cell is for another CPU. */
 static void finish_without_card(GpuPhase *phase, const char *reason)
 {
     const char *refusal = phase->waiter.pool_match.refusal;

@@ -12,7 +12,7 @@ struct Janitor {
     int sweep_queued, stopping; /* atomic */
 };
 
-/* With neither, a round. */
+/* If `folder` and `cell` are both unset, the task is a sweep. */
 typedef struct {
     char *folder; /* to remove */
     gint64 cell;  /* whose log to archive */

@@ -1,4 +1,4 @@
-/* A thread for the slow tidying that nobody waits for. Any thread may hand it work. */
+/* A thread for slow clean-up that nobody waits for. Any thread may give it a task. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -7,11 +7,11 @@
 typedef struct Janitor Janitor;
 
 Janitor *janitor_new(Store *store, const Config *config);
-/* Finishes what it was given first, but for a round. */
+/* Waits for the queued tasks, but interrupts a sweep. */
 void janitor_free(Janitor *janitor);
 
 void janitor_remove_folder(Janitor *janitor, const char *folder);
 void janitor_archive_log(Janitor *janitor, gint64 cell);
-/* Sweeps up cgroups, applies the retention, and archives each log in the spool whose cell has ended. Does
- * nothing while a round is already waiting. */
+/* Removes leftover cgroups, applies the retention, and archives each log in the spool whose cell has ended.
+ * Does nothing if a sweep is already queued. */
 void janitor_sweep(Janitor *janitor);

@@ -3,7 +3,7 @@
 #include "matrix/model/each.h"
 #include "runners/job/job.h"
 
-/* The driver is taken to be new enough: only a node knows. The caller frees the reason. */
+/* Assumes that the driver is new enough, since only a node knows its driver. The caller frees the reason. */
 static char *explain_unfit(const Pool *pool, const GpuRequirements *requirements, Evidence *evidence)
 {
     if (requirements->step->gpus > pool->card.count)

@@ -1,6 +1,6 @@
 #include "daemon/scheduler/policy.h"
 
-/* For each candidate; the lowest goes first. The caller frees them. */
+/* Returns a rank for each candidate; the lowest rank goes first. The caller frees the array. */
 static int *rank_candidates(const Candidate *candidates, int count)
 {
     int *ranks = g_new0(int, count);

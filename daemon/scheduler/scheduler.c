@@ -12,7 +12,7 @@
 
 /* Checkouts hold no slot, so that a slow remote keeps no other project waiting. */
 #define MAX_PREPARING 8
-/* Each keeps its workspace, so a card that is slow or taken must not fill the disk. */
+/* A cell in its GPU phase keeps its workspace. This limit keeps a slow or busy card from filling the disk. */
 #define MAX_GPU_PHASES 32
 #define RETRY_SECONDS 5
 #define JANITOR_SECONDS 600
@@ -24,10 +24,10 @@ struct Scheduler {
     GPtrArray *active; /* ActiveBuild, oldest first */
     gboolean stopping;
     gboolean disk_is_full;
-    GHashTable *retries; /* how often each build was put back, by its id */
+    GHashTable *retries; /* how often each build was requeued, by its id */
     int draining, jobs;  /* atomic */
     guint janitor_timer;
-    guint pause; /* the timer that ends a pause after trouble, or 0 */
+    guint pause; /* the timer that ends a pause after an error, or 0 */
 };
 
 static void notify(const Scheduler *scheduler, SchedulerChangeKind kind, const GError *error)
@@ -36,7 +36,7 @@ static void notify(const Scheduler *scheduler, SchedulerChangeKind kind, const G
     settings->on_change(&(SchedulerChange){.kind = kind, .error = error}, settings->context);
 }
 
-/* Someone at a terminal is better served by an error than by a wait. */
+/* An interactive run does not wait for disk space: an error helps its user more. */
 static gboolean has_disk(const Scheduler *scheduler, GError **error)
 {
     const SchedulerSettings *settings = &scheduler->shared.settings;
@@ -88,7 +88,8 @@ static ActiveBuild *find_active(const Scheduler *scheduler, gint64 id)
     return NULL;
 }
 
-/* A project's next build is checked out only when those before it have too little left to fill the slots. */
+/* A project's next build is checked out only when its earlier builds have too few jobs left to fill the
+ * slots. */
 static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pending)
 {
     int preparing = 0, ready = 0, gpu_phases = 0;
@@ -134,7 +135,7 @@ static gboolean start_a_job(Scheduler *scheduler)
     for (int i = 0; i < count; i++)
         candidates[i] = active_build_candidate(scheduler->active->pdata[i]);
     const Config *config = scheduler->shared.settings.config;
-    /* With no slots, a fetch still runs here. */
+    /* Even with `slots: 0`, a fetch runs on this machine. */
     Capacity capacity = {MAX(config->slots, 1), (int)g_get_num_processors(), config->memory,
                          backends_spare_capacity(scheduler->shared.backends)};
     PolicyDecision decision = policy_pick_next(candidates, count, &capacity);
@@ -159,7 +160,7 @@ static void close_finished_builds(Scheduler *scheduler)
     }
 }
 
-/* Those with no running cell are not worth waiting for. */
+/* While draining, a build with no running cell is not worth waiting for. */
 static void requeue_idle_builds(const Scheduler *scheduler)
 {
     EACH (ActiveBuild, active, scheduler->active)

@@ -1,4 +1,4 @@
-/* The scheduler's side, which it shares with each open build. */
+/* The state that the scheduler shares with each active build. */
 #pragma once
 
 #include "daemon/scheduler/card_queue.h"

@@ -3,7 +3,8 @@
 #include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/toolchains.h"
 
-/* The very toolchain that the cell has had, or would have here. NULL if this machine cannot say. */
+/* Returns a lock for the exact toolchain that the cell was built with, or would get on this machine. NULL if
+ * this machine cannot tell. */
 static json_t *pin_toolchain(const Job *job, const Pool *pool)
 {
     if (job->kind == JOB_GPU_TEST)
@@ -18,7 +19,8 @@ Worker *submit_job(const SchedulerContext *shared, Submission submission, const 
     g_autoptr(json_t) pins = submission.pool ? pin_toolchain(submission.job, submission.pool) : NULL;
     g_autofree char *lock = pins ? lock_file_to_text(pins) : NULL;
     submission.lock = lock ? lock : submission.lock;
-    /* What is pinned so has been installed once already, by the operator's leave. */
+    /* A node may always install a pinned toolchain, since it has been installed once already, with the
+     * operator's permission. */
     submission.install = lock || (config->install_toolchains && !submission.job->untrusted);
     submission.conda_channel = config->conda_channel;
     submission.nvidia_mirror = config->nvidia_mirror;

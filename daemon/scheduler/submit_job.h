@@ -1,4 +1,4 @@
-/* Hands a job to its back end, with what a node needs to find the job's toolchain. */
+/* Submits a job to its back end, and adds what a node needs to find the job's toolchain. */
 #pragma once
 
 #include "daemon/scheduler/scheduler_context.h"

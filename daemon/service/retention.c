@@ -48,7 +48,7 @@ void retention_choose(GArray *items, const Quota *quota, gint64 now)
     g_array_set_size(items, chosen);
 }
 
-/* Removes one, and may find that it should stay after all, which it says by `needed`. */
+/* Removes one item. If the item must stay after all, the function sets its `needed` instead. */
 typedef gboolean Remover(const RetentionSweep *sweep, RetentionItem *item, gconstpointer context,
                          GError **error);
 
@@ -70,7 +70,8 @@ static gboolean enforce_quota(const RetentionSweep *sweep, const char *what, con
     return TRUE;
 }
 
-/* Its size, and the time of the last change in it. A file with several names is shared out among them. */
+/* Returns the folder's size and the time of its last change. A file with several hard links is divided among
+ * them. */
 static RetentionItem measure_folder(const char *folder, gint64 id)
 {
     RetentionItem item = {.id = id, .time = 1};
@@ -88,8 +89,8 @@ static RetentionItem measure_folder(const char *folder, gint64 id)
     return item;
 }
 
-/* Moves it to the work folder, which each start empties, so that half of a mirror is never left in place.
- * Returns its new path. One that cannot be moved is removed where it is. */
+/* Moves the folder into the work folder, which is emptied at each start, so that half a mirror is never left
+ * in place. Returns the new path. A folder that cannot be moved is removed where it is. */
 static char *move_to_trash(Store *store, const char *folder)
 {
     g_autofree char *work = store_work_folder(store);
@@ -117,8 +118,8 @@ static GPtrArray *list_all_projects(Store *store, GError **error)
     return store_list_projects(store, VISIBILITY_ALL, &(Page){G_MAXINT64, G_MAXINT}, error);
 }
 
-/* The folders are listed first, so that none can belong to a project that is newer than the list of projects.
- */
+/* The folders are listed before the projects, so that a newly added project's folder cannot look like an
+ * orphan. */
 static GStrv find_orphans(Store *store, GError **error)
 {
     g_auto(GStrv) folders = fs_glob(store_folder(store), "{cache,mirrors}/*");
@@ -130,7 +131,7 @@ static GStrv find_orphans(Store *store, GError **error)
         g_hash_table_add(ids, GSIZE_TO_POINTER(project->id));
     g_autoptr(GStrvBuilder) orphans = g_strv_builder_new();
     for (GStrv folder = folders; *folder; folder++) {
-        gint64 id = id_in_name(*folder); /* 0 for those of `heddle run` */
+        gint64 id = id_in_name(*folder); /* 0 for the folders of `heddle run` */
         if (id && !g_hash_table_contains(ids, GSIZE_TO_POINTER(id)))
             g_strv_builder_add(orphans, *folder);
     }
@@ -145,7 +146,7 @@ gboolean retention_move_orphans_to_trash(Store *store, GError **error)
     return orphans != NULL;
 }
 
-/* A poll that was under way when its project was deleted makes the mirror again. */
+/* If a poll is running when its project is deleted, the poll creates the mirror again. */
 static gboolean remove_orphans(const RetentionSweep *sweep, GError **error)
 {
     g_auto(GStrv) orphans = find_orphans(sweep->store, error);
@@ -191,7 +192,8 @@ static gboolean prune_artifacts(const RetentionSweep *sweep, GError **error)
                          remove_artifacts, NULL, error);
 }
 
-/* Any process of this home may be at work in it, `heddle run` too, until the time limit has passed. */
+/* Any process of this home, including `heddle run`, may still use the folder until the time limit has passed
+ * since its last change. */
 static gboolean may_be_in_use(const RetentionSweep *sweep, const RetentionItem *item)
 {
     return sweep->now - item->time < sweep->config->time_limit * MS_PER_SECOND;
