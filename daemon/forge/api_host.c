@@ -3,7 +3,7 @@
 #include "runners/checkout/credentials_change.h"
 #include "runners/checkout/url.h"
 
-/* A local copy, or SSH to the same machine, says nothing of where the forge's API is. */
+/* A move to a local path, or to SSH on the same host, says nothing about where the forge's API is. */
 static gboolean url_implies_api(const char *old_url, const char *new_url)
 {
     g_autoptr(RepoUrl) old = repo_url_parse(old_url, NULL);
@@ -19,8 +19,8 @@ static gboolean keeps_host(const char *from, const char *to)
     return from && to ? address_keeps_host(from, to) : from == to;
 }
 
-/* Whether the API is where the project is. One on a port of its own is, until the project leaves the machine.
- */
+/* Whether the API is on the project's host. An API on another port of that host counts only when the project
+ * moves to another host. */
 static gboolean api_is_on_project_host(const char *api_url, const char *old_default, const char *old_url,
                                        const char *new_url)
 {
@@ -47,7 +47,7 @@ char *api_host_follow(const Forge *before, const char *old_url, const char *new_
     if (follows)
         json_object_set_new(changes, "api_url", json_null());
     const char *chosen = named || follows ? asked->api_url : before->api_url;
-    /* A token that had no API to go to belongs to the first one that is named. */
+    /* If the token had no API address so far, it belongs to the first address that is given. */
     gboolean stays = keeps_host(old_api, chosen ? chosen : new_default) || (!old_api && chosen);
     if (stays || !before->token || json_object_get(changes, "token"))
         return NULL;

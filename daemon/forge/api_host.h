@@ -1,10 +1,10 @@
-/* Keeps a forge's token with the host that it was given for. */
+/* Makes sure that a forge's token is sent only to the host that it was given for. */
 #pragma once
 
 #include "daemon/forge/forge.h"
 
-/* Adds to `changes`, which are meant for forge_change, what must follow from them and from the project's move
- * from `old_url` to `new_url`. An api_url on the project's host goes to the new default. The token is
- * cleared if the API then has another host, unless `changes` has a new token. Returns a warning if it cleared
- * the token, else NULL. The caller frees it. */
+/* `changes` are meant for forge_change, and the project moves from `old_url` to `new_url`. This adds the
+ * changes that must follow. An api_url on the project's host is reset to the new default. If the API then has
+ * another host, the token is cleared, unless `changes` has a new token. Returns a warning if the token was
+ * cleared, else NULL. The caller frees the warning. */
 char *api_host_follow(const Forge *before, const char *old_url, const char *new_url, json_t *changes);

@@ -18,7 +18,7 @@ static const struct {
 };
 
 typedef struct {
-    const char *api_root; /* what follows the server's address, unless api_url ends so already */
+    const char *api_root; /* the path after the server's address; not added if api_url ends with it */
     const char *repositories;
     const char *authorization;
     int description_limit;
@@ -33,7 +33,7 @@ static const StatusApi APIS[] = {
     [FORGE_FORGEJO] = {"/api/v1", "repos", "Authorization: token ", 255, 0},
 };
 
-/* The head gives way, so that the tail is always whole. */
+/* Joins `head` and `tail` in at most `limit` characters. Only `head` is cut. */
 static char *truncate_description(const char *head, const char *tail, int limit)
 {
     g_autofree char *valid = g_utf8_make_valid(head, -1);
@@ -51,7 +51,7 @@ static char *truncate_description(const char *head, const char *tail, int limit)
     return g_string_free(text, FALSE);
 }
 
-/* Unsupported combinations are no part of the score. */
+/* Unsupported cells are not counted. */
 static gint64 count_buildable(const Build *build)
 {
     return build->cells->len - build->counts[CELL_UNSUPPORTED];
@@ -59,14 +59,14 @@ static gint64 count_buildable(const Build *build)
 
 static char *name_cause(const Cause *cause)
 {
-    /* "unknown" would tell less than the line itself. */
+    /* For an unknown category, the log line says more than the word "unknown". */
     const char *name =
         cause->category == CATEGORY_UNKNOWN && cause->text ? cause->text : CATEGORY_NAMES[cause->category];
     gboolean located = cause->where && cause->where->axes->len > 0;
     return g_strconcat(name, located ? " where " : NULL, cause->summary, NULL);
 }
 
-/* A cause that strikes only cells which are allowed to fail is not why the build failed. */
+/* Leaves out the causes whose cells are all allowed to fail, since they did not fail the build. */
 static GPtrArray *find_decisive_causes(const Build *build)
 {
     g_autoptr(GHashTable) required = g_hash_table_new(g_int64_hash, g_int64_equal);
@@ -152,7 +152,8 @@ OutgoingRequest *commit_status_request(const Forge *forge, const Build *build,
     g_autofree char *verdict = commit_status_describe(build, api->description_limit - (int)strlen(prefix));
     g_autofree char *description = g_strconcat(prefix, verdict, NULL);
     g_autofree char *link = g_strdup_printf("%s/#/builds/%" G_GINT64_FORMAT, site, build->id);
-    /* GitLab files a status under a branch that holds the commit, and a fork's commit is on none. */
+    /* GitLab files a status under a branch that holds the commit. A fork's commit is on no branch, so name
+     * its ref. */
     json_t *body = json_pack("{ss ss ss ss ss*}", "state", state, gitlab ? "name" : "context", CONTEXT,
                              "description", description, "target_url", link, "ref",
                              gitlab && status_build->from_fork ? build->ref : NULL);

@@ -1,4 +1,4 @@
-/* A build as a commit status, in each forge's terms and within its limits. */
+/* Describes a build as a commit status, in each forge's format and within its length limit. */
 #pragma once
 
 #include "daemon/forge/forge.h"
@@ -6,8 +6,8 @@
 #include "daemon/store/outbox.h"
 #include "matrix/verdict/build.h"
 
-/* "missing-header where cuda >= 12.9 (12 of 39 cells)", in at most `limit` characters, none of which takes
- * four bytes. The caller frees it. */
+/* Returns a text such as "missing-header where cuda >= 12.9 (12 of 39 cells)". It has at most `limit`
+ * characters, and none that takes four bytes in UTF-8. The caller frees it. */
 char *commit_status_describe(const Build *build, int limit);
 
 /* `site` is the dashboard's address, with no final slash. */

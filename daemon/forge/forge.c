@@ -33,7 +33,7 @@ json_t *forge_to_json(const Forge *forge)
 {
     json_t *json = settings_to_json(forge);
     json_object_update_new(json, json_pack("{ss? ss?}", "secret", forge->secret, "token", forge->token));
-    /* A forge that is read and written again must give the same text, so 0 is left out. */
+    /* Reading a forge and writing it again must give the same text, so a time of 0 is left out. */
     if (forge->secret_changed_at)
         json_object_set_new(json, "secret_changed_at", json_integer(forge->secret_changed_at));
     if (forge->token_changed_at)
@@ -51,7 +51,7 @@ json_t *forge_to_public_json(const Forge *forge, const char *project)
     return json;
 }
 
-/* What is pasted often brings a line end with it, and an empty field of a form means none. */
+/* Pasted text often ends with a line end. An empty field of a form means that there is no value. */
 static char *decode_trimmed(const json_t *json, const char *key)
 {
     g_autofree char *text = decode_text(json, key);

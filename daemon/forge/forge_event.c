@@ -110,7 +110,7 @@ char *forge_event_skip_reason(const ForgeEvent *event, const Forge *forge)
     case FORGE_EVENT_SCHEDULE:
         return NULL;
     case FORGE_EVENT_TAG:
-        /* A release's commit often says [skip ci], so that only its tag is built. */
+        /* [skip ci] is ignored here: a release's commit often has it, so that only the tag is built. */
         return unless_admitted(forge ? forge->tags : NULL, event->ref + strlen(TAG_PREFIX), "tag", "tags");
     case FORGE_EVENT_PUSH:
         return event->skip

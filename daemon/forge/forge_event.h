@@ -1,4 +1,4 @@
-/* Something that happened in a repository, in words that are the same for every forge. */
+/* An event in a repository, such as a push, in a form that is the same for every forge. */
 #pragma once
 
 #include "daemon/forge/forge.h"
@@ -9,7 +9,7 @@ typedef enum {
     FORGE_EVENT_PING,
     FORGE_EVENT_DELETION, /* of a branch or tag */
     FORGE_EVENT_CLOSING,  /* of a pull request */
-    /* The rest ask for a build, and are named as in a tier's `on`. */
+    /* The remaining kinds ask for a build. They have the same names as in a tier's `on`. */
     FORGE_EVENT_PUSH,
     FORGE_EVENT_TAG,
     FORGE_EVENT_PULL_REQUEST,
@@ -18,20 +18,20 @@ typedef enum {
 
 extern const char *const FORGE_EVENT_KIND_NAMES[];
 
-/* Any pointer may be NULL, but what asks for a build has its ref and commit. */
+/* Any pointer may be NULL, but an event that asks for a build always has a ref and a commit. */
 typedef struct {
     ForgeEventKind kind;
     char *ref; /* in full */
     char *commit;
     char *before; /* the commit that the ref had */
     char *base;   /* the branch that a pull request is for */
-    char *head;   /* and the one that it is from, unless that is a fork's */
-    char *tier;   /* whose schedule it is */
+    char *head;   /* the branch that a pull request is from, unless it is in a fork */
+    char *tier;   /* the tier whose schedule is due */
     char *title;  /* of the commit or pull request */
     char *sender;
-    char *remark; /* for FORGE_EVENT_OTHER: what it was */
+    char *remark; /* for FORGE_EVENT_OTHER: a description of the event */
     gboolean from_fork;
-    gboolean skip; /* it says [skip ci] */
+    gboolean skip; /* the message or title says [skip ci] */
     gint64 time;   /* when a pull request changed, in seconds since 1970; or 0 */
 } ForgeEvent;
 
@@ -40,12 +40,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForgeEvent, forge_event_free)
 json_t *forge_event_to_json(const ForgeEvent *event);
 ForgeEvent *forge_event_from_json(const json_t *json);
 
-/* A ref's move to a commit, which is NULL or all zeros if it was deleted. */
+/* The event for a ref that moved to `commit`. `commit` is NULL or all zeros if the ref was deleted. */
 ForgeEvent *forge_event_from_ref_move(const char *ref, const char *before, const char *commit);
 /* Whether a message, which may be NULL, holds [skip ci] or the like. */
 gboolean forge_event_says_skip(const char *message);
-/* Takes the title, unless it has one, and any wish to be skipped from a message, which may be NULL. */
+/* Reads a message, which may be NULL. Sets the event's title unless it has one, and sets `skip` if the
+ * message says [skip ci]. */
 void forge_event_read_message(ForgeEvent *event, const char *message);
 
-/* Why it asks for no build of this project, or NULL. `forge` may be NULL. The caller frees it. */
+/* Why the event starts no build of this project, or NULL if it does. `forge` may be NULL. The caller frees
+ * the result. */
 char *forge_event_skip_reason(const ForgeEvent *event, const Forge *forge);

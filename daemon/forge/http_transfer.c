@@ -33,7 +33,7 @@ static size_t on_header(const char *data, G_GNUC_UNUSED size_t one, size_t lengt
 {
     HttpTransfer *transfer = context;
     g_autofree char *line = g_strndup(data, length);
-    /* GitLab's have no prefix. */
+    /* GitLab's headers have no "X-" prefix. */
     const char *name = g_ascii_strncasecmp(line, "X-", 2) == 0 ? line + 2 : line;
     keep_header(name, "Retry-After:", &transfer->retry_after);
     keep_header(name, "RateLimit-Remaining:", &transfer->remaining);

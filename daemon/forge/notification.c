@@ -1,7 +1,7 @@
 #include "daemon/forge/notification.h"
 
 #define MOST_QUOTED_CHARACTERS 500
-/* Slack takes a message a second at each address. */
+/* Slack accepts one message a second at each address. */
 #define SLACK_GAP_MS 1000
 
 static gboolean has_opened(const OutboxMessage *message)

@@ -1,10 +1,10 @@
-/* The news that a regression opened or closed, as plain JSON or as a message for Slack. */
+/* Makes the notification that a regression opened or closed, as plain JSON or as a Slack message. */
 #pragma once
 
 #include "daemon/forge/outgoing_request.h"
 #include "daemon/store/notification_listeners.h"
 #include "daemon/store/outbox.h"
 
-/* `regression` is as the API shows it now, and the message says what it did then. */
+/* `regression` is the regression's current JSON from the API. `message` says which state it had entered. */
 OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
                                       const json_t *regression, const char *site);

@@ -1,9 +1,9 @@
-/* Puts a message of the outbox into words, from what is true now. */
+/* Turns a message of the outbox into an HTTP request, using the store's current data. */
 #pragma once
 
 #include "daemon/forge/outgoing_request.h"
 #include "daemon/store/outbox.h"
 
-/* NULL with no error if there is nothing to say. `site` is the dashboard's address. */
+/* Returns NULL with no error if there is nothing to send. `site` is the dashboard's address. */
 OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,
                                        GError **error);

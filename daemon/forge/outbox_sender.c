@@ -14,7 +14,7 @@
 #define SHUTDOWN_GRACE_MS 2000
 #define LONGEST_GROUP_BACK_OFF_MS (60 * 1000)
 #define LONGEST_BACK_OFF_MS (10 * 60 * 1000)
-/* With the longest back-off this is a week of trying, however long the daemon was down in between. */
+/* At the longest back-off, this is a week of attempts. Time in which the daemon is down does not count. */
 #define MOST_ATTEMPTS 1000
 
 typedef struct {
@@ -33,12 +33,12 @@ typedef struct {
 struct OutboxSender {
     Store *store;
     char *site;
-    CURLM *transfers; /* NULL until the first letter, since starting libcurl takes megabytes */
+    CURLM *transfers; /* NULL until the first request, since starting libcurl takes megabytes */
     int wakeup_fd;    /* an eventfd */
     GThread *thread;
     gint stopping;
-    GHashTable *limit_groups; /* Lane by name */
-    GPtrArray *all_in_flight; /* Sending, in flight */
+    GHashTable *limit_groups; /* LimitGroup, by name */
+    GPtrArray *all_in_flight; /* InFlight */
     gint64 next_check;
 };
 
@@ -96,7 +96,7 @@ static gboolean is_in_flight(const OutboxSender *sender, const OutboxMessage *me
     return FALSE;
 }
 
-/* Returns TRUE if it took over the message. */
+/* Returns TRUE if it took ownership of the message. */
 static gboolean send_if_due(OutboxSender *sender, OutboxMessage *message)
 {
     if (message->due_at > clock_now()) {
@@ -188,7 +188,7 @@ static void collect_responses(OutboxSender *sender)
         SendResult send_result = response_classify(&response);
         record_response(in_flight->message, in_flight->outgoing, &response, send_result);
         pause_limit_group(sender, in_flight, &response, send_result);
-        /* Or a full disk would have the same message sent without end. */
+        /* Without this pause, a full disk would make the same message be sent again and again. */
         if (!save_message(sender, in_flight->message))
             in_flight->limit_group->paused_until = clock_now() + LONGEST_GROUP_BACK_OFF_MS;
         g_ptr_array_remove(sender->all_in_flight, in_flight);

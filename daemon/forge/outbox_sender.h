@@ -1,4 +1,5 @@
-/* A thread that empties the outbox. Each receiver gets one request at a time, and none waits for another. */
+/* A thread that sends the outbox's messages. Each receiver gets one request at a time, and no receiver waits
+ * for another. */
 #pragma once
 
 #include "daemon/store/store.h"
@@ -9,9 +10,9 @@ typedef struct OutboxSender OutboxSender;
 OutboxSender *outbox_sender_new(Store *store);
 /* `site` is the dashboard's address, for links. */
 void outbox_sender_start(OutboxSender *sender, const char *site);
-/* What is still unanswered after a short while stays in the outbox. */
+/* Waits a short while for requests in flight. Messages that are still unanswered then stay in the outbox. */
 void outbox_sender_free(OutboxSender *sender);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutboxSender, outbox_sender_free)
 
-/* Spares a new message the wait for its next look. Any thread may call it. */
+/* Makes the sender check the outbox now. Any thread may call this. */
 void outbox_sender_wake(OutboxSender *sender);

@@ -3,7 +3,7 @@
 #include <curl/curl.h>
 
 #define LONGEST_PAUSE_SECONDS (2 * 3600)
-/* What GitHub asks for when it names no time. */
+/* The pause that GitHub asks for when its response names no time. */
 #define UNSTATED_PAUSE_SECONDS 60
 #define MOST_QUOTED 200
 
@@ -13,7 +13,7 @@ OutgoingRequest *outgoing_request_new(char *url, char *authorization, json_t *bo
     *outgoing = (OutgoingRequest){
         .url = url, .authorization = authorization, .body = encode_document(body), .text = text};
     json_decref(body);
-    /* A forge counts requests by token, and a listener by address. */
+    /* A forge applies its rate limit to each token, and a listener to each address. */
     const char *path = strchr(strstr(url, "://") + strlen("://"), '/');
     g_autofree char *counted = authorization && path
                                    ? g_strdup_printf("%.*s %s", (int)(path - url), url, authorization)
@@ -47,12 +47,13 @@ static gboolean is_rate_limit(const Response *response)
 SendResult response_classify(const Response *response)
 {
     long status = response->status;
-    /* GitLab refuses a pending or running state when the commit is in one already, which is all we want. */
+    /* GitLab refuses a pending or running state if the commit is in one already. That is the state we
+     * want. */
     if (status / 100 == 2 || (status == 400 && strstr(response->body, "Cannot transition status")))
         return SEND_DELIVERED;
     if (status == 0 || status == 401 || status >= 500 || is_rate_limit(response))
         return SEND_UNREACHABLE;
-    /* The rest are mended by a setting, or by waiting, as 409 is. */
+    /* Other statuses, such as 409, can go away with time or after a setting is corrected. */
     return status == 400 || status == 410 || status == 413 || status == 422 ? SEND_REFUSED : SEND_RETRY;
 }
 
@@ -88,7 +89,7 @@ char *response_explain(const Response *response, const OutgoingRequest *outgoing
 {
     g_autoptr(json_t) json = json_loads(response->body, 0, NULL);
     g_autoptr(GString) message = g_string_new(peek_text(json, "message"));
-    /* Some servers quote the token that they did not like. */
+    /* Some servers quote the token that they rejected. */
     if (outgoing->authorization)
         g_string_replace(message, strrchr(outgoing->authorization, ' ') + 1, "***", 0);
     g_autofree char *quoted = g_utf8_make_valid(message->str, MIN((gssize)message->len, MOST_QUOTED));

@@ -1,4 +1,4 @@
-/* One request to a forge or a listener, and what its answer means. */
+/* An HTTP request to a forge or a listener, and how to interpret its response. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -7,12 +7,12 @@ typedef struct {
     char *url;
     char *authorization; /* a whole header, or NULL */
     char *body;          /* JSON */
-    char *text;          /* what it says, in short */
-    char *limit_group;   /* the same for all letters that share a rate limit; holds no secret */
-    int gap_ms;          /* how long its lane rests after it */
+    char *text;          /* a short summary of the body */
+    char *limit_group;   /* the same for all requests that share a rate limit; holds no secret */
+    int gap_ms;          /* how long its limit group waits after this request */
 } OutgoingRequest;
 
-/* Takes over the strings and the body. */
+/* Takes ownership of the strings and the body. */
 OutgoingRequest *outgoing_request_new(char *url, char *authorization, json_t *body, char *text);
 void outgoing_request_free(OutgoingRequest *outgoing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutgoingRequest, outgoing_request_free)
@@ -26,15 +26,15 @@ typedef struct {
 
 typedef enum {
     SEND_DELIVERED,
-    SEND_RETRY,       /* this letter, later */
-    SEND_UNREACHABLE, /* likewise, and the others of its lane would fare no better */
-    SEND_REFUSED,     /* it would never be taken */
+    SEND_RETRY,       /* send this request again later */
+    SEND_UNREACHABLE, /* the same, and other requests of its limit group would fail too */
+    SEND_REFUSED,     /* the receiver will never accept this request */
 } SendResult;
 
 SendResult response_classify(const Response *response);
-/* Until when the receiver wants no more requests, or 0. Times are milliseconds since 1970. */
+/* The time until which the receiver wants no more requests, or 0. Times are milliseconds since 1970. */
 gint64 response_paused_until(const Response *response, gint64 now);
-/* For an answer that is no success: what it said, and what to do. The caller frees it. */
+/* Describes a failed response, and what to do about it. The caller frees the result. */
 char *response_explain(const Response *response, const OutgoingRequest *outgoing);
 
 /* How long to wait after this many failures in a row. */

@@ -11,8 +11,8 @@ struct Poller {
     const Config *config;
     Store *store;
     Scheduler *scheduler;
-    guint timer;      /* 0 once it is stopping */
-    GPtrArray *polls; /* Look, under way */
+    guint timer;      /* 0 once the poller is stopping */
+    GPtrArray *polls; /* RunningPoll */
 };
 
 typedef struct {

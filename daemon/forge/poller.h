@@ -1,4 +1,4 @@
-/* Polls repositories and keeps their schedules, on the default main loop. Git runs in children. */
+/* Polls repositories and runs their schedules, on the default main loop. Git runs in worker processes. */
 #pragma once
 
 #include "daemon/scheduler/scheduler.h"
@@ -6,6 +6,6 @@
 typedef struct Poller Poller;
 
 Poller *poller_new(const Config *config, Store *store, Scheduler *scheduler);
-/* Stops its children, and turns the main loop until they are gone. */
+/* Stops the poller's workers, and runs the main loop until they have ended. */
 void poller_free(Poller *poller);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Poller, poller_free)

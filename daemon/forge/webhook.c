@@ -7,7 +7,7 @@
 
 typedef enum {
     AUTH_BODY_HMAC,    /* "sha256=" and the HMAC of the body */
-    AUTH_PAYLOAD_HMAC, /* the bare HMAC of the JSON, even where that comes in a form */
+    AUTH_PAYLOAD_HMAC, /* the bare HMAC of the JSON, even if the JSON comes in a form */
     AUTH_PLAIN_SECRET, /* the secret itself */
 } WebhookAuth;
 
@@ -22,7 +22,7 @@ static const struct {
     [FORGE_GENERIC] = {AUTH_BODY_HMAC, "X-Hub-Signature-256", "X-Heddle-Event", "Idempotency-Key"},
 };
 
-/* By the body and not its Content-Type, since curl calls whatever it posts a form. */
+/* Looks at the body and not at Content-Type, since curl labels everything that it posts as a form. */
 static gboolean is_form(const GString *body)
 {
     return body->str[strspn(body->str, " \t\r\n")] != '{';
@@ -45,7 +45,8 @@ static char *payload_of(const GString *body)
     return field ? unescape_field(field + strlen(FIELD), strcspn(field, "&") - strlen(FIELD)) : NULL;
 }
 
-/* Digests are compared, and all of each, so that the time taken tells neither a length nor a prefix. */
+/* Compares the digests of the two strings in full, so that the time taken reveals neither a length nor a
+ * prefix. */
 static gboolean same_in_constant_time(const char *expected, const char *given)
 {
     g_autofree char *one = g_compute_checksum_for_string(G_CHECKSUM_SHA256, expected, -1);
@@ -112,7 +113,7 @@ static json_t *read_body(const GString *body, GError **error)
     g_autofree char *payload = payload_of(body);
     if (!payload)
         return read_plain_form(body, error);
-    /* A commit message can hold anything, and must not cost the push its build. */
+    /* A commit message can hold any bytes. Invalid UTF-8 must not keep the push from being built. */
     g_autofree char *valid = g_utf8_make_valid(payload, -1);
     json_error_t problem;
     json_t *json = json_loads(valid, JSON_ALLOW_NUL, &problem);

@@ -31,7 +31,7 @@ static const char *need_hash(const json_t *body, const char *path, GError **erro
     return NULL;
 }
 
-/* What git would read as an expression, such as main~1, names no ref. */
+/* Rejects text that git would read as an expression, such as main~1. */
 static const char *need_ref(const json_t *body, const char *path, GError **error)
 {
     const char *ref = text_at(body, path);
@@ -105,7 +105,8 @@ static ForgeEvent *read_deletion(const json_t *body, GError **error)
 typedef struct {
     const char *namespace;
     const char *number, *commit, *base, *head, *title, *message, *time, *head_repository, *base_repository;
-    const char *state, *former_title, *former_bases[2]; /* the last two only when those were changed */
+    /* The former values are present only after a change. */
+    const char *state, *former_title, *former_bases[2];
 } PullLayout;
 
 static gint64 read_time(const char *text)
@@ -130,7 +131,8 @@ static ForgeEvent *read_pull(const json_t *body, const PullLayout *layout, Forge
         .kind = kind,
         .ref = g_strdup_printf("refs/%s/%" JSON_INTEGER_FORMAT "/head", layout->namespace, number),
         .time = read_time(text_at(body, layout->time)),
-        /* Whatever does not show that it comes from the repository itself is a fork's. */
+        /* A pull request counts as a fork's unless the body shows that it comes from the repository
+         * itself. */
         .from_fork = !json_is_integer(head_repository) ||
                      !json_equal(head_repository, member(body, layout->base_repository)),
     };
@@ -154,7 +156,7 @@ static gboolean is_one_of(const char *action, const char *const *actions)
     return action && g_strv_contains(actions, action);
 }
 
-/* Whether an edit may ask for a build that the pull request has not had. */
+/* Whether an edit may call for a new build: it changed the base branch, or a title that said [skip ci]. */
 static gboolean edit_matters(const json_t *body, const PullLayout *layout)
 {
     if (is_one_of(text_at(body, layout->state), (const char *[]){"closed", "merged", NULL}))
@@ -189,7 +191,8 @@ static ForgeEvent *read_pull_request(const json_t *body, GError **error)
     if (!is_one_of(action, NEW_CODE) && !(g_strcmp0(action, "edited") == 0 && edit_matters(body, &LAYOUT)))
         return other_event("the pull request action", action);
     ForgeEvent *forge_event = read_pull(body, &LAYOUT, FORGE_EVENT_PULL_REQUEST, error);
-    /* On Gitea any reader can open one with no fork and no branch, by a push to refs/for/BRANCH. */
+    /* On Gitea, any reader can open a pull request with no fork and no branch, by a push to
+     * refs/for/BRANCH. */
     if (forge_event && g_strcmp0(text_at(body, "pull_request.head.ref"), forge_event->ref) == 0)
         forge_event->from_fork = TRUE;
     return forge_event;

@@ -1,4 +1,4 @@
-/* Reads the bodies that forges send. No address in one is ever used. */
+/* Parses the JSON bodies of webhooks. No URL in a body is ever used. */
 #pragma once
 
 #include "daemon/forge/forge_event.h"

@@ -1,4 +1,4 @@
-/* How a project's branches and tags stand. */
+/* Routes for the state of a project's branches and tags: the list, trends, support table and badge. */
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"

@@ -8,7 +8,7 @@
 #include "daemon/store/comparisons.h"
 #include "matrix/model/each.h"
 
-/* Each of the Builds as JSON, with what history says of it. */
+/* Returns the JSON of each Build, with the details from the project's history added. */
 static GPtrArray *describe(const Request *request, const GPtrArray *builds, GError **error)
 {
     g_autoptr(GPtrArray) described = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
@@ -91,7 +91,7 @@ static gboolean trigger_build(Request *request, GError **error)
                           error);
 }
 
-/* The build, if the request may start and stop those of its project. */
+/* Returns the build, if the request may start and stop builds of its project. */
 static Build *find_to_control(const Request *request, gint64 id, GError **error)
 {
     g_autoptr(Build) build = find_build(request, id, error);

@@ -6,7 +6,8 @@
 
 /* A body that comes at least this fast never runs out of time. */
 #define SLOWEST_BYTES_PER_SECOND (16 * 1024)
-/* Bodies are held in memory, and a webhook's is read before its signature can be checked. */
+/* The limit for all bodies together. They are held in memory, and a webhook's body is read before its
+ * signature can be checked. */
 #define MOST_BODY_MIB 256
 
 typedef enum {
@@ -19,7 +20,7 @@ typedef enum {
 
 struct ConnectionLimiter {
     GMutex lock;
-    GQueue clients; /* all but those that were turned away */
+    GQueue clients; /* all but the rejected ones */
     gint64 request_seconds, body_bytes, rejected;
     guint timer;
 };
@@ -32,7 +33,7 @@ struct ClientConnection {
     gint64 deadline, body_bytes;
 };
 
-/* The server's thread then finds the connection closed. */
+/* Shuts the socket down. The server's thread then finds the connection closed. */
 G_GNUC_PRINTF(3, 4) static void reject(ClientConnection *client, unsigned status, const char *format, ...)
 {
     va_list arguments;
@@ -45,7 +46,7 @@ G_GNUC_PRINTF(3, 4) static void reject(ClientConnection *client, unsigned status
         g_strdup_printf("HTTP/1.1 %u %s\r\nConnection: close\r\nContent-Type: application/problem+json\r\n"
                         "Content-Length: %zu\r\n\r\n%s",
                         status, MHD_get_reason_phrase_for(status), strlen(body), body);
-    /* A client that keeps a connection for later expects no answer on it. */
+    /* A client that keeps an idle connection open expects no reply on it. */
     if (client->phase != PHASE_BETWEEN_REQUESTS) {
         send(client->socket, reply, strlen(reply), MSG_DONTWAIT | MSG_NOSIGNAL);
         client->limiter->rejected++;
@@ -88,7 +89,8 @@ void connection_limiter_free(ConnectionLimiter *limiter)
     g_free(limiter);
 }
 
-/* Joining at the end keeps those that await a request in the order of their waiting. */
+/* The client goes to the end of the queue, so that waiting clients stay sorted by how long they have
+ * waited. */
 static void await_request(ClientConnection *client, ConnectionPhase phase)
 {
     client->phase = phase;
@@ -112,7 +114,7 @@ ClientConnection *connection_limiter_admit(ConnectionLimiter *limiter, int socke
     return client;
 }
 
-/* Returns whether it was still there. */
+/* Returns FALSE if the client had been rejected already. */
 static gboolean unlink_client(ClientConnection *client)
 {
     client->limiter->body_bytes -= client->body_bytes;

@@ -1,5 +1,6 @@
-/* Keeps clients that are slow, or many, from shutting others out. libmicrohttpd times only silence, and
- * leaves a connection past its limit unanswered. */
+/* Limits the number of connections and the time that a request may take, so that slow or many clients cannot
+ * shut others out. libmicrohttpd only times out silence, and leaves a connection past its limit
+ * unanswered. */
 #pragma once
 
 #include <glib.h>
@@ -15,12 +16,13 @@ ConnectionLimiter *connection_limiter_new(gint64 request_seconds);
 void connection_limiter_free(ConnectionLimiter *limiter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConnectionLimiter, connection_limiter_free)
 
-/* With no room, whoever has gone longest without sending a request is turned away, which may be this one. */
+/* At the limit, rejects the connection that has waited longest without sending a request. That may be the new
+ * one. */
 ClientConnection *connection_limiter_admit(ConnectionLimiter *limiter, int socket);
-/* Before the socket is closed. */
+/* Call this before the socket is closed. */
 void connection_limiter_remove(ClientConnection *client);
 
-/* These follow a request's way. Each that can returns FALSE if the connection has been turned away. */
+/* Call these as a request progresses. The first three return FALSE if the connection has been rejected. */
 gboolean connection_limiter_got_head(ClientConnection *client);
 gboolean connection_limiter_got_body(ClientConnection *client, gsize length);
 gboolean connection_limiter_got_all(ClientConnection *client);

@@ -1,4 +1,4 @@
-/* What the daemon says of itself. */
+/* Routes about the daemon itself: health, metrics, toolchains and the OpenAPI document. */
 #include "daemon/http/metrics.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -17,7 +17,7 @@ static gboolean list_toolchains(Request *request, GError **error)
     json_t *toolchains = toolchain_query_list(request->shared->config, error);
     if (!toolchains)
         return FALSE;
-    /* The machine's folders are the operator's business. */
+    /* Only an admin of the whole daemon may see the machine's folders. */
     if (!request_allow(request, SCOPE_ADMIN, 0, NULL)) {
         size_t i;
         json_t *toolchain;

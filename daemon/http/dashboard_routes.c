@@ -1,4 +1,4 @@
-/* The dashboard's files. */
+/* Serves the dashboard's files. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 
@@ -14,7 +14,7 @@ static const struct {
     {".svg", "image/svg+xml"},
 };
 
-/* Nothing inline, nothing from another host, and no way for a script to turn text into markup. */
+/* Allows nothing inline, nothing from another host, and no way for a script to turn text into markup. */
 #define DASHBOARD_POLICY                                                                                   \
     "default-src 'self'; base-uri 'none'; object-src 'none'; frame-ancestors 'none'; form-action 'none'; " \
     "require-trusted-types-for 'script'; trusted-types 'none'"

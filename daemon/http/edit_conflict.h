@@ -1,4 +1,5 @@
-/* The `expected` member of a change, with which a client avoids overwriting what it has not seen. */
+/* Checks the `expected` member of a change. A client sends it to avoid overwriting an edit that it has not
+ * seen. */
 #pragma once
 
 #include "matrix/model/json_codec.h"

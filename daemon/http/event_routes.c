@@ -1,4 +1,4 @@
-/* Changes of state and growing logs, as server-sent events. */
+/* Routes that stream state changes and growing logs, as server-sent events. */
 #include "daemon/http/event_streams.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/routes.h"
@@ -10,7 +10,8 @@
 #define LOG_EVENT_BYTES (64 * 1024)
 #define LONGEST_CHARACTER 4
 
-/* Where the client left off: a browser that reconnects sends the header, with the query that it first had. */
+/* Reads where the client left off. The header wins over the parameter, since a browser that reconnects sends
+ * the header together with its original query. */
 static gboolean read_cursor(const Request *request, const char *parameter, gint64 *position, GError **error)
 {
     return query_filters_parse_number(parameter, request_parameter(request, parameter), position, error) &&
@@ -65,7 +66,7 @@ typedef struct {
     gint64 offset;
 } LogCursor;
 
-/* Without a last character whose other bytes are still to come. */
+/* Returns the length without a final UTF-8 character that is still incomplete. */
 static gsize whole_characters(const char *bytes, gsize length)
 {
     for (gsize tail = 1; tail < LONGEST_CHARACTER && tail <= length; tail++)
@@ -75,7 +76,7 @@ static gsize whole_characters(const char *bytes, gsize length)
     return length;
 }
 
-/* A stored log is read a chunk at a time, and a character may lie across two. */
+/* A stored log is read one chunk at a time, and a character may span two chunks. */
 static gssize read_across_chunks(LogReader *reader, gint64 offset, char *bytes)
 {
     gssize length = 0, got = 1;

@@ -5,7 +5,8 @@
 
 /* Half of the server's connections, so that other requests still get through. */
 #define MAX_STREAMS 256
-/* For one token, and for all who have none, so that neither can shut the others out. */
+/* The limit for each token, and for all clients with no token together, so that none can shut the others
+ * out. */
 #define MAX_STREAMS_EACH 128
 #define TICK_MS 200
 /* A sleeping connection does not notice that its client has gone until it is written to. */
@@ -17,14 +18,14 @@ struct EventStreams {
     GMutex lock;
     GCond one_ended;
     GPtrArray *sleeping; /* MHD_Connection */
-    guint tick;          /* while any sleeps */
-    GPtrArray *open;     /* Stream */
+    guint tick;          /* a timer, while any stream sleeps */
+    GPtrArray *open;     /* EventStream */
     gboolean closed;
 };
 
 typedef struct {
     EventStreams *streams;
-    const Request *request; /* which lasts as long as anything is read */
+    const Request *request; /* valid for as long as the stream is read */
     gint64 token;           /* or 0 */
     StreamSource source;
     gpointer state;
@@ -157,7 +158,7 @@ gboolean reply_stream(Request *request, StreamSource source, gpointer state, GEr
         return FALSE;
     }
     EventStream *stream = g_new(EventStream, 1);
-    /* The first words make proxies pass on the head at once. */
+    /* Sending some text at once makes proxies pass on the response's headers without delay. */
     *stream = (EventStream){streams, request,
                             token,   source,
                             state,   g_string_new("retry: 1000\n\n"),

@@ -5,8 +5,8 @@
 
 #define QUERY_LIFETIME (G_TIME_SPAN_SECOND)
 
-/* One thread at a time asks the driver, and the others take the last answer: a driver that hangs must not
- * hold up the whole server. */
+/* Only one thread at a time queries the driver, and the others use the last answer. A driver that hangs must
+ * not block the whole server. */
 static json_t *query_cards_cached(void)
 {
     static GMutex asking, guard;

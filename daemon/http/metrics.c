@@ -46,7 +46,7 @@ static void append_sample(GString *text, const json_t *sample)
 
 static double resident_bytes(void)
 {
-    /* In pages: mapped, then resident. */
+    /* The first two numbers are the mapped and the resident size, in pages. */
     g_autofree char *statm = NULL;
     const char *resident =
         g_file_get_contents("/proc/self/statm", &statm, NULL, NULL) ? strchr(statm, ' ') : NULL;
@@ -56,7 +56,7 @@ static double resident_bytes(void)
 static int count_descriptors(void)
 {
     g_autoptr(GDir) descriptors = g_dir_open("/proc/self/fd", 0, NULL);
-    int count = -1; /* the listing has one of its own */
+    int count = -1; /* not counting the descriptor of this listing */
     while (descriptors && g_dir_read_name(descriptors))
         count++;
     return count;

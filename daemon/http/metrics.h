@@ -1,4 +1,4 @@
-/* The daemon's figures, as Prometheus reads them. */
+/* Serves the daemon's metrics in Prometheus's text format. */
 #pragma once
 
 #include "daemon/http/request.h"

@@ -1,4 +1,4 @@
-/* What goes out: the outbox, and the listeners that notifications are for. */
+/* Routes for the outbox, and for the listeners that get notifications. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/notification_listeners.h"
@@ -18,7 +18,8 @@ static gboolean add_listener(Request *request, GError **error)
 {
     static const BodyField FIELDS[] = {{"url", JSON_STRING, TRUE}, {"format", JSON_STRING, FALSE}, {0}};
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
-    /* An address can name any server that the daemon can reach, so it is the operator's to choose. */
+    /* An address can name any server that the daemon can reach, so only an admin of the whole daemon may set
+     * it. */
     g_autoptr(json_t) body = project && request_allow(request, SCOPE_ADMIN, 0, error)
                                  ? request_object(request, FIELDS, error)
                                  : NULL;

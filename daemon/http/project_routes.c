@@ -19,7 +19,8 @@ static gboolean take_recipe(Project *project, const char *text, GError **error)
     return recipe || !text;
 }
 
-/* NULL leaves it to the remote. The pattern finds what git allows in no branch's name. */
+/* A NULL name means the remote's default branch. FORBIDDEN matches what git does not allow in a branch's
+ * name. */
 static gboolean take_default_branch(Project *project, const char *name, GError **error)
 {
     static const char FORBIDDEN[] =
@@ -32,7 +33,7 @@ static gboolean take_default_branch(Project *project, const char *name, GError *
                        "refs/heads/; null follows the remote's HEAD");
 }
 
-/* Takes over the text, which may be NULL. */
+/* Takes ownership of the text, which may be NULL. */
 static void add_warning(json_t *warnings, char *text)
 {
     if (text)
@@ -40,8 +41,8 @@ static void add_warning(json_t *warnings, char *text)
     g_free(text);
 }
 
-/* These go together, since credentials belong to a host and an address may hold a login. Either may be NULL.
- */
+/* The address and the credentials change together, since credentials belong to a host and an address may hold
+ * a login. `url` and `changes` may each be NULL. */
 static gboolean take_address_and_credentials(Project *project, const char *url, const json_t *changes,
                                              json_t *warnings, GError **error)
 {
@@ -72,7 +73,7 @@ static gboolean check_forge(const Request *request, const Forge *before, const j
         {"type", JSON_STRING, FALSE}, {"secret", JSON_STRING, FALSE}, {"api_url", JSON_STRING, FALSE},
         {"repo", JSON_STRING, FALSE}, {"token", JSON_STRING, FALSE},  {"branches", JSON_ARRAY, FALSE},
         {"tags", JSON_ARRAY, FALSE},  {"poll", JSON_INTEGER, FALSE},  {0}};
-    /* It says where requests and the token go, so it is the operator's to choose. */
+    /* api_url decides where requests and the token go, so only an admin of the whole daemon may change it. */
     const char *api_url = peek_text(changes, "api_url");
     gboolean redirects =
         json_object_get(changes, "api_url") && g_strcmp0(api_url, before ? before->api_url : NULL) != 0;
@@ -80,7 +81,8 @@ static gboolean check_forge(const Request *request, const Forge *before, const j
            (!redirects || request_allow(request, SCOPE_ADMIN, 0, error));
 }
 
-/* `asked` is NULL if the request says nothing of the forge, which must still follow the project's address. */
+/* `asked` is NULL if the request does not mention the forge. The forge must then still follow a change of the
+ * project's address. */
 static gboolean take_forge(const Request *request, Project *project, const char *old_url, json_t *asked,
                            json_t *warnings, GError **error)
 {
@@ -110,11 +112,13 @@ static gboolean reply_project(Request *request, unsigned status, const Project *
     return reply_json(request, status, json);
 }
 
-/* Saves the project with those of its fields that the body has, and adds to `warnings` what that dropped. */
+/* Applies the body's fields to the project, and saves it. Adds a warning for each credential or token that
+ * the change dropped. */
 static gboolean save(Request *request, Project *project, const json_t *body, json_t *warnings, GError **error)
 {
     const char *url = peek_text(body, "url");
-    /* A URL can name any repository that the daemon can read, so it is the operator's to choose. */
+    /* A URL can name any repository that the daemon can read, so only an admin of the whole daemon may set
+     * it. */
     if (url && (!request_allow(request, SCOPE_ADMIN, 0, error) || !checkout_check_url(url, error)))
         return FALSE;
     g_autofree char *old_url = project->url ? checkout_public_url(project->url) : NULL;
@@ -131,7 +135,7 @@ static gboolean save(Request *request, Project *project, const json_t *body, jso
            store_save_project(request->store, project, error);
 }
 
-/* Those that both adding and changing a project take. */
+/* The fields that adding a project and changing a project have in common. */
 #define SETTING_FIELDS                                                                                 \
     {"recipe", JSON_STRING, FALSE}, {"public", JSON_TRUE, FALSE}, {"credentials", JSON_OBJECT, FALSE}, \
         {"auto_bisect", JSON_TRUE, FALSE}, {"forge", JSON_OBJECT, FALSE},                              \

@@ -7,7 +7,7 @@ Range range_parse(const char *header, gint64 size)
         !g_regex_match_simple("\\Abytes=(\\d+-\\d*|-\\d+)\\z", header, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return whole;
 
-    /* Numbers too large for us come back as the largest, which means the same here. */
+    /* A number that overflows is read as G_MAXINT64, which has the same effect here. */
     const char *first = strchr(header, '=') + 1, *last = strchr(header, '-') + 1;
     gint64 start = g_ascii_strtoll(first, NULL, 10),
            end = *last ? g_ascii_strtoll(last, NULL, 10) : G_MAXINT64;

@@ -1,4 +1,4 @@
-/* The Range header of RFC 9110, for one range of bytes. */
+/* Parses the Range header of RFC 9110, for one range of bytes. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* Regressions, and the bisects that narrow them. */
+/* Routes for regressions, and for the bisects that narrow them. */
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -123,7 +123,8 @@ static gint64 start_along_axis(const Request *request, const json_t *body, const
                              selector_find(values, axis)->values, !json_is_array(given), error);
 }
 
-/* The cell that the body names, or one of its regression's latest, if the request may build it. */
+/* Returns the cell that the body names, or else one of the latest cells of the body's regression. The request
+ * must be allowed to trigger builds of its project. */
 static Cell *find_bisect_cell(const Request *request, const json_t *body, GError **error)
 {
     gint64 id = decode_integer(body, "cell");

@@ -4,7 +4,7 @@
 
 #define ENTRIES 16
 #define MAX_BODY_BYTES (128 * 1024)
-/* A mute ends, and the queue pauses, without a write. */
+/* Replies also expire by age, since a mute can end and the queue can pause with no write to the store. */
 #define LIFETIME G_TIME_SPAN_SECOND
 
 typedef struct {
@@ -46,7 +46,7 @@ static char *key_of(const Request *request)
     g_string_append_printf(key, " %" G_GINT64_FORMAT, request->visibility);
     GHashTableIter parameters;
     const char *name, *value;
-    /* The lengths keep a value from passing for more parameters. */
+    /* The lengths are included so that a value cannot look like further parameters. */
     for (g_hash_table_iter_init(&parameters, request->query);
          g_hash_table_iter_next(&parameters, (gpointer *)&name, (gpointer *)&value);)
         g_string_append_printf(key, " %zu:%s %zu:%s", strlen(name), name, strlen(value), value);
@@ -75,7 +75,7 @@ gboolean reply_cached(Request *request, DocumentFinder *find, GError **error)
 {
     ReplyCache *cache = request->shared->replies;
     g_autofree char *key = key_of(request);
-    /* It is read first, so that a write while the reply is made outdates that. */
+    /* Read the version first, so that a write during `find` makes the cached reply out of date. */
     guint version = store_version(request->store);
     gboolean stable = version != STORE_CHANGING;
     char *body = stable ? look_up(cache, key, version) : NULL;

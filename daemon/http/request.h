@@ -13,7 +13,7 @@
 typedef struct EventStreams EventStreams;
 typedef struct ReplyCache ReplyCache;
 
-/* What handlers work with. */
+/* The parts of the daemon that all handlers share. */
 typedef struct {
     const Config *config;
     Store *store;
@@ -30,7 +30,7 @@ typedef struct Request Request;
 typedef gboolean Handler(Request *request, GError **error);
 
 typedef enum {
-    ACCESS_PUBLIC, /* works with no token, on what the request's sight shows */
+    ACCESS_PUBLIC, /* needs no token; shows only what is visible to the request */
     ACCESS_TOKEN,  /* refused with no token, before the body is read; the handler checks the scope */
 } Access;
 
@@ -39,7 +39,8 @@ typedef struct {
     const char *path; /* "*" stands for one segment, and a final "**" for all the rest */
     Handler *handle;
     Access access;
-    /* The query parameters that it knows, with spaces between; "axis.*" is any that starts so. */
+    /* The query parameters that the route accepts, separated by spaces. "axis.*" matches any with that
+     * prefix. */
     const char *parameters;
     gsize max_body; /* 0 for the usual limit */
 } Route;
@@ -65,7 +66,7 @@ const char *request_parameter(const Request *request, const char *name);
 /* Checks that the parameter, if given, is one of the names. */
 gboolean request_check_choice(const Request *request, const char *parameter, const char *const *names,
                               GError **error);
-/* An argument as an id; 0, which nothing has, if it is none. */
+/* Reads a route argument as an id. Returns 0, which no row has, if the argument is not an id. */
 gint64 request_id(const Request *request, int argument);
 /* Reads `limit` and `cursor`. */
 gboolean request_page(const Request *request, Page *page, GError **error);
@@ -76,14 +77,16 @@ typedef struct {
     gboolean required;
 } BodyField;
 
-/* The body, which must be an object with only these fields; a field with no name ends them. Null is taken for
- * any field that is not required, and no body for an empty object. The caller owns it. */
+/* Parses the body, which must be a JSON object with only these fields. A field with no name ends `fields`. A
+ * field that is not required may be null. An empty body counts as an empty object. The caller owns the
+ * result. */
 json_t *request_object(const Request *request, const BodyField *fields, GError **error);
 gboolean request_check_fields(const json_t *object, const BodyField *fields, GError **error);
-/* Whether the name is fit for a project or a token. */
+/* Checks that the name is valid for a project or a token. */
 gboolean request_check_name(const char *name, GError **error);
 
-/* Whether the token has this scope on the project with that id, or with 0 on the whole daemon. */
+/* Checks that the token has this scope on the project. If `project` is 0, it needs the scope on the whole
+ * daemon. */
 gboolean request_allow(const Request *request, TokenScope scope, gint64 project, GError **error);
-/* The project, if it is in sight and the request has this scope on it. */
+/* Returns the project, if it is visible and the request has this scope on it. */
 Project *request_project(const Request *request, const char *name, TokenScope scope, GError **error);

@@ -16,7 +16,7 @@ static char *unescape(const char *text, gsize length)
     return plain && g_utf8_validate(plain, -1, NULL) ? g_steal_pointer(&plain) : NULL;
 }
 
-/* What the stars stand for, or NULL if the path does not fit. */
+/* Returns the parts of the path that the stars match, or NULL if the path does not match. */
 static GStrv match_path(const char *pattern, const char *path)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
@@ -61,7 +61,7 @@ static enum MHD_Result take_parameter(void *context, G_GNUC_UNUSED enum MHD_Valu
                                     request->route->parameters ? request->route->parameters : "none");
     else if (g_hash_table_contains(request->query, name))
         complaint = g_strdup_printf("the parameter \"%s\" is given twice", name);
-    else if (*text) /* an empty filter, as a form sends it, is no filter */
+    else if (*text) /* a form sends an unused filter as an empty value */
         g_hash_table_insert(request->query, g_steal_pointer(&name), g_steal_pointer(&text));
     if (complaint)
         reply_problem(request, MHD_HTTP_BAD_REQUEST, complaint);

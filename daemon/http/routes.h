@@ -1,4 +1,5 @@
-/* Finds the route of a request. Each file of handlers has a table, which a row with no method ends. */
+/* Finds the route of a request. Each file of handlers has a table of routes, which ends with a row that has
+ * no method. */
 #pragma once
 
 #include "daemon/http/request.h"
@@ -22,6 +23,6 @@ extern const Route GPU_ROUTES[];
 extern const Route TEST_HISTORY_ROUTES[];
 extern const Route SESSION_ROUTES[];
 
-/* Sets the request's route, arguments and query; or else replies with why not, and returns FALSE. `path` is
- * still escaped. */
+/* Sets the request's route, arguments and query. If that fails, it replies with the reason and returns FALSE.
+ * `path` is still escaped. */
 gboolean routes_match(Request *request, const char *method, const char *path);

@@ -1,4 +1,4 @@
-/* A secret goes in, and no route gives it back. */
+/* Routes for a project's secrets. No route returns a secret's value. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/secrets.h"

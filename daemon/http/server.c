@@ -8,7 +8,7 @@
 #include <gio/gio.h>
 
 #define THREADS 4
-/* With room for those that the door is turning away. */
+/* The extra connections are for those that the limiter is rejecting. */
 #define MAX_CONNECTIONS (MAX_OPEN_CONNECTIONS + 128)
 #define IDLE_SECONDS 60
 #define USUAL_MAX_BODY (1024 * 1024)
@@ -20,7 +20,7 @@ struct Server {
 
 static void reply_error(Request *request, const GError *error)
 {
-    /* Someone with no token learns nothing of what exists, and is told what would help. */
+    /* A client with no token must not learn what exists. It is told to send a token. */
     if (!request->token && heddle_error_code(error) == HEDDLE_ERROR_NOT_FOUND &&
         g_str_has_prefix(request->route->path, API))
         reply_problem(request, MHD_HTTP_UNAUTHORIZED,
@@ -136,7 +136,7 @@ static enum MHD_Result on_request(void *shared, struct MHD_Connection *connectio
         if (!request->response)
             return MHD_YES;
     } else if (*piece_size > 0) {
-        /* What is thrown away earns no time, so a body with no end meets the deadline. */
+        /* Discarded bytes do not extend the deadline, so an endless body runs out of time. */
         if (!connection_limiter_got_body(client, request->response ? 0 : *piece_size))
             return MHD_NO;
         if (!request->response && check_size(request, request->body->len + *piece_size, &error))
@@ -153,7 +153,8 @@ static enum MHD_Result on_request(void *shared, struct MHD_Connection *connectio
     return send_reply(request);
 }
 
-/* Unescaped before routing, %2F would split a segment and %00 would cut the path short. */
+/* The path stays escaped until it is routed. Otherwise %2F would split a segment, and %00 would cut the path
+ * short. */
 static size_t leave_escaped(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct MHD_Connection *connection,
                             char *text)
 {

@@ -8,7 +8,7 @@
  * alone would trust every other port and subdomain. */
 #define DASHBOARD_HEADER "X-Heddle-Dashboard"
 
-/* Cookies know no ports, so two daemons on one machine need two names. */
+/* Browsers do not separate cookies by port, so two daemons on one machine need different cookie names. */
 static char *cookie_name(const Request *request)
 {
     const char *host = request_header(request, "Host");
@@ -21,7 +21,7 @@ static const char *cookie_of(const Request *request)
     return MHD_lookup_connection_value(request->connection, MHD_COOKIE_KIND, name);
 }
 
-/* With no Path, the browser takes the API's own, under whatever prefix a proxy has put before it. */
+/* The cookie has no Path, so the browser uses the API's path, including any prefix that a proxy adds. */
 static void set_cookie(Request *request, const char *secret, int days)
 {
     g_autofree char *name = cookie_name(request);

@@ -3,11 +3,11 @@
 
 #include "daemon/http/request.h"
 
-/* What follows the dashboard's address in a link that signs in, up to the code. A browser sends nothing after
- * the "#" to a server, so no proxy logs the code. */
+/* The part of a sign-in link between the dashboard's address and the code. A browser sends nothing after the
+ * "#" to a server, so no proxy logs the code. */
 #define SIGN_IN_PATH "/#/sign-in?code="
 
-/* Gives the request its cookie's token. A session that has ended counts as none, so that public pages still
+/* Sets the request's token from its cookie. An ended session counts as no session, so that public pages still
  * show. Fails for a write that another site could have made the browser send. */
 gboolean session_authenticate(Request *request, GError **error);
 

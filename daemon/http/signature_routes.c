@@ -1,4 +1,4 @@
-/* Have we seen this before? */
+/* Routes for signatures: their history and notes, search, explain and reclassify. */
 #include "daemon/http/edit_conflict.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
@@ -9,7 +9,7 @@
 #define MAX_LOG_BYTES (32 * 1024 * 1024)
 #define MAX_NOTE_BYTES 10000
 #define MAX_TERMS 32
-/* The index is of trigrams. */
+/* The search index holds trigrams, so it cannot find a shorter term. */
 #define SHORTEST_TERM 3
 
 static gboolean list_signatures(Request *request, GError **error)
@@ -33,7 +33,8 @@ static gboolean show_signature(Request *request, GError **error)
     return signature && reply_json(request, MHD_HTTP_OK, signature);
 }
 
-/* Words and "phrases". Those too short to look up are left out, so that a pasted line finds itself. */
+/* Splits the query into words and "quoted phrases". Terms that are too short to look up are dropped, so that
+ * a search for a pasted log line finds that line. */
 static GStrv split_terms(const char *query, GError **error)
 {
     g_autoptr(GRegex) term = g_regex_new("(?|\"([^\"]*)\"|([^\\s\"]+))", 0, 0, NULL);
@@ -105,7 +106,7 @@ static gboolean annotate(Request *request, GError **error)
     return note && reply_json(request, MHD_HTTP_OK, note);
 }
 
-/* Null for a signature that is new to us. */
+/* Returns JSON's null if the signature has not been seen before. */
 static json_t *find_history(const Request *request, const Failure *failure, gint64 project, GError **error)
 {
     if (failure->category == CATEGORY_UNKNOWN)

@@ -18,7 +18,7 @@ static void on_answer(G_GNUC_UNUSED GObject *child, GAsyncResult *result, gpoint
     *(GAsyncResult **)destination = g_object_ref(result);
 }
 
-/* Handlers have no main loop, so this turns one of its own. */
+/* A handler's thread has no main loop, so this function runs its own. */
 static char *await_output(GSubprocess *child)
 {
     g_autoptr(GMainContext) context = g_main_context_new();

@@ -1,8 +1,8 @@
-/* The daemon's toolchains, for its handlers. */
+/* Lists the daemon's toolchains for HTTP handlers. */
 #pragma once
 
 #include "daemon/config/config.h"
 
-/* As `heddle toolchain list --json` prints them; the caller owns the document. Finding them runs compilers,
- * so a child does it, under a deadline, and its answer serves for a few seconds. */
+/* Returns what `heddle toolchain list --json` prints. The caller owns the document. Finding toolchains runs
+ * compilers, so a child process does it under a deadline, and the answer is cached for a few seconds. */
 json_t *toolchain_query_list(const Config *config, GError **error);

@@ -1,5 +1,5 @@
-/* What comes in from a forge. Taking a delivery is one transaction, with no git and no network in it, so the
- * answer is quick and means that nothing can be lost any more. */
+/* Routes for webhooks and their deliveries. A delivery is handled in one transaction, with no git and no
+ * network. So the reply is quick, and once it is sent the delivery cannot be lost. */
 #include "daemon/forge/webhook.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -11,7 +11,7 @@ static const char *header_of(gconstpointer request, const char *name)
     return request_header(request, name);
 }
 
-/* Whoever lacks the secret learns nothing, not even whether the project exists. */
+/* A sender without the secret learns nothing, not even whether the project exists. */
 static Project *find_signed_project(const Request *request, const Webhook *webhook, GError **error)
 {
     g_autoptr(GError) problem = NULL;
@@ -38,7 +38,7 @@ static gboolean handle_delivery(Request *request, const Project *project, Delive
         return FALSE;
     scheduler_wake(request->shared->scheduler);
     outbox_sender_wake(request->shared->outbox_sender);
-    /* A round frees the ref's part of the cache. */
+    /* A sweep frees the cache of the deleted branch or closed pull request. */
     if (delivery->forge_event && (delivery->forge_event->kind == FORGE_EVENT_DELETION ||
                                   delivery->forge_event->kind == FORGE_EVENT_CLOSING))
         janitor_sweep(scheduler_janitor(request->shared->scheduler));
