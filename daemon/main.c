@@ -12,7 +12,7 @@
 static const struct {
     const char *name;
     Command *run;
-    const char *summary; /* NULL for a role in which Heddle, or a shell, starts it */
+    const char *summary; /* NULL for a hidden command, which Heddle itself or a shell starts */
 } COMMANDS[] = {
     {"run", command_run, "Build a project's matrix here, with no daemon"},
     {"plan", command_plan, "List the cells, and why any cannot be built"},
@@ -80,9 +80,9 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
 
 int main(int argc, char **argv)
 {
-    /* Arguments and messages are UTF-8 whatever the locale, and numbers keep their point. */
+    /* Arguments and messages are UTF-8 in every locale, and numbers always use a decimal point. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    /* A reader that has gone must not keep a command from tidying up. */
+    /* A closed output pipe must not kill a command before it has cleaned up. */
     signal(SIGPIPE, SIG_IGN);
     if (argc < 2) {
         print_help(stderr);
@@ -98,7 +98,7 @@ int main(int argc, char **argv)
     }
 
     if (g_str_equal(argv[1], ROLE_FORK_SERVER)) {
-        triage_free(triage_new(NULL, NULL, 1)); /* which loads the rules */
+        triage_free(triage_new(NULL, NULL, 1)); /* loads the built-in rules */
         syscall_filter_preload();
         argv[1] = fork_server_serve();
     }

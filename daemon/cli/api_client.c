@@ -10,7 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURL, curl_easy_cleanup)
 
 #define TIMEOUT_SECONDS 120L
 #define POLL_EVERY_MS 250
-/* A daemon that is restarted goes on with its work, so its silence is borne for a while. */
+/* A restarted daemon goes on with its work, so a waiting command tolerates this many failed polls in a
+ * row. */
 #define MAX_MISSED_POLLS 240
 
 static char *read_line_in(const char *home, const char *name)
@@ -38,7 +39,7 @@ static gboolean find_daemon(char **url, char **token, GError **error)
                            config->home);
     if (g_str_has_suffix(*url, "/"))
         (*url)[strlen(*url) - 1] = '\0';
-    /* The admin token goes to no daemon but its own. */
+    /* The admin token is sent only to the daemon of the same home. */
     if (!(*token = from_environment("HEDDLE_TOKEN")) && g_strcmp0(*url, local) == 0)
         *token = read_line_in(config->home, ADMIN_TOKEN_FILE);
     return !*token || !strpbrk(*token, "\r\n") ||

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* What a home holds beside the store, and cannot be fetched or built again. */
+/* The files of a home that are outside the store, and that cannot be fetched or built again. */
 static const char *const OTHER_FILES[] = {"config.yml", ADMIN_TOKEN_FILE, "quarantine"};
 
 static gboolean copy_other_files(const char *home, const char *folder, GError **error)
@@ -41,7 +41,7 @@ static gboolean is_absent_or_empty(const char *path)
     return folder ? !g_dir_read_name(folder) : !g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-/* Under another name first, so that a backup that exists is whole. */
+/* The backup is made under a temporary name and then renamed, so `target` is never half a backup. */
 static gboolean back_up(const char *home, const char *target, gboolean with_artifacts, GError **error)
 {
     if (!is_absent_or_empty(target))
@@ -69,7 +69,7 @@ ExitStatus command_backup(int argc, char **argv, GError **error)
     g_autoptr(Config) config = cli_parse(&usage, &argc, &argv, error) ? config_load(NULL, error) : NULL;
     if (!config)
         return EXIT_USAGE;
-    /* It holds every credential and secret. */
+    /* A backup holds every credential and secret. */
     umask(0077);
     g_autofree char *target = g_canonicalize_filename(argv[1], NULL);
     if (!back_up(config->home, target, !no_artifacts, error))

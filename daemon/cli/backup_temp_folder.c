@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Long, so that it is not also the name that someone gave to a whole backup. */
+/* The suffix is long, so that it does not match a name that someone gave to a finished backup. */
 #define SUFFIX ".partial-heddle-draft-"
 
 static int open_folder(const char *path)
@@ -17,7 +17,8 @@ static int open_folder(const char *path)
     return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 }
 
-/* A draft is locked before the database is copied into it, so one without a database may be just starting. */
+/* A backup locks its folder before it copies the database. A folder with no database may therefore belong to
+ * a backup that is just starting. */
 static void remove_abandoned(const char *parent)
 {
     g_auto(GStrv) temp_folders = fs_glob(parent, "*" SUFFIX "??????");
@@ -31,7 +32,7 @@ static void remove_abandoned(const char *parent)
     }
 }
 
-/* Out of reach of Ctrl-C, and of a signal to the backup's process group. */
+/* Keeps the cleaner alive after Ctrl-C, or a signal to the backup's process group. */
 static void leave_session(G_GNUC_UNUSED gpointer context)
 {
     setsid();
@@ -53,7 +54,8 @@ BackupTempFolder *backup_temp_folder_new(const char *target, GError **error)
         rmdir(path);
         return NULL;
     }
-    /* Where folders cannot be locked, no other backup can lock this one to remove it. */
+    /* If the file system cannot lock folders, no other backup can lock this folder either, so none removes
+     * it. */
     temp_folder.lock = open_folder(path);
     flock(temp_folder.lock, LOCK_EX);
     temp_folder.path = g_steal_pointer(&path);

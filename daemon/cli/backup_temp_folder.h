@@ -1,5 +1,5 @@
-/* The folder that a backup is made in before it gets its name. It holds every secret, so it must not outlive
- * a backup that is killed. */
+/* The temporary folder in which a backup is made before it gets its final name. The folder holds every
+ * secret, so it must be removed even if the backup is killed. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +11,7 @@ typedef struct {
     GPid cleaner; /* a process that then removes the folder, unless it has been renamed */
 } BackupTempFolder;
 
-/* Makes it beside `target`, and removes the drafts there that a power cut has left. */
+/* Makes the folder beside `target`. Also removes temporary folders that a power cut has left there. */
 BackupTempFolder *backup_temp_folder_new(const char *target, GError **error);
 /* Returns once the folder is gone. */
 void backup_temp_folder_free(BackupTempFolder *temp_folder);

@@ -1,5 +1,5 @@
-/* The commands. Each gets its own name as argv[0], and returns the exit status. If it sets `error`, main
- * prints that and takes the status from it instead. */
+/* Declares the commands, and parses their arguments. Each command gets its own name as argv[0], and returns
+ * the exit status. If a command sets `error`, main prints the error and takes the status from the error. */
 #pragma once
 
 #include "daemon/cli/output.h"
@@ -12,13 +12,13 @@ Command command_run, command_plan, command_init, command_doctor, command_explain
     command_notify, command_token, command_trigger, command_cancel, command_rerun, command_regressions,
     command_compare, command_bisect, command_signature, command_search, command_support, command_reclassify,
     command_gpu, command_login, command_backup;
-/* complete.c */
+/* shell_completion.c */
 Command command_complete_role;
-/* roles.c */
+/* worker_roles.c */
 Command command_gpu_role, command_card_check_role, command_prepare_role, command_ref_listing_role,
     command_job_role, command_node_role, command_srun_role, command_squeue_role;
 
-/* How a command is called, for its --help and its complaints. */
+/* How a command is called, for its --help and its usage errors. */
 typedef struct {
     const char *arguments; /* "[PATH|URL]" */
     const char *summary;
@@ -34,7 +34,7 @@ typedef struct {
 /* Takes the options out of argv, leaving the name and the arguments. Answers --help by exiting. */
 gboolean cli_parse(const Usage *usage, int *argc, char ***argv, GError **error);
 
-/* One of the things that a command such as `project` does. A row with no name ends a table of them. */
+/* A subcommand, such as `add` in `heddle project add`. A row with no name ends a table of actions. */
 typedef struct {
     const char *name;
     gboolean (*run)(int argc, char **argv, GError **error);

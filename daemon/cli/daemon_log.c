@@ -17,7 +17,7 @@ gboolean daemon_log_is_journal(int descriptor)
     return g_strcmp0(g_getenv("JOURNAL_STREAM"), stream) == 0;
 }
 
-/* The journal adds the time itself, and takes a priority from the start of a line. */
+/* systemd's journal adds the time itself, and reads a priority from the start of a line. */
 static char *make_prefix(GLogLevelFlags level)
 {
     int priority = level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL) ? LOG_ERR

@@ -1,4 +1,4 @@
-/* The checks of `heddle doctor`. To add one, write a Check and give it a row in doctor.c. */
+/* The checks of `heddle doctor`. To add a check, write a DoctorCheck and give it a row in doctor.c. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     const Config *config;
     const GPtrArray *catalog; /* Toolchain */
-    const char *check;        /* the one that is running */
+    const char *check;        /* the name of the check that is running */
     GPtrArray *findings;
 } DoctorContext;
 

@@ -8,8 +8,9 @@
 #include "runners/toolchain/compiler_pairs.h"
 #include "runners/toolchain/toolkit.h"
 
-/* Checks the toolkit with each compiler for the platform that it accepts, and reports the pairs that fail.
- * Returns the names of the compilers that work, or NULL. Sets `accepts_any`. */
+/* Tries the toolkit with each compiler for `platform` that the toolkit accepts, and reports the pairs that
+ * fail. Returns the names of the compilers that work, or NULL. Sets `accepts_any` if there was a compiler to
+ * try. */
 static char *check_compilers(DoctorContext *doctor, const Toolkit *toolkit, const GPtrArray *in_use,
                              const Platform *platform, gboolean *accepts_any)
 {

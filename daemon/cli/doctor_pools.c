@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #define TRIAL_WAIT_SECONDS 60
-/* What the daemon holds open for each job of a pool, and for all else. */
+/* How many files the daemon holds open for each job in a pool, and for everything else. */
 #define FILES_PER_JOB 2
 #define OTHER_FILES 512
 
@@ -33,7 +33,7 @@ static void on_done(const json_t *answer, const GError *error, gpointer context)
         answer ? decode_text(json_object_get(answer, "outcome"), "reason") : g_strdup(error->message);
 }
 
-/* It asks for what a real job would, but for the time. */
+/* The trial job asks for the same resources as a real job, except for the time. */
 static void start_trial(Backends *backends, const Config *config, PoolTrial *trial)
 {
     Pool pool = *trial->pool;
@@ -111,7 +111,8 @@ void doctor_check_pools(DoctorContext *doctor)
         doctor_report(doctor, DOCTOR_OK, NULL, "there are none, so every job runs on this machine");
         return;
     }
-    /* Not the home itself, or the jobs of a running daemon would be taken for strays. */
+    /* The owner is not the home itself. Otherwise the jobs of a running daemon would look like leftover
+     * jobs. */
     g_autofree char *owner = g_strdup_printf("%s/doctor-%d", config->home, getpid());
     g_autoptr(Backends) backends = backends_open(config->pools, owner);
     g_autofree PoolTrial *trials = g_new0(PoolTrial, count);

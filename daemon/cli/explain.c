@@ -12,7 +12,7 @@
 
 #define CHUNK_BYTES (64 * 1024)
 
-/* Forges hand out logs in these, and in their bytes there would be no failure to find. */
+/* Forges offer logs in these compressed formats. Triage would find no failure in the compressed bytes. */
 static const struct {
     const char *magic;
     const char *unpacker;

@@ -5,7 +5,7 @@
 #include "daemon/cli/secret_input.h"
 #include "daemon/store/tokens.h"
 
-/* With `forge` NULL it only reads the project. Takes over `forge`. */
+/* Changes the project's forge, or only reads the project if `forge` is NULL. Takes ownership of `forge`. */
 static json_t *call_project(const char *name, json_t *forge, GError **error)
 {
     g_autofree char *escaped = api_client_escape(name);
@@ -94,7 +94,7 @@ static void add_patterns(json_t *forge, const char *key, const char *list)
         json_object_set_new(forge, key, encode_strv(patterns));
 }
 
-/* A forge that has no secret and is given none gets a new one, which is shown this once. */
+/* If the forge has no secret and none is given, a new secret is generated and shown only this once. */
 static gboolean save(const char *name, json_t *forge, GError **error)
 {
     g_autoptr(json_t) before = call_project(name, NULL, error);

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-/* Someone who only uses `heddle run` has cards too. */
+/* The command must also work with no daemon, for someone who only uses `heddle run`. */
 static gboolean has_daemon(const Config *config)
 {
     g_autofree char *url_file = g_build_filename(config->home, DAEMON_URL_FILE, NULL);

@@ -21,7 +21,7 @@ static int open_lock(const char *home, const char *name, GError **error)
     return lock;
 }
 
-/* Workers share the daemon's descriptor, so its lock is free once the last of them has gone. */
+/* Workers inherit the daemon's descriptor, so the lock is free once the last worker has ended. */
 static void wait_for_old_workers(int lock)
 {
     gint64 deadline = g_get_monotonic_time() + MAX_WAIT_SECONDS * G_TIME_SPAN_SECOND;
@@ -42,7 +42,7 @@ static gboolean take_locks(const char *home, GError **error)
     int own = workspace_make_folder(home, error) ? open_lock(home, "daemon.lock", error) : -1;
     if (own < 0)
         return FALSE;
-    /* Unlike flock's, this lock does not linger in a child that is between fork and exec. */
+    /* Unlike a flock lock, a lockf lock is not held by a child that is between fork and exec. */
     if (lockf(own, F_TLOCK, 0) != 0)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "a daemon already runs in %s; stop it, or set another HEDDLE_HOME", home);
@@ -58,8 +58,8 @@ Store *home_lock_open_store(const Config *config, GError **error)
 {
     if (!take_locks(config->home, error))
         return NULL;
-    /* The janitor would do this, but comes too late if what the last daemon left keeps the store from
-     * opening. */
+    /* The janitor normally empties the work folder. That is too late if the last daemon's files fill the
+     * disk, so that the store cannot open. */
     g_autofree char *work = g_build_filename(config->home, WORK_FOLDER, NULL);
     if (!disk_space_check(config, NULL))
         workspace_remove(work);

@@ -29,8 +29,8 @@ static gboolean is_ready(const Config *config, const char *text)
     return TRUE;
 }
 
-/* A toolkit may be unable to parse the machine's glibc. An installed compiler with a glibc of its own then
- * makes the recipe work at once. */
+/* A toolkit may be unable to parse the machine's glibc headers. Choosing an installed compiler that has its
+ * own glibc then makes the recipe work at once. */
 static char *generate_with_working_compiler(const DetectedProject *detected, const Inventory *inventory,
                                             const Config *config)
 {

@@ -1,4 +1,4 @@
-/* A build prepared in this very process, in a folder that goes when it is freed. */
+/* Prepares a build in this process, in a temporary folder that local_prepare_free removes. */
 #pragma once
 
 #include "daemon/config/config.h"

@@ -21,7 +21,7 @@ struct LocalRun {
     Scheduler *scheduler;
     gint64 project;
 
-    /* The build in hand. */
+    /* The current build. */
     gint64 build;
     Progress *progress;
     gboolean over;

@@ -1,4 +1,4 @@
-/* What commands print. */
+/* Prints JSON, warnings and coloured text for the commands. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -14,8 +14,8 @@
 void cli_print_json(const json_t *json);
 /* Prints the `warnings` of a reply, which may be NULL, to standard error. */
 void cli_print_warnings(const json_t *reply);
-/* Text from a log or a repository, with the control characters that could steer a terminal made visible. The
- * caller frees it. */
+/* Escapes the control characters in text from a log or a repository, since they could steer a terminal. The
+ * caller frees the result. */
 char *cli_printable(const char *text);
 /* Whether standard output is a terminal that wants colour. */
 gboolean cli_wants_colour(void);

@@ -17,7 +17,7 @@ static void print_plan(const Plan *plan)
     print_build_reasons(plan->cells, CELL_ERROR, "error");
     print_build_reasons(plan->cells, CELL_UNSUPPORTED, "unsupported");
 
-    /* Their own states do not matter here. */
+    /* Give all left-out cells one state, so that one call prints the reasons of all of them. */
     EACH (Cell, cell, plan->left_out)
         cell->outcome.state = CELL_CANCELLED;
     print_build_reasons(plan->left_out, CELL_CANCELLED, "not planned");

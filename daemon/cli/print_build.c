@@ -24,7 +24,7 @@ char *describe_cell_counts(const gint64 *counts)
     return g_strdup_printf("%" G_GINT64_FORMAT " cell%s%s", total, text_plural(total), parts->str);
 }
 
-/* Counts each text, and prints them in the order in which they first came. */
+/* Counts how often each text occurs. The texts are printed in the order in which they were first added. */
 typedef struct {
     GHashTable *counts;
     GPtrArray *texts;

@@ -1,11 +1,11 @@
-/* Builds and plans, for someone at a terminal. */
+/* Prints builds and plans on a terminal. */
 #pragma once
 
 #include "matrix/verdict/build.h"
 
 /* "48 cells: 27 passed, 12 failed, 9 unsupported". The caller frees it. */
 char *describe_cell_counts(const gint64 *counts);
-/* Each reason that Cells in this state have, once, with how many share it. */
+/* Prints each distinct reason of the Cells in this state, with the number of cells that have it. */
 void print_build_reasons(const GPtrArray *cells, CellState state, const char *heading);
 
 /* The grid, the causes and the verdict. `folder` holds the logs and manifests of a `heddle run`; it is NULL

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #define CLEAR_LINE "\r\033[K"
-/* A line that wrapped could not be cleared. */
+/* CLEAR_LINE cannot clear a line that has wrapped. */
 #define WITHOUT_WRAPPING(text) "\033[?7l" text "\033[?7h"
 
 struct Progress {
-    GHashTable *shown; /* the ids of the cells that have had their line */
-    GHashTable *waits; /* the reasons for waiting that have had theirs */
+    GHashTable *shown; /* the ids of the cells whose line has been printed */
+    GHashTable *waits; /* the reasons for waiting that have been printed */
     gint64 start;
     gboolean terminal;
     gboolean paused;
@@ -56,7 +56,7 @@ void progress_show(Progress *progress, const Build *build)
 {
     if (progress->terminal)
         fputs(CLEAR_LINE, stderr);
-    /* The reason for a pause quotes figures that change, so only its first wording is shown. */
+    /* The reason for a pause holds numbers that change, so it is printed only when the pause begins. */
     gboolean paused = !build_state_is_final(build->state) && build->reason;
     if (paused && !progress->paused)
         fprintf(stderr, "%s\n", build->reason);

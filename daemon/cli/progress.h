@@ -1,5 +1,5 @@
-/* Shows a build as it goes, on standard error: a line for each cell that ends and, on a terminal, one more
- * that keeps changing. */
+/* Shows a build's progress on standard error. It prints a line for each cell that ends and, on a terminal, a
+ * status line that is redrawn. */
 #pragma once
 
 #include "matrix/verdict/build.h"
@@ -10,5 +10,5 @@ Progress *progress_new(void);
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)
 
-/* Call it about once a second at least, with the build as it now stands. */
+/* Call it at least about once a second, with the build's current state. */
 void progress_show(Progress *progress, const Build *build);

@@ -17,7 +17,7 @@ static char *describe_cells(const json_t *cause)
                            peek_text(cause, "summary"));
 }
 
-/* A toolchain's files are many, and its version says it better. */
+/* A toolchain's list of files is not shown: it is long, and the toolchain's version says more. */
 static void print_environment(const json_t *differences)
 {
     int shown = 0;

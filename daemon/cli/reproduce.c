@@ -70,8 +70,8 @@ static const Cell *only_cell(const LocalPrepare *local)
     return local->prepared->plan->cells->pdata[0];
 }
 
-/* Where the locked toolchain is not to be had, one of the same name stands in, and the order loses its lock.
- */
+/* If the locked toolchain is not available, this uses a toolchain of the same name, and clears the lock in
+ * `build_request`. */
 static LocalPrepare *prepare_cell(const Config *config, const char *url, BuildRequest *build_request,
                                   GError **error)
 {
@@ -183,7 +183,7 @@ static ExitStatus rebuild(const Config *config, const char *url, const BuildRequ
         if (comparison)
             print_comparison(comparison, cell);
     }
-    /* By the cell and not the build, for which a failure may be allowed. */
+    /* The exit status follows the cell. The build may pass even so, if the cell is allowed to fail. */
     if (cell && cell->outcome.state == CELL_FAILED)
         return EXIT_FAILED;
     if (!comparison || cell->outcome.state != CELL_PASSED)

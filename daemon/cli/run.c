@@ -30,7 +30,7 @@ static void compare_cells(const LocalRun *run, const Cell *first, const Cell *se
 static gboolean build_again(LocalRun *run, BuildRequest *build_request, const Build *first, RebuildDiff *diff,
                             GError **error)
 {
-    /* The very same cells, of the very same commit even if its branch has moved. */
+    /* Build the same cells of the same commit, even if its branch has moved. */
     build_request->cells = g_ptr_array_new_with_free_func((GDestroyNotify)axes_free);
     EACH (const Cell, cell, first->cells)
         g_ptr_array_add(build_request->cells, axes_copy(cell->axes));

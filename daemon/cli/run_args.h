@@ -6,7 +6,7 @@
 
 typedef struct {
     Config *config;
-    char *url; /* or an absolute path */
+    char *url; /* a URL, or an absolute path */
     BuildRequest *build_request;
     gboolean json, no_gpu, twice;
 } RunArgs;
@@ -15,9 +15,9 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
 void run_args_clear(RunArgs *args);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunArgs, run_args_clear)
 
-/* What someone typed for a repository, with a path made absolute. The caller frees it. */
+/* Returns the repository that the user typed. A path is made absolute. The caller frees the result. */
 char *run_args_resolve_url(const char *typed);
-/* The text of a recipe file, once it is known to be right. The caller frees it. */
+/* Returns the text of a recipe file, after checking that the recipe is valid. The caller frees the text. */
 char *run_args_read_recipe(const char *path, GError **error);
 /* Replaces the configuration's number of slots by that of --slots, unless that is SLOTS_UNSET. */
 gboolean run_args_apply_slots(Config *config, int slots, GError **error);

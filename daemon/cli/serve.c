@@ -26,7 +26,7 @@ static gboolean write_private_line(const char *path, const char *text, GError **
     return g_file_set_contents_full(path, line, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
 }
 
-/* Returns its secret. */
+/* Returns the admin token's secret. */
 static char *set_up_admin_token(Store *store, const char *home, GError **error)
 {
     g_autofree char *path = g_build_filename(home, ADMIN_TOKEN_FILE, NULL);
@@ -90,7 +90,7 @@ static gboolean drain(gpointer context)
 static void print_banner(const Config *config, const char *url, const char *link)
 {
     printf("listening on %s\nthe admin token is in %s/" ADMIN_TOKEN_FILE "\n", url, config->home);
-    /* More people read the journal than may act as the admin. */
+    /* The sign-in link stays out of the journal, which people other than the admin can read. */
     if (daemon_log_is_journal(STDOUT_FILENO))
         puts("`heddle login` prints a link to the dashboard");
     else

@@ -1,6 +1,6 @@
-/* `heddle _complete WORD...`, which each shell's completion calls with the words up to the cursor. It prints
- * what the last could become, as NAME, a tab and a summary. All of it is read from --help, so nothing that a
- * command gains can be missing here. With nothing printed, the shell offers file names. */
+/* `heddle _complete WORD...`. Each shell's completion calls it with the words up to the cursor. It prints the
+ * completions of the last word, each as NAME, a tab and a summary. They are all read from --help, so a new
+ * command or option cannot be missing here. If nothing is printed, the shell offers file names. */
 #include "daemon/cli/commands.h"
 #include "runners/system/subprocess.h"
 
@@ -9,7 +9,7 @@
 #define NAME_LINE "^  ([a-z][a-z-]*) +(.*)"
 #define OPTION_LINE "^  (?:-\\w, )?(--[a-z][a-z-]*)\\S* +(.*)"
 
-/* Of the program, or of the command or action that its first `depth` words name. */
+/* Returns the --help of the command or action that the first `depth` words name, or with 0 of the program. */
 static char *ask_for_help(char **words, int depth)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -21,7 +21,7 @@ static char *ask_for_help(char **words, int depth)
     return subprocess_run((const char *const *)line, NULL);
 }
 
-/* A list of commands or of actions has its usage on one line. */
+/* Only the help that lists commands or actions has text after "Usage:" on the same line. */
 static gboolean lists_names(const char *help)
 {
     return help && strstr(help, "Usage: ");
@@ -44,7 +44,8 @@ ExitStatus command_complete_role(int argc, char **argv, G_GNUC_UNUSED GError **e
     const char *current = argc > 1 ? argv[argc - 1] : "";
     g_autofree char *help = ask_for_help(words, 0);
     for (int depth = 0; depth < argc - 2 && lists_names(help); depth++) {
-        /* Only what is listed is run, since a role would take no notice of --help. */
+        /* Run only commands that the help lists. A hidden worker role would ignore --help and start to
+         * work. */
         g_autofree char *entry = g_strdup_printf("\n  %s ", words[depth]);
         if (!strstr(help, entry))
             return EXIT_PASSED;

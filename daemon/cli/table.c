@@ -12,7 +12,7 @@ typedef struct {
 } TableEntry;
 
 struct Table {
-    GPtrArray *rows; /* each a GPtrArray of Entry */
+    GPtrArray *rows; /* each a GPtrArray of TableEntry */
     GArray *widths;
 };
 

@@ -57,7 +57,7 @@ static char *name_of(const Toolchain *toolchain)
     return toolchain->key ? g_strndup(toolchain->key, strcspn(toolchain->key, "/")) : g_strdup("cuda");
 }
 
-/* Those that it makes runnable programs for. */
+/* The CPUs for which the toolchain can make programs that run. */
 static GStrv cpus_of(const Toolchain *toolchain)
 {
     g_autofree char *runtime = toolchain->toolkit ? toolkit_cross_runtime(toolchain->toolkit) : NULL;

@@ -3,7 +3,8 @@
 
 #include "runners/toolchain/catalog.h"
 
-/* Those of the catalog that a name stands for and that work: toolkits first, each kind oldest first. */
+/* The working toolchains of the catalog that their names resolve to. Toolkits come first, and each kind is
+ * sorted oldest first. */
 GPtrArray *toolchains_in_use(const GPtrArray *catalog);
 /* "conda-forge", "nvidia", "added" or "found". */
 const char *toolchain_source(const Toolchain *toolchain);

@@ -7,6 +7,6 @@
 /* Installs what the recipe and the lock need. */
 gboolean project_install_toolchains(const ToolchainSettings *settings, const char *recipe_path,
                                     GError **error);
-/* Writes the lock. Pins that can still be met stay, unless `update`. */
+/* Writes the lock. Existing pins that can still be met are kept, unless `update` is set. */
 gboolean project_lock_toolchains(const ToolchainSettings *settings, const char *recipe_path, gboolean update,
                                  GError **error);

@@ -1,4 +1,4 @@
-/* The roles in which Heddle starts itself. */
+/* The entry points of the hidden subcommands with which Heddle starts itself as a worker. */
 #include "daemon/cli/commands.h"
 #include "matrix/model/secret_mask.h"
 #include "runners/backend/remote/agent.h"
@@ -42,7 +42,7 @@ ExitStatus command_ref_listing_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char *
 
 ExitStatus command_gpu_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, G_GNUC_UNUSED GError **error)
 {
-    /* There is nothing to ask, but whoever writes a request must not find the pipe closed. */
+    /* This role needs no request. It reads one anyway, so that the writer does not find the pipe closed. */
     while (getchar() != EOF)
         continue;
     g_autoptr(GpuInventory) gpu_inventory = nvml_query_cards();

@@ -10,13 +10,13 @@
 #define CONFIG_FILE "config.yml"
 #define MOST_SLOTS 4096
 #define MOST_ATTEMPTS 1000
-/* Fewer could not set up the sandbox, and the kernel has no more ids. */
+/* The sandbox cannot start with fewer processes, and the kernel has no more process ids than the maximum. */
 #define FEWEST_PROCESSES 16
 #define MOST_PROCESSES (1 << 22)
 #define DAY G_GINT64_CONSTANT(86400)
 #define GIB (G_GINT64_CONSTANT(1) << 30)
 
-/* ~ is the operator's home, and a relative path starts at the file that holds it. */
+/* ~ is the operator's home folder. A relative path is relative to the configuration file. */
 static gboolean read_folder(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *path = NULL;

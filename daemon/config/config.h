@@ -4,7 +4,7 @@
 #include "runners/backend/pool.h"
 #include "runners/toolchain/toolchains.h"
 
-/* How much of one kind of thing the daemon keeps. 0 sets no bound. */
+/* How much of one kind of data the daemon keeps. 0 means no limit. */
 typedef struct {
     gint64 age;  /* seconds */
     gint64 size; /* bytes */
@@ -21,7 +21,7 @@ typedef struct {
     int slots;        /* jobs at once on this machine; by default, the number of cores. 0 needs pools */
     int attempts;     /* how often a cell may be started */
     gint64 drain;     /* seconds that running cells get after SIGTERM */
-    gint64 memory;    /* bytes that running jobs may take together; by default, nine tenths of all */
+    gint64 memory;    /* bytes that running jobs may take together; by default, 90% of the machine's */
 
     gboolean cache;
     gint64 cache_size;    /* bytes, for each project */
@@ -29,15 +29,16 @@ typedef struct {
 
     gboolean sandbox;
     GStrv sandbox_mounts; /* further folders that steps can read; absolute, and never NULL */
-    GStrv sandbox_path;   /* further folders on their PATH; likewise */
+    GStrv sandbox_path;   /* further folders on the steps' PATH; absolute, and never NULL */
     GStrv fork_network; /* further addresses that a fork may reach, as address_range_parse reads them; or NULL
                          */
 
-    /* For a recipe that sets none, and the most that a recipe may ask of the daemon. */
+    /* These limits apply if a recipe sets none. They are also the most that a recipe may ask of the
+     * daemon. */
     gint64 memory_limit; /* bytes; by default, nine tenths of the machine's */
     gint64 time_limit;   /* seconds */
     gint64 log_limit;    /* bytes */
-    int git_silence;     /* seconds that a remote may say nothing */
+    int git_silence;     /* seconds that a git remote may send nothing */
 
     int process_limit;   /* a step's processes and threads */
     gint64 request_time; /* seconds that a client has to send a request */
@@ -58,7 +59,7 @@ Config *config_load(const char *path, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
-/* These borrow from the config. */
+/* The results of these two functions borrow from the config. */
 SandboxSettings config_sandbox(const Config *config);
 ToolchainSettings config_toolchains(const Config *config);
 /* How many cells can be built at once, here and in the pools. */

@@ -1,4 +1,4 @@
-/* The `pools` of config.yml. */
+/* Reads the `pools` section of config.yml. */
 #pragma once
 
 #include "matrix/yaml/fields.h"

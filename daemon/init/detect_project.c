@@ -14,7 +14,7 @@ const char *const BUILD_SYSTEM_NAMES[] = {"PyTorch extension", "Cargo", "CMake",
 static const struct {
     const char *top_files[4];
     const char *sign;        /* what the top file must hold, or NULL */
-    const char *other_files; /* a pattern for the names of the rest */
+    const char *other_files; /* a pattern for the names of its other build files */
 } SYSTEMS[] = {
     [SYSTEM_PYTORCH] = {{"setup.py"}, "\\bCUDAExtension\\b", "^setup\\.py$"},
     [SYSTEM_CARGO] = {{"Cargo.toml"}, NULL, "^(Cargo\\.toml|build\\.rs)$"},
@@ -47,7 +47,7 @@ gboolean set_matches(GHashTable *set, const char *pattern)
     return text_matches(lines, pattern);
 }
 
-/* NULL unless it is a readable file of a source's size. */
+/* Returns NULL unless the file is readable and no larger than LARGEST_SOURCE. */
 static char *read_source(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -81,7 +81,7 @@ static void add_source(DetectedProject *detected, const char *text)
                            "(cudarc|cust)::|torch\\.cuda)|\\.cuda\\(\\)");
 }
 
-/* What a build or an installer left behind describes other people's code. */
+/* A folder that a build or an installer has made describes other people's code, and not the project's. */
 static gboolean is_generated(const char *folder)
 {
     static const char *const SIGNS[] = {"CMakeCache.txt", "meson-info", "CACHEDIR.TAG", "pyvenv.cfg",

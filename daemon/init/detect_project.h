@@ -1,9 +1,9 @@
-/* What a project's files say about how to build it. Reads them, and runs nothing. */
+/* Detects a project's build system and needs from its files. It only reads the files, and runs nothing. */
 #pragma once
 
 #include "matrix/model/error.h"
 
-/* In the order in which they are chosen: a wrapper comes before what it wraps. */
+/* In order of preference: a system that wraps another comes first. */
 typedef enum {
     SYSTEM_PYTORCH,
     SYSTEM_CARGO,
@@ -16,11 +16,11 @@ extern const char *const BUILD_SYSTEM_NAMES[];
 
 typedef struct {
     BuildSystem system;
-    /* The text, less comment lines, of that system's top file, and of all its files. */
+    /* The text of the system's top file, and of all its build files, without comment lines. */
     GString *top_file, *build_files;
     GHashTable *headers; /* the set of what sources #include */
     GHashTable *files;   /* the set of the project's paths */
-    gboolean has_tests;  /* of the kind that pytest or Cargo finds in sources */
+    gboolean has_tests;  /* whether the sources have tests that pytest or Cargo would find */
     gboolean uses_card;  /* whether any source launches a kernel or asks for a device */
 } DetectedProject;
 

@@ -32,7 +32,7 @@ static void append_script(GString *yaml, const char *indent, const char *key, co
 
 static GPtrArray *find_needs(const DetectedProject *detected)
 {
-    /* PyTorch's CUDA context includes these three. */
+    /* PyTorch's CUDA context header includes the headers of these three libraries. */
     gboolean torch_context = set_matches(detected->headers, "^ATen/cuda/");
     const char *const torch_needs[] = {"cublas", "cusolver", "cusparse", NULL};
 
@@ -64,7 +64,8 @@ static gboolean toolkit_has(const Toolkit *toolkit, const GPtrArray *needs)
     return TRUE;
 }
 
-/* The newest that suit the project, and of those the ones that are ready for it, if any is. */
+/* Returns the newest toolkits that suit the project. If some of the suitable toolkits have all the components
+ * in `needs`, only those are considered. */
 static GPtrArray *choose_toolkits(const Inventory *inventory, const StepCommands *steps,
                                   const GPtrArray *needs)
 {
@@ -86,8 +87,8 @@ static gboolean all_can_use(const GPtrArray *toolkits, const char *compiler)
     return TRUE;
 }
 
-/* One compiler, the one that the oldest toolkit would get by default: many projects build with no other, and
- * a first run should show that the recipe works. */
+/* Lists only one compiler: the default for the oldest toolkit. Many projects build with no other compiler,
+ * and a first run should show that the recipe works. */
 static void append_compilers(GString *yaml, const Inventory *inventory, const GPtrArray *toolkits)
 {
     g_autofree char *chosen =

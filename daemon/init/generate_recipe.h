@@ -1,8 +1,8 @@
-/* A first recipe, for a project and for what this machine has. */
+/* Generates a first recipe, for a project and for the toolchains that this machine has. */
 #pragma once
 
 #include "daemon/config/config.h"
 #include "daemon/init/detect_project.h"
 
-/* Its text, with comments. The caller frees it. */
+/* Returns the recipe's text, with comments. The caller frees it. */
 char *generate_recipe(const DetectedProject *detected, const Inventory *inventory, const Config *config);

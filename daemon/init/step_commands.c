@@ -54,7 +54,7 @@ static void choose_architecture(const char *text, StepCommands *steps)
         steps->caveat = "The build picks its own architecture. Pass it $NVCC_GENCODE or $HEDDLE_SM instead.";
 }
 
-/* A set() that no `if` on the variable guards wins over the command line. */
+/* A set() of the variable wins over the command line, unless an `if` on the variable guards it. */
 static void pin_cmake_architectures(const char *text, StepCommands *steps)
 {
     if (text_matches(text, "(?i)if\\s*\\([^)]*\\b(CMAKE_CUDA_ARCHITECTURES|CUDAARCHS)\\b"))
@@ -124,8 +124,8 @@ static gboolean holds_only_architectures(const char *text, const char *variable)
 #define ASSIGNMENT(name, value) "^ *(?:export +)?(" name ")[ \\t]*[?:]?=[ \\t]*" value "[ \\t]*(?:#.*)?$"
 #define VARIABLE "\\$[({](\\w+)[)}]"
 
-/* Makefiles tend to keep the architecture in a variable of its own, which the command line can override.
- * Returns that argument, or NULL. */
+/* Makefiles often keep the architecture in a variable, which the command line can override. Returns the
+ * argument that overrides it, or NULL. */
 static char *make_override(const char *text)
 {
     static const struct {
@@ -139,7 +139,7 @@ static char *make_override(const char *text)
         {ASSIGNMENT("\\w*(?i:arch|(?<![a-z])sms?(?![a-z])|compute|capability)\\w*",
                     "(?:(?!32|64)\\d{2,3}[af]? *)++"),
          "$HEDDLE_SM"},
-        /* The value is computed, and its use shows its form. */
+        /* The variable's value is computed, so the place where it is used shows which form it has. */
         {"\\b(?:sm|compute)_" VARIABLE, "$HEDDLE_SM"},
         {"\\s(?:-arch|--gpu-architecture)[ =]" VARIABLE, "sm_$HEDDLE_SM"},
     };
@@ -158,7 +158,7 @@ static void generate_make(const GeneratorInput *context, StepCommands *steps)
         text_matches(context->text, ASKS_FOR_SM) ? NULL : make_override(context->text);
     if (!override)
         choose_architecture(context->text, steps);
-    /* With no -j, under which many a Makefile fails now and then. */
+    /* No -j, since many Makefiles fail now and then when run in parallel. */
     steps->build = g_strconcat("make", override, NULL);
     g_auto(GStrv) targets = text_find_all(context->detected->top_file->str, "^(tests?|check)[ \\t]*:(?!=)");
     if (targets[0])
@@ -203,7 +203,7 @@ static void generate_pytorch(const GeneratorInput *context, StepCommands *steps)
         steps->test = g_strdup("python -m pytest --junitxml=report.xml");
         steps->report = "report.xml";
     }
-    /* With no flag of the project's, PyTorch goes by TORCH_CUDA_ARCH_LIST. */
+    /* If the project passes no architecture flag, PyTorch follows TORCH_CUDA_ARCH_LIST. */
     if (text_matches(context->text, ARCH_FLAG) && !text_matches(context->text, "TORCH_CUDA_ARCH_LIST"))
         choose_architecture(context->text, steps);
 }

@@ -1,4 +1,4 @@
-/* The commands that build and test a project, for each build system. */
+/* Chooses the commands that build and test a project, for each build system. */
 #pragma once
 
 #include "daemon/config/config.h"
@@ -9,10 +9,10 @@ typedef struct {
     GPtrArray *packages;
     char *fetch, *build, *test;
     const char *report;      /* the JUnit file that `test` writes */
-    gboolean append_gencode; /* nothing tells nvcc the architecture, so its environment has to */
-    char *pinned_sm;         /* what the project builds whatever it is asked for, as a value of the sm axis */
+    gboolean append_gencode; /* the build passes no architecture to nvcc, so the environment must */
+    char *pinned_sm;         /* the sm axis value that the project always builds, whatever it is asked for */
     const char *cuda_major;  /* "12" if only such toolkits will do */
-    const char *caveat;      /* what will go wrong, and that only the project can mend */
+    const char *caveat;      /* a problem that only the project can fix */
 } StepCommands;
 
 StepCommands *step_commands_new(const DetectedProject *detected, const Inventory *inventory,
