@@ -6,7 +6,7 @@
 
 struct Transaction {
     Store *store;
-    DbConnection *connection; /* NULL once it has ended */
+    DbConnection *connection; /* NULL once the transaction has ended */
     GPtrArray *used;          /* the statements to reset */
     GError *error;
 };
@@ -106,7 +106,7 @@ static sqlite3_stmt *prepare(Transaction *transaction, const char *sql)
     return statement;
 }
 
-/* With no statement, SQLite refuses each call, and the arguments are still taken over. */
+/* If `statement` is NULL, SQLite refuses each call, but the JSON arguments are still freed. */
 static int bind(sqlite3_stmt *statement, int index, char type, va_list *arguments)
 {
     switch (type) {
@@ -170,7 +170,7 @@ void sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id)
 {
     sql_script(transaction, "PRAGMA secure_delete = FAST");
     sql_run(transaction, sql, "i", id);
-    /* After an error too. */
+    /* This must also run after an error, so it does not go through sql_script. */
     sqlite3_exec(transaction->connection->handle, "PRAGMA secure_delete = ON", NULL, NULL, NULL);
 }
 

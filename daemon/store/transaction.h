@@ -10,8 +10,8 @@ typedef struct Transaction Transaction;
  * connection. */
 Transaction *transaction_read(Store *store);
 Transaction *transaction_write(Store *store);
-/* For what is simply done again if a power cut loses it, so that the commit need not wait for the disk. It
- * survives a kill, and reaches the disk no later than the next ordinary write. */
+/* For a write that is simply done again if a power cut loses it, so that the commit need not wait for the
+ * disk. The write survives a kill, and reaches the disk no later than the next ordinary write. */
 Transaction *transaction_write_progress(Store *store);
 /* Commits, or reports the first error. */
 gboolean transaction_finish(Transaction *transaction, GError **error);
@@ -19,6 +19,6 @@ gboolean transaction_finish(Transaction *transaction, GError **error);
 void transaction_free(Transaction *transaction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)
 
-/* Makes this the transaction's error, unless it has one. */
+/* Sets the transaction's error, unless it has one already. */
 void transaction_fail(Transaction *transaction, HeddleError code, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
