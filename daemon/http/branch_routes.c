@@ -2,7 +2,7 @@
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/store/branches.h"
+#include "daemon/service/branches.h"
 #include "matrix/history/support_table.h"
 #include "matrix/model/each.h"
 

@@ -2,10 +2,10 @@
 #include "daemon/http/reply.h"
 #include "daemon/http/reply_cache.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/comparisons.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
-#include "daemon/store/comparisons.h"
 #include "matrix/model/each.h"
 
 /* Returns the JSON of each Build, with the details from the project's history added. */

@@ -2,8 +2,8 @@
 #include "daemon/http/range.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/comparisons.h"
 #include "daemon/store/cells.h"
-#include "daemon/store/comparisons.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 

@@ -3,7 +3,7 @@
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/http/toolchain_query.h"
-#include "daemon/store/bisects.h"
+#include "daemon/service/bisects.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/regressions.h"

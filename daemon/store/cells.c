@@ -1,6 +1,6 @@
 #include "daemon/store/cells.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 
 #define SELECT_CELLS                                                                                  \
     "SELECT cells.id, build, axes, allow_failure, cells.state, cells.started_at, cells.finished_at, " \

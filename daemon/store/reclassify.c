@@ -1,6 +1,6 @@
 #include "daemon/store/reclassify.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/retriage.h"

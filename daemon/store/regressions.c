@@ -1,6 +1,6 @@
 #include "daemon/store/regressions.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "runners/system/clock.h"
 
 #define IS_MUTED                                                             \

@@ -1,6 +1,6 @@
 #include "daemon/store/retention_items.h"
 
-#include "daemon/store/branches.h"
+#include "daemon/service/branches.h"
 #include "daemon/store/rows.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"

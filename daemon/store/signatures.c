@@ -1,6 +1,6 @@
 #include "daemon/store/signatures.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "daemon/store/regressions.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"

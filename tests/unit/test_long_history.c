@@ -1,8 +1,8 @@
 /* A history that is longer than any one question reads of it gives the answers of the whole. */
-#include "daemon/store/branches.h"
+#include "daemon/service/branches.h"
+#include "daemon/service/comparisons.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
-#include "daemon/store/comparisons.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
 #include "runners/job/workspace.h"

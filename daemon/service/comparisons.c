@@ -1,6 +1,6 @@
-#include "daemon/store/comparisons.h"
+#include "daemon/service/comparisons.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/history/comparison.h"
 #include "runners/job/manifest.h"
 

@@ -1,6 +1,6 @@
 /* Decides which of a branch's regressions a build may change, and how much history is needed to recompute
  * them. */
-#include "daemon/store/regression_episodes.h"
+#include "daemon/service/regression_episodes.h"
 #include "matrix/model/each.h"
 
 /* A replay covers this many of the latest builds, and all builds since the last good build of an open

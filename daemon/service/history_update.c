@@ -1,5 +1,5 @@
 /* Adds each build to its project's history: once when the build is planned, and once when it has finished. */
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/history/comparison.h"
 #include "matrix/model/each.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 
 #include "matrix/model/each.h"
 

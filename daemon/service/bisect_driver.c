@@ -1,5 +1,5 @@
 /* Runs a bisect: queues one build after another, records their verdicts, and writes the summary. */
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/history/bisect.h"
 #include "runners/system/clock.h"
 

@@ -1,6 +1,6 @@
-#include "daemon/store/branches.h"
+#include "daemon/service/branches.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/model/each.h"
 
 /* Limits the search in a project whose tiers never build the whole matrix. */

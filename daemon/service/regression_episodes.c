@@ -1,4 +1,4 @@
-#include "daemon/store/regression_episodes.h"
+#include "daemon/service/regression_episodes.h"
 
 #include "matrix/model/each.h"
 

@@ -1,6 +1,6 @@
-#include "daemon/store/bisects.h"
+#include "daemon/service/bisects.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/history/bisect.h"
 #include "runners/system/clock.h"
 

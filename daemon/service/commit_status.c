@@ -1,5 +1,5 @@
 /* Decides which of a commit's builds sets the commit's status. */
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "daemon/store/outbox.h"
 
 static gboolean requires_every_card(Transaction *transaction, gint64 build)

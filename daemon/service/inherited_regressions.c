@@ -1,7 +1,7 @@
 /* Suppresses notifications of inherited regressions. A branch that is cut from a broken branch, or that
  * merges a broken default branch, has the regression too, but listeners know of it already. A regression on
  * the default branch is always notified. */
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/model/each.h"
 
 /* Whether the commits that broke this branch (`own`) include the bad commit of the `other` episode, and not

@@ -2,7 +2,7 @@
  * regression_update.c uses this. */
 #pragma once
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/history/regression.h"
 
 typedef struct {

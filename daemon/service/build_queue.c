@@ -1,6 +1,6 @@
 #include "daemon/store/build_queue.h"
 
-#include "daemon/store/history.h"
+#include "daemon/service/history.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"
 
