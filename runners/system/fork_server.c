@@ -14,7 +14,7 @@
 
 typedef union {
     struct cmsghdr header;
-    char room[CMSG_SPACE(2 * sizeof(int))];
+    char buffer[CMSG_SPACE(2 * sizeof(int))];
 } DescriptorMessage;
 
 gboolean fork_server_send(int socket, const ForkServerMessage *message, const int *files)

@@ -10,10 +10,10 @@
 
 static json_t *load_record(const char *path, GError **error)
 {
-    json_error_t fault;
-    json_t *record = json_load_file(path, 0, &fault);
+    json_error_t json_error;
+    json_t *record = json_load_file(path, 0, &json_error);
     if (!record)
-        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot read %s: %s", path, fault.text);
+        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot read %s: %s", path, json_error.text);
     return record;
 }
 

@@ -115,9 +115,9 @@ static Toolchain *install_anew(const ToolchainSettings *settings, ToolchainDir *
     else
         json_object_set_new(pin, "version", json_string(toolchain_version(staged)));
 
-    g_autofree char *fault = pin_problem(request->key, pin);
-    if (fault) {
-        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "no lock could hold it: %s", fault);
+    g_autofree char *pin_error = pin_problem(request->key, pin);
+    if (pin_error) {
+        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "no lock could hold it: %s", pin_error);
         return NULL;
     }
     g_autofree char *root = commit(dir, request, pin, error);

@@ -83,10 +83,10 @@ static gboolean check_lock(const json_t *lock, GError **error)
             return heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": \"%.100s\" holds no pins; " WAY_OUT,
                                host);
         json_object_foreach (pins, key, pin) {
-            g_autofree char *fault = pin_problem(key, pin);
-            if (fault)
+            g_autofree char *problem = pin_problem(key, pin);
+            if (problem)
                 return heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                                   LOCK_FILE ": \"%.100s\" is damaged: %s; " WAY_OUT, key, fault);
+                                   LOCK_FILE ": \"%.100s\" is damaged: %s; " WAY_OUT, key, problem);
         }
     }
     return TRUE;
@@ -99,12 +99,13 @@ json_t *lock_file_parse(const char *text, GError **error)
         return NULL;
     }
     static const char BOM[] = "\xef\xbb\xbf";
-    json_error_t fault;
-    g_autoptr(json_t) lock =
-        json_loads(g_str_has_prefix(text, BOM) ? text + strlen(BOM) : text, JSON_REJECT_DUPLICATES, &fault);
+    json_error_t json_error;
+    g_autoptr(json_t) lock = json_loads(g_str_has_prefix(text, BOM) ? text + strlen(BOM) : text,
+                                        JSON_REJECT_DUPLICATES, &json_error);
     if (!lock) {
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ":%d:%d: %s; " WAY_OUT, fault.line, fault.column,
-                    strstr(text, "<<<<<<< ") ? "it holds an unresolved merge conflict" : fault.text);
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ":%d:%d: %s; " WAY_OUT, json_error.line,
+                    json_error.column,
+                    strstr(text, "<<<<<<< ") ? "it holds an unresolved merge conflict" : json_error.text);
         return NULL;
     }
     return check_lock(lock, error) ? g_steal_pointer(&lock) : NULL;

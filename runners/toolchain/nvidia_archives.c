@@ -36,11 +36,12 @@ static char *url_of(const ToolchainSettings *settings, const char *file)
 
 static json_t *read_manifest(const char *path, const char *name, GError **error)
 {
-    json_error_t fault;
-    json_t *manifest = json_load_file(path, 0, &fault);
+    json_error_t json_error;
+    json_t *manifest = json_load_file(path, 0, &json_error);
     if (!manifest)
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
-                    "%s is no manifest (%s); check toolchains.nvidia_mirror in config.yml", name, fault.text);
+                    "%s is no manifest (%s); check toolchains.nvidia_mirror in config.yml", name,
+                    json_error.text);
     return manifest;
 }
 
@@ -128,9 +129,9 @@ static gboolean choose_all(const ArchiveSelection *selection, const ToolchainReq
     /* The names come from a server, and are held to the same rules as those from a repository. */
     g_autoptr(json_t) pin = json_pack("{ss ss sO}", "source", SOURCE_NVIDIA, "version", selection->release,
                                       "files", selection->files);
-    g_autofree char *fault = pin_problem(request->key, pin);
-    return !fault || heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the manifest of CUDA %s is damaged: %s",
-                                 selection->release, fault);
+    g_autofree char *problem = pin_problem(request->key, pin);
+    return !problem || heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the manifest of CUDA %s is damaged: %s",
+                                   selection->release, problem);
 }
 
 json_t *nvidia_archives_choose(const json_t *manifest, const ToolchainRequest *request, json_t *licences,

@@ -9,7 +9,7 @@
 
 #define RELOCK "`heddle toolchain lock`"
 
-static Toolchain *keep(GPtrArray *catalog, Toolchain *toolchain)
+static Toolchain *add_to_catalog(GPtrArray *catalog, Toolchain *toolchain)
 {
     if (toolchain)
         g_ptr_array_add(catalog, toolchain);
@@ -52,7 +52,7 @@ Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
                           const ToolchainRequest *request, GError **error)
 {
     Toolchain *toolchain = request->kind == TOOLCHAIN_PACKAGES
-                               ? keep(catalog, toolchain_chosen(settings->folder, request))
+                               ? add_to_catalog(catalog, toolchain_chosen(settings->folder, request))
                                : catalog_find(catalog, request->key);
     g_autofree char *lacking = lacking_in(toolchain, request);
     if (toolchain && !toolchain->problem && !lacking)
@@ -60,7 +60,7 @@ Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
 
     /* What the operator added is never replaced unasked. */
     if (settings->install && request->needed && !(toolchain && toolchain->origin == ORIGIN_ADDED))
-        return keep(catalog, install_request(settings, request, NULL, error));
+        return add_to_catalog(catalog, install_request(settings, request, NULL, error));
     explain_missing(request, toolchain, error);
     return NULL;
 }
@@ -100,9 +100,9 @@ static Toolchain *select_from_store(const ToolchainSettings *settings, GPtrArray
     g_autofree char *destination = toolchain_dir_install_path(settings->folder, slot, pin);
     g_autoptr(Toolchain) stored = toolchain_load(settings->folder, request->key, destination, ORIGIN_KEPT);
     if (!stored->problem && stored->pin)
-        return keep(catalog, g_steal_pointer(&stored));
+        return add_to_catalog(catalog, g_steal_pointer(&stored));
     if (settings->install && request->needed)
-        return keep(catalog, install_pin(settings, request, pin, error));
+        return add_to_catalog(catalog, install_pin(settings, request, pin, error));
 
     g_autofree char *title = title_of(request);
     const Toolchain *other = catalog_find(catalog, request->key);

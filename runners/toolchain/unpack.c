@@ -75,10 +75,10 @@ static gboolean extract_all(struct archive *reader, const char *folder, GError *
     struct archive_entry *entry;
     int result;
     while ((result = archive_read_next_header(reader, &entry)) == ARCHIVE_OK) {
-        const char *fault = redirect(entry, folder);
-        if (fault)
+        const char *problem = redirect(entry, folder);
+        if (problem)
             return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "its entry \"%s\" %s",
-                               archive_entry_pathname(entry), fault);
+                               archive_entry_pathname(entry), problem);
         result = archive_read_extract(reader, entry, ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_TIME);
         if (result != ARCHIVE_OK)
             break;

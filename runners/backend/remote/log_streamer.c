@@ -3,7 +3,7 @@
 #include <poll.h>
 
 #define SEND_EVERY_MS 100
-#define HEARTBEAT_EVERY_ROUNDS 5
+#define HEARTBEAT_EVERY_TICKS 5
 
 struct LogStreamer {
     ProtocolStream *stream;
@@ -18,13 +18,13 @@ struct LogStreamer {
 static gpointer run(gpointer context)
 {
     LogStreamer *streamer = context;
-    for (guint round = 0;
+    for (guint tick = 0;
          !streamer->error &&
          !g_async_queue_timeout_pop(streamer->stop_queue, SEND_EVERY_MS * G_TIME_SPAN_MILLISECOND);
-         round++) {
+         tick++) {
         if (protocol_send_file(streamer->stream, FRAME_LOG, streamer->log, &streamer->offset,
                                &streamer->error) &&
-            round % HEARTBEAT_EVERY_ROUNDS == 0)
+            tick % HEARTBEAT_EVERY_TICKS == 0)
             protocol_send(streamer->stream, FRAME_LOG, NULL, 0, &streamer->error);
         if (streamer->error || poll(&(struct pollfd){.fd = streamer->stream->in, .events = POLLIN}, 1, 0) > 0)
             g_atomic_int_set(&streamer->disconnected, TRUE);

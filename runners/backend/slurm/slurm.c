@@ -12,7 +12,7 @@ typedef struct {
     GHashTable *tracked_jobs;  /* Submission, by its name */
     GStrv orphans;             /* the ids for the next survey to cancel */
     gboolean may_have_orphans; /* there may be more of those */
-    Worker *poll_queue;        /* while it runs */
+    Worker *poll_worker;       /* while it runs */
     guint timer;
 } Slurm;
 
@@ -42,7 +42,7 @@ static gboolean on_timer(gpointer context)
 
 static void poll_queue_later(Slurm *slurm)
 {
-    if (!slurm->timer && !slurm->poll_queue)
+    if (!slurm->timer && !slurm->poll_worker)
         slurm->timer = g_timeout_add(POLL_EVERY_MS, on_timer, slurm);
 }
 
@@ -91,7 +91,7 @@ static void update_jobs(Slurm *slurm, const json_t *jobs)
 static void on_queue_polled(const json_t *answer, const GError *failure, gpointer context)
 {
     Slurm *slurm = context;
-    slurm->poll_queue = NULL;
+    slurm->poll_worker = NULL;
     const char *problem = answer ? peek_text(answer, "error") : failure->message;
     if (problem) {
         slurm->may_have_orphans = TRUE;
@@ -107,7 +107,7 @@ static void poll_queue(Slurm *slurm)
     g_autoptr(json_t) request =
         json_pack("{ss so}", "prefix", slurm->prefix, "cancel", encode_strv(slurm->orphans));
     slurm->may_have_orphans = FALSE;
-    slurm->poll_queue = worker_start(ROLE_SQUEUE, request, POLL_SECONDS, on_queue_polled, slurm);
+    slurm->poll_worker = worker_start(ROLE_SQUEUE, request, POLL_SECONDS, on_queue_polled, slurm);
 }
 
 static void on_done(const json_t *answer, const GError *failure, gpointer context)
@@ -145,9 +145,9 @@ static Worker *start(Backend *backend, const Submission *submission, const JobCa
 static void close_backend(Backend *backend)
 {
     Slurm *slurm = (Slurm *)backend;
-    if (slurm->poll_queue)
-        worker_stop(slurm->poll_queue);
-    while (slurm->poll_queue)
+    if (slurm->poll_worker)
+        worker_stop(slurm->poll_worker);
+    while (slurm->poll_worker)
         g_main_context_iteration(NULL, TRUE);
     g_clear_handle_id(&slurm->timer, g_source_remove);
     g_hash_table_unref(slurm->tracked_jobs);

@@ -55,47 +55,45 @@ static void set_architectures(GStrv *environment, const Axes *axes)
     set(environment, "CUDA_COMPUTE_CAP", "%s", architectures[0]);
 }
 
-static void set_toolchain(GStrv *environment, const CellEnv *cell_env)
+static void set_toolchain(GStrv *environment, const CellEnv *env)
 {
-    const CellEnvPaths *paths = &cell_env->paths;
-    set(environment, "CC", "%s/bin/%s", paths->wrapper_dir,
-        wrapper_dir_compiler_name(cell_env->compiler, FALSE));
-    set(environment, "CXX", "%s/bin/%s", paths->wrapper_dir,
-        wrapper_dir_compiler_name(cell_env->compiler, TRUE));
+    const CellEnvPaths *paths = &env->paths;
+    set(environment, "CC", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, FALSE));
+    set(environment, "CXX", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, TRUE));
     set(environment, "CUDAHOSTCXX", "%s", g_environ_getenv(*environment, "CXX"));
     set(environment, "CUDACXX", "%s/bin/nvcc", paths->cuda);
     set(environment, "CUDA_HOME", "%s", paths->cuda);
     set(environment, "CUDA_PATH", "%s", paths->cuda);
     set(environment, "LD_LIBRARY_PATH", "%s/lib64", paths->cuda);
-    if (!cell_env->job->sandbox.enabled)
+    if (!env->job->sandbox.enabled)
         set(environment, WRAPPER_DIR_VARIABLE, "%s", paths->wrapper_dir);
-    if (cell_env->cross) {
+    if (env->cross) {
         set(environment, "CMAKE_TOOLCHAIN_FILE", "%s/" WRAPPER_DIR_CMAKE_TOOLCHAIN, paths->wrapper_dir);
         set(environment, "HEDDLE_MESON_CROSS_FILE", "%s/" WRAPPER_DIR_MESON_CROSS, paths->wrapper_dir);
         set(environment, "HEDDLE_EMULATOR", "%s/bin/" WRAPPER_DIR_EMULATOR, paths->wrapper_dir);
     }
 }
 
-static void set_path(GStrv *environment, const CellEnv *cell_env)
+static void set_path(GStrv *environment, const CellEnv *env)
 {
-    set(environment, "PATH", "%s/bin:%s/bin", cell_env->paths.wrapper_dir, cell_env->paths.cuda);
-    if (cell_env->paths.packages)
-        append(environment, "PATH", ":", "%s/bin", cell_env->paths.packages);
-    for (GStrv folder = cell_env->job->sandbox.path; folder && *folder; folder++)
+    set(environment, "PATH", "%s/bin:%s/bin", env->paths.wrapper_dir, env->paths.cuda);
+    if (env->paths.packages)
+        append(environment, "PATH", ":", "%s/bin", env->paths.packages);
+    for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
         append(environment, "PATH", ":", "%s", *folder);
     append(environment, "PATH", ":", SANDBOX_SYSTEM_PATH);
 }
 
 /* Other sources put CUPTI among the toolkit's own headers and libraries. A project must find it either way.
  */
-static void set_runfile_cupti(GStrv *environment, const CellEnv *cell_env)
+static void set_runfile_cupti(GStrv *environment, const CellEnv *env)
 {
-    if (cell_env->cross || !fs_exists(cell_env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
+    if (env->cross || !fs_exists(env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
         return;
-    append(environment, "C_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", cell_env->paths.cuda);
-    append(environment, "CPLUS_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", cell_env->paths.cuda);
-    append(environment, "LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", cell_env->paths.cuda);
-    append(environment, "LD_LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", cell_env->paths.cuda);
+    append(environment, "C_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", env->paths.cuda);
+    append(environment, "CPLUS_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", env->paths.cuda);
+    append(environment, "LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", env->paths.cuda);
+    append(environment, "LD_LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", env->paths.cuda);
 }
 
 static void set_packages(GStrv *environment, const char *prefix)
@@ -130,24 +128,24 @@ static void set_from_recipe(GStrv *environment, GStrv entries)
     }
 }
 
-GStrv variables_for_step(const CellEnv *cell_env)
+GStrv variables_for_step(const CellEnv *env)
 {
     GStrv environment = g_strsplit("CI=true USER=heddle LANG=C.UTF-8 TZ=UTC TERM=dumb", " ", 0);
-    set(&environment, "HOME", "%s", cell_env->paths.home);
-    set(&environment, "TMPDIR", "%s", cell_env->paths.temporary);
-    set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, cell_env->job->source->time);
+    set(&environment, "HOME", "%s", env->paths.home);
+    set(&environment, "TMPDIR", "%s", env->paths.temporary);
+    set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, env->job->source->time);
     for (const char *const *name = CORE_COUNTS; *name; name++)
-        set(&environment, *name, "%d", cell_env->job->cores);
-    if (cell_env->job->kind == JOB_FETCH)
-        fetch_network_set_proxies(cell_env->job, &environment);
-    set_path(&environment, cell_env);
-    set_axes(&environment, cell_env->axes);
-    set_architectures(&environment, cell_env->axes);
-    set_toolchain(&environment, cell_env);
-    if (cell_env->paths.packages)
-        set_packages(&environment, cell_env->paths.packages);
-    set_runfile_cupti(&environment, cell_env);
-    set_from_recipe(&environment, cell_env->recipe->env);
+        set(&environment, *name, "%d", env->job->cores);
+    if (env->job->kind == JOB_FETCH)
+        fetch_network_set_proxies(env->job, &environment);
+    set_path(&environment, env);
+    set_axes(&environment, env->axes);
+    set_architectures(&environment, env->axes);
+    set_toolchain(&environment, env);
+    if (env->paths.packages)
+        set_packages(&environment, env->paths.packages);
+    set_runfile_cupti(&environment, env);
+    set_from_recipe(&environment, env->recipe->env);
     return environment;
 }
 
