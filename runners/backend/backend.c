@@ -9,7 +9,7 @@ static BackendOpener *const OPENERS[] = {slurm_open};
 
 struct Backends {
     Backend *local;
-    Backend *others[G_N_ELEMENTS(OPENERS)]; /* NULL where no pool needs it */
+    Backend *others[G_N_ELEMENTS(OPENERS)]; /* NULL for a back end that no pool uses */
     int spare_capacity[MAX_POOLS];
 };
 
@@ -39,7 +39,7 @@ void backends_close(Backends *backends)
     g_free(backends);
 }
 
-/* A job that takes up room in a pool. */
+/* A job that counts against a pool's capacity. */
 typedef struct {
     int *spare_capacity;
     JobCallbacks callbacks;

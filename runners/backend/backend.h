@@ -1,14 +1,16 @@
-/* What runs jobs. Wherever one runs, its log grows in the job's file, its artifacts and any workspace end up
- * in the job's folders, and a child of this process answers with its JobResult. To add a back end, give it a
- * row in backend.c; runners/node does all but start a command on another machine. */
+/* The interface of the back ends, which run jobs. Wherever a job runs, its log grows in the job's log file,
+ * its artifacts and any workspace end up in the job's folders, and a worker of this process answers with the
+ * JobResult. To add a back end, add a row in backend.c. The code in remote/ does everything except start a
+ * command on another machine. */
 #pragma once
 
 #include "runners/backend/submission.h"
 #include "runners/system/worker.h"
 
-/* Both are called from the main loop. */
+/* Both callbacks are called from the main loop. */
 typedef struct {
-    /* Why the job has not started, or NULL once it has. A job that starts at once may never be told of. */
+    /* `reason` says why the job has not started, and is NULL once it has started. For a job that starts at
+     * once, this may never be called. */
     void (*on_wait)(const char *reason, gpointer context);
     WorkerDone done;
     gpointer context;
@@ -17,24 +19,25 @@ typedef struct {
 typedef struct Backend Backend;
 struct Backend {
     Worker *(*start)(Backend *backend, const Submission *submission, const JobCallbacks *callbacks);
-    /* Its jobs must be done. May turn the main loop. */
+    /* The back end's jobs must have finished. This may run the main loop. */
     void (*close)(Backend *backend);
 };
 
-/* `owner` is a folder that no other running Heddle has. Jobs that were left behind in its name are ended. */
+/* `owner` is a folder that no other running Heddle uses. The back end ends any jobs that an earlier process
+ * with the same owner left behind. */
 typedef Backend *BackendOpener(const char *owner);
 
-/* Those that a pool can name. */
+/* The back ends that a pool can name. */
 extern const char *const BACKEND_NAMES[];
 
-/* The local back end, and those of the Pools. */
+/* The local back end, and the back ends that the pools use. */
 typedef struct Backends Backends;
 
 Backends *backends_open(const GPtrArray *pools, const char *owner);
 void backends_close(Backends *backends);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backends, backends_close)
 
-/* Keeps neither argument. worker_stop cancels the job. */
+/* Keeps no pointer to `submission` or `callbacks`. Call worker_stop to cancel the job. */
 Worker *backends_start(Backends *backends, const Submission *submission, const JobCallbacks *callbacks);
-/* How many further jobs each pool may be given, by its index. */
+/* How many more jobs each pool can take, by the pool's index. */
 const int *backends_spare_capacity(const Backends *backends);

@@ -1,4 +1,5 @@
-/* Nodes that are alike, as the operator describes them. A pool takes either builds or GPU tests. */
+/* A pool is a set of similar cluster nodes, as the operator describes them. It takes either builds or GPU
+ * tests. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -13,7 +14,7 @@ typedef struct {
     char *model; /* as the driver gives it */
     int sm;      /* 0 in a pool for builds */
     gint64 memory;
-    int count; /* the most that one job can have */
+    int count; /* the most cards that one job can have */
 } PoolCard;
 
 typedef struct {
@@ -21,30 +22,30 @@ typedef struct {
     char *name;
     char *backend;
     char *cpu;
-    int jobs;       /* at once, whether they wait or run */
-    int cores;      /* for each */
+    int jobs;       /* the most jobs at once, waiting or running */
+    int cores;      /* for each job */
     gint64 wait;    /* seconds that a job may wait for a node */
-    gint64 silence; /* seconds that a node may say nothing */
+    gint64 silence; /* seconds that a node may send nothing */
     PoolCard card;
 
-    /* On the nodes. */
+    /* These four apply on the nodes. */
     char *program;
-    char *folder;      /* or NULL for one in /var/tmp */
+    char *folder;      /* or NULL for a folder in /var/tmp */
     char *toolchains;  /* a folder that is only read, or NULL */
     GStrv environment; /* "NAME=VALUE", for Heddle itself and not for steps */
 
-    /* Slurm's. Any may be NULL. */
+    /* Options for Slurm. Each may be NULL. */
     char *partition, *account, *qos, *constraint;
 } Pool;
 
 void pool_free(Pool *pool);
 
 gboolean pool_has_cards(const Pool *pool);
-/* Those of the Pools that build on that CPU. */
+/* The pools that run builds on this CPU. */
 PoolSet pools_building_on(const GPtrArray *pools, const char *cpu);
-/* The index of the one in the set that can take the most further jobs, or -1 if all are full. */
+/* The index of the pool in the set with the most spare capacity, or -1 if all are full. */
 int pools_pick(PoolSet set, const int *spare_capacity);
-/* How many builds, or else GPU tests, the Pools take at once. */
+/* How many jobs the pools take at once: GPU tests if `with_cards` is set, else builds. */
 int pools_count_jobs(const GPtrArray *pools, gboolean with_cards);
 
 json_t *pool_to_json(const Pool *pool);

@@ -1,6 +1,6 @@
 #include "runners/backend/local/local.h"
 
-/* Beyond a GPU job's own limit, for up to four CUDA trials and a driver that hangs. */
+/* Added to a GPU job's time limit, to allow for up to four CUDA trials and a driver that hangs. */
 #define SPARE_SECONDS 360
 
 Worker *local_start(const Job *job, WorkerDone done, gpointer context)

@@ -17,13 +17,13 @@
 
 #define CHECK_EVERY_MS 100
 
-/* One errand on this node. */
+/* The state of one submission on this node. */
 typedef struct {
     ProtocolStream stream;
     char *granted; /* the cards, as the cluster names them */
     Submission *submission;
     JobDir *job_dir;
-    LogSize before; /* the cell's log, on the daemon's machine */
+    LogSize before; /* the size of the cell's log on the daemon's machine */
     LogStreamer *streamer;
 
     Worker *worker; /* while the job runs */
@@ -50,7 +50,8 @@ static gboolean send_hello(ProtocolStream *stream, GError **error)
     return protocol_greet(stream, error) && protocol_send_json(stream, FRAME_HELLO, hello, error);
 }
 
-/* Reads to the end even with nowhere to put it, since the other side listens only then. */
+/* Reads all the input even if it cannot be saved, because the daemon reads nothing until it has sent
+ * everything. */
 static gboolean receive_input(Agent *agent, GError **error)
 {
     for (FrameKind kind;;) {
@@ -85,7 +86,7 @@ static void run_job(Agent *agent)
     while (agent->worker)
         g_main_context_iteration(NULL, TRUE);
     g_source_remove(timer);
-    /* A job that was killed leaves its steps, and not every cluster ends them. */
+    /* A killed job leaves its steps running, and not every cluster ends them. */
     process_tree_kill_all();
     cgroup_sweep();
 }
@@ -144,7 +145,7 @@ static void pack(Agent *agent, const char *folder)
         archive_pack(folder, archive, &agent->failure);
 }
 
-/* Leaves an answer, or a failure. */
+/* Sets `answer` or `failure`. */
 static void run_submission(Agent *agent)
 {
     const Job *job = agent->submission->job;
@@ -178,9 +179,9 @@ static gboolean send_result(Agent *agent, GError **error)
            protocol_send_json(&agent->stream, FRAME_RESULT, agent->answer, error);
 }
 
-/* A cluster that ends a job signals all its processes, and a step that died of that may look like a failure
- * of the project's. By the time that the other side has hung up, this process has had its signal too, and the
- * wire sends nothing more. */
+/* When a cluster ends a job, it signals all the job's processes. A step that died of that signal may look
+ * like a failure of the project. So the agent confirms its result only after the daemon has hung up. By then
+ * this process has had its signal too, and in that case the stream sends nothing more. */
 static gboolean confirm_result(Agent *agent, GError **error)
 {
     FrameKind kind;
@@ -200,7 +201,7 @@ gboolean agent_serve(GError **error)
 {
     supervise_prepare();
     cgroup_prepare();
-    /* Nothing that this role starts may read or write the wire. */
+    /* No program that the agent starts may read or write the protocol stream. */
     g_auto(Agent) agent = {
         .stream = {fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0),
                    G_MAXINT64},
@@ -217,7 +218,7 @@ gboolean agent_serve(GError **error)
     agent.submission = submission_from_json(request);
     set_variables(agent.submission->pool->environment);
     agent.job_dir = job_dir_new(agent.submission->pool->folder, &agent.failure);
-    /* For conda's own files: the user's home may not be mounted here. */
+    /* conda needs a home for its own files, and the user's home may not be mounted here. */
     if (agent.job_dir)
         g_setenv("HOME", agent.job_dir->home, FALSE);
     if (!receive_input(&agent, error))

@@ -1,10 +1,10 @@
-/* Heddle on a cluster's node: it takes one errand over its standard input and output, as wire.h describes,
- * and reads no configuration. */
+/* The agent is the Heddle process on a cluster's node. It runs one submission, which it receives over its
+ * standard input and output (see protocol.h). It reads no configuration. */
 #pragma once
 
 #include <glib.h>
 
 #define ROLE_NODE "_node"
 
-/* Fails only if it cannot even say what went wrong. */
+/* Fails only if the agent cannot report the problem to the daemon. */
 gboolean agent_serve(GError **error);

@@ -7,10 +7,10 @@
 
 #include <unistd.h>
 
-/* For a node to stop its job and tidy up. */
+/* Time for a node to stop its job and clean up. */
 #define GRACE_SECONDS 10
 
-/* A build's cells share that of the seed. The others lie beside the job's workspace. */
+/* All cells of a build share the seed's archive. The other archives are next to the job's workspace. */
 static char *archive_for(const Job *job, FrameKind kind)
 {
     if (kind == FRAME_INPUT && job->kind != JOB_GPU_TEST)
@@ -33,7 +33,7 @@ gboolean agent_client_init(AgentClient *client, const Submission *submission, GE
     const Job *job = submission->job;
     if (!job)
         return TRUE;
-    remove_own_archives(job); /* of an attempt that was killed */
+    remove_own_archives(job); /* left by an attempt that was killed */
     g_autofree char *archive = archive_for(job, FRAME_INPUT);
     return job->kind == JOB_GPU_TEST ? archive_pack(job->workspace, archive, error)
                                      : archive_pack_once(job->seed, archive, error);
@@ -48,7 +48,8 @@ void agent_client_clear(AgentClient *client)
     json_decref(client->answer);
 }
 
-/* NULL for a trial, and once the daemon has died: the next one may be writing there. */
+/* NULL for a node check. Also NULL once the daemon has died, because the next daemon may be writing to the
+ * log. */
 static const char *log_of(const AgentClient *client)
 {
     return client->submission->job && getppid() == client->parent ? client->submission->job->log : NULL;
@@ -94,7 +95,7 @@ static gboolean save_frame(const AgentClient *client, FrameKind kind, GBytes *fr
     return frame_append_to(frame, archive, error);
 }
 
-/* Returns the node's result, or its trouble. */
+/* Returns the contents of the node's RESULT or ERROR frame. */
 static json_t *receive_result(const AgentClient *client, ProtocolStream *stream, FrameKind *kind,
                               GError **error)
 {
@@ -150,7 +151,7 @@ json_t *agent_client_finish(AgentClient *client)
     if (client->node_error)
         return agent_client_fail(client, NEXT_RETRY_ON_OTHER_NODE, "node %s of pool %s cannot do the job: %s",
                                  client->node, submission->pool->name, client->node_error);
-    /* Someone there stopped the job's own process, and no other. */
+    /* Someone on the node stopped the job's own process, and no other process. */
     if (g_strcmp0(peek_text(json_object_get(client->answer, "outcome"), "state"),
                   CELL_STATE_NAMES[CELL_CANCELLED]) == 0 &&
         !supervise_is_cancelled())

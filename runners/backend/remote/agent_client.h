@@ -1,5 +1,5 @@
-/* The daemon's side of an errand on a node, whatever started the node's command. These block, so they belong
- * in a child. */
+/* The daemon's side of the protocol with an agent (agent.h), whichever back end started the agent. These
+ * functions block, so call them in a worker. */
 #pragma once
 
 #include "runners/backend/remote/protocol.h"
@@ -8,22 +8,23 @@
 typedef struct {
     const Submission *submission;
     pid_t parent;
-    char *node, *job; /* the cluster's names for them, once they are known */
-    char *node_error; /* why the node cannot do it, though nothing broke down */
-    json_t *answer;   /* only once the node has vouched for it */
+    char *node, *job; /* the cluster's names for the node and the job, once known */
+    char *node_error; /* why the node cannot run the job, as opposed to a broken connection */
+    json_t *answer;   /* set only after the node's END frame */
 } AgentClient;
 
-/* Packs what the node needs, before one is asked for. Fills a visit that has not been initialised. */
+/* Initialises the client and packs the files that the node needs. Call it before asking for a node. */
 gboolean agent_client_init(AgentClient *client, const Submission *submission, GError **error);
 void agent_client_clear(AgentClient *client);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AgentClient, agent_client_clear)
 
-/* Waits for the node until the wire's deadline, and sees the errand through. On success there is an answer,
- * or else trouble. */
+/* Waits for the agent until the stream's deadline, sends the submission and receives the result. On success,
+ * either `answer` or `node_error` is set. */
 gboolean agent_client_run(AgentClient *client, ProtocolStream *stream, GError **error);
 
-/* These two return what the back end's child answers. The first puts the node's folders in place. */
+/* Unpacks the folders that the node sent, and returns the answer of the back end's worker. */
 json_t *agent_client_finish(AgentClient *client);
-/* An error, which is noted in the log; or if this process was told to stop, a cancellation. */
+/* Returns the worker's answer for an error, and notes the error in the log. If this process was told to stop,
+ * the answer is a cancellation instead. */
 json_t *agent_client_fail(const AgentClient *client, NextAction next_action, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

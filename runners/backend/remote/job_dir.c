@@ -19,7 +19,7 @@ static int lock_folder(const char *path, int how)
     return -1;
 }
 
-/* A node has other users, and what is in this folder gets run. */
+/* A node has other users, and Heddle runs programs from this folder. */
 static gboolean check_home(const char *home, GError **error)
 {
     struct stat status;
@@ -48,12 +48,12 @@ static void clear_abandoned(const char *work)
 
 static gboolean create_locked_folder(JobDir *job_dir, GError **error)
 {
-    /* By the host's name, in case the folder is shared and its locks are not. */
+    /* The path holds the host's name, in case nodes share the folder but not its locks. */
     g_autofree char *work = g_build_filename(job_dir->home, "work", g_get_host_name(), NULL);
     if (!workspace_make_folder(job_dir->home, error) || !check_home(job_dir->home, error) ||
         !workspace_make_folder(work, error))
         return FALSE;
-    /* Otherwise one job could take another's new folder for abandoned. */
+    /* Without this lock, one job could remove another job's new folder as abandoned. */
     int work_lock = lock_folder(work, LOCK_EX);
     if (work_lock < 0)
         return fs_fail(error, "lock", work);

@@ -4,14 +4,15 @@
 #include <glib.h>
 
 typedef struct {
-    char *home; /* which outlasts it, with the node's toolchains, compiler cache and quarantine */
+    char *home; /* outlasts the job; holds the node's toolchains, compiler cache and quarantine */
     char *folder;
-    char *log, *archive, *seed, *workspace, *artifacts; /* in that */
+    char *log, *archive, *seed, *workspace, *artifacts; /* paths in `folder` */
     int lock;
 } JobDir;
 
-/* `home` NULL means this user's in /var/tmp. Also clears the rooms of jobs that were killed. */
+/* If `home` is NULL, uses this user's folder in /var/tmp. Also removes the folders of jobs that were
+ * killed. */
 JobDir *job_dir_new(const char *home, GError **error);
-/* Removes its folder. */
+/* Also removes the job's folder. */
 void job_dir_free(JobDir *job_dir);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobDir, job_dir_free)

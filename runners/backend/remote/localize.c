@@ -58,14 +58,14 @@ static gboolean find_toolchain(const Submission *submission, const JobDir *job_d
 
 static void move_cache(Job *job, const JobDir *job_dir)
 {
-    /* The folder's name alone could be that of another daemon's project. */
+    /* The folder's name alone could also belong to another daemon's project. */
     g_autofree char *project = g_strjoin("\n", job->cache.folder, job->source->url, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, project, -1);
     g_autofree char *caches = g_build_filename(job_dir->home, "cache", NULL);
     g_autofree char *folder = g_strdup_printf("%s/%.32s", caches, hash);
     cache_folder_prune_all(caches);
     replace(&job->cache.folder, folder);
-    /* A pass that is kept here may have been overturned on another node. */
+    /* A pass that is cached on this node may have been replaced by a newer result on another node. */
     job->cache.reuse_cells = FALSE;
 }
 

@@ -10,7 +10,7 @@ struct LogStreamer {
     const char *log;
     gint64 offset;
     GThread *thread;
-    GAsyncQueue *stop_queue; /* anything in it ends the thread */
+    GAsyncQueue *stop_queue; /* any item in this queue ends the thread */
     int disconnected;
     GError *error;
 };

@@ -14,7 +14,7 @@
 #define MAX_PROLOG_BYTES (1 << 20)
 #define MAX_FRAME_BYTES (256 << 20)
 #define CHUNK_BYTES (256 << 10)
-/* A signal that comes just before a poll does not cut it short. */
+/* The poll needs a time-out, because a signal that comes just before it does not interrupt it. */
 #define POLL_MS 500
 
 static gboolean fail_with(GError **error, GIOErrorEnum code, const char *message)

@@ -8,7 +8,7 @@
 
 GStrv slurm_environment(void)
 {
-    /* Not all of SLURM_*: inside a job, or from a profile, those would change what is asked for. */
+    /* Other SLURM_* variables, set by an enclosing job or a profile, would change what Heddle asks for. */
     static const char *const KEPT[] = {"PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER"};
     GStrv environment = g_environ_setenv(NULL, "LC_ALL", "C", TRUE);
     for (gsize i = 0; i < G_N_ELEMENTS(KEPT); i++)
@@ -41,8 +41,8 @@ void slurm_job_free(SlurmJob *job)
     g_free(job);
 }
 
-/* This user's jobs whose names start so, latest first: those that wait or run, or with `exactly` all of that
- * very name. */
+/* This user's waiting and running jobs whose names start with `name`, latest first. With `exactly`, the jobs
+ * with exactly that name, in any state. */
 static GPtrArray *list_jobs(const char *name, gboolean exactly, GError **error)
 {
     g_autofree char *named = exactly ? g_strconcat("--name=", name, NULL) : NULL;

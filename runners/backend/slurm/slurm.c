@@ -9,10 +9,10 @@
 typedef struct {
     Backend backend;
     char *prefix;              /* of the names of the owner's jobs, whichever process started them */
-    GHashTable *tracked_jobs;  /* Submission, by its name */
-    GStrv orphans;             /* the ids for the next survey to cancel */
-    gboolean may_have_orphans; /* there may be more of those */
-    Worker *poll_worker;       /* while it runs */
+    GHashTable *tracked_jobs;  /* TrackedJob, by its name */
+    GStrv orphans;             /* ids of jobs with no worker, for the next poll to cancel */
+    gboolean may_have_orphans; /* whether another poll must look for orphans */
+    Worker *poll_worker;       /* NULL unless a poll is running */
     guint timer;
 } Slurm;
 
@@ -20,7 +20,7 @@ typedef struct {
     Slurm *slurm;
     char *name, *pool;
     JobCallbacks callbacks;
-    char *reason; /* as last told */
+    char *reason; /* the last reason given to on_wait */
     gboolean started;
 } TrackedJob;
 
@@ -46,7 +46,7 @@ static void poll_queue_later(Slurm *slurm)
         slurm->timer = g_timeout_add(POLL_EVERY_MS, on_timer, slurm);
 }
 
-/* `why` NULL says that it has started. */
+/* If `why` is NULL, reports that the job has started. */
 static void report_wait(TrackedJob *tracked, const char *why)
 {
     g_autofree char *reason =

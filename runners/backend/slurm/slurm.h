@@ -1,5 +1,6 @@
-/* The back end that runs jobs on a Slurm cluster. Each has a child of its own (srun.h). One survey at a time
- * tells all that wait why they do, and cancels the owner's jobs that no child is left for. */
+/* The back end that runs jobs on a Slurm cluster. Each job has a worker of its own (srun.h). The back end
+ * polls Slurm's queue, one poll at a time, to report why jobs wait and to cancel the owner's jobs that have
+ * no worker left. */
 #pragma once
 
 #include "runners/backend/backend.h"

@@ -16,7 +16,7 @@
 #define RESUBMIT_MS 3000
 #define TICK_MS 10
 #define MAX_STDERR_BYTES 4096
-/* What srun says when asking again may help. */
+/* Errors of srun after which submitting again may help. */
 #define TRANSIENT_ERRORS                                                                                    \
     "Unable to contact slurm controller|Socket timed out|Zero Bytes were|Communication connection failure|" \
     "backup controller in standby|Unable to confirm allocation|temporarily|Max.*Submit"
@@ -42,7 +42,7 @@ static void add_option(GStrvBuilder *line, const char *name, const char *value)
         add_word(line, "--%s=%s", name, value);
 }
 
-/* What a node must have, in srun's words. */
+/* The options of srun that say what a node must have. */
 static GStrv describe_needs(const Submission *submission)
 {
     const Pool *pool = submission->pool;
@@ -77,7 +77,7 @@ static GStrv make_command(const Submission *submission, const char *name, gboole
 
 static void set_up_srun(G_GNUC_UNUSED gpointer context)
 {
-    /* A signal to our group would make it kill the job, which then could not tidy up. */
+    /* A signal to our process group would make srun kill the job, which then could not clean up. */
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
 }
@@ -105,7 +105,8 @@ static gboolean srun_await_end(Srun *srun)
     return !srun->pid;
 }
 
-/* Returns what it complained of. A job that outlives it is cancelled by the back end's next survey. */
+/* Returns the errors that srun printed. If the job outlives srun, the back end's next poll cancels the
+ * job. */
 static char *srun_finish(Srun *srun)
 {
     protocol_hang_up(&srun->stream);
@@ -126,7 +127,7 @@ static void pause_for(int milliseconds)
         g_usleep(TICK_MS * G_TIME_SPAN_MILLISECOND);
 }
 
-/* How a job ended is hidden while Slurm clears up after it. */
+/* Slurm does not show how a job ended while the job is COMPLETING, so this waits. */
 static SlurmJob *find_final_state(const char *name)
 {
     for (int tries = 1; !supervise_is_cancelled(); tries++) {
@@ -139,7 +140,7 @@ static SlurmJob *find_final_state(const char *name)
     return NULL;
 }
 
-/* Why there is no word of the job's completion. */
+/* What is known about a job that gave no result. */
 typedef struct {
     const GError *error;
     const SlurmJob *job; /* NULL if Slurm knows none, or cannot be asked */
@@ -158,7 +159,7 @@ static json_t *explain_loss(const AgentClient *client, const SrunFailure *failur
                              failure->error_text, *failure->error_text ? ")" : "");
 }
 
-/* NULL if it is worth asking again. */
+/* Returns the worker's answer, or NULL if the job should be submitted again. */
 static json_t *explain(AgentClient *client, const SrunFailure *failure, gboolean *exclude_nodes)
 {
     const Pool *pool = client->submission->pool;
@@ -179,7 +180,7 @@ static json_t *explain(AgentClient *client, const SrunFailure *failure, gboolean
                                  "pool %s gave no node within its `wait` of %" G_GINT64_FORMAT " s: %s",
                                  pool->name, pool->wait,
                                  failure->job ? failure->job->reason : "Slurm has not taken the job");
-    /* The pool may have no other node. */
+    /* The pool may have only the excluded nodes, so try again without excluding them. */
     if (*exclude_nodes) {
         *exclude_nodes = FALSE;
         return NULL;
@@ -208,7 +209,7 @@ static json_t *submit(AgentClient *client, const char *name, gint64 deadline, gb
     }
     if (g_error_matches(error, G_IO_ERROR, G_IO_ERROR_CLOSED))
         srun_await_end(&srun);
-    /* Asked first, because ending srun makes any job CANCELLED. */
+    /* Ask Slurm first, because ending srun makes any job CANCELLED. */
     g_autoptr(SlurmJob) job = find_final_state(name);
     g_autofree char *error_text = srun_finish(&srun);
     return explain(client, &(SrunFailure){error, job, error_text}, exclude_nodes);

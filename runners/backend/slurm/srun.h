@@ -1,4 +1,4 @@
-/* The child that has one errand run through srun. srun's exit status is never looked at: it is 0 when a node
+/* The worker that runs one submission through srun. It ignores srun's exit status, which is 0 when a node
  * dies. */
 #pragma once
 
@@ -6,5 +6,5 @@
 
 #define ROLE_SRUN "_srun"
 
-/* The request is an Errand, with the "name" of its Slurm job. SIGTERM cancels it. */
+/* The request is a Submission, with the "name" of its Slurm job. SIGTERM cancels the job. */
 json_t *srun_answer(const json_t *request);
