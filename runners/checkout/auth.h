@@ -1,4 +1,4 @@
-/* Who is who in a conversation with a git server: what we offer it, and whether we believe it. */
+/* Authentication with a git server: offers it credentials, and checks its SSH host key. */
 #pragma once
 
 #include "runners/checkout/checkout.h"
@@ -9,12 +9,12 @@
 typedef struct {
     const CheckoutRequest *request;
     const RepoUrl *url;
-    char *ssh_folder; /* the user's */
+    char *ssh_folder; /* the user's ~/.ssh */
     Credentials *credentials;
     KnownHost *known_host;
     guint next_offer;     /* libgit2 asks again after each refusal, and nothing is offered twice */
-    gboolean offered;     /* whether there was anything to offer */
-    char *host_key_error; /* why we would not talk to the server */
+    gboolean offered;     /* whether there were any credentials to offer */
+    char *host_key_error; /* why the server's host key was refused */
 } GitAuth;
 
 /* Borrows its arguments. */
@@ -24,8 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GitAuth, auth_free)
 
 /* Answers libgit2's call for SSH credentials, with GIT_EUSER once nothing is left to offer. */
 int auth_offer(GitAuth *auth, git_credential **out, unsigned wanted);
-/* Why it came to that, and what to do. The caller frees it. */
+/* Why the login failed, and what to do. The caller frees it. */
 char *auth_explain(const GitAuth *auth);
 
-/* Answers libgit2's call to check an SSH host key. A refusal sets `distrust`. */
+/* Answers libgit2's call to check an SSH host key. A refusal sets `host_key_error`. */
 int auth_check_server(GitAuth *auth, const git_cert *certificate);

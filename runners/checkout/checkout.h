@@ -3,7 +3,7 @@
 
 #include "matrix/model/source.h"
 
-/* Any member may be NULL. They are offered to the project's own host only. */
+/* Any member may be NULL. Credentials are offered only to the project's own host. */
 typedef struct {
     char *username;
     char *password; /* or a token */
@@ -24,43 +24,44 @@ typedef struct {
      * repository, nor the top of one. */
     gboolean working_tree;
     const Credentials *credentials; /* or NULL */
-    /* Someone at a terminal asked: their ssh agent and keys may be used, and submodules may be local paths.
-     */
+    /* A user at a terminal asked for the checkout. That user's ssh agent and keys may be used, and submodules
+     * may be local paths. */
     gboolean interactive;
-    /* Anyone may have written the commit, so it cannot have other repositories read with the project's
-     * rights. */
+    /* Anyone may have written the commit, so the project's credentials are not used for other repositories
+     * that the commit names. */
     gboolean from_fork;
-    GStrv fork_network; /* the addresses beside public ones that such a commit may name; not in the JSON */
-    /* Nobody says whose the commit is. Unless a branch or tag leads to it, it is treated as a fork's. */
+    GStrv fork_network; /* private addresses that a fork's commit may name; not in the JSON */
+    /* It is not known who wrote the commit. Unless a branch or tag reaches it, it is treated as a fork's. */
     gboolean owner_unknown;
     const char *last_head; /* `head` of the project's last checkout, or NULL */
     const char *mirrors;   /* the folder of this project's mirrors; several processes may share it */
     const char *hidden;    /* Heddle's home, which holds other projects' code; or NULL */
-    int silence_seconds;   /* how long a remote may say nothing */
+    int silence_seconds;   /* how long a remote may send nothing */
 } CheckoutRequest;
 
-/* Below a project's mirrors: those for the commits of forks, which no other build reads. */
+/* The subfolder of a project's mirrors that is used for the commits of forks. No other build reads it. */
 #define FORK_MIRRORS "forks"
 
 /* What a checkout finds out beside its Source. */
 typedef struct {
-    gboolean from_fork; /* as it was asked for, or as `owner_unknown` came out */
-    /* It has a submodule or LFS file that was not to be had without a login. Heddle tries without one only
-     * for a daemon's build of a commit that is not a fork's. */
+    gboolean from_fork; /* as requested, or as decided for `owner_unknown` */
+    /* The checkout has a submodule or LFS file that could not be fetched without a login. Heddle tries
+     * without a login only when the daemon builds a commit that is not a fork's. */
     gboolean has_private_files;
     /* The branch that the repository's HEAD names, or NULL. A repository with a working tree moves its HEAD
-     * whenever someone switches branches, so there `last_head` stands for as long as it exists. */
+     * whenever someone switches branches. For such a repository this stays `last_head` as long as that branch
+     * exists. */
     char *head;
 } CheckoutFacts;
 
 json_t *checkout_request_to_json(const CheckoutRequest *request);
-/* It borrows from the JSON, and from `credentials`, which the caller frees. */
+/* The result borrows from the JSON and from `credentials`. The caller frees `credentials`. */
 CheckoutRequest checkout_request_from_json(const json_t *json, Credentials **credentials);
 
-/* Makes `destination`, which must not exist. It shares no file with a mirror, and `git describe` still works
- * in a `cp -a` of it at any path. Every file carries the commit's time. Blocks, and forks: call it in a
- * child. An unknown ref is HEDDLE_ERROR_NOT_FOUND, and trouble with the remote HEDDLE_ERROR_UNAVAILABLE.
- * `facts` starts as zeroes, and the caller frees its `head`. */
+/* Makes the checkout in `destination`, which must not exist. The checkout shares no file with a mirror, and
+ * `git describe` still works in a `cp -a` of it at any path. Every file has the commit's time. This blocks
+ * and forks, so call it in a worker. An unknown ref is HEDDLE_ERROR_NOT_FOUND, and a problem with the remote
+ * is HEDDLE_ERROR_UNAVAILABLE. `facts` must start as zeroes, and the caller frees its `head`. */
 Source *checkout_make(const CheckoutRequest *request, const char *destination, CheckoutFacts *facts,
                       GError **error);
 

@@ -104,7 +104,8 @@ gboolean clone_write_index(const Clone *clone, GHashTable *edited, GError **erro
     }
     if (status < 0 || git_index_write(index) < 0)
         return libgit_fail(error, "cannot write the index of %s", git_repository_workdir(clone->copy));
-    /* git reads a file that is as young as the index, and would find that an LFS file is not its pointer. */
+    /* The index must be newer than the files. Otherwise git reads each file, and finds that an LFS file
+     * differs from its pointer. */
     return set_time(git_index_path(index), file_time(clone->checkout) + 1, error);
 }
 

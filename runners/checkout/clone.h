@@ -1,4 +1,4 @@
-/* One repository of a checkout: the project, or a submodule. */
+/* Writes one repository of a checkout, which is the project or a submodule. */
 #pragma once
 
 #include "runners/checkout/checkout.h"
@@ -8,7 +8,7 @@
 typedef struct {
     const CheckoutRequest *request;
     const char *top;           /* the destination, with no symbolic link in it */
-    Source *source;            /* gains each submodule; its time is set already */
+    Source *source;            /* each submodule is added to it; its time is already set */
     gint64 began;              /* in seconds since 1970 */
     GString *edits;            /* a record of each file that differs from its commit */
     const char *parent_folder; /* the folder that holds a project on this machine; NULL for a remote one */
@@ -26,16 +26,17 @@ typedef struct {
 /* Writes out the commit, with its submodules and LFS files. */
 gboolean clone_check_out(const Clone *target, GError **error);
 
-/* Writes the index so that git finds every file unchanged but those in `edited`, a set of paths or NULL. */
+/* Writes the index so that git sees every file as unchanged, except those in `edited` (a set of paths, or
+ * NULL). */
 gboolean clone_write_index(const Clone *clone, GHashTable *edited, GError **error);
 
 /* Where a file of the clone is in the destination. The caller frees it. */
 char *clone_path(const Clone *clone, const char *path);
-/* Whether that is there, and no symbolic link leads to it. */
+/* Whether the path exists in the clone, with no symbolic link on the way. */
 gboolean clone_holds(const Clone *clone, const char *path);
 
-/* Refuses a .gitmodules or .lfsconfig that includes another file. git ignores that, but libgit2 would read
- * any file of the machine, with the addresses and passwords in it. */
+/* Refuses a .gitmodules or .lfsconfig that includes another file. git ignores such an include, but libgit2
+ * would read any file on the machine, with the addresses and passwords in it. */
 gboolean clone_check_settings(const Clone *clone, const char *path, GError **error);
 
 /* Where the repository on this machine was itself cloned from, or NULL. The caller frees it. */

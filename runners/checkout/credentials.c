@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Forges want a name beside a token, and most take any. */
+/* Forges want a user name with a token, and most accept any name. */
 #define TOKEN_USER "oauth2"
 
 void credentials_free(Credentials *credentials)
@@ -53,7 +53,8 @@ static void fill_with_line(char **field, const char *value)
     fill(field, line);
 }
 
-/* A key that came through a form or a shell variable has gained carriage returns or lost its last newline. */
+/* A key that came through a form or a shell variable may have gained carriage returns or lost its last
+ * newline. */
 static char *clean_key(const char *key)
 {
     g_autoptr(GString) text = g_string_new(key);
@@ -74,7 +75,7 @@ static void add_project_credentials(Credentials *offer, const Credentials *given
     }
 }
 
-/* The repository itself, or the LFS server beside it. */
+/* Whether `url` is the project's repository, or that repository's LFS server. */
 static gboolean is_own_repository(const RepoUrl *project, const RepoUrl *url)
 {
     g_autoptr(GRegex) optional_parts = g_regex_new("^/+|(\\.git)?(/info/lfs)?/*$", 0, 0, NULL);

@@ -1,26 +1,27 @@
-/* What becomes of a project's credentials when they, or the project's address, are changed. */
+/* Works out a project's credentials after a change to them or to the project's address. */
 #pragma once
 
 #include "runners/checkout/checkout.h"
 
-/* Whether a secret that was given for the address `from` may go to `to`: the same host, port and transport.
- * A forge also serves one project over HTTPS and SSH on their usual ports, and HTTP may become HTTPS. A path
- * has no host, and matches only a path. */
+/* Whether a secret that was given for the address `from` may be sent to `to`. That needs the same host, port
+ * and transport, with two exceptions: a forge serves one project over HTTPS and SSH on their usual ports, and
+ * HTTP may become HTTPS. A path has no host, and matches only a path. */
 gboolean address_keeps_host(const char *from, const char *to);
 
-/* The names of the members that are set, with those of a login in `url`. `credentials` may be NULL. The
- * caller frees it. */
+/* The names of the members that are set, including those that a login in `url` sets. `credentials` may be
+ * NULL. The caller frees the list. */
 GStrv credentials_list(const Credentials *credentials, const char *url);
 
 typedef struct {
     const Credentials *before; /* or NULL */
     const char *old_url;       /* NULL for a new project */
     const char *new_url;
-    /* An object whose members replace those of the same name, where null or "" removes one. Or null, which
-     * removes all. Or NULL. */
+    /* A JSON object whose members replace those of the same name; null or "" removes a member. JSON null
+     * removes all members. NULL changes nothing. */
     const json_t *changes;
 } CredentialsChange;
 
-/* The credentials afterwards, or NULL for none. They include a login in either address, so the new address is
- * to be stored without it. `warning` is set if any were dropped with their host. The caller frees both. */
+/* Returns the credentials after the change, or NULL if there are none. They include a login from either
+ * address, so store the new address without its login. `warning` is set if credentials were dropped because
+ * the host changed. The caller frees both. */
 Credentials *credentials_change(const CredentialsChange *change, char **warning);

@@ -1,5 +1,5 @@
-/* libgit2 has no time-out, so the conversation runs in a watched child. That also keeps the settings that it
- * needs, which are global to a process, away from the rest. */
+/* libgit2 has no time-out, so the fetch runs in a child process under a watchdog. The fetch also needs
+ * settings that are global to a process, and the child keeps them away from other code. */
 #include "runners/checkout/fetch.h"
 
 #include <gio/gio.h>
@@ -79,8 +79,8 @@ static char *explain(const GitAuth *auth, int status, gboolean connected)
                                      : "Check the URL, and that this machine can reach the server");
 }
 
-/* libgit2 asks a server for the kind of host key that it finds in ~/.ssh/known_hosts, so the mirror stands in
- * for the home folder. That also keeps out the user's git settings, which could rewrite the URL. */
+/* libgit2 asks a server for the type of host key that it finds in ~/.ssh/known_hosts, so HOME is set to the
+ * mirror. That also keeps out the user's git settings, which could rewrite the URL. */
 static gboolean configure(const FetchParams *fetch, const KnownHost *known_host, GError **error)
 {
     g_setenv("HOME", fetch->mirror, TRUE);
@@ -141,7 +141,7 @@ static int exchange(git_repository *mirror, git_remote *remote, FetchState *stat
     return status >= 0 ? follow_head(mirror, remote) : status;
 }
 
-/* A key that cannot be read ends the connection, so the next one needs another. */
+/* A key that cannot be read ends the connection, so the next key needs a new connection. */
 static int exchange_with_each_key(git_repository *mirror, git_remote *remote, FetchState *state)
 {
     for (;;) {

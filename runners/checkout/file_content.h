@@ -1,4 +1,4 @@
-/* Files of any size, copied and hashed without being held in memory. */
+/* Copies and hashes files of any size without holding them in memory. */
 #pragma once
 
 #include <glib.h>

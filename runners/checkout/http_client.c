@@ -15,7 +15,8 @@ static const char *proxy_variable(const char *url)
     return *name;
 }
 
-/* libcurl reads the variables itself. It passes over an empty one, which to git means "none". */
+/* libcurl reads the proxy variables itself, but it skips an empty variable. To git, an empty variable means
+ * "no proxy". */
 static void set_proxy(CURL *curl, const char *url)
 {
     const char *variable = proxy_variable(url);
@@ -55,7 +56,8 @@ gboolean http_client_proxy_wants_login(CURL *curl)
            read_number(curl, CURLINFO_RESPONSE_CODE) == STATUS_PROXY_LOGIN;
 }
 
-/* libcurl's fuller messages quote a proxy's address that it cannot parse, password and all. */
+/* This avoids libcurl's detailed messages. They quote a proxy address that libcurl cannot parse, including
+ * its password. */
 char *http_client_explain(CURL *curl, CURLcode result, const char *url, const char *advice)
 {
     const char *variable = proxy_variable(url);

@@ -1,4 +1,4 @@
-/* Whether an SSH server is the one that it claims to be, by OpenSSH's known_hosts format. */
+/* Checks an SSH server's host key against text in OpenSSH's known_hosts format. */
 #pragma once
 
 #include <glib.h>
@@ -19,7 +19,7 @@ KnownHost *known_host_new(const char *host, int port);
 void known_host_free(KnownHost *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KnownHost, known_host_free)
 
-/* Takes the lines that are about this host, and passes over what it cannot read. `text` may be NULL. */
+/* Adds the lines that are about this host, and skips lines that it cannot parse. `text` may be NULL. */
 void known_host_read(KnownHost *host, const char *text);
 
 HostKeyVerdict known_host_check(const KnownHost *host, const guint8 sha256[HOST_KEY_HASH_BYTES]);

@@ -17,7 +17,7 @@
 #define MAX_NAMED 5
 
 typedef struct {
-    LfsObject object; /* first, so that a Pointer is an LfsObject */
+    LfsObject object; /* must be first, so that an LfsPointer is also an LfsObject */
     const char *path;
     gboolean declared; /* by filter=lfs in .gitattributes */
 } LfsPointer;
@@ -55,7 +55,8 @@ static gboolean is_pointer(const Clone *clone, LfsPointer *pointer)
         !clone_holds(clone, path))
         return FALSE;
 
-    /* Attributes get lost, as when a folder is copied, so the text is enough unless they say otherwise. */
+    /* Attributes can get lost, for example when a folder is copied. So a file that looks like a pointer
+     * counts as one, unless its attributes say otherwise. */
     const char *filter = NULL;
     git_attr_get(&filter, clone->copy ? clone->copy : clone->revision->repository, GIT_ATTR_CHECK_NO_SYSTEM,
                  path, "filter");
@@ -92,7 +93,7 @@ static char *server_in_lfsconfig(const Clone *clone)
     return g_strdup(url.ptr);
 }
 
-/* A forge serves LFS over HTTPS, beside the repository, however that is reached. */
+/* A forge serves LFS over HTTP(S) next to the repository, whichever transport the repository uses. */
 static char *server_beside(const RepoUrl *url)
 {
     if (url->transport == TRANSPORT_PATH)
@@ -133,7 +134,7 @@ static gboolean download_as(const CheckoutRequest *request, const Clone *clone, 
         return TRUE;
     g_autoptr(RepoUrl) server = find_server(clone, error);
     gboolean whole = server && lfs_download(request, server, pointers, store, error);
-    /* After a failure too, so that only the files that are missing are named. */
+    /* Do this after a failure too, so that the error names only the missing files. */
     return take_from(store, clone, pointers, whole ? error : NULL) && whole &&
            (!pointers->len ||
             heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s is damaged: delete it", store));

@@ -1,10 +1,11 @@
-/* Git LFS: a commit holds small pointers, which libgit2 would leave in the place of the files. */
+/* Replaces Git LFS pointers with their files. A commit holds only the small pointers, and libgit2 does not
+ * replace them. */
 #pragma once
 
 #include "runners/checkout/clone.h"
 
-/* Puts the real file in the place of each pointer among the clone's `paths`, or fails naming those that it
- * could not get. */
+/* Replaces each pointer among the clone's `paths` with the real file. The error names the files that it could
+ * not get. */
 gboolean lfs_resolve(const Clone *clone, const GPtrArray *paths, GError **error);
 
 /* Whether `text` is the pointer to a file with this SHA-256, in hexadecimal. */

@@ -34,7 +34,7 @@ typedef struct {
     const char *store;
     ForkGuard *guard;
     CURL *curl;        /* one for all requests, which then share a connection */
-    gboolean given_up; /* on the server, which is not to be waited for once for each file */
+    gboolean given_up; /* the server failed, so do not wait for it again for each file */
 } LfsClient;
 
 static void transfer_clear(LfsTransfer *transfer)
@@ -171,7 +171,8 @@ static json_t *ask_for(LfsClient *client, LfsObject *const *objects, guint count
     return reply;
 }
 
-/* The server says how to log in for a download, or else expects what it got before. */
+/* Uses the login headers that the server gave for the download. If it gave none, a download from the same
+ * host gets the login of the batch request. */
 static void authorize(const LfsClient *client, LfsTransfer *transfer, const json_t *action)
 {
     const char *name;
@@ -229,7 +230,7 @@ static gboolean download(LfsClient *client, const LfsObject *object, const json_
     return save(client, &transfer, object, error);
 }
 
-/* Goes on past a file that the server lacks or gets wrong, and keeps the first error. */
+/* Continues after a file that the server lacks or sends wrong, and keeps the first error. */
 static void download_batch(LfsClient *client, LfsObject *const *objects, guint count, GError **first)
 {
     g_autoptr(json_t) reply = ask_for(client, objects, count, *first ? NULL : first);

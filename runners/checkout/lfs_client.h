@@ -14,7 +14,7 @@ typedef struct {
 /* Where `store`, an lfs/objects folder, keeps the object. The caller frees it. */
 char *lfs_object_path(const char *store, const LfsObject *object);
 
-/* Puts the objects (LfsObject) in the store, each only once it has its size and hash. The error is about the
- * first that it cannot get. */
+/* Downloads the objects (LfsObject) into the store. An object is stored only if its size and hash are right.
+ * The error is about the first object that could not be downloaded. */
 gboolean lfs_download(const CheckoutRequest *request, const RepoUrl *server, const GPtrArray *objects,
                       const char *store, GError **error);

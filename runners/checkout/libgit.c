@@ -13,7 +13,7 @@ void libgit_start(void)
 #if LIBGIT_AT_LEAST(1, 5)
     /* git distrusts another user's repository for its hooks and filters, which libgit2 never runs. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
-    /* Neither changes how objects and refs are read. */
+    /* Neither extension changes how objects and refs are read. */
     const char *extensions[] = {"partialclone", "worktreeconfig"};
     git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, G_N_ELEMENTS(extensions));
 #endif

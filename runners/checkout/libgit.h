@@ -1,4 +1,4 @@
-/* libgit2 in GLib's terms. */
+/* Adapts libgit2 to GLib's errors and automatic clean-up. */
 #pragma once
 
 #include <git2.h>
@@ -19,12 +19,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_strarray, git_strarray_dispose)
 
-/* Call it before any other use. It stays started, since starting reads all of the system's certificates. */
+/* Call it before any other use of libgit2. The library is never shut down, because starting it reads all of
+ * the system's certificates. */
 void libgit_start(void);
 
 /* What went wrong in the last call. Borrowed. */
 const char *libgit_message(void);
-/* Sets "what the caller says: what libgit2 said", and returns FALSE. */
+/* Sets the error to "MESSAGE: libgit2's message", and returns FALSE. */
 gboolean libgit_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A setting of the repository, or NULL. The caller frees it. */

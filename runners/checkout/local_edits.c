@@ -1,5 +1,5 @@
-/* Edits are judged on the copy, by content. So neither a file that is saved meanwhile nor one that git was
- * told to assume unchanged can pass for the commit's. */
+/* Edits are found by comparing the contents of the copy. So a file cannot pass as unchanged because it was
+ * saved during the copy, or because git was told to assume it unchanged. */
 #include "runners/checkout/local_edits.h"
 
 #include <string.h>
@@ -23,7 +23,7 @@ static void note_edit(WorkingTreeCopier *copier, const char *path, unsigned mode
     g_hash_table_add(copier->edited, g_strdup(path));
 }
 
-/* As it is, or as git would store it: line ends may be converted on the way. */
+/* Hashes the file as it is, and also as git would store it, since git may convert line ends. */
 static gboolean hashes_to(const WorkingTreeCopier *copier, const char *copy, const git_index_entry *entry)
 {
     git_oid id;

@@ -1,5 +1,5 @@
-/* A mirror's refs are changed and read under its lock. Its objects are never removed, so they are read
- * without it, and a commit that a force-push dropped can still be built. */
+/* A mirror's refs are changed and read under the mirror's lock. Objects are never removed, so they are read
+ * without the lock, and a commit that a force-push dropped can still be built. */
 #include "runners/checkout/mirror.h"
 
 #include <errno.h>
@@ -40,7 +40,8 @@ static char *mirror_path(const CheckoutRequest *request, const RepoUrl *url)
     return g_strdup_printf("%s/%.32s.git", request->mirrors, hash);
 }
 
-/* What a killed fetch leaves behind: libgit2's own lock files, and half a pack. No ref may end in ".lock". */
+/* Removes what a killed fetch leaves behind: libgit2's lock files and an incomplete pack. git allows no ref
+ * to end in ".lock". */
 static int remove_leftovers(const char *path, G_GNUC_UNUSED const struct stat *status, int kind,
                             G_GNUC_UNUSED struct FTW *position)
 {
@@ -49,7 +50,7 @@ static int remove_leftovers(const char *path, G_GNUC_UNUSED const struct stat *s
     return 0;
 }
 
-/* Under another name first, so that a mirror that exists is whole. */
+/* Makes the mirror under another name first, so that a mirror that exists is complete. */
 static gboolean create(const char *path, GError **error)
 {
     g_autofree char *draft = g_strconcat(path, ".new", NULL);
@@ -69,7 +70,7 @@ static gboolean mirror_open(Mirror *mirror, GError **error)
         TEMP_FAILURE_RETRY(flock(mirror->lock, LOCK_EX)) < 0)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot lock %s: %s", lock, g_strerror(errno));
 
-    futimens(mirror->lock, NULL); /* which tells retention that it is in use */
+    futimens(mirror->lock, NULL); /* tells retention that the mirror is in use */
     if (!g_file_test(mirror->path, G_FILE_TEST_EXISTS))
         return create(mirror->path, error);
     nftw(mirror->path, remove_leftovers, MAX_OPEN_FOLDERS, FTW_PHYS);
@@ -106,8 +107,8 @@ static char *refspec_for(const char *name)
     return g_strdup_printf("+%s:%s", normal, normal);
 }
 
-/* A commit that no branch or tag leads to. Some servers hand one out by its hash, which is cheap; the others
- * only under a ref, which may be any pull request's. */
+/* Finds a commit that no branch or tag reaches. Some servers send a commit by its hash, which is cheap. Other
+ * servers send it only through a ref, which may belong to any pull request. */
 static Revision *find_unreferenced_commit(const Mirror *mirror, const char *hash, GError **error)
 {
     Revision *revision = NULL;

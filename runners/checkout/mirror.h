@@ -5,8 +5,8 @@
 #include "runners/checkout/revision.h"
 #include "runners/checkout/url.h"
 
-/* Asks the server first, so that the name means what it means there now. NULL is its default branch. A path
- * may lie inside its repository. */
+/* Asks the server first, so that `name` means what it now means on the server. NULL means the default branch.
+ * A local path may point inside its repository. */
 Revision *mirror_find(const CheckoutRequest *request, const RepoUrl *url, const char *name, GError **error);
 
 /* Asks the server only if the mirror lacks the commit. */

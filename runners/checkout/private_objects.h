@@ -1,10 +1,10 @@
-/* The submodule commits and LFS files that came only with the project's own rights. With this list a server
- * is asked for each of them once without a login, and not at every build. `id` is a commit's or a file's
- * hash. */
+/* Remembers the submodule commits and LFS files that could be fetched only with the project's credentials. So
+ * Heddle asks for each of them without a login once, and not at every build. `id` is the hash of a commit or
+ * a file. */
 #pragma once
 
 #include "runners/checkout/clone.h"
 
 gboolean private_objects_has(const Checkout *checkout, const RepoUrl *repository, const char *id);
-/* If that cannot be written, the server is only asked again. */
+/* If the entry cannot be written, the only cost is that the server is asked again. */
 void private_objects_add(const Checkout *checkout, const RepoUrl *repository, const char *id);

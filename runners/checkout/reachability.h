@@ -1,9 +1,9 @@
-/* Which refs lead to a commit that has been fetched. These block: call them in a child. */
+/* Checks whether a ref reaches a commit that has been fetched. This blocks, so call it in a worker. */
 #pragma once
 
 #include "runners/checkout/checkout.h"
 
-/* The ancestry, as ancestry_read gives it, of where a ref pointed when `commit` was fetched. It is NULL
- * unless the ref was at that commit, or is a branch that leads to it. `ref` is in full, or a branch's name.
- * The caller frees it. */
+/* Returns the ancestry (see ancestry_read) of the commit that `ref` pointed at when `commit` was fetched.
+ * Returns NULL unless the ref pointed at `commit`, or is a branch that reaches it. `ref` is a full ref or a
+ * branch's name. The caller frees the text. */
 char *reachability_trace_ref(const CheckoutRequest *request, const char *ref, const char *commit);

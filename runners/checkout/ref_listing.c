@@ -22,7 +22,7 @@ void ref_listing_free(RefListing *listing)
     g_free(listing);
 }
 
-/* Takes over the ref. */
+/* Takes ownership of the ref. */
 static int add_tip(git_reference *listed, void *tips)
 {
     g_autoptr(git_reference) ref = listed;

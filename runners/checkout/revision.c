@@ -124,7 +124,7 @@ static gboolean not_found(Revision *revision, int status, const char *name, cons
 gboolean revision_find(Revision *revision, const char *name, const char *where, GError **error)
 {
     name = name ? name : "HEAD";
-    /* A branch that is named like a full hash must not stand in for that commit. */
+    /* A branch that is named like a full hash must not replace the commit with that hash. */
     gboolean is_hash = revision_is_hash(name);
     int status = is_hash && strlen(name) == GIT_OID_HEXSZ ? GIT_ENOTFOUND : find_ref(revision, name);
     if (status == GIT_ENOTFOUND && (is_hash || strpbrk(name, "~^@")))

@@ -1,4 +1,4 @@
-/* Which commit a branch, tag, ref or hash means. */
+/* Resolves a branch, tag, ref or hash to a commit. */
 #pragma once
 
 #include "runners/checkout/libgit.h"
@@ -13,8 +13,8 @@ typedef struct {
 void revision_free(Revision *revision);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
 
-/* Looks `name` up, NULL meaning HEAD. The error is HEDDLE_ERROR_NOT_FOUND, speaks of the repository as
- * `where`, and suggests near names. */
+/* Looks up `name`; NULL means HEAD. The error is HEDDLE_ERROR_NOT_FOUND. Its message calls the repository
+ * `where`, and suggests similar names. */
 gboolean revision_find(Revision *revision, const char *name, const char *where, GError **error);
 
 /* Whether one of the repository's branches or tags leads to the commit. A forge also serves the commits of

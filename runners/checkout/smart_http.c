@@ -7,7 +7,7 @@
 #define MAX_REDIRECTS 15
 #define POLL_MILLISECONDS 1000
 #define REFS_PATH "/info/refs"
-/* Some forges speak this protocol only to a client whose name begins so. */
+/* Some forges use this protocol only with a client whose name begins with "git/". */
 #define USER_AGENT "git/2.0 (heddle " HEDDLE_VERSION ")"
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     long login_method; /* 0 until the server asks for a login */
 } SmartHttpClient;
 
-/* One request and its reply. libgit2 writes all of the first before it reads. */
+/* One request and its reply. libgit2 writes the whole request before it reads. */
 typedef struct {
     git_smart_subtransport_stream parent;
     SmartHttpClient *client;
@@ -49,7 +49,7 @@ static const RepoUrl *repository_url(const SmartHttpClient *client)
     return client->moved_to ? client->moved_to : client->http->auth->url;
 }
 
-/* Takes the text. */
+/* Takes ownership of `why`. */
 static gboolean fail(const SmartHttpClient *client, char *why)
 {
     g_free(client->http->failure);
@@ -103,7 +103,7 @@ static void send_request(SmartHttpRequest *request)
     curl_multi_add_handle(client->multi, curl);
 }
 
-/* Until some of the reply's body is unread, or the transfer has ended. The watchdog limits the wait. */
+/* Waits until there is unread reply data, or the transfer has ended. The watchdog limits the wait. */
 static void wait_for_bytes(SmartHttpRequest *request)
 {
     CURLM *multi = request->client->multi;
@@ -154,7 +154,7 @@ static RepoUrl *parse_location(const char *location)
     return repo_url_parse(text, NULL);
 }
 
-/* Never from HTTPS to HTTP, and with a login at hand never to another host. */
+/* Never follows from HTTPS to HTTP. If there is a login, never follows to another host. */
 static gboolean follow_redirect(SmartHttpClient *client, const char *location)
 {
     const RepoUrl *from = repository_url(client);
@@ -186,7 +186,7 @@ static gboolean check_reply(const SmartHttpRequest *request, long status)
     return TRUE;
 }
 
-/* Sends the request, as often as logins and redirects need, until the reply is the one to read. */
+/* Sends the request, and repeats it for logins and redirects until the final reply starts. */
 static gboolean open_reply(SmartHttpRequest *request)
 {
     SmartHttpClient *client = request->client;
@@ -252,7 +252,7 @@ static void request_free(git_smart_subtransport_stream *stream)
 
 static struct curl_slist *headers_for(const GitService *service)
 {
-    /* A proxy must not answer with yesterday's refs. */
+    /* A proxy must not answer with cached refs. */
     struct curl_slist *headers = curl_slist_append(NULL, "Pragma: no-cache");
     if (!service->request_header)
         return headers;

@@ -1,5 +1,5 @@
-/* git's smart HTTP protocol, carried by libcurl for libgit2. libgit2's own client reads the proxy variables
- * otherwise than git does. */
+/* Implements git's smart HTTP protocol for libgit2, using libcurl. libgit2's own client reads the proxy
+ * variables differently from git. */
 #pragma once
 
 #include "runners/checkout/auth.h"

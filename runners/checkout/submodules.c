@@ -6,7 +6,7 @@
 #include "runners/checkout/private_objects.h"
 #include "runners/system/fs.h"
 
-/* A few small repositories that name each other twice can stand for millions. */
+/* A few small repositories that each name another twice can expand to millions of submodules. */
 #define MAX_SUBMODULES 1000
 
 static git_submodule *listed_at(const Clone *parent, const char *path)
@@ -17,7 +17,8 @@ static git_submodule *listed_at(const Clone *parent, const char *path)
     return g_steal_pointer(&module);
 }
 
-/* A relative URL in a clone on this machine means a neighbour of the clone, or else of its origin. */
+/* In a clone on this machine, a relative URL means a folder next to the clone. If there is no such folder,
+ * the URL is relative to the clone's origin. */
 static RepoUrl *locate(const Clone *parent, git_submodule *module, GError **error)
 {
     const char *text = git_submodule_url(module);
@@ -87,7 +88,8 @@ static gboolean lies_in(const char *path, const char *folder)
     return real && (g_str_equal(real, "/") || fs_contains(real, path));
 }
 
-/* Whoever can push to a project on this machine may name its neighbours, as one could on a forge. */
+/* Whoever can push to a project on this machine may name the repositories next to it, as they could on a
+ * forge. */
 static gboolean may_read(const Checkout *checkout, const RepoUrl *url, GError **error)
 {
     if (url->transport != TRANSPORT_PATH || checkout->request->interactive)
@@ -106,7 +108,7 @@ static Revision *find_commit(const Clone *parent, git_submodule *module, const R
                              const git_oid *commit, GError **error)
 {
     const Checkout *checkout = parent->checkout;
-    /* What lies inside a clone may have come with its owner's login. */
+    /* A fork must not use a submodule inside a clone, which may have been fetched with the owner's login. */
     Revision *revision = checkout->request->from_fork ? NULL : find_inside_parent(parent, module, commit);
     g_autofree char *hash = g_strdup(git_oid_tostr_s(commit));
     gboolean asks =

@@ -1,4 +1,4 @@
-/* Where a submodule comes from, and whether it may. */
+/* Checks out submodules: finds where each comes from, and whether that source is allowed. */
 #pragma once
 
 #include "runners/checkout/clone.h"
@@ -7,6 +7,7 @@
  * it or says `update = none`. */
 gboolean submodule_check_out(const Clone *parent, const char *path, const git_oid *commit, GError **error);
 
-/* Adds a submodule that a working tree has checked out already to the source, and to its parent's copy. */
+/* Records a submodule that the working tree has already checked out, in the Source and in the parent's
+ * copy. */
 gboolean submodule_record_existing(const Clone *parent, const char *path, const git_oid *commit,
                                    GError **error);

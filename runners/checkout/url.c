@@ -29,7 +29,8 @@ static const UrlScheme *scheme_of(const char *text)
     return NULL;
 }
 
-/* The '@' that ends the user and password. In a broken URL they may hold a slash, so the last one counts. */
+/* Finds the '@' that ends the user and password. In an invalid URL they may hold a slash, so there the last
+ * '@' counts. */
 static const char *end_of_login(const char *url, const char *authority)
 {
     gsize length = g_uri_is_valid(url, G_URI_FLAGS_NONE, NULL) ? strcspn(authority, "/") : strlen(authority);
@@ -169,7 +170,7 @@ gboolean repo_url_is_own_host(const RepoUrl *project, const RepoUrl *url)
         return FALSE;
     if (project->transport == url->transport)
         return project->port == url->port;
-    /* A forge serves one project over both of these. */
+    /* A forge serves one project over both HTTPS and SSH. */
     return url->transport == TRANSPORT_HTTPS || url->transport == TRANSPORT_SSH;
 }
 

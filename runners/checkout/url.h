@@ -1,4 +1,4 @@
-/* Where a repository is, in any of the ways that git spells it. */
+/* Parses the address of a repository, in any form that git accepts. */
 #pragma once
 
 #include <glib.h>
@@ -25,7 +25,8 @@ RepoUrl *repo_url_parse(const char *text, GError **error);
 void repo_url_free(RepoUrl *url);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RepoUrl, repo_url_free)
 
-/* A submodule's URL. One that starts with ./ or ../ is taken from `base`, and never leaves its host. */
+/* Resolves a submodule's URL. A URL that starts with ./ or ../ is relative to `base`, and stays on the same
+ * host. */
 RepoUrl *repo_url_resolve(const RepoUrl *base, const char *text, GError **error);
 
 /* Whether credentials that were given for `project` may be offered to `url`. */

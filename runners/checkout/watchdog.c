@@ -43,7 +43,7 @@ G_GNUC_NORETURN static void run_in_child(Watchdog *watchdog, pid_t parent, Watch
     _exit(0);
 }
 
-/* `lifeline` is a pipe that closes when the child ends. */
+/* `exit_pipe` closes when the child ends. Returns FALSE if the child shows no sign of life for too long. */
 static gboolean wait_for_exit(const Watchdog *watchdog, int exit_pipe, int silence_seconds)
 {
     for (;;) {

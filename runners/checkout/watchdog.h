@@ -10,5 +10,5 @@ typedef gboolean (*WatchedWork)(Watchdog *watchdog, gconstpointer data, GError *
  * G_IO_ERROR_TIMED_OUT. */
 gboolean watchdog_run(WatchedWork work, gconstpointer data, int silence_seconds, GError **error);
 
-/* A sign of life, from inside the work. */
+/* The work calls this to show a sign of life. */
 void watchdog_feed(Watchdog *watchdog);

@@ -3,8 +3,8 @@
 
 #include "runners/checkout/clone.h"
 
-/* The repository whose working tree `folder` is part of, with its HEAD if that is a commit. A plain folder,
- * or one in which its repository tracks nothing, gets a repository in memory. */
+/* Opens the repository whose working tree holds `folder`, with its HEAD if that is a commit. If there is no
+ * such repository, or it tracks nothing in the folder, makes a repository in memory. */
 Revision *working_tree_open(const char *folder, GError **error);
 
 /* Copies all that is tracked or not ignored, and adds what differs from the commit to the checkout's edits.
