@@ -85,7 +85,7 @@ json_t *card_check_answer(const json_t *request)
 
 typedef struct {
     gboolean over;
-    json_t *answer; /* NULL if the child gave none */
+    json_t *answer; /* NULL if the worker gave no answer */
 } WorkerReply;
 
 static void on_done(const json_t *answer, G_GNUC_UNUSED const GError *error, gpointer context)

@@ -1,5 +1,5 @@
-/* The CUDA trial outside any job, for `heddle doctor`: under a lease of its own, in a sandbox with no
- * toolkit. */
+/* Runs the CUDA trial outside any job, for `heddle doctor`. The check takes its own lease, and uses a sandbox
+ * with no toolkit. */
 #pragma once
 
 #include "matrix/gpu/inventory.h"
@@ -7,7 +7,7 @@
 #include "runners/gpu/cuda_trial.h"
 
 #define ROLE_CARD_CHECK "_card_check"
-/* For up to three trials, and the driver's other answers. */
+/* Time for up to three trials, and for other calls to the driver. */
 #define CARD_CHECK_SECONDS (3 * CUDA_TRIAL_SECONDS + 30)
 
 typedef struct {
@@ -21,7 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CardCheck, card_check_clear)
 json_t *card_check_to_json(const CardCheck *check);
 CardCheck card_check_from_json(const json_t *json);
 
-/* Turns the main loop until a child has checked the card. `home` holds its files meanwhile. */
+/* Runs the main loop until a worker has checked the card. The worker keeps its temporary files in `home`. */
 CardCheck card_check_run(const Card *card, const SandboxSettings *settings, const char *home);
-/* That child's own side. */
+/* The worker's side of card_check_run. */
 json_t *card_check_answer(const json_t *request);

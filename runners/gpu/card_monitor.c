@@ -10,7 +10,7 @@
 
 #define MAX_XIDS 10000
 
-/* Those that are the card's fault. Any other may be the program's, as 13, 31 and 43 are. */
+/* The Xids that mean a hardware fault. The program may have caused any other Xid, such as 13, 31 or 43. */
 static const struct {
     int xid;
     const char *meaning;
@@ -45,7 +45,8 @@ static int watch_opens(const Card *card)
     if (inotify < 0)
         return -1;
     inotify_add_watch(inotify, path, IN_OPEN);
-    /* Silence proves something only where an opening is known to be reported. */
+    /* Open the file once as a test. A lack of events proves something only if inotify is known to report an
+     * open. */
     int device_file = open(path, O_RDONLY | O_CLOEXEC);
     if (device_file >= 0 && close(device_file) == 0 && has_event(inotify))
         return inotify;
@@ -111,7 +112,7 @@ char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, J
     const Card *card = gpu_inventory_find(after, monitor->card->uuid);
     if (!card)
         return g_strdup(explain_absence(monitor->card, after));
-    /* The count is the whole card's, so for a MIG instance it may be a neighbour's. */
+    /* The count is for the whole card, so on a MIG instance the error may belong to another instance. */
     if (!card->parent && card->memory_errors > monitor->card->memory_errors)
         return g_strdup("an uncorrectable memory error");
     return g_strdup(card->fault);

@@ -1,4 +1,4 @@
-/* Watches over one leased card: whether it is used, and whether it breaks. Calls NVML. */
+/* Monitors one leased card for use and for hardware faults. Calls NVML. */
 #pragma once
 
 #include "runners/job/job_log.h"
@@ -7,13 +7,15 @@
 
 typedef struct CardMonitor CardMonitor;
 
-/* Borrows the card, as a survey found it before the tests. */
+/* Borrows the card, which must come from a query made before the tests. */
 CardMonitor *card_monitor_new(const Card *card);
 void card_monitor_free(CardMonitor *monitor);
 
-/* Makes what has opened the card so far count for nothing. */
+/* Forgets every use of the card so far. */
 void card_monitor_reset_use(CardMonitor *monitor);
-/* FALSE only if it is certain that no program has opened the card. Ask before the next survey, which does. */
+/* FALSE only if it is certain that no program has opened the card. Call it before the next query of the
+ * cards, because a query opens the card. */
 gboolean card_monitor_saw_use(const CardMonitor *monitor);
-/* The hardware fault that has struck since, or NULL. Notes each Xid in the log. The caller frees it. */
+/* Describes a hardware fault that occurred since the monitor was made, or returns NULL. Notes each Xid in the
+ * log. The caller frees the text. */
 char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, JobLog *log);

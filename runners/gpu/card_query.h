@@ -1,4 +1,5 @@
-/* The machine's cards, for a process that must outlive a sick driver: a child does the asking. */
+/* Queries the machine's cards in a child process, so that the caller survives a driver that hangs or
+ * crashes. */
 #pragma once
 
 #include "matrix/gpu/inventory.h"
@@ -6,14 +7,14 @@
 #define ROLE_GPU "_gpu"
 #define CARD_QUERY_SECONDS 30
 
-/* What that role answers, as gpu_inventory_from_json reads it, or on failure a rack with the problem. Blocks.
- */
+/* Runs ROLE_GPU and returns its answer, which gpu_inventory_from_json reads. On failure the answer is an
+ * inventory that holds the problem. Blocks. */
 json_t *card_query_run(void);
-/* The answer that stands in for that of a child that gave none. */
+/* The answer to use when the child process gave none. */
 json_t *card_query_failure(const GError *error);
 
-/* The rack of that answer, with the leases and the quarantine as they are now, and with `allowed` (as in
- * Config.allowed_gpus) applied. */
+/* The inventory in such an answer, with the current leases and quarantine, restricted to `allowed` (see
+ * Config.allowed_gpus). */
 GpuInventory *card_query_read(const json_t *answer, const char *home, char *const *allowed);
 
 /* The architecture of the first card, as in "86", or NULL. Blocks. The caller frees it. */

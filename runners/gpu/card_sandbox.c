@@ -38,7 +38,7 @@ static TrialResult try_outside(const CardSandbox *target)
     return cuda_trial_run(&(CudaTrial){none, program, libraries, uuids, CUDA_TRIAL_SECONDS});
 }
 
-/* It looks for libraries where a step does whose recipe sets no LD_LIBRARY_PATH. */
+/* The trial has the same library path as a step whose recipe sets no LD_LIBRARY_PATH. */
 static TrialResult try_inside(const CardSandbox *target)
 {
     g_autofree char *program = g_build_filename(target->wrapper_dir_inside, WRAPPER_DIR_TRIAL, NULL);
@@ -71,7 +71,7 @@ TrialDiagnosis card_sandbox_run_trial(const CardSandbox *target)
     return trial_diagnose(cards, &inside, &outside);
 }
 
-/* Makes a file of the machine appear in that folder of the kit, unless one of its name is there. */
+/* Links a file of the machine into `folder` of the wrapper folder, unless a file with that name is there. */
 static void link_host_file(const CardSandbox *target, const char *path, const char *folder)
 {
     g_autofree char *real = realpath(path, NULL), *name = g_path_get_basename(path);
@@ -94,7 +94,7 @@ static gboolean link_driver(const CardSandbox *target, GError **error)
     return TRUE;
 }
 
-/* Borrowed from the cards, each once. */
+/* Lists each device file once. The strings are borrowed from the cards. */
 static GPtrArray *list_device_files(const GPtrArray *cards)
 {
     GPtrArray *files = g_ptr_array_new();
@@ -136,8 +136,8 @@ gboolean card_sandbox_open(const CardSandbox *target, GError **error)
     if (!link_driver(target, error) || !cuda_trial_write_program(program, error))
         return FALSE;
     g_autoptr(GPtrArray) device_files = list_device_files(target->cards);
-    /* After a boot, the first CUDA program loads nvidia_uvm and makes the device files, through a setuid
-     * helper that has no power in a sandbox. */
+    /* After a boot, the first CUDA program loads nvidia_uvm and makes the device files. It uses a setuid
+     * helper, which does not work in a sandbox. */
     if (!is_driver_set_up(device_files)) {
         TrialResult first = try_outside(target);
         trial_result_clear(&first);

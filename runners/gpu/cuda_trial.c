@@ -7,7 +7,7 @@
 #include <gio/gio.h>
 
 #define MAX_OUTPUT_BYTES 4096
-/* Not the recipe's limit: a step that its own limit kills must not take the trial down too. */
+/* This is not the recipe's limit, because a limit that kills a step must not kill the trial too. */
 #define MEMORY_LIMIT ((gint64)8 << 30)
 /* What a shell exits with when it cannot run a program, or find it. */
 #define STATUS_CANNOT_RUN 126
@@ -21,15 +21,15 @@ gboolean cuda_trial_write_program(const char *path, GError **error)
                                     G_FILE_SET_CONTENTS_NONE, 0755, error);
 }
 
-/* Nothing here comes from the recipe, and the driver is kept from the folders that a step can write: it would
- * read its cache and settings in the home, and look for an MPS server in /tmp. */
+/* Nothing here comes from the recipe. The driver is also kept away from the folders that a step can write: it
+ * would read its cache and settings in the home folder, and look for an MPS server in /tmp. */
 static GStrv make_command(const CudaTrial *trial)
 {
     g_auto(GStrv) uuids = g_strsplit(trial->uuids, ",", 0);
     g_autofree char *count = g_strdup_printf("%u", g_strv_length(uuids));
     g_autofree char *cards = g_strconcat("CUDA_VISIBLE_DEVICES=", trial->uuids, NULL);
     g_autofree char *libraries = g_strconcat("LD_LIBRARY_PATH=", trial->library_path, NULL);
-    /* Through a shell, since env takes a path with "=" in it for a variable. */
+    /* A shell starts the program, because env treats a path with "=" in it as a variable. */
     return g_strdupv((char *[]){"/usr/bin/env", cards, libraries, "HOME=/nonexistent", "CUDA_CACHE_DISABLE=1",
                                 "CUDA_MPS_PIPE_DIRECTORY=/nonexistent", "/bin/sh", "-c", "exec \"$0\" \"$1\"",
                                 (char *)trial->program, count, NULL});

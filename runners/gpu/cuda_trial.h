@@ -4,7 +4,7 @@
 #include "matrix/gpu/trial_diagnosis.h"
 #include "runners/sandbox/sandbox.h"
 
-/* Eight cards whose driver is not kept loaded can take half of this to start. */
+/* Starting eight cards can take half of this time if their driver is not kept loaded. */
 #define CUDA_TRIAL_SECONDS 60
 
 /* Paths are as the sandbox shows them. */
@@ -17,5 +17,6 @@ typedef struct {
 } CudaTrial;
 
 gboolean cuda_trial_write_program(const char *path, GError **error);
-/* Only after supervise_prepare, in a process that has no other children. Returns when the program is gone. */
+/* Call it only after supervise_prepare, in a process that has no other children. Returns when the program has
+ * ended. */
 TrialResult cuda_trial_run(const CudaTrial *trial);

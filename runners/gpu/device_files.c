@@ -36,7 +36,7 @@ GStrv device_files_of_instance(unsigned minor, unsigned gpu_instance, unsigned c
     g_autoptr(GStrvBuilder) nodes = g_strv_builder_new();
     g_strv_builder_addv(nodes, (const char **)shared);
 
-    /* Its lines are like "gpu0/gi1/ci0/access 13". */
+    /* A line of this file looks like "gpu0/gi1/ci0/access 13". */
     g_autofree char *path = device_files_locate("/proc/driver/nvidia-caps/mig-minors");
     g_autofree char *table = NULL;
     g_file_get_contents(path, &table, NULL, NULL);

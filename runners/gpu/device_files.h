@@ -1,4 +1,4 @@
-/* The device files through which a program reaches a card. The caller frees what these return. */
+/* Lists the device files through which a program reaches a card. The caller frees the results. */
 #pragma once
 
 #include <glib.h>
@@ -10,5 +10,6 @@ GStrv device_files_of_instance(unsigned minor, unsigned gpu_instance, unsigned c
 /* Where this machine has that file: under $HEDDLE_DRIVER_ROOT, if that is set. */
 char *device_files_locate(const char *path);
 
-/* "WSL2" or "a Jetson" on a machine whose cards have other device files than these; else NULL. A constant. */
+/* Returns "WSL2" or "a Jetson" on those platforms, whose cards use other device files; else NULL. The string
+ * is a constant. */
 const char *device_files_find_unsupported_platform(void);

@@ -76,7 +76,7 @@ Lease *lease_take(char *const *uuids, const LeaseHolder *holder, GError **error)
 {
     g_autoptr(Lease) lease = g_new(Lease, 1);
     lease->locks = g_array_new(FALSE, FALSE, sizeof(int));
-    /* In one order for everybody, so that no two wait for each other. */
+    /* Every process locks in the same order, which prevents a deadlock. */
     g_auto(GStrv) sorted = g_strdupv((GStrv)uuids);
     text_sort(sorted, g_strv_length(sorted));
     gint64 deadline = g_get_monotonic_time() + WAIT_SECONDS * G_TIME_SPAN_SECOND;

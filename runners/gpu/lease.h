@@ -6,13 +6,13 @@
 
 typedef struct Lease Lease;
 
-/* All of the cards or none. Waits a few seconds for those that are leased, and then fails with
- * HEDDLE_ERROR_CONFLICT. It lasts until it is freed or this process ends. */
+/* Leases all of the cards or none. Waits a few seconds for cards that are already leased, and then fails with
+ * HEDDLE_ERROR_CONFLICT. The lease lasts until it is freed or this process ends. */
 Lease *lease_take(char *const *uuids, const LeaseHolder *holder, GError **error);
 void lease_free(Lease *lease);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Lease, lease_free)
 
-/* The caller frees its `store`. */
+/* Who holds the card's lease. The caller frees the result's `store`. */
 LeaseHolder lease_look_up(const char *uuid);
 /* Whether this user could lease the card. The error says what to do. */
 gboolean lease_check(const Card *card, GError **error);

@@ -66,7 +66,7 @@ static void *find_function(const char *name)
     return library ? dlsym(library, name) : NULL;
 }
 
-/* Calls the function of that name, whose parameters are as the arguments. Old drivers lack some. */
+/* Calls the named NVML function, which has the given parameter types. Old drivers lack some functions. */
 #define NVML(name, parameters, ...) \
     (find_function(#name) ? ((int(*) parameters)find_function(#name))(__VA_ARGS__) : NVML_FUNCTION_NOT_FOUND)
 
@@ -136,12 +136,12 @@ static void read_memory(Card *card, NvmlDevice device)
     NvmlMemory memory = {0};
     int status = NVML(nvmlDeviceGetMemoryInfo, (NvmlDevice, NvmlMemory *), device, &memory);
     note_status(card, status);
-    /* A card with no memory of its own, such as GB10, has the machine's. */
+    /* A card with no memory of its own, such as GB10, uses the machine's memory. */
     card->memory =
         status == NVML_NOT_SUPPORTED ? sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) : (gint64)memory.total;
 }
 
-/* ProcessEntry, from the function of that name. */
+/* Returns the ProcessEntry items that the named NVML function lists. */
 static GArray *list_processes(NvmlDevice device, const char *name)
 {
     int (*function)(NvmlDevice, unsigned *, void *) = find_function(name);
@@ -166,7 +166,7 @@ static void add_processes(Card *card, NvmlDevice device, const char *name)
     }
 }
 
-/* Where the driver does not tell the processes apart, each may be the one that uses the card. */
+/* If the driver does not report use for each process, every process is given the whole card's use. */
 static void read_process_use(Card *card, NvmlDevice device)
 {
     unsigned count = MAX_PROCESSES;
@@ -190,7 +190,7 @@ static void read_processes(Card *card, NvmlDevice device)
 {
     card->exclusive = read_number(device, "nvmlDeviceGetComputeMode", 0) == NVML_EXCLUSIVE_PROCESS;
     add_processes(card, device, "nvmlDeviceGetComputeRunningProcesses");
-    /* Under MPS that lists the server, which looks small and idle whatever its clients do. */
+    /* Under MPS the call above lists the server, which looks small and idle whatever its clients do. */
     add_processes(card, device, "nvmlDeviceGetMPSComputeRunningProcesses");
     if (card->process_count == 0)
         return;
@@ -202,7 +202,7 @@ static void read_processes(Card *card, NvmlDevice device)
     read_process_use(card, device);
 }
 
-/* `device` is a MIG instance of `whole`, or else the same. */
+/* `device` is a MIG instance of `whole`, or else equal to `whole`. */
 static void read_card(Card *card, NvmlDevice whole, NvmlDevice device)
 {
     int status, major = 0, minor = 0;
@@ -319,7 +319,7 @@ static void add_libraries_beside(GStrvBuilder *paths, const char *name)
 
 GStrv nvml_find_libraries(void)
 {
-    /* The two lie apart where a newer libcuda is installed for forward compatibility. */
+    /* libcuda and NVML are in different folders if a newer libcuda is installed for forward compatibility. */
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
     add_libraries_beside(paths, "libcuda.so.1");
     add_libraries_beside(paths, NVML_LIBRARY);

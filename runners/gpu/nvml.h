@@ -1,10 +1,10 @@
-/* The driver, through NVML. Any call can hang or crash with the driver, so only a child that has a deadline
- * may make them. Nothing here changes a card. */
+/* Queries the NVIDIA driver through NVML. Any call can hang or crash with the driver, so only a child process
+ * with a deadline may call these functions. Nothing here changes a card. */
 #pragma once
 
 #include "matrix/gpu/inventory.h"
 
-/* Never NULL: what goes wrong is the rack's problem, or a card's fault. */
+/* Never NULL. An error is recorded as the inventory's `problem` or as a card's `fault`. */
 GpuInventory *nvml_query_cards(void);
 
 /* The paths of the driver's libraries, wherever the loader finds them. The caller frees them. */
@@ -13,7 +13,7 @@ GStrv nvml_find_libraries(void);
 /* The driver's reports of errors (Xids) on one card. */
 typedef struct XidWatch XidWatch;
 
-/* After a survey that found the card. */
+/* The card must come from an earlier nvml_query_cards. */
 XidWatch *xid_watch_new(const Card *card);
 void xid_watch_free(XidWatch *watch);
 /* The next Xid since the watch began, or 0. */

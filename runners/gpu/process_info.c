@@ -9,7 +9,7 @@
 /* The kernel cuts a process's name to this length. */
 #define SHORT_NAME_LENGTH 15
 #define MAX_NAME_LENGTH 64
-/* Among the fields of /proc/PID/stat that follow the name. */
+/* Positions among the fields of /proc/PID/stat that follow the name. */
 #define FIELD_USER_TICKS 11
 #define FIELD_SYSTEM_TICKS 12
 #define FIELD_START_TICKS 19
@@ -21,8 +21,8 @@ static char *read_entry(int pid, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-/* Whoever may read a waiting cell sees this, so it holds no folder and no argument, even of a program that
- * has written its arguments into its own name. */
+/* Anyone who may read a waiting cell sees this name. So it holds no folder and no argument, even if the
+ * program has written its arguments into its own name. */
 static char *read_name(int pid)
 {
     g_autofree char *name = read_entry(pid, "comm"), *command = read_entry(pid, "cmdline");
@@ -60,7 +60,7 @@ static gboolean read_times(int pid, ProcessTimes *times)
 
 typedef struct {
     GpuProcess *process;
-    gint64 used; /* clock ticks, at the first look */
+    gint64 used; /* clock ticks, at the first sample */
 } CpuSample;
 
 static void finish_samples(const GArray *samples, gint64 ticks_per_second)

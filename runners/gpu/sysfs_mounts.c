@@ -7,8 +7,8 @@
 
 #include <unistd.h>
 
-/* Without these libcuda runs nvidia-modprobe, if that is installed. It fails in a sandbox, and so does CUDA.
- */
+/* Without these files libcuda runs nvidia-modprobe, if that is installed. nvidia-modprobe fails in a sandbox,
+ * and then so does CUDA. */
 static const char *const MODULE_STATES[] = {"/sys/module/nvidia/initstate",
                                             "/sys/module/nvidia_uvm/initstate"};
 
@@ -18,8 +18,8 @@ static const char *const MEMORY_LAYOUT[] = {
     "/sys/kernel/mm/transparent_hugepage", /* UCX */
 };
 
-/* Of a card's PCI device, only which CPUs and memory are near it. Its other files map the card's registers.
- */
+/* The files of a card's PCI device that say which CPUs and memory are near it. Other files of the device map
+ * the card's registers, and stay hidden. */
 static const char *const CARD_AFFINITY[] = {"numa_node", "local_cpus", "local_cpulist"};
 
 /* A driver in a container may have its own root with no sys/ in it. */
@@ -55,8 +55,9 @@ static void mount_affinity(Sandbox *sandbox, const Card *card)
     }
 }
 
-/* UCX finds its network interfaces by the links in /sys/class/net. The machine's own would show its
- * addresses, and interfaces that the step does not have, so this lists only a loopback. */
+/* UCX finds its network interfaces by the links in /sys/class/net. The machine's folder would show the
+ * machine's addresses, and interfaces that the step does not have. So the step gets a folder that lists only
+ * a loopback. */
 static gboolean mount_loopback(Sandbox *sandbox, const char *folder, GError **error)
 {
     static const char *const ATTRIBUTES[][2] = {

@@ -82,7 +82,7 @@ static void check(const char *call, int code)
     exit(TRIAL_EXIT_DRIVER_ERROR);
 }
 
-/* Calls the driver's function of that name, whose parameters are as the arguments. Exits if that fails. */
+/* Calls the named driver function, which has the given parameter types. Exits if the call fails. */
 #define CUDA(name, parameters, ...) check(#name, ((int(*) parameters)find_function(#name))(__VA_ARGS__))
 
 static void run_kernel(uint32_t *values)
