@@ -17,7 +17,7 @@ typedef struct {
     const char *checkout;
     const char *subdirectory;
     const char *destination;
-    GTree *files; /* each artifact's name, to the path that it is read from */
+    GTree *files; /* maps each artifact's name to the path that it is read from */
     gint64 bytes;
     guint matches;
 } ArtifactCollector;
@@ -38,7 +38,7 @@ static gboolean gather_folder(ArtifactCollector *collector, const char *name, co
     return TRUE;
 }
 
-/* A link that a step made with a full path names the checkout as the sandbox shows it. */
+/* An absolute link that a step made uses the checkout's path in the sandbox, so translate that path. */
 static char *resolve(const ArtifactCollector *collector, const char *in_checkout, const char *as_named,
                      GError **error)
 {
@@ -62,7 +62,7 @@ static gboolean gather(ArtifactCollector *collector, const char *name, gboolean 
     }
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
-        /* Links to folders inside a folder could go round for ever. */
+        /* Skip a link to a folder inside a matched folder, since such links can form a loop. */
         return (nested && g_file_test(as_named, G_FILE_TEST_IS_SYMLINK)) ||
                gather_folder(collector, name, path, error);
     }
@@ -136,7 +136,7 @@ gboolean artifacts_collect(const char *checkout, const char *subdirectory, GStrv
 {
     g_autoptr(GTree) files = g_tree_new_full(compare_names, NULL, g_free, g_free);
     ArtifactCollector collector = {checkout, subdirectory ? subdirectory : "", destination, files, 0, 0};
-    /* An attempt that was interrupted may have left some. */
+    /* An interrupted attempt may have left artifacts. */
     fs_remove(destination, NULL);
     for (; *patterns; patterns++)
         if (!gather_pattern(&collector, *patterns, error))

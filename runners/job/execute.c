@@ -128,7 +128,7 @@ static void build_one_architecture(const Job *job, const Recipe *recipe, const c
         outcome->state = CELL_PASSED;
 }
 
-/* The error of a fat build does not say which architecture it is about. */
+/* The error of a fat build does not say which architecture failed, so build each architecture alone. */
 static void find_failing_architectures(const Job *job, const Recipe *recipe, JobLog *log, Outcome *outcome)
 {
     g_auto(GStrv) architectures = axes_architectures(job->axes);
@@ -246,7 +246,7 @@ void job_execute(const Job *job, JobResult *result)
     g_autoptr(GError) error = NULL;
     if (!execute(job, result, &error))
         outcome_set_state(&result->outcome, CELL_ERROR, "%s", error->message);
-    /* The signal also ends the programs that set the stage. */
+    /* SIGTERM also kills the programs that set up the cell's environment, which looks like an error. */
     if (result->outcome.state == CELL_ERROR && supervise_is_cancelled())
         outcome_set_state(&result->outcome, CELL_CANCELLED, "stopped");
 }

@@ -1,10 +1,10 @@
-/* Carries out a job, in a process that exists for nothing else. */
+/* Runs a job. The calling process must exist only for this job. */
 #pragma once
 
 #include "matrix/recipe/recipe.h"
 #include "runners/job/job.h"
 
-/* Fills a result that has not been initialised. Whatever goes wrong is in its outcome. SIGTERM cancels it. */
+/* Initialises `result`. Any error is recorded in the result's outcome. SIGTERM cancels the job. */
 void job_execute(const Job *job, JobResult *result);
 
 /* Opens a shell, on this process's terminal, where the job's build step would start. It works in the seed

@@ -4,7 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* On a terminal of its own, so that nothing in the sandbox can type into the user's. */
+/* Runs the command on a terminal of its own, so that nothing in the sandbox can type into the user's
+ * terminal. */
 static GStrv on_new_terminal(GStrv line)
 {
     g_autoptr(GString) command = g_string_new("exec");

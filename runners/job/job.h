@@ -1,4 +1,4 @@
-/* What a back end runs: a JSON job goes in, and a log and a JSON result come out. */
+/* A job is what a back end runs. Its input is JSON, and its outputs are a log and a JSON result. */
 #pragma once
 
 #include "matrix/model/outcome.h"
@@ -9,7 +9,7 @@
 typedef enum {
     JOB_FETCH,    /* the recipe's fetch step, in the seed itself */
     JOB_BUILD,    /* a cell's build and test steps, in a copy of the seed */
-    JOB_GPU_TEST, /* its gpu_test, in the workspace that that job left */
+    JOB_GPU_TEST, /* a cell's gpu_test, in the workspace that its build job left */
 } JobKind;
 
 typedef struct {
@@ -19,44 +19,44 @@ typedef struct {
     int processes; /* of one step, with threads */
 } JobLimits;
 
-/* What a project's jobs keep for later ones. */
+/* How a job uses its project's cache. */
 typedef struct {
-    char *folder; /* the project's own */
-    gint64 size;  /* the most bytes that it may hold; with 0 nothing is kept or reused */
-    GStrv scopes; /* as cache_scopes_choose gives them, with `writes` */
+    char *folder; /* the project's cache folder */
+    gint64 size;  /* the most bytes that the cache may hold; with 0 nothing is kept or reused */
+    GStrv scopes; /* `scopes` and `writes` come from cache_scopes_choose */
     gboolean writes;
-    /* Without these, results are still kept, in place of the earlier ones. */
+    /* If these are FALSE, results are still stored, and replace the earlier ones. */
     gboolean reuse_compiles, reuse_cells;
-    ReuseOrigin self; /* what a cell that reuses this one says that it came from */
+    ReuseOrigin self; /* the origin that a later cell reports if it reuses this result */
 } CacheOptions;
 
-/* The members after `waived` are for a JOB_GPU_TEST. */
+/* The members after `skip_tests` are only for a JOB_GPU_TEST. */
 typedef struct {
     gboolean skip_tests; /* gpu_test is to be skipped */
     GStrv cards;         /* the UUIDs to lease */
     json_t *built;       /* the build job's result */
     char *home;          /* where the quarantine is kept */
-    /* What the lease is signed with. */
+    /* These identify the lease's holder. */
     char *store;
     gint64 build, cell;
 } GpuOptions;
 
 typedef struct {
     JobKind kind;
-    char *recipe; /* its text */
+    char *recipe; /* the recipe's text */
     Inventory *inventory;
     Source *source;
-    Axes *axes;      /* for a fetch, those of the cell that lends it a toolchain */
+    Axes *axes;      /* for a fetch job, the axes of the cell whose toolchain it uses */
     char *seed;      /* see workspace.h */
-    char *workspace; /* a folder that the job makes, and removes unless it has a sequel */
+    char *workspace; /* a folder that the job makes, and removes unless it has a next action */
     char *log;       /* appended to, so that an attempt that was cut short stays in it */
-    char *artifacts; /* the folder that they are copied to */
+    char *artifacts; /* the folder that artifacts are copied to */
     SandboxSettings sandbox;
     JobLimits limits;
     int cores;
     GStrv secrets; /* "NAME=VALUE", for all steps; see secrets.h */
-    gboolean
-        untrusted; /* anyone may have written the commit, so it must write nothing that other builds read */
+    /* Anyone may have written the commit, so it must write nothing that other builds read. */
+    gboolean untrusted;
     CacheOptions cache;
     GpuOptions gpu;
 } Job;
@@ -66,31 +66,32 @@ Job *job_from_json(const json_t *json);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
-/* For a job that starts now, on the monotonic clock. */
+/* The deadline of a job that starts now, on the monotonic clock. */
 gint64 job_deadline(const Job *job);
 
-/* What must follow a job. With any, the workspace is left as it is. */
+/* What must happen after a job. Unless it is NEXT_NOTHING, the job keeps its workspace. */
 typedef enum {
     NEXT_NOTHING,
-    NEXT_GPU_TEST, /* the GPU tests are still to run: the cell is built, or its cards were taken first */
-    NEXT_RETRY_ON_OTHER_CARDS, /* a card failed under them; the outcome stands unless they can run elsewhere
-                                */
-    /* These two come from a pool, with an error that stands unless the job can run elsewhere. The answer's
-     * "node" is the one that it had, if any. */
-    NEXT_RETRY_ON_OTHER_NODE, /* the node was lost, taken away or unfit */
-    NEXT_RETRY_IN_OTHER_POOL, /* the pool gave it none */
+    /* The GPU tests must still run: the cell is built, or another program took its cards first. */
+    NEXT_GPU_TEST,
+    /* A card failed during the tests; the outcome is final unless they can run on other cards. */
+    NEXT_RETRY_ON_OTHER_CARDS,
+    /* Only a job in a pool gives these two. Its error is final unless the job can run elsewhere. The answer's
+     * "node" names the node that the job had, if any. */
+    NEXT_RETRY_ON_OTHER_NODE, /* the node was lost, taken away or unusable */
+    NEXT_RETRY_IN_OTHER_POOL, /* the pool gave the job no node */
 } NextAction;
 
 typedef struct {
     Outcome outcome;
     json_t *manifest; /* NULL if nothing was built */
     NextAction next_action;
-    gint64 next_line; /* of the log, after a build job with a sequel */
+    gint64 next_line; /* the log's next line number, after a build job with a next action */
 } JobResult;
 
-/* Makes the manifest say how the outcome ended, and on which cards. */
+/* Copies the outcome's final state, signature and cards into the manifest. */
 void job_result_finalize_manifest(JobResult *result);
-/* Passes a cell that is built and has no card, and says why in the log. */
+/* Marks a built cell that has no card as passed, and writes the reason in the log. */
 void job_result_skip_gpu_test(JobResult *result, const char *log, const char *reason);
 NextAction job_result_peek_next_action(const json_t *json);
 

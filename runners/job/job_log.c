@@ -11,15 +11,15 @@
 struct JobLog {
     FILE *file;
     gint64 size, limit;
-    gint64 lines; /* complete ones in the file */
+    gint64 lines; /* complete lines in the file */
     gboolean in_line;
     int write_error;
 
-    /* What came past the limit since the last settling. */
+    /* The output past the limit since the last job_log_flush. */
     GString *tail;
     gint64 dropped_bytes, dropped_lines;
 
-    /* Where the last step was cut, and how many lines went. */
+    /* Where the last step's output was cut, and how many lines were dropped. */
     gint64 cut_line, cut_lines;
     gboolean cut_in_line;
 };

@@ -1,4 +1,5 @@
-/* A job's log: written to its file as it comes, counted in lines, and never held in memory. */
+/* Writes a job's log to its file as the output comes, and counts its lines. The log is never held in
+ * memory. */
 #pragma once
 
 #include <glib.h>
@@ -12,7 +13,8 @@ void job_log_free(JobLog *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobLog, job_log_free)
 
 void job_log_write(JobLog *log, const char *data, gsize length);
-/* A line of Heddle's own, written after LOG_NOTE_PREFIX whatever the limit. Returns its number. */
+/* Writes a line of Heddle's own, which starts with LOG_NOTE_PREFIX, even past the limit. Returns the line's
+ * number. */
 gint64 job_log_note(JobLog *log, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The same for a log that no job has open. */
@@ -22,8 +24,8 @@ void job_log_append_note(const char *path, const char *text);
 gint64 job_log_line(const JobLog *log);
 /* Ends a step's output. Returns FALSE if anything so far could not be written. */
 gboolean job_log_flush(JobLog *log, GError **error);
-/* For a line of the last step, numbered as if nothing had been left out: its number in the file, or that of
- * the note that stands for it. */
+/* Converts a line number of the last step, counted as if nothing had been cut, to its number in the file. For
+ * a line that was cut, returns the number of the note about the cut. */
 gint64 job_log_locate(const JobLog *log, gint64 line);
 /* Copies another file into the log. */
 void job_log_include(JobLog *log, const char *path);
@@ -33,6 +35,6 @@ typedef struct {
 } LogSize;
 
 LogSize job_log_size(const JobLog *log);
-/* Makes a sparse file with the size, and the complete lines, of a log that lies on another machine. A job
- * that appends to it numbers its lines, and meets its limit, as it would there. */
+/* Makes a sparse file with the same size and number of lines as a log on another machine. A job that appends
+ * to this file numbers its lines, and reaches its limit, as it would with the real log. */
 gboolean job_log_make_placeholder(const char *path, LogSize size, GError **error);

@@ -5,7 +5,7 @@
 #include "runners/job/steps/compile_records.h"
 #include "runners/toolchain/toolchains.h"
 
-/* The members that decide the bytes. Where the code was fetched from, and under which name, do not. */
+/* The members that decide a build's output. The URL and the ref that the code was fetched from do not. */
 static const char *const INPUTS[] = {"axes", "recipe", "lock", "environment", "host_tools", "sandbox", NULL};
 static const char *const SOURCE_INPUTS[] = {"commit", "edits", "subdirectory", NULL};
 
@@ -67,7 +67,7 @@ static void compare(const char *name, const json_t *from, const json_t *to, json
     }
 }
 
-/* A list of objects with a "path", as an object from that to one of their members. */
+/* Turns a list of objects into one object that maps each item's "path" to its `member`. */
 static json_t *by_path(const json_t *list, const char *member)
 {
     json_t *object = json_object();

@@ -1,4 +1,5 @@
-/* All that a cell was built from, and what came of it: enough to build it again anywhere. */
+/* A manifest records everything that a cell was built from, and its results. It is enough to build the cell
+ * again anywhere. */
 #pragma once
 
 #include "runners/job/env/cell_env.h"

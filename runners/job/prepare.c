@@ -54,7 +54,7 @@ static gboolean load_recipe(const PrepareRequest *request, const char *checkout,
     prepared->recipe = recipe_parse(name, prepared->recipe_text, length, error);
     if (!prepared->recipe)
         return FALSE;
-    /* From here on it travels in JSON, and must arrive as it is. */
+    /* The recipe is passed on in JSON, and must arrive unchanged. */
     return g_utf8_validate_len(prepared->recipe_text, length, NULL) ||
            heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s is not UTF-8; save it in that encoding", name);
 }

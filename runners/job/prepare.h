@@ -1,4 +1,5 @@
-/* What comes before a build's jobs: the checkout, its recipe, its toolchains and its plan. */
+/* Prepares a build before its jobs run: makes the checkout, reads the recipe, finds the toolchains and plans
+ * the cells. */
 #pragma once
 
 #include "matrix/model/source.h"
@@ -13,20 +14,21 @@ typedef struct {
     const char *seed;         /* the workspace to make */
     const char *subdirectory; /* where the project lies in a repository that is cloned, or NULL */
     const char *recipe;       /* text to use in place of the checkout's, or NULL */
-    const char *recipe_name;  /* what messages call that */
-    const char *lock;         /* likewise; "" for none at all */
+    const char *recipe_name;  /* the name that messages use for `recipe` */
+    const char *lock;         /* text to use in place of the checkout's lock file, or NULL; "" for no lock */
     const char *tier;         /* or NULL */
-    const char *event; /* what the forge or a schedule asked on, or NULL; picks the tier if none is given */
-    const char *on_behalf_of;     /* the ref that the commit is said to belong to, or NULL */
-    const char *limited_by;       /* a branch whose recipe's limits this one's may not pass, or NULL */
-    const Selector *only;         /* or NULL */
-    const GPtrArray *cells;       /* the Axes of the very cells to build, in place of the matrix; or NULL */
-    gboolean other_cpu_has_nodes; /* which have toolchains of their own, so that its cells need none here */
+    const char *event;        /* the forge's or schedule's event, or NULL; picks the tier if none is given */
+    const char *on_behalf_of; /* the ref that the commit is said to belong to, or NULL */
+    const char *limited_by;   /* a branch whose recipe's limits this build may not exceed, or NULL */
+    const Selector *only;     /* or NULL */
+    const GPtrArray *cells;   /* the Axes of the exact cells to build, in place of the matrix; or NULL */
+    /* Those nodes have their own toolchains, so cells for the other CPU need none here. */
+    gboolean other_cpu_has_nodes;
 } PrepareRequest;
 
 typedef struct {
     Source *source;
-    char *ancestry;     /* as ancestry_read gives it; NULL for someone at a terminal, who keeps no history */
+    char *ancestry;     /* from ancestry_read; NULL for an interactive run, which keeps no history */
     char *ref_ancestry; /* as reachability_trace_ref gives it for `on_behalf_of` */
     char *recipe_text;
     char *lock; /* the text that picked the toolchains, or NULL */
@@ -34,7 +36,7 @@ typedef struct {
     Inventory *inventory;
     Plan *plan;
     gboolean untrusted;         /* as in a Job */
-    gboolean has_private_files; /* these two as in CheckoutFacts */
+    gboolean has_private_files; /* this and `remote_head` are as in CheckoutFacts */
     char *remote_head;
     gint64 memory_ceiling, time_ceiling; /* from `limited_by`, or 0 */
 } Prepared;
@@ -42,11 +44,12 @@ typedef struct {
 void prepared_free(Prepared *prepared);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Prepared, prepared_free)
 
-/* Blocks, forks, and can hang: the daemon calls it in a child. If it fails after the checkout, `source`
- * (unless NULL) is set to the code that it failed on. */
+/* This blocks, forks and can hang, so the daemon calls it in a worker. If it fails after the checkout, it
+ * sets `source` (unless NULL) to the code that it failed on. */
 Prepared *prepare(const PrepareRequest *request, Source **source, GError **error);
 
 json_t *prepare_request_to_json(const PrepareRequest *request);
-/* Carries out such a request, and returns the answer that prepared_from_json reads, an error included. */
+/* Runs a PrepareRequest given as JSON. Returns the answer that prepared_from_json reads, which may hold an
+ * error. */
 json_t *prepare_answer(const json_t *request);
 Prepared *prepared_from_json(const json_t *answer, Source **source, GError **error);

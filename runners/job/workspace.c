@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A copy that outlived its job would fill a folder that has been cleared away. */
+/* A cp that outlived its job would write into a folder that has already been cleared. */
 static void end_with_parent(G_GNUC_UNUSED gpointer context)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -43,7 +43,7 @@ gboolean workspace_copy(const char *seed, const char *workspace, GError **error)
 
 void workspace_remove(const char *folder)
 {
-    /* Starting rm costs more than most removals, but only it copes with paths of any length. */
+    /* Starting rm costs more than most removals, but only rm handles paths of any length. */
     fs_remove(folder, NULL);
     struct stat status;
     if (lstat(folder, &status) != 0 && errno == ENOENT)

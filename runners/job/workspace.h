@@ -1,5 +1,5 @@
-/* The folders that a step can write to. A build's seed is a workspace too, and each cell starts from a copy.
- */
+/* A workspace holds the folders that a step can write to. A build's seed is the workspace with its checkout,
+ * and each cell starts from a copy of the seed. */
 #pragma once
 
 #include <glib.h>
@@ -21,5 +21,6 @@ gboolean workspace_make_folder(const char *path, GError **error);
 /* Reads a regular file of at most `limit` bytes that lies in `folder`, which may be untrusted: a symlink that
  * leads out of it is refused. A file that is not there is HEDDLE_ERROR_NOT_FOUND. */
 char *workspace_read(const char *folder, const char *name, gsize limit, gsize *length, GError **error);
-/* The absolute path of `name` with no symlink left in it, on the same terms. */
+/* The absolute path of `name` with symlinks resolved. It has the same checks on the path as
+ * workspace_read. */
 char *workspace_resolve(const char *folder, const char *name, GError **error);

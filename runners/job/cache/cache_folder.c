@@ -34,7 +34,7 @@ static int lock_scope(const char *path)
         struct stat status;
         if (lock < 0 && errno == ENOENT)
             continue;
-        /* It may have been removed during the wait. */
+        /* The folder may have been removed while this waited for the lock. */
         if (lock < 0 || flock(lock, LOCK_SH) != 0 || fstat(lock, &status) != 0 || status.st_nlink > 0)
             return lock;
         close(lock);
@@ -87,7 +87,8 @@ void cache_folder_prune(const char *folder, GStrv ended_refs)
     g_autoptr(GPtrArray) ended = g_ptr_array_new_with_free_func(g_free);
     for (GStrv ref = ended_refs; ref && *ref; ref++)
         g_ptr_array_add(ended, cache_scope_prefix(*ref));
-    /* A project that rests keeps its default branch's scope. One goes when another has taken its place. */
+    /* An idle project keeps its default branch's scope. That scope expires only after a newer default scope
+     * has replaced it. */
     g_auto(GStrv) scopes = fs_glob(folder, CACHE_SCOPES "/*");
     time_t last_use_of_default = 0;
     for (GStrv scope = scopes; *scope; scope++)
@@ -115,10 +116,10 @@ void cache_folder_prune_all(const char *caches)
 }
 
 typedef struct {
-    gint64 time; /* of its last change of status, which ccache makes at a hit and no step can set */
+    gint64 time; /* the file's ctime, which ccache updates at a hit and no step can set */
     gint64 bytes;
     gboolean of_default;
-    char path[]; /* from the project's folder */
+    char path[]; /* relative to the project's cache folder */
 } CachedFile;
 
 static void list_files(const char *folder, const char *scope, GPtrArray *files)
@@ -147,7 +148,7 @@ static int compare_times(gconstpointer a, gconstpointer b)
     return (first->time > second->time) - (first->time < second->time);
 }
 
-/* Follows no link on the way: a running step may have put one in the place of a folder. */
+/* Follows no link in the path, because a running step may have replaced a folder with a link. */
 static void remove_below(int folder, char *path)
 {
     char *slash = strchr(path, '/');
@@ -179,7 +180,8 @@ void cache_folder_trim(const CacheOptions *options)
         bytes += file->bytes;
         bytes_of_default += file->of_default ? file->bytes : 0;
     }
-    /* Other branches cannot push the default branch, which all read, out of half of the room. */
+    /* Every build reads the default branch's compiles, so they may keep half of the space whatever other
+     * branches add. */
     EACH (CachedFile, file, files) {
         if (bytes <= max_bytes || (file->of_default && bytes_of_default <= max_bytes / 2))
             continue;

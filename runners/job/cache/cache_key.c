@@ -11,10 +11,10 @@
 #define FETCH_HASH "fetch.sha256"
 /* Where pip installs. A package's folder of metadata has its version in its name. */
 #define PYTHON_PACKAGES "/usr/{,local/}lib{,64}/python3*/*-packages"
-/* Each cell looks at them all. */
+/* Each cell checks every mounted file, so their number is limited. */
 #define MAX_MOUNTED_FILES 50000
 
-/* No lock covers these. Each changes when something is installed or removed there. */
+/* The lock file does not cover these paths. Each changes when something is installed or removed there. */
 static const char *const SYSTEM_PATHS[] = {
     "/usr/include",   "/usr/bin",         "/usr/local/include",   "/usr/local/bin",
     "/usr/local/lib", "/etc/ld.so.cache", "/var/lib/dpkg/status", NULL};
@@ -32,7 +32,7 @@ static json_t *stamp_all(const char *const *paths)
     return json_string(stamp);
 }
 
-/* For -march=native, in a cache that is copied or shared. */
+/* The processor decides what -march=native means, and a cache may be copied or shared between machines. */
 static json_t *describe_processor(void)
 {
     FILE *processors = fopen("/proc/cpuinfo", "re");
@@ -80,7 +80,8 @@ static gboolean list_below(const char *path, const char *hidden, GPtrArray *path
     return paths->len <= MAX_MOUNTED_FILES;
 }
 
-/* Of what a step may read of the machine, and no compile lists. NULL if there is too much of it. */
+/* A stamp of the machine's files that a step may read and that no compile lists. NULL if there are too many
+ * files. */
 static json_t *stamp_host_files(const SandboxSettings *sandbox)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -99,8 +100,8 @@ static json_t *stamp_host_files(const SandboxSettings *sandbox)
 char *cache_key_of_cell(const Job *job, gboolean has_fetch)
 {
     const Source *source = job->source;
-    /* The tags are what `git describe` answers with. A fetch step may have changed them, or made that file
-     * anything. */
+    /* The tags matter because `git describe` prints them. With a fetch step, use the hash of what it left
+     * instead: the step may have changed the tags, or replaced packed-refs with anything. */
     g_autofree char *seed = read_in_seed(job, has_fetch ? FETCH_HASH : WORKSPACE_SOURCE "/.git/packed-refs");
     json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(&job->sandbox) : NULL;
     if (!surroundings)
@@ -119,7 +120,7 @@ static gboolean hash_below(const char *seed, const char *name, guint8 *sum)
 {
     g_autofree char *path = g_build_filename(seed, name, NULL);
     struct stat status;
-    /* What else git keeps differs from one clone of a commit to the next. */
+    /* These files of git differ from one clone of a commit to the next. */
     if (lstat(path, &status) != 0 ||
         g_regex_match_simple("/\\.git/(objects|logs|index|FETCH_HEAD)$", name, G_REGEX_RAW, 0))
         return TRUE;

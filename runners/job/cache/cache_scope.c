@@ -5,7 +5,7 @@
 #define DEFAULT_KIND "default"
 #define REF_KIND "ref"
 
-/* By a hash, since a ref's name may be long and hold slashes. */
+/* Uses a hash, since a ref's name may be long and hold slashes. */
 static char *name_prefix(const char *kind, const char *ref)
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, ref, -1);
@@ -33,8 +33,8 @@ static gboolean is_pull_request(const char *ref)
     return ref && !g_str_has_prefix(ref, BRANCH_PREFIX) && !g_str_has_prefix(ref, TAG_PREFIX);
 }
 
-/* A merged branch brings commits that were never the default branch's state, and that nobody had to review.
- */
+/* Only first parents count. A merged branch brings commits that were never the default branch's state, and
+ * that nobody had to review. */
 static gboolean is_among_first_parents(const char *ancestry, const char *commit)
 {
     g_auto(GStrv) lines = g_strsplit(ancestry, "\n", -1);
@@ -98,7 +98,8 @@ GStrv cache_scopes_choose(const ScopeFacts *facts, gboolean *writes)
     if (*writes)
         add_ref(names, facts, facts->ref);
     if (is_pull_request(facts->ref)) {
-        /* Whoever can write the scope of its head can also change the pull request. */
+        /* Reading the source branch's scope is safe: whoever can write it can also change the pull
+         * request. */
         add_branch(names, facts, facts->untrusted ? NULL : facts->head);
         add_branch(names, facts, facts->base);
     }

@@ -8,7 +8,7 @@
 
 #include <gio/gio.h>
 
-/* The shim checks times and the macros that hold them for itself. */
+/* The shim does its own checks of file times and time macros. */
 static const char SETTINGS[] = "compiler_check = none\n"
                                "compiler_type = gcc\n"
                                "depend_mode = true\n"

@@ -1,4 +1,5 @@
-/* Gives a stage's shim the compiles in those scopes of the project's cache that its job may read. */
+/* Sets up the compile cache for a cell: mounts the scopes that the job may read, where the shim finds
+ * them. */
 #pragma once
 
 #include "runners/job/env/cell_env.h"
@@ -6,5 +7,5 @@
 /* The path of ccache, or NULL if there is none that a sandbox would show. The caller frees it. */
 char *compile_cache_find_program(const Sandbox *sandbox);
 
-/* Sets `stage->cached` if the job is to use the cache and can. Call it before wrapper_dir_write. */
+/* Sets `env->cached` if the job should use the cache and can. Call it before wrapper_dir_write. */
 gboolean compile_cache_attach(CellEnv *env, GError **error);

@@ -40,7 +40,8 @@ static gboolean copy_file(const char *from, const char *to)
                                             0600, NULL);
 }
 
-/* Another job may be removing them meanwhile, and a power cut may have lost their bytes. */
+/* Checks the copy, because another job may be removing the artifacts, and a power cut may have lost their
+ * bytes. */
 static gboolean copy_artifacts(const Outcome *outcome, const char *from, const char *to)
 {
     g_autofree char *parent = g_path_get_dirname(to);
@@ -54,7 +55,7 @@ static gboolean restore_entry(const Job *job, const char *entry, JobResult *resu
     g_autofree char *path = g_build_filename(entry, RESULT, NULL);
     g_autofree char *log = g_build_filename(entry, LOG, NULL);
     g_autofree char *artifacts = g_build_filename(entry, ARTIFACTS, NULL);
-    /* After an attempt that was cut short, the result's line numbers would be off. */
+    /* If an interrupted attempt has already written to the log, the cached line numbers would be wrong. */
     g_autoptr(json_t) json =
         job->cache.reuse_cells && size_of(job->log) == 0 ? json_load_file(path, 0, NULL) : NULL;
     if (!json)
@@ -81,7 +82,7 @@ static gboolean restore_entry(const Job *job, const char *entry, JobResult *resu
     return TRUE;
 }
 
-/* In the first scope that knows of the cell, even if that has no result of it; or NULL. */
+/* The cell's folder in the first scope that has one, even if that folder holds no result; or NULL. */
 static char *find_entry(const Job *job, const char *key)
 {
     for (GStrv scope = job->cache.scopes; *scope; scope++) {
@@ -125,7 +126,8 @@ static gboolean is_decided_by_inputs(Category category)
 static gboolean is_reproducible(const JobResult *result)
 {
     const Outcome *outcome = &result->outcome;
-    /* It says that a compile was not isolated, which may be mended by the next build. */
+    /* A reason on the build step says that a compile was not isolated. The next build may not have that
+     * problem. */
     const Step *build = outcome_find_step(outcome, STEP_BUILD);
     if (build && build->reason)
         return FALSE;
@@ -170,7 +172,7 @@ void result_cache_store(const Job *job, const char *key, const JobResult *result
     EACH (const Artifact, artifact, result->outcome.artifacts)
         bytes += artifact->size;
     if (!is_reproducible(result) || size_of(job->log) > MAX_LOG_BYTES || bytes > max_bytes / MAX_COMMITS) {
-        /* An empty folder hides the result of another scope, which this one has overturned. */
+        /* Leave an empty folder. It hides another scope's result, which this newer result has superseded. */
         g_autofree char *superseded = find_entry(job, key);
         if (superseded)
             workspace_make_folder(entry, NULL);
@@ -180,8 +182,8 @@ void result_cache_store(const Job *job, const char *key, const JobResult *result
     if (!g_file_test(commit, G_FILE_TEST_EXISTS))
         evict_oldest(job->cache.folder, max_bytes);
 
-    /* The result comes last, and vouches for the rest. Of two jobs with the same inputs, one makes the
-     * folder. */
+    /* result.json is written last, so an entry that has it is complete. If two jobs have the same inputs,
+     * only one succeeds in making the folder. */
     g_autofree char *path = g_build_filename(entry, RESULT, NULL);
     g_autofree char *log = g_build_filename(entry, LOG, NULL);
     g_autofree char *artifacts = g_build_filename(entry, ARTIFACTS, NULL);

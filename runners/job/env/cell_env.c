@@ -10,7 +10,7 @@
 
 #include <gio/gio.h>
 
-/* The stage's own files lie in this folder of the workspace. */
+/* The folder in the workspace that holds the environment's own files. */
 #define ENV_FOLDER "stage"
 
 static const char *mount_own(CellEnv *env, MountKind kind, const char *name, const char *inside)
@@ -91,10 +91,10 @@ void cell_env_set_variable(CellEnv *env, const char *name, const char *value)
 
 static void set_gpu_variables(CellEnv *env)
 {
-    /* With no sandbox, this is all that keeps a step off the cards until it has leased some. */
+    /* With no sandbox, only this variable keeps a step off the cards until it has leased some. */
     if (!env->job->sandbox.enabled)
         cell_env_set_variable(env, "CUDA_VISIBLE_DEVICES", "");
-    /* Without it compute-sanitizer names no source line. A recipe's own value stands. */
+    /* Without -lineinfo, compute-sanitizer names no source line. A value from the recipe is kept. */
     if (env->recipe->gpu_test.sanitizer)
         env->environment = g_environ_setenv(env->environment, "NVCC_APPEND_FLAGS", "-lineinfo", FALSE);
 }
@@ -145,7 +145,7 @@ static void append_exports(GString *launcher, GStrv variables)
 
 GStrv cell_env_command(const CellEnv *env, const char *script, GStrv secrets, GError **error)
 {
-    /* The environment travels in a file: on a command line, every user of the machine could read it. */
+    /* The variables are passed in a file, because every user of the machine could read a command line. */
     g_autoptr(GString) launcher = g_string_new(NULL);
     append_exports(launcher, env->environment);
     append_exports(launcher, secrets);

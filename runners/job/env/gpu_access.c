@@ -34,8 +34,8 @@ TrialDiagnosis gpu_access_run_trial(const CellEnv *env, const GPtrArray *cards)
     return card_sandbox_run_trial(&target);
 }
 
-/* The driver, or one of sandbox.mounts, may be mounted below such a folder, where a step can spoil the way.
- */
+/* The driver, or one of sandbox.mounts, may be mounted below a writable folder. There a step could break the
+ * path to the mount. */
 TrialDiagnosis gpu_access_run_trial_again(CellEnv *env, const GPtrArray *cards)
 {
     static const char *const WRITABLE[] = {SOURCE_MOUNT, HOME_MOUNT, "/tmp"};
@@ -66,7 +66,7 @@ static char *sanitizer_beside(const char *program)
     return sanitizer_under(prefix);
 }
 
-/* It talks to the driver and not to the toolkit, so that of another toolkit serves too. */
+/* compute-sanitizer talks to the driver and not to the toolkit, so another toolkit's copy works too. */
 static char *find_sanitizer(const CellEnv *env)
 {
     char *found = sanitizer_under(env->job->inventory->packages_root);
@@ -90,7 +90,7 @@ gboolean gpu_access_add_sanitizer(CellEnv *env, const char *tool, GError **error
             "`sanitizer: %s` needs " SANITIZER ", which is neither in %s nor on PATH; add "
             "cuda-sanitizer-api to the recipe's `packages`, or install NVIDIA's cuda-sanitizer package",
             tool, env->toolkit->name);
-    /* It loads libraries that lie beside it. */
+    /* compute-sanitizer loads libraries from its own folder. */
     g_autofree char *folder = g_path_get_dirname(program), *name = g_path_get_basename(program);
     const char *seen = folder;
     if (!sandbox_shows(env->sandbox, folder) &&

@@ -19,7 +19,7 @@ static void hide_nvcc(const CellEnv *env, const char *shim, const char *folder, 
         sandbox_mount(env->sandbox, MOUNT_READ_ONLY, shim, real);
 }
 
-/* Makefiles go looking for nvcc, so wherever there is one in sight, the shim lies over it. */
+/* Makefiles search for nvcc, so mount the shim over every nvcc that a step can see. */
 static void hide_nvccs(const CellEnv *env, const char *shim)
 {
     g_auto(GStrv) found = toolchains_find_every_nvcc();
@@ -36,7 +36,8 @@ static void hide_nvccs(const CellEnv *env, const char *shim)
         sandbox_mount(env->sandbox, MOUNT_READ_ONLY, shim, PACKAGES_MOUNT "/bin/nvcc");
 }
 
-/* A mount cannot take a file away, but it can make it send the compiler on to look further. */
+/* A mount cannot remove a header. It can replace the header with an #include_next, which makes the compiler
+ * search further. */
 static gboolean hide_header(const CellEnv *env, const char *folder, const char *name, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);

@@ -1,4 +1,5 @@
-/* Keeps the machine's other toolkits out of a cell, where they lie among files that it must see. */
+/* Hides the machine's other CUDA toolkits from a cell, where they are mixed with files that the cell must
+ * see. */
 #pragma once
 
 #include "runners/job/env/cell_env.h"

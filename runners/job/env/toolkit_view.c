@@ -13,7 +13,8 @@
 
 #define UNUSED_SECONDS (30L * 24 * 60 * 60)
 
-/* Made here rather than linked. nvcc puts its own bin/ first on PATH, so a compiler there would win. */
+/* These entries are made in the view, not linked. nvcc puts its own bin/ first on PATH, so a host compiler in
+ * that folder would be used in place of the cell's. */
 static const char *const OWN_TOP_ENTRIES[] = {"bin",   "targets",    "include",    "lib",
                                               "lib64", "conda-meta", VIEW_PRELOAD, NULL};
 static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp", "gcc",
@@ -84,7 +85,7 @@ static void remove_unused(const char *shared_folder)
     g_auto(GStrv) views = fs_glob(shared_folder, "*");
     for (GStrv view = views; *view; view++) {
         GStatBuf status;
-        /* Half of one must not be left under its name. */
+        /* Rename first, so that a partly removed view is never left under its name. */
         g_autofree char *bin = g_strconcat(*view, "-old", NULL);
         if (g_stat(*view, &status) == 0 && time(NULL) - status.st_mtime > UNUSED_SECONDS &&
             rename(*view, bin) == 0)
@@ -92,7 +93,7 @@ static void remove_unused(const char *shared_folder)
     }
 }
 
-/* Made under another name first, so that a job sees all of it or none. */
+/* Makes the view under another name first, so that a job never sees an incomplete view. */
 char *toolkit_view_share(const ToolkitView *view, const char *shared_folder)
 {
     const Toolkit *toolkit = view->toolkit;

@@ -1,5 +1,5 @@
-/* A toolkit as steps see it: links into the real one, laid out as NVIDIA's installer does whatever its
- * source, with the shim for its nvcc. */
+/* A view is a toolkit as steps see it: a folder of links into the real toolkit, with the shim as its nvcc. It
+ * has the layout of NVIDIA's installer, wherever the toolkit came from. */
 #pragma once
 
 #include "matrix/plan/inventory.h"
@@ -9,11 +9,13 @@
 typedef struct {
     const Toolkit *toolkit;
     const char *native_cpu;
-    const char *cpu;       /* the cell's, to which include/ and lib64/ lead */
-    const char *root;      /* where steps find the real toolkit */
-    const char *cross_dir; /* and its files for `cpu`; NULL unless that is another than the native one */
+    const char *cpu;  /* the cell's CPU, to which include/ and lib64/ lead */
+    const char *root; /* where steps find the real toolkit */
+    /* Where steps find the toolkit's files for `cpu`; NULL if `cpu` is the native CPU. */
+    const char *cross_dir;
 } ToolkitView;
 
 gboolean toolkit_view_make(const ToolkitView *view, const char *folder, GError **error);
-/* The path of such a view in `shelf`, made if no job has yet, and not to be changed; NULL if it cannot be. */
+/* The path of this view in `shared_folder`, or NULL if it cannot be made. The first job that needs the view
+ * makes it, and no job may change it. */
 char *toolkit_view_share(const ToolkitView *view, const char *shared_folder);

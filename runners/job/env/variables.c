@@ -5,7 +5,7 @@
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 
-/* Not MAKEFLAGS: a Makefile that is unsafe in parallel would fail for no fault of the cell. */
+/* MAKEFLAGS is not set, because a Makefile that is unsafe in parallel would fail for no fault of the cell. */
 static const char *const CORE_COUNTS[] = {"HEDDLE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
                                           "CARGO_BUILD_JOBS", NULL};
 
@@ -51,7 +51,8 @@ static void set_architectures(GStrv *environment, const Axes *axes)
                "-gencode arch=compute_%s,code=sm_%s -gencode arch=compute_%s,code=compute_%s", *sm, *sm, *sm,
                *sm);
     }
-    /* Its readers take one architecture, and the oldest one's PTX serves the rest. */
+    /* The tools that read this variable take one architecture. The PTX of the oldest one also serves the
+     * others. */
     set(environment, "CUDA_COMPUTE_CAP", "%s", architectures[0]);
 }
 
@@ -84,8 +85,8 @@ static void set_path(GStrv *environment, const CellEnv *env)
     append(environment, "PATH", ":", SANDBOX_SYSTEM_PATH);
 }
 
-/* Other sources put CUPTI among the toolkit's own headers and libraries. A project must find it either way.
- */
+/* NVIDIA's runfile installer puts CUPTI in a folder of its own, while other sources put it among the
+ * toolkit's headers and libraries. A project must find CUPTI either way. */
 static void set_runfile_cupti(GStrv *environment, const CellEnv *env)
 {
     if (env->cross || !fs_exists(env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
@@ -103,7 +104,7 @@ static void set_packages(GStrv *environment, const char *prefix)
     set(environment, "C_INCLUDE_PATH", "%s/include", prefix);
     set(environment, "CPLUS_INCLUDE_PATH", "%s/include", prefix);
     set(environment, "LIBRARY_PATH", "%s/lib", prefix);
-    /* Not LD_LIBRARY_PATH, which would hand these libraries to the system's own programs too. */
+    /* LD_LIBRARY_PATH is not used, because it would give these libraries to the system's own programs too. */
     set(environment, "LD_RUN_PATH", "%s/lib", prefix);
 }
 
@@ -123,7 +124,8 @@ static void set_from_recipe(GStrv *environment, GStrv entries)
         g_auto(GStrv) parts = g_strsplit(*entries, "=", 2);
         g_autofree char *value =
             g_regex_replace_eval(variable, parts[1], -1, 0, 0, expand_variable, *environment, NULL);
-        /* No program could be started with a longer one, and each entry could otherwise double the last. */
+        /* Limit the length. No program could be started with a longer value, and each entry could otherwise
+         * double the previous one. */
         set(environment, parts[0], "%.131072s", value ? value : parts[1]);
     }
 }

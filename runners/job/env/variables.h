@@ -1,4 +1,5 @@
-/* The whole environment of a step: the cell, spelt as each build system reads it. */
+/* Builds the environment variables of a step, which describe the cell in the form that each build system
+ * reads. */
 #pragma once
 
 #include "runners/job/env/cell_env.h"

@@ -13,10 +13,11 @@
 gboolean wrapper_dir_write_file(const CellEnv *env, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(env->wrapper_dir, name, NULL);
-    /* GLib would reserve blocks for it, which makes a file that lives for seconds several times as dear. */
+    /* GLib's function would reserve disk blocks, which makes such a short-lived file several times slower to
+     * write. */
     int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0700);
     gboolean written = file >= 0 && dprintf(file, "%s", text) >= 0;
-    /* NFS tells of a full disk only at the close, and an empty script would pass. */
+    /* NFS reports a full disk only at the close, and an empty script would pass. */
     return (file >= 0 && close(file) == 0 && written) || fs_fail(error, "write", path);
 }
 
@@ -79,7 +80,8 @@ static gboolean write_compilers(const CellEnv *env, GError **error)
 
 static gboolean write_binutils(const CellEnv *env, GError **error)
 {
-    /* Not as and ld: compilers find their own, and a native one must not be handed these. */
+    /* as and ld are left out. Compilers find their own, and a native compiler must not get the cross
+     * tools. */
     static const char *const TOOLS[] = {"ar", "ranlib", "nm", "strip", "objcopy", "objdump", "readelf"};
     for (gsize i = 0; env->compiler->binutils && i < G_N_ELEMENTS(TOOLS); i++) {
         g_autofree char *tool = g_strconcat(env->compiler->binutils, TOOLS[i], NULL);

@@ -48,7 +48,7 @@ static GRegex *regex_for(RecordPattern pattern)
     return compiled[pattern];
 }
 
-/* Replaces `groups` by those of the first match. */
+/* Replaces `groups` with the groups of the first match. */
 static gboolean match(RecordPattern pattern, const char *line, GStrv *groups)
 {
     g_autoptr(GMatchInfo) info = NULL;

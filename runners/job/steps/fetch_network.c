@@ -24,7 +24,7 @@ void fetch_network_set_proxies(const Job *job, GStrv *environment)
             *environment = g_environ_setenv(*environment, *name, g_getenv(*name), TRUE);
 }
 
-/* A download that fails for these reasons would otherwise not say why. */
+/* Notes the restrictions in the log, because a download that they block would not say why it failed. */
 static void log_network_limits(const CellAttempt *attempt)
 {
     const CellEnv *env = attempt->env;

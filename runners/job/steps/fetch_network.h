@@ -1,4 +1,5 @@
-/* The network and the proxies that the fetch step gets: the machine's, or less for untrusted code. */
+/* Sets up the fetch step's network and proxies. Trusted code gets the machine's, and untrusted code gets
+ * restricted ones. */
 #pragma once
 
 #include "runners/job/steps/step.h"

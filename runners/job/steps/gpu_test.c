@@ -12,17 +12,18 @@
 #include "runners/job/steps/test_step.h"
 #include "runners/sandbox/supervise.h"
 
-/* The tests' time on their cards. */
+/* One run of the GPU tests on leased cards. */
 typedef struct {
     const Job *job;
     const GpuRequirements *requirements;
-    const GpuInventory *gpu_inventory; /* as it was before them */
+    const GpuInventory *gpu_inventory; /* as it was before the tests */
     GPtrArray *cards;                  /* Card */
-    GPtrArray *monitors;               /* Vigil, one for each */
+    GPtrArray *monitors;               /* CardMonitor, one for each card */
     CellAttempt attempt;
 } GpuRun;
 
-/* NULL unless all are still as the scheduler saw them, now that nobody else can lease them. */
+/* Returns the job's cards, or NULL unless all are still free, as the scheduler saw them. By now nobody else
+ * can lease them. */
 static GPtrArray *find_cards(const Job *job, const GpuInventory *gpu_inventory)
 {
     g_autoptr(GPtrArray) cards = g_ptr_array_new();
@@ -50,7 +51,7 @@ static void record_cards(const GpuRun *gpu_run)
     }
 }
 
-/* With several cards, what every one of them shows. */
+/* With several cards, this is the weakest evidence among them. */
 static Evidence evidence_for(const GpuRun *gpu_run, const char *sm)
 {
     Evidence weakest = EVIDENCE_RAN;
@@ -65,7 +66,7 @@ static void set_step_reason(const GpuRun *gpu_run, const char *reason)
     job_log_note(gpu_run->attempt.log, "%s", reason);
 }
 
-/* A card runs one architecture of a fat cell. The cell has the evidence of that one. */
+/* A card runs one architecture of a fat cell. The cell gets that architecture's evidence. */
 static void record_evidence(const GpuRun *gpu_run, gboolean used)
 {
     Outcome *outcome = gpu_run->attempt.outcome;
@@ -94,7 +95,7 @@ static void record_evidence(const GpuRun *gpu_run, gboolean used)
     }
 }
 
-/* What the tests said counts for nothing. */
+/* Drops the tests' results and failures, and ends the cell with an error. */
 static void discard_test_results(const GpuRun *gpu_run, const char *reason)
 {
     Outcome *outcome = gpu_run->attempt.outcome;
@@ -133,7 +134,8 @@ static gboolean quarantine_faulty_cards(const GpuRun *gpu_run, const GpuInventor
     return any;
 }
 
-/* Our own processes are gone, so whoever is on the card now is another program. */
+/* Running out of GPU memory is not the project's failure if another program was using the card. Our own
+ * processes have ended, so any process on the card now is another program. */
 static void check_shared_card_memory(const GpuRun *gpu_run, const GpuInventory *after)
 {
     const Outcome *outcome = gpu_run->attempt.outcome;
@@ -169,7 +171,7 @@ static NextAction handle_failed_trial(const GpuRun *gpu_run, const TrialDiagnosi
     g_autoptr(GpuInventory) after = nvml_query_cards();
     if (quarantine_faulty_cards(gpu_run, after))
         return NEXT_RETRY_ON_OTHER_CARDS;
-    /* A program that came in since the lease may have taken the memory, or the only context. */
+    /* A program that started after the lease was taken may hold the memory, or the card's only context. */
     EACH (const Card, card, gpu_run->cards)
         if (card_state(gpu_inventory_find(after, card->uuid)) == CARD_BUSY)
             return NEXT_GPU_TEST;
@@ -201,8 +203,8 @@ static NextAction run_tests(const GpuRun *gpu_run)
     return NEXT_NOTHING;
 }
 
-/* The trial runs under every lease. A pass that was remembered could be out of date, and many tests skip
- * themselves and exit with 0 when CUDA does not start. */
+/* The trial runs under every lease. A cached pass could be out of date, and many tests skip themselves and
+ * exit with 0 when CUDA does not start. */
 static NextAction run_trial_and_tests(GpuRun *gpu_run)
 {
     record_cards(gpu_run);
@@ -215,7 +217,7 @@ static NextAction run_trial_and_tests(GpuRun *gpu_run)
     job_log_note(gpu_run->attempt.log, "CUDA works: a trial kernel ran in %.1f s",
                  (double)(g_get_monotonic_time() - start) / G_TIME_SPAN_SECOND);
 
-    /* Neither the trial's use of the card nor its time is the step's. */
+    /* The trial's use of the card and its time do not count for the step. */
     EACH (CardMonitor, monitor, gpu_run->monitors)
         card_monitor_reset_use(monitor);
     gpu_run->attempt.deadline = job_deadline(gpu_run->job);

@@ -4,5 +4,5 @@
 #include "matrix/recipe/recipe.h"
 #include "runners/job/job.h"
 
-/* `result` starts as that of the build job. */
+/* `result` must hold the build job's result. */
 gboolean gpu_test_execute(const Job *job, const Recipe *recipe, JobResult *result, GError **error);

@@ -57,7 +57,8 @@ gboolean step_end_with_error(const CellAttempt *attempt, const char *reason)
     return FALSE;
 }
 
-/* The project is not broken by a limit that is lower than its recipe asks for. */
+/* Makes the failure an error. The project is not at fault if the operator's limit is lower than the recipe
+ * asks for. */
 static gboolean end_with_operator_limit(const CellAttempt *attempt, const char *setting)
 {
     step_latest(attempt)->state = STEP_STOPPED;
@@ -71,7 +72,7 @@ static gboolean end_with_operator_limit(const CellAttempt *attempt, const char *
 
 static gboolean fail_for_memory(const CellAttempt *attempt, const ExitInfo *exit_info)
 {
-    /* What the text shows of the same kill says less. */
+    /* Drop the log's findings about the same kill, which have less detail. */
     GPtrArray *failures = attempt->outcome->failures;
     for (guint i = failures->len; i-- > 0;)
         if (((const Failure *)failures->pdata[i])->category == CATEGORY_OUT_OF_MEMORY)
@@ -114,8 +115,8 @@ static gboolean end_with_process_limit(const CellAttempt *attempt, const char *n
     return step_end_with_error(attempt, reason);
 }
 
-/* The build and test steps never have a network, a card or a writable system, so missing them is no accident.
- */
+/* Whether the step failed for lack of a network, a card or a writable system. The build and test steps never
+ * have those, so this is not a fault of the machine. */
 static gboolean is_denied_by_sandbox(const Failure *failure)
 {
     static const char DENIED[] =
@@ -126,7 +127,8 @@ static gboolean is_denied_by_sandbox(const Failure *failure)
            !strstr(failure->text, "No space left");
 }
 
-/* Builds often try such a thing and carry on, so any other failure that was recognised comes first. */
+/* Builds often try something that the sandbox denies and then carry on. So any other recognised failure is
+ * preferred as the root cause. */
 static const Failure *choose_root_cause(GPtrArray *failures)
 {
     for (guint i = 0; i < failures->len; i++) {
@@ -225,7 +227,7 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, TestOutput
 
     g_auto(GStrv) command = secrets ? cell_env_command(env, script, secrets, &error) : NULL;
     OutputSinks output = {attempt->log, run->triage, output_scan};
-    /* Those of every step, since one may leave its own in a file. */
+    /* Mask the secrets of every step, since an earlier step may have left its secret in a file. */
     g_auto(GStrv) masked = proxy_variables_secrets(env->job->secrets);
     g_autoptr(SecretMask) mask = secret_mask_new(masked, on_output, &output);
     Supervision supervision = {

@@ -1,4 +1,4 @@
-/* Runs one step of a recipe, and says what became of it. */
+/* Runs one step of a recipe, and records its result. */
 #pragma once
 
 #include "matrix/triage/test_output_scan.h"
@@ -18,7 +18,7 @@ typedef struct {
  * FALSE. */
 gboolean step_run(const CellAttempt *attempt, const char *name, const char *script);
 
-/* The parts of step_run, for a step that has more to it. */
+/* The parts of step_run, for steps that need to do more between them. */
 typedef struct {
     ExitInfo exit_info;
     Triage *triage;
@@ -31,23 +31,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepRun, step_run_clear)
 
 Step *step_begin(const CellAttempt *attempt, const char *name);
 Step *step_latest(const CellAttempt *attempt);
-/* Runs the script once as the latest step, and fills a zeroed `run`. `scrutiny` may be NULL. If that cannot
- * be done, concludes the outcome and returns FALSE. */
+/* Runs the script once as the latest step, and fills a zeroed `run`. `output_scan` may be NULL. If the script
+ * cannot be run, concludes the outcome and returns FALSE. */
 gboolean step_execute(const CellAttempt *attempt, const char *script, TestOutputScan *output_scan,
                       StepRun *run);
-/* By how the script ended. Returns as step_run does. */
+/* Decides the step's result from how the script ended. Returns as step_run does. */
 gboolean step_evaluate(const CellAttempt *attempt, const StepRun *run);
-/* Adds what the triage found to the outcome. Only once for a run, and step_evaluate does it unless that
- * passed.
- */
+/* Adds the failures that the triage found to the outcome. Call it only once for a run. step_evaluate does it
+ * unless the run passed. */
 void step_take_failures(const CellAttempt *attempt, const StepRun *run, gboolean only_text_explains);
 
 void step_skip(const CellAttempt *attempt, const char *name, const char *reason);
 
-/* A failure that the runner saw for itself. */
+/* A failure that the runner detected itself, as opposed to one found in the log. */
 typedef struct {
     Category category;
-    const char *subject; /* what identifies it, with the file */
+    const char *subject; /* identifies the failure, together with `file` */
     const char *file;
     const char *message;
     const char *hint; /* NULL for the category's own */
@@ -55,5 +54,5 @@ typedef struct {
 
 /* Fails the latest step and the cell, with this as the root cause. Returns FALSE. */
 gboolean step_fail(const CellAttempt *attempt, const DetectedFailure *detected);
-/* Ends the cell as one about which we could not find out. Returns FALSE. */
+/* Ends the cell with the state `error`, which means that we could not find out. Returns FALSE. */
 gboolean step_end_with_error(const CellAttempt *attempt, const char *reason);

@@ -9,8 +9,8 @@ struct TestRecord {
     const CellAttempt *attempt;
     Step *step;
     const char *card;
-    GHashTable *tests; /* the step's TestResults by name, but for */
-    TestResult *whole; /* the one that stands for the step itself, or NULL */
+    GHashTable *tests; /* the step's TestResults by name, except `whole` */
+    TestResult *whole; /* the result that represents the step itself, or NULL */
 };
 
 TestRecord *test_record_new(const CellAttempt *attempt, const char *card)
@@ -43,12 +43,13 @@ static gboolean is_signed_by_test(Category category)
     return category_is_assertion(category) || category == CATEGORY_TIMEOUT;
 }
 
-/* What the triage makes of the test's own account, or NULL. */
+/* Triages the test's output from the report. Returns the first failure, or NULL. */
 static Failure *triage_case(const TestRecord *record, const JunitCase *test)
 {
     const CellEnv *env = record->attempt->env;
     g_autoptr(Triage) triage = triage_new(env->recipe->triage, env->axes, 1);
-    /* Headed as in CTest's log, a program's output gives the signature that it would have given there. */
+    /* Add the heading that CTest's log would have, so that a program's output gives the same signature as in
+     * that log. */
     g_autofree char *heading = test->is_program
                                    ? g_strdup_printf("1/1 Test #1: %s ...***Failed 0 sec", test->name)
                                    : g_strdup(test->message ? test->message : "");
@@ -74,7 +75,7 @@ static Failure *find_logged(const Outcome *outcome, const JunitCase *test, const
     return NULL;
 }
 
-/* Takes `own`, which may be NULL, and gives it a line in the log. */
+/* Takes ownership of `own`, which may be NULL, and writes a line for the failure in the log. */
 static Failure *failure_from_report(const TestRecord *record, const char *name, const char *message,
                                     Failure *own)
 {
@@ -168,7 +169,7 @@ static void add_case(TestRecord *record, const JunitCase *reported)
         attach_failure(test, explain_case(record, reported));
 }
 
-/* Of the cases that share a name, the worst stands for all: they are not tries at one test. */
+/* If several cases share a name, only the worst is kept. They are not retries of one test. */
 static void add_cases(TestRecord *record, const GPtrArray *cases)
 {
     static const int WEIGHT[] = {[TEST_SKIPPED] = 0, [TEST_PASSED] = 1, [TEST_FAILED] = 2};
@@ -190,7 +191,8 @@ void test_record_add_run(TestRecord *record, const GPtrArray *cases, gint64 dura
     if (cases)
         add_cases(record, cases);
 
-    /* The step is a test itself where no other tells its fate: it has no reports, or failed outside them. */
+    /* The step itself is recorded as a test if no reported test explains its result: it has no reports, or it
+     * failed outside them. */
     gboolean failed = step->state == STEP_FAILED;
     gboolean told = failed ? step->tests[TEST_FAILED] > 0 : step->tests[TEST_PASSED] > 0;
     if (step->state == STEP_STOPPED || (told && !record->whole))

@@ -90,7 +90,7 @@ static gboolean confirm_pass(const TestRun *test_run)
     return TRUE;
 }
 
-/* A failure of the machine's is none of the project's, even where only a report tells of it. */
+/* Turns a failure that the machine caused into an error, even if only a report shows the cause. */
 static void reclassify_machine_failure(const TestRun *test_run, gboolean on_card)
 {
     const Outcome *outcome = test_run->attempt->outcome;
@@ -122,7 +122,8 @@ static void add_sanitizer_failure(const CellAttempt *attempt, TestOutputScan *ou
     g_ptr_array_insert(failures, 0, failure);
 }
 
-/* The source line comes after the line that the triage quotes. */
+/* Adds compute-sanitizer's source location as a hint. The location comes after the line that the triage
+ * quotes. */
 static void add_source_hints(const CellAttempt *attempt, const TestOutputScan *output_scan)
 {
     EACH (Failure, failure, attempt->outcome->failures) {
@@ -135,7 +136,7 @@ static void add_source_hints(const CellAttempt *attempt, const TestOutputScan *o
     }
 }
 
-/* Returns whether another round could end otherwise. */
+/* Returns whether a retry could give another result. */
 static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestRecord *record,
                          gboolean on_card)
 {

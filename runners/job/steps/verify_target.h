@@ -1,4 +1,4 @@
-/* Whether what a cell compiled is what its label says. */
+/* Checks that what a cell compiled matches the cell's label. */
 #pragma once
 
 #include "matrix/plan/inventory.h"
@@ -18,5 +18,5 @@ gboolean verify_target_fetch(const GPtrArray *compiles, WrongTarget *wrong);
 gboolean verify_target_host(const GPtrArray *compiles, const Compiler *compiler, WrongTarget *wrong);
 gboolean verify_target_architectures(const GPtrArray *compiles, const Axes *axes, WrongTarget *wrong);
 
-/* Whether any of them built device code for this architecture. */
+/* Whether any of the compiles built device code for this architecture. */
 gboolean verify_target_is_built(const GPtrArray *compiles, const char *sm);
