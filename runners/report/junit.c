@@ -48,7 +48,7 @@ static const char *attribute(const char **attributes, const char *name)
     return "";
 }
 
-/* Masks first, since what a cut leaves of a secret is no longer recognised. */
+/* Masks before cutting, because a partly cut secret would no longer be recognised. */
 static char *shorten(const JunitReader *reader, const char *text, glong characters)
 {
     g_autofree char *masked = g_strdup(text);

@@ -7,17 +7,17 @@
 #define JUNIT_MAX_DEPTH 64
 
 typedef struct {
-    char *name;          /* with its class before it, where that says more */
-    gboolean is_program; /* CTest's tests are, and have their name for their class */
+    char *name;          /* with the class name before it, if that adds information */
+    gboolean is_program; /* TRUE for CTest's tests, whose class name equals their name */
     TestState state;
     gint64 duration_ms;
-    int earlier_failures; /* tries that the runner itself made before this one */
+    int earlier_failures; /* failed tries that the test framework made before this one */
     char *message;        /* or NULL */
-    char *detail;         /* of a failure, the start of its account and its output; else NULL */
+    char *detail;         /* for a failure, the start of its description and output; else NULL */
 } JunitCase;
 
 /* An empty list of JunitCases. */
 GPtrArray *junit_cases_new(void);
-/* Adds the report's cases to the list, with the secrets masked. `name` is what messages call it. */
+/* Adds the report's cases to the list, with the secrets masked. Messages call the report `name`. */
 gboolean junit_parse(const char *name, const char *text, gsize length, GStrv secrets, GPtrArray *cases,
                      GError **error);

@@ -38,7 +38,8 @@ static GPtrArray *expand(const ReportFiles *reports, const char *pattern)
     return paths;
 }
 
-/* Changes whenever the file is written. NULL for a path that leads nowhere in the checkout. */
+/* A text that changes whenever the file is written. NULL if the path does not lead to a file in the
+ * checkout. */
 static char *stamp(const ReportFiles *reports, const char *path, GError **error)
 {
     g_autofree char *real = workspace_resolve(reports->checkout, path + strlen(reports->checkout), error);
