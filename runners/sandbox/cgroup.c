@@ -1,4 +1,4 @@
-/* A group's maker holds a lock on its folder, so a folder that can be locked has been left behind. */
+/* The process that makes a group holds a lock on its folder. So a folder that can be locked is abandoned. */
 #include "runners/sandbox/cgroup.h"
 
 #include "matrix/model/text.h"
@@ -18,10 +18,10 @@
 typedef struct {
     const char *mount;
     const char *membership; /* matches our line of /proc/self/cgroup */
-    const char *entry_file; /* the control by which a process with one thread enters a group */
+    const char *entry_file; /* the control file through which a process with one thread enters a group */
 } CgroupHierarchy;
 
-/* Through `tasks`, the kernel takes no global lock, which can mean a wait of 10 ms. */
+/* v1 uses `tasks`, because then the kernel avoids a global lock that can mean a wait of 10 ms. */
 static const CgroupHierarchy HIERARCHIES[] = {
     {"/sys/fs/cgroup", "^0::(.*)$", "cgroup.procs"},
     {"/sys/fs/cgroup/memory", "^\\d+:(?:\\w+,)*memory(?:,\\w+)*:(.*)$", "tasks"},
@@ -32,7 +32,7 @@ static const CgroupHierarchy HIERARCHIES[] = {
 typedef struct {
     char *path;
     int lock;
-    int members; /* its door, open for writing */
+    int members; /* the group's `entry_file`, open for writing */
 } CgroupDir;
 
 struct Cgroup {
@@ -47,7 +47,7 @@ static char *read_control(const char *folder, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
-/* The first group of the first match in the file, or NULL. */
+/* The first capture group of the first match in the file, or NULL. */
 static char *find_in_file(const char *folder, const char *name, const char *pattern)
 {
     g_autofree char *text = read_control(folder, name);
@@ -76,7 +76,7 @@ static char *own_group(const CgroupHierarchy *hierarchy)
     return path ? g_build_filename(hierarchy->mount, path, NULL) : NULL;
 }
 
-/* Where our groups go, or NULL if they could cap nothing there. */
+/* The folder to make our groups in, or NULL if they could limit nothing there. */
 static char *find_parent(const CgroupHierarchy *hierarchy)
 {
     g_autofree char *own = own_group(hierarchy);
@@ -149,7 +149,7 @@ static void group_remove(CgroupDir *group)
 
 static gboolean group_make(CgroupDir *group, const char *parent, const char *entry_file)
 {
-    /* A sweep may take the folder before it is locked. */
+    /* cgroup_sweep may remove the folder before it is locked, so retry. */
     for (int i = 0; i < TRIES_TO_MAKE; i++) {
         g_autofree char *path = g_build_filename(parent, PREFIX "XXXXXX", NULL);
         if (!g_mkdtemp(path))

@@ -3,7 +3,8 @@
 CgroupLimits cgroup_limits_set(gint64 bytes, int processes)
 {
     CgroupLimits limits = {cgroup_new(), MEMORY_LIMIT_NONE, bytes};
-    /* The limits on swap are absent where the kernel does not account for it. In v1 it counts memory too. */
+    /* The swap controls are absent if the kernel does not account for swap. In v1 the swap limit includes
+     * memory. */
     if (cgroup_set(limits.cgroup, "memory.max", bytes)) {
         limits.memory = MEMORY_LIMIT_V2;
         cgroup_set(limits.cgroup, "memory.swap.max", 0);
@@ -31,7 +32,8 @@ gboolean cgroup_limits_memory_was_reached(const CgroupLimits *limits)
 {
     if (limits->memory == MEMORY_LIMIT_V2)
         return cgroup_read(limits->cgroup, "memory.events", "^oom (\\d+)$") > 0;
-    /* v1 has no count of its own kills, and charges memory in batches. */
+    /* v1 does not count the kills that this limit caused, and it charges memory in batches. So usage near the
+     * limit counts as reaching it. */
     return cgroup_read(limits->cgroup, "memory.max_usage_in_bytes", "(\\d+)") >= limits->bytes / 20 * 19;
 }
 

@@ -80,7 +80,7 @@ char *firewall_rules(const ForkPolicy *policy, const char *resolv_conf)
     if (firewall_forwards_loopback(policy))
         g_string_append(rules, "ct status dnat accept\n");
     append_name_servers(rules, resolv_conf);
-    /* Before the policy, whose listed ranges may hold the link's. */
+    /* This comes before the policy's rules, because a listed range may include the link's range. */
     g_string_append(rules,
                     "ip daddr " LINK_IPV4_RANGE " goto refuse\nip6 daddr " LINK_IPV6_RANGE " goto refuse\n");
     EACH (const AddressRule, rule, policy->rules)

@@ -1,10 +1,11 @@
-/* The settings of a fork's network namespace, as text: its nftables rules and its resolv.conf. */
+/* Generates the nftables rules and the resolv.conf of a fork's network namespace, as text. */
 #pragma once
 
 #include "runners/sandbox/fork_policy.h"
 
-/* The link between the namespace and slirp4netns, whose addresses on it stand for the machine's loopback and
- * its name server. The IPv6 range is fixed in slirp4netns, and the IPv4 one is unlikely to be in use. */
+/* The link between the namespace and slirp4netns. On this link, the addresses of slirp4netns represent the
+ * machine's loopback and name server. The IPv6 range is fixed in slirp4netns, and the IPv4 range is unlikely
+ * to be in use. */
 #define LINK_DEVICE "tap0"
 #define LINK_IPV4_RANGE "198.19.255.0/24"
 #define LINK_IPV4_GATEWAY "198.19.255.2"
@@ -19,11 +20,11 @@
  * The caller frees it. */
 char *firewall_resolv_conf(const char *machines);
 
-/* For `nft -f`: the policy, and port 53 of the name servers in the result of firewall_resolv_conf. The caller
- * frees it. */
+/* Rules for `nft -f` that enforce the policy, and allow port 53 of the name servers in `resolv_conf` (from
+ * firewall_resolv_conf). The caller frees the text. */
 char *firewall_rules(const ForkPolicy *policy, const char *resolv_conf);
 
-/* Whether those rules lead any port of the namespace's loopback to the machine's. */
+/* Whether the rules forward any port of the namespace's loopback to the machine's loopback. */
 gboolean firewall_forwards_loopback(const ForkPolicy *policy);
-/* FALSE for a loopback range that they cannot lead there, such as 127.0.0.2 or ::1. */
+/* FALSE for a loopback range that the rules cannot forward, such as 127.0.0.2 or ::1. */
 gboolean firewall_can_open(const AddressRange *range);

@@ -1,5 +1,6 @@
-/* Two helpers make the network: a shell that sets the namespaces up and holds them open, and slirp4netns.
- * Each says on one descriptor that it is ready, and ends when the pipe on another is closed. */
+/* Two helpers make the network: a shell that sets up the namespaces and holds them open, and slirp4netns.
+ * Each helper writes to READY_DESCRIPTOR when it is ready, and ends when the pipe on EXIT_DESCRIPTOR is
+ * closed. */
 #include "runners/sandbox/fork_network.h"
 
 #include "matrix/model/error.h"
@@ -105,8 +106,8 @@ static gboolean start_holder(ForkNetwork *network, const ForkPolicy *policy, GEr
     return network->target != NULL;
 }
 
-/* slirp4netns reads the step's packets, so it gets a sandbox too. It makes that inside the user namespace,
- * where it cannot change the machine's mounts even if Heddle runs as root. */
+/* slirp4netns reads the step's packets, so it gets a sandbox too. It makes that sandbox inside the user
+ * namespace, where it cannot change the machine's mounts even if Heddle runs as root. */
 static gboolean start_slirp(ForkNetwork *network, const ForkPolicy *policy, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -152,7 +153,7 @@ void fork_network_free(ForkNetwork *network)
         close(network->exit_pipe[0]);
         close(network->exit_pipe[1]);
     }
-    /* After a step they are gone already, with all else that the job had started. */
+    /* After a step the helpers are already gone, along with every other process that the job started. */
     if (network->slirp)
         waitpid(network->slirp, NULL, 0);
     if (network->holder)

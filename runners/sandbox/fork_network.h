@@ -1,14 +1,14 @@
-/* A network namespace for a fork's fetch step. slirp4netns connects it to the machine's network, and nftables
- * rules in it enforce the ForkPolicy. A user namespace above the step's owns it, so the step cannot change
- * them. */
+/* Makes a network namespace for a fork's fetch step. slirp4netns connects it to the machine's network, and
+ * nftables rules in it enforce the ForkPolicy. A user namespace above the step's owns the network namespace,
+ * so the step cannot change the rules. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct ForkNetwork ForkNetwork;
 
-/* `listed` is sandbox.fork_network. The error says why there is no such network, and what to do. Its
- * processes end when it is freed, or when this process dies. */
+/* `listed` is sandbox.fork_network. The error says why the network cannot be made, and what to do. The
+ * network's processes end when it is freed, or when this process dies. */
 ForkNetwork *fork_network_new(GStrv listed, GError **error);
 void fork_network_free(ForkNetwork *network);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForkNetwork, fork_network_free)

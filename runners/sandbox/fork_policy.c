@@ -22,9 +22,9 @@ static const char *const NOT_PUBLIC[] = {
     "224.0.0.0/4",      /* multicast */
     "240.0.0.0/4",      /* reserved, and broadcast */
     "2001::/32",        /* Teredo, a tunnel to any IPv4 address */
-    "2002::/16",        /* 6to4, another */
+    "2002::/16",        /* 6to4, another such tunnel */
 };
-/* IPv6's loopback, link-local, private and multicast ranges all lie outside the second. */
+/* IPv6's loopback, link-local, private and multicast ranges are all outside 2000::/3. */
 static const char *const PUBLIC[] = {"0.0.0.0/0", "2000::/3"};
 
 static GPtrArray *new_ranges(void)
@@ -100,7 +100,7 @@ static void add_native(GPtrArray *ranges, struct sockaddr *native, guint16 port)
         ranges, address_range_new(g_inet_socket_address_get_address(G_INET_SOCKET_ADDRESS(address)), port));
 }
 
-/* Not GResolver, which starts a thread. */
+/* This avoids GResolver, which starts a thread. */
 static void add_proxy(GPtrArray *ranges, const ProxyAddress *proxy)
 {
     struct addrinfo *found = NULL;

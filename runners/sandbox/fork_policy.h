@@ -1,5 +1,5 @@
-/* Where a fork's commit may connect: to public addresses, and to what `sandbox.fork_network` lists. The
- * machine's own addresses and its proxies do not count as public. */
+/* Decides where a fork's commit may connect: to public addresses, and to what `sandbox.fork_network` lists.
+ * The machine's own addresses and its proxies do not count as public. */
 #pragma once
 
 #include "runners/sandbox/address_range.h"
@@ -11,19 +11,21 @@ typedef struct {
 
 typedef struct {
     GPtrArray *listed; /* AddressRange */
-    GPtrArray *rules;  /* AddressRule: the first that holds an address decides, and with none it is refused */
+    /* AddressRule: the first rule that holds an address decides; an address with no rule is refused. */
+    GPtrArray *rules;
     gboolean has_ipv6; /* whether the machine has IPv6 beyond its own link */
 } ForkPolicy;
 
 /* `listed` are texts for address_range_parse, or NULL. `own` and `proxies` hold AddressRanges. */
 ForkPolicy *fork_policy_new(GStrv listed, const GPtrArray *own, const GPtrArray *proxies);
-/* With this machine's addresses, and the proxies in this process's environment, whose names it looks up. */
+/* Makes the policy from this machine's addresses and the proxies in this process's environment. Looks up the
+ * proxies' names. */
 ForkPolicy *fork_policy_load(GStrv listed, GError **error);
 void fork_policy_free(ForkPolicy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ForkPolicy, fork_policy_free)
 
 gboolean fork_policy_allows(const ForkPolicy *policy, GInetAddress *address, guint16 port);
 
-/* What a fork gets of a proxy variable's value: NULL unless the proxy is listed, and never its login. The
- * caller frees it. */
+/* The value of a proxy variable that a fork gets: NULL unless the proxy is listed, and always without its
+ * login. The caller frees it. */
 char *fork_policy_proxy(GStrv listed, const char *value);

@@ -32,7 +32,7 @@ gboolean namespace_restrictions_has_apparmor(void)
     return sysctl_is(APPARMOR_SYSCTL, "1");
 }
 
-/* "usr.bin.heddle", as AppArmor's custom has it. daemon/packaging/install gives the same name. */
+/* "usr.bin.heddle", by AppArmor's convention. daemon/packaging/install gives the same name. */
 static char *profile_name(const char *program)
 {
     return g_strcanon(g_strdup(program + 1), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-", '.');
@@ -91,7 +91,7 @@ static void advise_profile(GString *advice, const NamespaceRestrictions *restric
 static void advise_sysctls(GString *advice, const NamespaceRestrictions *restrictions)
 {
     g_autofree char *settings = g_strjoinv(" ", restrictions->sysctls);
-    /* A profile of the host's cannot name a program in a container. */
+    /* A profile on the host cannot name a program in a container. */
     const char *apparmor = restrictions->container && restrictions->apparmor ? " " APPARMOR_SYSCTL "=0" : "";
     g_autofree char *all = g_strchug(g_strconcat(settings, apparmor, NULL));
     if (*all)

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* In /proc/PID/stat, from the parent to the number of threads. */
+/* The number of fields in /proc/PID/stat from the parent's id to the number of threads. */
 #define FIELDS_TO_THREADS 16
 #define SHORT_WAITS 5
 
@@ -55,9 +55,9 @@ static void move_children(GPtrArray *others, const Process *parent, GPtrArray *d
     }
 }
 
-/* A big machine has thousands of processes, and each job looks ten times a second. So those that are known
- * not to descend from us are not read again. The inode of one's folder tells it from a later process with its
- * id. */
+/* A big machine has thousands of processes, and each job measures ten times a second. So a process that is
+ * known not to be our descendant is not read again. The inode of its /proc folder distinguishes it from a
+ * later process with the same id. */
 static GHashTable *unrelated; /* id -> inode */
 
 static GPtrArray *read_all_but_unrelated(void)
@@ -84,7 +84,8 @@ static GPtrArray *read_all_but_unrelated(void)
     return processes;
 }
 
-/* From the top down, since one whose parent ended while we looked may be ours. */
+/* A process is marked only once its parent is marked. A process whose parent ended during the scan may be
+ * ours. */
 static void note_unrelated(const GPtrArray *others)
 {
     int self = getpid();
@@ -121,7 +122,7 @@ static char *find_source(const Process *process)
     for (; process; process = process->parent) {
         gsize length = 0;
         g_autofree char *line = read_entry(process->pid, "cmdline", &length);
-        /* nvcc's temporary files have the same endings. */
+        /* Skip nvcc's temporary files, which have the same endings as sources. */
         for (const char *word = line; word && word < line + length; word += strlen(word) + 1)
             if (g_regex_match_simple("^(?!.*tmpxft_)[^-\\s]\\S*\\.(cu|c|cc|cpp|cxx|rs)$", word, G_REGEX_RAW,
                                      0))
@@ -162,8 +163,8 @@ void process_tree_kill_all(void)
     for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
         if (reaped > 0)
             continue;
-        /* A sandbox's first process outlives bwrap by a moment, which costs less than to look for it. SIGCHLD
-         * cuts the wait short. */
+        /* A sandbox's first process outlives bwrap by a moment. Waiting for it costs less than searching for
+         * it. SIGCHLD cuts the wait short. */
         if (waits_left-- > 0) {
             poll(NULL, 0, 1);
             continue;

@@ -1,4 +1,5 @@
-/* The processes below this one. It must be a subreaper, so that none can slip away by being orphaned. */
+/* Measures and kills the descendants of this process. This process must be a subreaper, so that an orphaned
+ * process stays its descendant. */
 #pragma once
 
 #include <glib.h>
@@ -18,8 +19,8 @@ typedef struct {
     gint64 threads;
 } ProcessTotals;
 
-/* What they hold together. Replaces `hog` by a bigger one. */
+/* Returns the totals of all descendants. Updates `largest` if a process now holds more memory. */
 ProcessTotals process_tree_measure(LargestProcess *largest);
 
-/* Kills them all, and returns when the last is gone. */
+/* Kills all descendants, and returns when the last is gone. */
 void process_tree_kill_all(void);

@@ -19,17 +19,17 @@ typedef struct {
 struct Sandbox {
     const SandboxSettings *settings;
     GArray *mounts;   /* Mount */
-    GPtrArray *shown; /* the machine's folders that are mounted in place, but for /usr */
+    GPtrArray *shown; /* the machine's folders that are mounted at their own path, except /usr */
     gboolean network;
     const char *const *starter; /* the words before bwrap, or NULL */
     int filter;                 /* the descriptor that the last command line names, or -1 */
     GStringChunk *paths;
 };
 
-/* Links into /usr on most systems, and folders on the rest. */
+/* These are links into /usr on most systems, and folders on the rest. */
 static const char *const TOP_FOLDERS[] = {"/bin", "/sbin", "/lib", "/lib32", "/lib64"};
 
-/* Toolkits live beside these in /usr/local, and stay hidden. */
+/* /usr/local is shown only in parts, so that the toolkits in it stay hidden. */
 static const char *const SYSTEM_FILES[] = {
     "/usr/local/bin",          "/usr/local/include", "/usr/local/lib",    "/usr/local/lib64",
     "/usr/local/libexec",      "/usr/local/share",   "/etc/alternatives", "/etc/ld.so.cache",
@@ -82,7 +82,7 @@ static void show_system(Sandbox *sandbox)
     add(sandbox, "--ro-bind", "/usr", "/usr");
     add(sandbox, "--tmpfs", NULL, "/usr/local");
     add(sandbox, "--proc", NULL, "/proc");
-    /* The kernel lets root change its settings with no capability, and Heddle may be run as root. */
+    /* Root needs no capability to change the kernel's settings, and Heddle may be run as root. */
     add(sandbox, "--ro-bind", "/proc/sys", "/proc/sys");
     add(sandbox, "--dev", NULL, "/dev");
     for (gsize i = 0; i < G_N_ELEMENTS(TOP_FOLDERS); i++) {
@@ -183,7 +183,8 @@ static int compare_targets(gconstpointer a, gconstpointer b)
     return strcmp(((const Mount *)a)->target, ((const Mount *)b)->target);
 }
 
-/* Any folder may hold the home, by way of a link or as ~/.local does when a compiler is installed there. */
+/* Hides Heddle's home if this mount holds it. Any mounted folder may hold the home: through a link, or as
+ * ~/.local does when a compiler is installed there. */
 static void cover_home(GStrvBuilder *line, const Mount *mount, const char *home)
 {
     g_autofree char *shown = strstr(mount->option, "bind") ? realpath(mount->source, NULL) : NULL;
@@ -200,7 +201,7 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     /* The user and host names are fixed, since builds like to embed them. */
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
                             "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
-    /* Heddle's AppArmor profile allows it user namespaces, and steps would inherit that. */
+    /* Heddle's AppArmor profile allows user namespaces, and steps would inherit that permission. */
     if (namespace_restrictions_has_apparmor())
         g_strv_builder_add(line, "--disable-userns");
     g_autofree char *filter = g_strdup_printf("%d", sandbox->filter);
@@ -208,7 +209,7 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     if (sandbox->network)
         g_strv_builder_add(line, "--share-net");
 
-    /* A folder comes before what lies in it, and of two at one path the later stays on top. */
+    /* Mount a folder before the paths inside it. Of two mounts at one path, the later stays on top. */
     g_array_sort(sandbox->mounts, compare_targets);
     g_autofree char *home = sandbox->settings->hidden ? realpath(sandbox->settings->hidden, NULL) : NULL;
     for (guint i = 0; i < sandbox->mounts->len; i++) {

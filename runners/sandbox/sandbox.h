@@ -1,4 +1,5 @@
-/* A bubblewrap command line: the system's programs read-only, no network, and only what is added to that. */
+/* Builds a bubblewrap command line. By default the sandbox has the system's programs read-only and no
+ * network; callers add anything else. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -9,8 +10,8 @@
 typedef struct {
     gboolean enabled;
     GStrv mounts;       /* further folders that steps can read */
-    GStrv path;         /* further folders on their PATH */
-    char *hidden;       /* Heddle's home, which stays out of sight even inside one of those */
+    GStrv path;         /* further folders on the steps' PATH */
+    char *hidden;       /* Heddle's home, which stays hidden even inside a mounted folder */
     GStrv fork_network; /* further addresses that a fork may reach; see fork_policy.h */
 } SandboxSettings;
 
@@ -33,9 +34,10 @@ typedef enum {
     MOUNT_DEVICE,
 } MountKind;
 
-/* Returns where commands find it: `inside`, or `outside` when the sandbox is off. The sandbox owns that. */
+/* Returns the path that commands use: `inside`, or `outside` when the sandbox is off. The sandbox owns the
+ * string. */
 const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside, const char *inside);
-/* Whether this path of the machine, which holds no symlink, is there at the same place inside. */
+/* Whether the sandbox shows this path of the machine under the same name. The path must hold no symlink. */
 gboolean sandbox_shows(const Sandbox *sandbox, const char *path);
 /* Commands get the network that bwrap is started in. */
 void sandbox_allow_network(Sandbox *sandbox);
@@ -45,10 +47,11 @@ void sandbox_start_through(Sandbox *sandbox, const char *const *words);
 /* The machine's program that a step gets by this name, or NULL. The caller frees it. */
 char *sandbox_find_program(const Sandbox *sandbox, const char *name);
 
-/* What to spawn, so that `command` runs in `folder` with an empty environment, under the seccomp filter. It
- * serves one spawn, whose child setup must call sandbox_pass_filter. The caller frees it. */
+/* Returns the command line that runs `command` in `folder` with an empty environment, under the seccomp
+ * filter. It is valid for one spawn, whose child setup must call sandbox_pass_filter. The caller frees it. */
 GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error);
 /* A GSpawnChildSetupFunc for a Sandbox. Without it, bwrap cannot read the filter and starts nothing. */
 void sandbox_pass_filter(gpointer context);
-/* The environment to spawn that with. A step can read it, so it holds only what bwrap needs to start. */
+/* The environment for spawning the result of sandbox_wrap. A step can read it, so it holds only what bwrap
+ * needs to start. */
 GStrv sandbox_outer_environment(void);

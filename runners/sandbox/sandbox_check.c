@@ -6,7 +6,7 @@
 
 #define LAST_RESORT "To run builds with no sandbox, set `sandbox: off` in config.yml"
 
-/* Sets `complaint` if the command, or bubblewrap, fails. Returns FALSE if neither was started. */
+/* Sets `error_text` if the command or bubblewrap fails. Returns FALSE if neither was started. */
 static gboolean try_in_sandbox(const char *const *command, char **error_text, GError **error)
 {
     g_autoptr(Sandbox) sandbox = sandbox_new(&(SandboxSettings){.enabled = TRUE});

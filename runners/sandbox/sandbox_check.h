@@ -1,4 +1,4 @@
-/* Tries what the kernel lets a sandbox do here. */
+/* Tests what the kernel lets a sandbox do on this machine. */
 #pragma once
 
 #include <glib.h>

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 #define MEASURE_EVERY_MS 100
-/* After the kernel has killed a compiler, for a build tool to print what it held back of its output. */
+/* After the kernel has killed a compiler, a build tool gets this long to print its buffered output. */
 #define FINAL_OUTPUT_SECONDS 5
 #define STARTED_DESCRIPTOR 3
 
@@ -50,7 +50,8 @@ static void set_up_child(gpointer context)
 {
     const ChildSetup *setup = context;
     sandbox_pass_filter(setup->sandbox);
-    /* Signals that whoever started Heddle ignores would stay ignored in every step. */
+    /* Reset every signal. A signal that Heddle's parent ignores would otherwise stay ignored in every
+     * step. */
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
     setsid();
@@ -59,7 +60,8 @@ static void set_up_child(gpointer context)
         _exit(1);
 }
 
-/* The command first writes to a pipe, which tells its own failure from one of the sandbox around it. */
+/* Makes the command write to a pipe first, so that its own failure can be told from a failure to set up the
+ * sandbox. */
 static GStrv announce_start(const Supervision *supervision, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -90,7 +92,8 @@ static ExitReason ask_kernel(const CgroupLimits *limits)
 static ExitReason check_limits(const Supervision *supervision, const CgroupLimits *limits,
                                ExitInfo *exit_info)
 {
-    /* After a kill the biggest process is an innocent one, so look at the counters first. */
+    /* Check the kernel's counters first. After a kill, the largest remaining process is not the one that was
+     * killed. */
     ExitReason kind = ask_kernel(limits);
     if (kind != EXIT_REASON_EXITED)
         return kind;
@@ -124,7 +127,8 @@ static ExitReason watch(const Supervision *supervision, const CgroupLimits *limi
                 (!killed || now - killed > FINAL_OUTPUT_SECONDS * G_TIME_SPAN_SECOND))
                 return kind;
         }
-        /* With the pipe closed, the exit is near, and its signal may have come already. */
+        /* Once the pipe is closed, poll only briefly: the exit is near, and its SIGCHLD may have come
+         * already. */
         if (poll(&readable, 1, readable.fd < 0 ? 2 : MEASURE_EVERY_MS) > 0 &&
             !pass_on_output(supervision, output))
             readable.fd = -1;

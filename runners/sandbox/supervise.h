@@ -29,7 +29,7 @@ typedef struct {
     int status; /* as a shell gives it */
     gint64 peak_memory;
     LargestProcess largest;
-    gboolean below_limit; /* out of memory, but by no fault of its own */
+    gboolean below_limit; /* the machine ran out of memory before the command reached its limit */
 } ExitInfo;
 
 void exit_info_clear(ExitInfo *exit_info);

@@ -11,9 +11,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-/* Names of every architecture, with those of the 32-bit ones. A call that is in no list gives ENOSYS, so that
- * a program falls back as it does on an older kernel. clone3 is left out on purpose: a filter cannot read its
- * flags. */
+/* The names cover every architecture, including the 32-bit ones. A call that is in no list gives ENOSYS, so
+ * that a program falls back as it does on an older kernel. clone3 is left out on purpose: a filter cannot
+ * read its flags. */
 static const char *const ALLOWED[] = {
     /* Descriptors */
     "read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 lseek _llseek close "
@@ -98,7 +98,8 @@ static const char FORBIDDEN[] =
     "swapoff acct quotactl quotactl_fd vhangup settimeofday clock_settime clock_settime64 adjtimex "
     "clock_adjtime clock_adjtime64";
 
-/* A network namespace would open the kernel's firewall code to a step, and a cgroup namespace its limits. */
+/* A network namespace would expose the kernel's firewall code to a step. A cgroup namespace would expose the
+ * step's limits. */
 static const guint32 FORBIDDEN_NAMESPACES[] = {CLONE_NEWNET, CLONE_NEWCGROUP};
 /* Both can type into a terminal. */
 static const guint32 FORBIDDEN_IOCTLS[] = {TIOCSTI, TIOCLINUX};
@@ -146,7 +147,7 @@ typedef struct {
 } ArgumentRule;
 
 /* libseccomp cannot say "none of these values". So this splits all values that start with `prefix` by their
- * next bit, until a part is one of the choice's values or holds none. */
+ * next bit, until each part either is one of the rule's values or holds none of them. */
 static void add_argument_rule(SeccompRules *rules, const ArgumentRule *rule, guint32 mask, guint32 prefix)
 {
     gboolean holds_value = FALSE;
@@ -201,7 +202,8 @@ static void add_sockets(SeccompRules *rules, int call)
                       0, 0);
 }
 
-/* 32-bit programs can open no socket: on x86 they pass its family in memory, which a filter cannot read. */
+/* 32-bit programs can open no socket: on x86 they pass the socket's family in memory, which a filter cannot
+ * read. */
 static void add_32_bit(SeccompRules *rules, guint32 architecture)
 {
     SeccompRules narrow = make_rules(architecture);
