@@ -11,8 +11,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* ccache is asked to compile a file that holds the key, into an entry that holds the parts. Its compiler only
- * moves the entry and its list of files into place, so where there are none yet, that is a mere look-up. */
+/* The shim asks ccache to compile key.c, which holds the key, into `entry`, which holds the parts below. The
+ * compiler is a fake that only moves a new entry and its list of files into place. If there is no new entry,
+ * the command is only a look-up. */
 static char *const CCACHE_COMMAND[] = {"ccache", (WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_FAKE_COMPILER),
                                        "-c",     "key.c",
                                        "-o",     "entry",
@@ -133,7 +134,7 @@ static bool is_refresh(void)
     return access(in_wrapper_dir(WRAPPER_DIR_REFRESH), F_OK) == 0;
 }
 
-/* `outdated` is set if the first scope has an entry that no longer holds. */
+/* Sets `outdated` if the first scope has an entry that is no longer valid. */
 static bool look_up(const char *scratch, Text *parts, bool *outdated)
 {
     const char *entry = format("%s/entry", scratch);
@@ -163,7 +164,7 @@ static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *
     return true;
 }
 
-/* A file that the compile did not write is not its result. */
+/* Reads the file only if this compile wrote it. An older file is not the compile's result. */
 static Text read_fresh(const char *path, struct timespec began)
 {
     struct stat status;
@@ -208,13 +209,15 @@ static void remove_scratch(const char *scratch)
 CompilerRun cache_compile(const char *program, const CompilerCall *call, bool *hit)
 {
     char scratch[] = "/dev/shm/heddle-XXXXXX";
-    /* The key's stamp says when the compile began: no clock agrees with those of files. */
+    /* The time of key.c marks when the compile began, because no clock agrees exactly with the times of
+     * files. */
     struct stat key;
     if (!mkdtemp(scratch) || !write_key(scratch, program, call) ||
         stat(format("%s/key.c", scratch), &key) != 0)
         return run_compiler(program, call->arguments, false);
     CompilerRun run;
-    /* Told to replace a result, newer versions of ccache also forget those for the files' other contents. */
+    /* Replace only when needed. Told to replace a result, newer versions of ccache also forget the results
+     * for other contents of the same files. */
     bool replace = is_refresh();
     if (!(*hit = !replace && restore(scratch, call, &run, &replace))) {
         const char *list = call->dependencies ? call->dependencies : format("%s/headers", scratch);

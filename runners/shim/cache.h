@@ -1,5 +1,5 @@
-/* Compiles through the cache. ccache keeps the results, checks their headers and holds the size down. It
- * never sees the real command, because what it makes of nvcc's gives false hits. */
+/* Runs a compile through the cache. ccache stores the results, checks their headers and limits the size.
+ * ccache never sees the real command, because its reading of nvcc's commands gives false hits. */
 #pragma once
 
 #include "runners/shim/compiler_call.h"
@@ -7,5 +7,5 @@
 
 bool cache_is_on(void);
 
-/* Gives the call's outputs from the cache, or else runs the program and keeps what it makes. */
+/* Restores the call's outputs from the cache. On a miss, runs the program and stores its outputs. */
 CompilerRun cache_compile(const char *program, const CompilerCall *call, bool *hit);

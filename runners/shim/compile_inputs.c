@@ -9,7 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Among the names, stands for the macros that depend on SOURCE_DATE_EPOCH. No file's name has a slash. */
+/* In the list of names, this represents the macros that depend on SOURCE_DATE_EPOCH. It cannot be a file's
+ * name, since it has a slash. */
 #define DATED "/date"
 #define PRECOMPILED ".gch"
 #define LEADS_TO " -> "
@@ -22,8 +23,8 @@ static void add_name(Set *names, const char *path, size_t length)
     set_add(names, strndup(name, path + length - name));
 }
 
-/* Takes whatever is written like a header's name, which also finds those that reach a directive by a macro.
- * Returns where the directive ends. */
+/* Adds anything that is written like a header's name. That also finds names that reach an #include through a
+ * macro. Returns where the directive ends. */
 static const char *read_directive(Set *names, const char *at)
 {
     for (; *at && (*at != '\n' || at[-1] == '\\' || (at[-1] == '\r' && at[-2] == '\\')); at++) {
@@ -36,7 +37,7 @@ static const char *read_directive(Set *names, const char *at)
     return at;
 }
 
-/* False if it brings in a file that the compiler does not list. */
+/* False if the text brings in a file that the compiler does not list. */
 static bool read_names(Set *names, Text text)
 {
     for (const char *at = text.data; (at = strchr(at, '#'));)
@@ -82,7 +83,7 @@ static void list_files(Set *files, const CompilerCall *call, Text list)
             set_add(files, word);
         past_targets |= target;
     }
-    /* Such as a sanitizer's list of what to ignore. */
+    /* Add files that options name, such as a sanitizer's ignore list. */
     for (char **word = call->words + 1; *word; word++) {
         const char *value = strrchr(*word, '=');
         struct stat status;
@@ -107,7 +108,8 @@ static bool are_unchanged(Text candidates, struct timespec began)
     return settled;
 }
 
-/* A header that an option names is in no directive, and gcc leaves it off its list if it is precompiled. */
+/* Adds the headers that options name. Such a header is in no directive, and gcc leaves it off its list if it
+ * is precompiled. */
 static bool read_options(Set *names, char **words)
 {
     static const char *const FORCE[] = {"-include", "--include=", "--include", "-imacros", NULL};
@@ -135,7 +137,8 @@ static char *size_of(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? format("%ld", (long)status.st_size) : NULL;
 }
 
-/* gcc reads a copy of a header that has `#pragma once`, finds it the same, and does not list it. */
+/* gcc does not list an identical copy of a header that has `#pragma once`, although it reads the copy. So add
+ * every candidate that has the size of such a header. */
 static void add_copies(Set *files, const Set *sizes, Text candidates)
 {
     for (char *path = strtok(format("%s", candidates.data), "\n"); path; path = strtok(NULL, "\n")) {
@@ -178,7 +181,8 @@ bool compile_inputs_gather(CompileInputs *inputs, const CompilerCall *call, Text
         if (strstr(text.data, "once"))
             set_add(&sizes_read_once, format("%zu", text.length));
         free(text.data);
-        /* The source is not looked for, and is often one of many with its name. */
+        /* Leave out the source's name. The compiler does not search for it, and many files often share that
+         * name. */
         if (strcmp(basename(path), basename(call->source)) != 0)
             add_name(&names, path, strlen(path));
     }

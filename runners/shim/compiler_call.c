@@ -21,12 +21,13 @@
          "--compiler-bindir", "-optf", "--options-file")
 #define LANGUAGES LIST("c", "c++", "cu")
 
-/* These two compiles are most of CMake's configure step. It only reads strings from what they make, so that
- * may come from a folder of another name, and without the files that --keep leaves beside it. */
+/* These two compiles take most of CMake's configure step. CMake only reads strings from their output. So a
+ * cached output may come from a folder with another name, and may lack the files that --keep leaves next to
+ * it. */
 #define CMAKE_ID_SOURCE "CMakeCUDACompilerId.cu"
 #define CMAKE_ABI_SOURCE "CMakeCUDACompilerABI.cu"
 
-/* Options that write a second file, read one that no list of headers names, or spoil that list. */
+/* Options that write a second file, read a file that no list of headers names, or make that list wrong. */
 static const char *const UNCACHEABLE[] = {
     "@",
     "-B",
@@ -77,7 +78,7 @@ static const char *const UNCACHEABLE[] = {
     NULL,
 };
 
-/* Reads "-o FILE", "-o=FILE" and, where that is no other option, "-oFILE". Moves past it. */
+/* Reads "-o FILE", "-o=FILE" and, if `joined` is set, "-oFILE". Moves `argument` past the value. */
 static bool take_value(char ***argument, const char *const *names, bool joined, const char **value)
 {
     const char *word = **argument;
@@ -136,7 +137,7 @@ static char **split_words(char **arguments, const char *dry_run)
     return words;
 }
 
-/* Only the cell's own compiler is vouched for by its lock. */
+/* Whether nvcc uses the cell's own host compiler. The cell's lock covers no other compiler. */
 static bool has_own_host(const char *dry_run)
 {
     if (strstr(dry_run, "\n#$ \"" WRAPPER_DIR_MOUNT "/bin\"/"))
@@ -156,8 +157,8 @@ static bool has_own_host(const char *dry_run)
     return false;
 }
 
-/* The dry run also shows what came through an options file or the environment. With --keep, what it
- * preprocesses has no temporary name. */
+/* The dry run also shows options that came through an options file or the environment. With --keep, the
+ * preprocessed files have no temporary name. */
 static bool dry_run_matches_arguments(const CompilerCall *call)
 {
     return (strstr(call->dry_run, "tmpxft_") || !strstr(call->dry_run, " -E ") ||
@@ -173,14 +174,14 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-/* Some compilers write through a link and some replace it. */
+/* An output that is a link cannot be cached: some compilers write through a link and some replace it. */
 static bool is_plain_output(const char *path)
 {
     struct stat status;
     return lstat(path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_nlink == 1);
 }
 
-/* What the arguments ask for, besides what a Call holds. */
+/* What the arguments ask for, besides what a CompilerCall holds. */
 typedef struct {
     int sources, other_files, outputs;
     const char *other_file, *language;
@@ -221,7 +222,8 @@ static ParsedArguments read_arguments(CompilerCall *call, bool host)
     return parsed;
 }
 
-/* With no -o, each further file gets an object of its own. With two, gcc's -MD breaks the command. */
+/* With no -o, each further file gets an object of its own. With two -o options, gcc's -MD breaks the
+ * command. */
 static bool makes_one_file(const CompilerCall *call, const ParsedArguments *parsed)
 {
     return parsed->sources == 1 && (parsed->device_code ? call->output != NULL : parsed->object) &&
@@ -229,7 +231,7 @@ static bool makes_one_file(const CompilerCall *call, const ParsedArguments *pars
            (parsed->lists || !(call->dependencies || parsed->shapes_list));
 }
 
-/* As a CUDA compiler, clang lists the headers of one pass only. */
+/* When clang compiles CUDA, it lists the headers of only one pass, so that call cannot be cached. */
 static bool has_known_language(const CompilerCall *call, const ParsedArguments *parsed, bool host)
 {
     return parsed->language ? is_one_of(parsed->language, LANGUAGES)

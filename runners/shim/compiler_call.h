@@ -1,24 +1,26 @@
-/* What a call of a compiler reads and writes, and whether that is known well enough to cache it. */
+/* Parses a compiler's arguments to find what the call reads and writes, and whether that is known well enough
+ * to cache the call. */
 #pragma once
 
 #include "runners/shim/text.h"
 
 typedef struct {
-    char **arguments;    /* with the program */
-    const char *dry_run; /* nvcc's; "" for a host compiler */
-    char **words;        /* of both */
+    char **arguments;    /* including the program */
+    const char *dry_run; /* the output of nvcc's dry run; "" for a host compiler */
+    char **words;        /* the words of `arguments` and `dry_run` */
     const char *source;  /* NULL if it compiles nothing */
     const char *output;
-    const char *dependencies; /* the list that the build asks for, or NULL */
+    const char *dependencies; /* the dependency file that the build asks for, or NULL */
     bool cacheable;
 } CompilerCall;
 
 /* `dry_run` is NULL for a host compiler. */
 CompilerCall compiler_call_read(char **arguments, const char *dry_run);
 
-/* A text about the call, less the names in it that differ from run to run to no effect. */
+/* A copy of `text` with zeroes in place of the random names that differ from run to run and do not affect the
+ * result. */
 char *compiler_call_blank_random_names(const CompilerCall *call, const char *text);
 
-/* The arguments, changed so that every header that is read gets listed: in the build's own file if it has
- * one, else in `otherwise`. */
+/* The arguments, changed so that the compiler lists every header that it reads. The list goes to the build's
+ * own dependency file if there is one, else to `otherwise`. */
 char **compiler_call_listing_headers(const CompilerCall *call, const char *otherwise);

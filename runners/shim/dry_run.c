@@ -21,7 +21,8 @@ static const char *flags_in(const char *variable)
     return flags ? flags : "";
 }
 
-/* The last value counts. That is the variable's, which toolkits before 11.5 do not read. */
+/* The last --threads option counts. That is the one in NVCC_APPEND_FLAGS, but toolkits before 11.5 do not
+ * read that variable, so add an argument too. */
 static char **in_one_thread(char **arguments)
 {
     setenv(FLAGS_AFTER, format("%s " ONE_THREAD, flags_in(FLAGS_AFTER)), true);
@@ -56,7 +57,8 @@ static char *ask(char **arguments, bool one_thread, bool *whole)
     return text.data;
 }
 
-/* With --threads, the steps are listed in any order, and older toolkits give up after the first few. */
+/* With --threads, nvcc lists the steps in any order, and older toolkits stop after the first few. So such a
+ * call is repeated with one thread. */
 DryRun dry_run(char **arguments)
 {
     DryRun run;

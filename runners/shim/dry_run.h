@@ -1,13 +1,13 @@
-/* nvcc's own account of the steps that it would run, which already allows for every flag, options file and
- * variable that can change them. */
+/* Runs `nvcc --dryrun` to get the steps that nvcc would run. The list already reflects every flag, options
+ * file and variable that can change the steps. */
 #pragma once
 
 #include <stdbool.h>
 
 typedef struct {
-    char *steps;   /* the same command always gets the same text, but for its temporary names */
-    bool whole;    /* false if nvcc gave up */
-    bool threaded; /* whether the real call runs steps side by side */
+    char *steps;   /* the same command always gives the same text, except for temporary names */
+    bool whole;    /* false if the dry run failed */
+    bool threaded; /* whether the real call runs steps in parallel */
 } DryRun;
 
 DryRun dry_run(char **arguments);

@@ -23,7 +23,7 @@ static bool write_setting(const char *path, char *text)
 }
 
 /* AppArmor may allow the unshare and refuse what follows. This process then stays in a user namespace with no
- * ids, which changes nothing about the files that it can use. */
+ * mapped ids, which does not change the files that it can use. */
 static bool enter_namespace(void)
 {
     char *users = format("%1$d %1$d 1", (int)getuid()), *groups = format("%1$d %1$d 1", (int)getgid());
@@ -33,8 +33,8 @@ static bool enter_namespace(void)
            mkdir(in_wrapper_dir(WRAPPER_DIR_TEMPORARY_FILES), 0700) == 0;
 }
 
-/* Not with the sandbox off, where paths differ anyway, and not into a program that nvcc runs: one that was
- * built with AddressSanitizer would refuse to start. */
+/* The library is not used with the sandbox off, where paths differ anyway. It is also not used with `nvcc
+ * --run`, because a program built with AddressSanitizer would refuse to start. */
 static bool may_preload(char **arguments)
 {
     return !getenv(WRAPPER_DIR_VARIABLE) && !dry_run_has_option(arguments, "run");
@@ -67,8 +67,8 @@ static bool open_private_folder(void)
     return folder >= 0 && fcntl(folder, F_DUPFD, SHIM_TMPDIR_DESCRIPTOR) == SHIM_TMPDIR_DESCRIPTOR;
 }
 
-/* A dry run has the host compiler read a temporary file. So it shows that nvcc heeds the library, and that
- * no wrapper around the host compiler closes the folder's descriptor. */
+/* In a dry run the host compiler reads a temporary file. So a dry run shows that the library has an effect on
+ * nvcc, and that no wrapper around the host compiler closes the folder's descriptor. */
 static bool preload_works(char **arguments)
 {
     DryRun trial = dry_run(arguments);
@@ -84,15 +84,16 @@ static void restore_variable(const char *name, const char *value)
         unsetenv(name);
 }
 
-/* Whether a namespace is not enough: threads race for its process ids, and it leaves the times of headers as
- * they are. */
+/* Whether a namespace alone is not enough. nvcc's threads race for process ids, and line tables hold the
+ * times of headers, which a namespace does not change. */
 static bool always_needs_preload(const DryRun *plan)
 {
     return plan->threaded || strstr(plan->steps, " -generate-line-info ") ||
            strstr(plan->steps, " --debug_mode ");
 }
 
-/* Processes are counted to match a call that has a namespace and no library. */
+/* The library counts processes, so that their ids match those of a call that has a namespace and no
+ * library. */
 static bool begin_preload(char **arguments, const DryRun *plan)
 {
     const char *temporary = getenv("TMPDIR"), *libraries = getenv("LD_PRELOAD");
@@ -125,7 +126,7 @@ void isolation_pin_time(Isolation isolation, const char *source)
     Text text = text_read(source);
     if (!text.data || strstr(text.data, "__TIMESTAMP__"))
         return;
-    /* Sources that take turns at one path must not get the same symbols. */
+    /* Different sources that are compiled at the same path must not get the same symbols. */
     unsigned hash = 0;
     for (size_t i = 0; i < text.length; i++)
         hash = hash * 31 + (unsigned char)text.data[i];

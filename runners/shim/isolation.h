@@ -11,7 +11,8 @@ typedef enum {
     ISOLATION_NONE,
     /* Each program that is run must be process 1 of a new pid namespace. */
     ISOLATION_NAMESPACE,
-    /* Where the kernel refuses that, preload/preload.c tells nvcc what it would have seen there. */
+    /* If the kernel refuses a namespace, preload/preload.c gives nvcc the values that it would have seen in
+     * one. */
     ISOLATION_PRELOAD,
 } Isolation;
 

@@ -17,7 +17,8 @@ void run_as_process_one(void)
     new_pid_namespace = true;
 }
 
-/* As it comes, since a compiler that is killed for its memory or time has often said why. */
+/* Forwards output as it comes, since a compiler that is killed for its memory or time has often printed
+ * why. */
 static void pass_on(int channels[2][2], CompilerRun *run)
 {
     struct pollfd open[2];
@@ -50,7 +51,7 @@ CompilerRun run_compiler(const char *program, char **arguments, bool capture)
     int channels[2][2];
     if (capture && (pipe2(channels[0], O_CLOEXEC) < 0 || pipe2(channels[1], O_CLOEXEC) < 0))
         die("a pipe");
-    /* Not unshare, after which no second child could be started. */
+    /* This uses clone, because after unshare no second child could be started. */
     pid_t child = new_pid_namespace ? (pid_t)syscall(SYS_clone, SIGCHLD | CLONE_NEWPID, 0, 0, 0, 0) : fork();
     if (child < 0)
         die("a new process");

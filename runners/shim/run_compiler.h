@@ -14,5 +14,5 @@ typedef struct {
 /* From now on, each program that is run gets a pid namespace of its own. It needs ISOLATION_NAMESPACE. */
 void run_as_process_one(void);
 
-/* What it prints goes where the shim's own output does, captured or not. */
+/* The program's output goes to the shim's own output, whether or not it is also captured. */
 CompilerRun run_compiler(const char *program, char **arguments, bool capture);

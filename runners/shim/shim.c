@@ -1,9 +1,10 @@
-/* Stands in for nvcc in a cell. It notes what each call is about to compile, then runs the real nvcc where
- * its process id and temporary names, which end up in the output, are always the same. With the cache on, it
- * stands in for the host compilers too.
+/* The shim replaces nvcc in a cell. It records what each call is about to compile, and then runs the real
+ * nvcc in isolation. There nvcc's process id and temporary names, which end up in the output, are always the
+ * same. With the cache on, the shim wraps the host compilers too.
  *
- * It is static and uses libc alone. runners/job/env/wrapper_dir.c and compile_cache.c lay out the folder that
- * it reads, and runners/job/steps/compile_records.c reads what it writes. */
+ * The shim is static and uses only libc. runners/job/env/wrapper_dir.c and runners/job/cache/compile_cache.c
+ * write the folder that it reads, and runners/job/steps/compile_records.c reads the records that it
+ * writes. */
 #include "runners/shim/shim.h"
 
 #include "runners/shim/cache.h"
@@ -16,9 +17,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Set for what nvcc starts, whose host compiles are part of its own. */
+/* Set for the programs that nvcc starts, because their host compiles are part of nvcc's own compile. */
 #define INSIDE_NVCC "HEDDLE_INSIDE_NVCC"
-/* In a dry run, comes before the path of each. */
+/* In a dry run, this comes before the path of each CUDA source. */
 #define CUDA_SOURCE " --orig_src_path_name \""
 
 /* One write, so that the records of parallel compiles do not interleave. */
@@ -63,7 +64,8 @@ static void pin_times_of_sources(Isolation isolation, const char *steps)
     }
 }
 
-/* Listing headers costs nothing, but puts nvcc's steps in another order, and so changes their process ids. */
+/* With the cache off, still list the headers as a cached compile does. Listing them costs nothing, but it
+ * reorders nvcc's steps, and so changes their process ids. */
 static char **as_if_cached(const CompilerCall *call)
 {
     return call->cacheable && !call->dependencies && strstr(call->dry_run, CUDA_SOURCE)
@@ -79,14 +81,14 @@ static int wrap_nvcc(char **arguments)
         die(WRAPPER_DIR_VIEW);
     arguments[0] = format("%s/bin/nvcc", view);
     setenv(INSIDE_NVCC, "1", true);
-    /* It would list what it does not compile. */
+    /* The build asks for a dry run. Make no record, which would list what is not compiled. */
     if (dry_run_has_option(arguments, "dryrun")) {
         execv(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC), arguments);
         die("nvcc");
     }
 
-    /* Given no host compiler, nvcc calls gcc. If that turns out to be clang, it links with it too, and so
-     * without the C++ library. */
+    /* Given no host compiler, nvcc calls gcc. If gcc is a wrapper for clang, nvcc links with it too, and so
+     * without the C++ library. So name clang++. */
     DryRun plan = dry_run(arguments);
     if (strstr(plan.steps, "\n#$ gcc ") && access(in_wrapper_dir("bin/clang++"), X_OK) == 0)
         arguments = words_insert(arguments, 1, format("-ccbin=%s", in_wrapper_dir("bin/clang++")));
@@ -106,7 +108,7 @@ static int wrap_nvcc(char **arguments)
     return run.status;
 }
 
-/* Or else the shim's pipes would take their numbers. */
+/* Opens any closed standard stream, since otherwise the shim's pipes would take its descriptor. */
 static void fill_closed_streams(void)
 {
     int nothing;

@@ -1,44 +1,46 @@
-/* What the shim and the job agree on. The kit is a folder that the job makes for each cell. */
+/* The paths and the record format that the shim and the job share. The wrapper folder is a folder that the
+ * job makes for each cell, and the WRAPPER_DIR_ names below are its entries. */
 #pragma once
 
 #define WRAPPER_DIR_MOUNT "/opt/heddle"
 #define SOURCE_MOUNT "/src"
 #define HOME_MOUNT "/home/heddle"
-/* Names the kit when there is no sandbox to give it a fixed place. */
+/* Holds the path of the wrapper folder when there is no sandbox to give it a fixed path. */
 #define WRAPPER_DIR_VARIABLE "HEDDLE_KIT"
 
 #define WRAPPER_DIR_TOOLKIT "toolkit"  /* the real toolkit */
 #define WRAPPER_DIR_VIEW "cuda"        /* a link to the toolkit as steps see it, with the shim for its nvcc */
-#define WRAPPER_DIR_RECORDS "compiles" /* the file of records */
+#define WRAPPER_DIR_RECORDS "compiles" /* the file of compile records */
 #define WRAPPER_DIR_REAL_NVCC WRAPPER_DIR_TOOLKIT "/bin/nvcc"
 
-/* Every compile has the same TMPDIR, and files of its own there. WRAPPER_DIR_TMPDIR is a link to
+/* Every compile has the same TMPDIR path, but its own files there. WRAPPER_DIR_TMPDIR is a link to
  * WRAPPER_DIR_TEMPORARY_FILES. In a namespace, that is a folder in a tmpfs on WRAPPER_DIR_TEMPORARY. Without
- * one it is a link to a descriptor in /proc/self/fd, which the shim opens and nvcc's processes inherit. */
+ * a namespace it is a link to a descriptor in /proc/self/fd, which the shim opens and nvcc's processes
+ * inherit. */
 #define WRAPPER_DIR_TMPDIR "tmp"
 #define WRAPPER_DIR_TEMPORARY "temporary"
 #define WRAPPER_DIR_TEMPORARY_FILES WRAPPER_DIR_TEMPORARY "/files"
 #define SHIM_TMPDIR_DESCRIPTOR 250
 
-/* The library that is built from preload/preload.c, in the view. */
+/* The name, in the toolkit view, of the library that is built from preload/preload.c. */
 #define VIEW_PRELOAD ".heddle-preload.so"
-/* If this folder is there, the library makes one in it for each process. */
+/* If this folder exists, the library makes a subfolder in it for each process. */
 #define PRELOAD_PROCESSES WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR "/processes"
-/* In TMPDIR, a file with the modification time that the source of this device and inode is to have. */
+/* A file in TMPDIR. Its modification time is the one to report for the source with this device and inode. */
 #define PRELOAD_SOURCE_COPY "source-%lx-%lx"
 
 /* These are there only when compiles are cached. */
-#define WRAPPER_DIR_CACHE "cache" /* ccache's folder in the first scope, the only one that may be writable \
-                                   */
-#define WRAPPER_DIR_EXTRA_CACHE "cache-%d" /* those of the next scopes, from 1 */
+/* Ccache's folder in the first scope, the only one that may be writable \. */
+#define WRAPPER_DIR_CACHE "cache"
+#define WRAPPER_DIR_EXTRA_CACHE "cache-%d" /* ccache's folders in the next scopes, numbered from 1 */
 #define WRAPPER_DIR_CCACHE "ccache"
 #define WRAPPER_DIR_CCACHE_SETTINGS "ccache.conf"
-#define WRAPPER_DIR_FAKE_COMPILER "deposit" /* what ccache takes for the compiler */
-#define WRAPPER_DIR_CACHE_KEY \
-    "identity" /* all that decides a compile's result and is the same throughout a job */
-#define WRAPPER_DIR_REFRESH "refresh" /* is there if results are to be kept, but none reused */
+#define WRAPPER_DIR_FAKE_COMPILER "deposit" /* the script that ccache runs as the compiler */
+#define WRAPPER_DIR_CACHE_KEY "identity" /* a hash of the compile inputs that are the same throughout a job \
+                                          */
+#define WRAPPER_DIR_REFRESH "refresh"    /* exists if results are to be stored, but not reused */
 
-/* As the first argument, makes the shim run the host compiler that the next one names. */
+/* As the first argument, this makes the shim run the host compiler that the next argument names. */
 #define SHIM_HOST_OPTION "--heddle-host"
 
 /* A record is the output of `nvcc --dryrun`, then a line of this word, nvcc's exit status, its peak memory in

@@ -1,4 +1,5 @@
-/* Strings and whole files, for a program that has no GLib. It is short-lived, so nothing is freed. */
+/* Helpers for strings, whole files and sets in the shim, which has no GLib. The shim is short-lived, so
+ * nothing is freed. */
 #pragma once
 
 #include <stdbool.h>
@@ -20,7 +21,7 @@ bool starts_with(const char *text, const char *prefix);
 bool is_one_of(const char *text, const char *const *list);
 bool starts_with_one_of(const char *text, const char *const *list);
 size_t words_count(char **words);
-/* A copy with one more, at that place. */
+/* A copy of `words` with `word` inserted at `position`. */
 char **words_insert(char **words, size_t position, char *word);
 
 /* A stream that fills the text, which is complete after a flush. */
@@ -36,5 +37,5 @@ typedef struct {
 /* Keeps the pointer. */
 void set_add(Set *set, const char *member);
 bool set_has(const Set *set, const char *member);
-/* Its members, each on a line. */
+/* The set's members, one per line. */
 Text set_to_text(const Set *set);

@@ -1,5 +1,6 @@
-/* Loaded into nvcc and all that it starts, where the shim can have no namespace or one is not enough. It
- * gives them process ids and modification times that are the same in every run: see isolation.h.
+/* This library is loaded into nvcc and everything that nvcc starts, when the shim cannot have a namespace or
+ * a namespace is not enough. It gives them process ids and modification times that are the same in every run:
+ * see isolation.h.
  *
  * It is linked with no C library, so that it loads with any version of glibc. */
 #include "runners/shim/shim.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 #define MAX_PATH_BYTES 128
-/* For a front end, when processes are not counted. */
+/* The process id of a front end when processes are not counted. */
 #define FIXED_PROCESS_ID 2
 
 /* NVIDIA links against a glibc in which stat is a wrapper around __xstat. */
@@ -68,7 +69,7 @@ int new_stat(const char *path, struct stat *status)
              (unsigned long)status->st_dev, (unsigned long)status->st_ino);
     struct stat copy;
     if (is_program("ptxas"))
-        status->st_mtim = (struct timespec){0}; /* which in a line table means "unknown" */
+        status->st_mtim = (struct timespec){0}; /* in a line table, 0 means "unknown" */
     else if (real_stat(name, &copy) == 0)
         status->st_mtim = copy.st_mtim;
     return 0;
