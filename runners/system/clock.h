@@ -1,4 +1,4 @@
-/* The time of day, as the database and the records of cards hold it. */
+/* The time of day, in the form that the database and the records of cards use. */
 #pragma once
 
 #include <glib.h>

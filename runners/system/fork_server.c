@@ -42,14 +42,16 @@ static void receive(ForkServerMessage *message, int *files)
         memcpy(files, CMSG_DATA(&control.header), 2 * sizeof(int));
 }
 
-/* Its own session keeps a Ctrl-C from reaching it directly, and lets us signal all that it starts. */
+/* A session of its own keeps a Ctrl-C from reaching the worker directly, and lets us signal everything that
+ * the worker starts. */
 static void become_worker(pid_t fork_server, const int *files)
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != fork_server)
         _exit(1);
-    /* If the nursery is killed, its socket then closes only once this child has gone too. */
+    /* Keep a copy of the socket. If the fork server is killed, the socket then closes only once this worker
+     * has ended too. */
     fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     dup2(files[0], STDIN_FILENO);
     dup2(files[1], STDOUT_FILENO);
@@ -64,13 +66,14 @@ static void pass_on_signal(GHashTable *workers, const ForkServerMessage *message
     GHashTableIter each;
     g_hash_table_iter_init(&each, workers);
     for (gpointer process, number; g_hash_table_iter_next(&each, &process, &number);)
-        /* One that has only just been forked leads no group yet. */
+        /* A worker that has only just been forked has no process group of its own yet. */
         if (GPOINTER_TO_UINT(number) == message->worker &&
             kill(-GPOINTER_TO_INT(process), message->signal) != 0)
             kill(GPOINTER_TO_INT(process), message->signal);
 }
 
-/* One at a time, and only when the socket has room, so that neither side can wait for the other for ever. */
+/* Reports one worker at a time, and only when the socket is writable, so that the two sides cannot
+ * deadlock. */
 static gboolean report_one_ended(GHashTable *workers)
 {
     ForkServerMessage message = {0};
@@ -85,7 +88,7 @@ static gboolean report_one_ended(GHashTable *workers)
 char *fork_server_serve(void)
 {
     prctl(PR_SET_NAME, "heddle");
-    /* A service manager signals every process, and this one must be the last to go. */
+    /* A service manager signals every process, and the fork server must be the last to end. */
     sigset_t held;
     sigemptyset(&held);
     sigaddset(&held, SIGCHLD);

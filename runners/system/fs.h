@@ -1,4 +1,4 @@
-/* Looking into and arranging folders. Strings returned are the caller's. */
+/* File system helpers. The caller frees the strings that they return. */
 #pragma once
 
 #include <glib.h>
@@ -14,8 +14,9 @@ gboolean fs_contains(const char *folder, const char *path);
 gboolean fs_make_folder(const char *folder, GError **error);
 /* Makes folder/relative a symlink with this text, unless something has that name. */
 gboolean fs_symlink(const char *folder, const char *relative, const char *text, GError **error);
-/* Merges what matches in `source` into folder/relative, as hard links or else copies, and keeps what is
- * there. A symlink to a neighbour stays one, another is followed, and one that leads nowhere is left out. */
+/* Merges what matches in `source` into folder/relative, as hard links or else copies, and keeps existing
+ * files. A symlink within its own folder stays a symlink. Any other symlink is followed, and a dangling one
+ * is left out. */
 gboolean fs_copy(const char *source, const char *pattern, const char *folder, const char *relative,
                  GError **error);
 /* Removes the path and all below it, following no symlink. */

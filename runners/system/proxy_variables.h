@@ -1,4 +1,5 @@
-/* The variables that name a proxy, such as https_proxy=http://user:password@proxy:3128. */
+/* Reads the variables that name a proxy, such as https_proxy=http://user:password@proxy:3128, and masks their
+ * passwords. */
 #pragma once
 
 #include <glib.h>
@@ -16,11 +17,11 @@ ProxyAddress proxy_address_parse(const char *value);
 void proxy_address_clear(ProxyAddress *address);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProxyAddress, proxy_address_clear)
 
-/* "NAME=VALUE" for each variable of this process that names a proxy. no_proxy names none. */
+/* "NAME=VALUE" for each variable of this process that names a proxy. no_proxy is not included. */
 GStrv proxy_variables_list(void);
 
-/* The forms in which their passwords get printed, as secrets for a Mask, followed by `others` unless that is
- * NULL. The caller frees them. */
+/* The forms in which the proxies' passwords may be printed, as secrets for a SecretMask, followed by `others`
+ * unless that is NULL. The caller frees them. */
 GStrv proxy_variables_secrets(GStrv others);
-/* Replaces the text, unless it is NULL, with *** for those passwords. */
+/* Replaces `*text`, unless it is NULL, with a copy that has *** in place of those passwords. */
 void proxy_variables_mask(char **text);

@@ -22,7 +22,8 @@ char *subprocess_run_with(const char *const *argv, char **environment, unsigned 
     g_autofree char *error_output = NULL;
     g_autoptr(GError) problem = NULL;
     int status = 0;
-    /* After `sudo -u`, the current folder may be closed to us, and micromamba cannot work in such a one. */
+    /* After `sudo -u`, this user may have no access to the current folder, and micromamba cannot work in such
+     * a folder. */
     g_autofree char *current = g_get_current_dir();
     if (g_spawn_sync(access(current, X_OK) == 0 ? NULL : "/", (char **)argv, environment, G_SPAWN_DEFAULT,
                      bind_to_parent, GUINT_TO_POINTER(seconds), &output, &error_output, &status, &problem) &&

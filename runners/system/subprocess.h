@@ -1,10 +1,10 @@
-/* Runs another program to its end, for what it prints. */
+/* Runs another program to its end, and returns its output. */
 #pragma once
 
 #include <glib.h>
 
-/* What the program prints, run with a bare environment and a deadline. The caller frees it. */
+/* Runs the program with a minimal environment and a deadline. The caller frees the output. */
 char *subprocess_run(const char *const *argv, GError **error);
-/* The same with this environment, and `seconds` 0 for no deadline. The program dies with us, and the error
- * holds what it printed. */
+/* The same with this environment and deadline; 0 `seconds` means no deadline. The program is killed if this
+ * process dies. The error holds what the program printed. */
 char *subprocess_run_with(const char *const *argv, char **environment, unsigned seconds, GError **error);

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define GRACE_SECONDS 60
-/* With no child for this long, the nursery ends, and gives its memory back. */
+/* After this long with no worker, the fork server ends, which frees its memory. */
 #define IDLE_SECONDS 60
 
 struct Worker {
@@ -26,7 +26,7 @@ struct Worker {
 };
 
 static struct {
-    int socket; /* or -1 while there is none */
+    int socket; /* -1 while there is no fork server */
     guint watch, idle_timer;
     GHashTable *workers; /* by number */
     guint last_number;
@@ -76,7 +76,7 @@ static void finish_with_status(Worker *worker, int wait_status)
     finish(worker, answer);
 }
 
-/* Its children got a SIGTERM when it ended, and have gone. */
+/* The workers got a SIGTERM when the fork server ended, and have all exited. */
 static void on_fork_server_lost(void)
 {
     close_fork_server();
@@ -122,7 +122,7 @@ static gboolean open_fork_server(GError **error)
     if (fork_server.inherited_fd >= 0)
         g_subprocess_launcher_take_fd(launcher, fcntl(fork_server.inherited_fd, F_DUPFD_CLOEXEC, 0),
                                       STDERR_FILENO + 1);
-    /* This very program, even if an upgrade has replaced its file. */
+    /* /proc/self/exe is the running program, even if an upgrade has replaced its file. */
     g_autoptr(GSubprocess) process =
         g_subprocess_launcher_spawn(launcher, error, "/proc/self/exe", ROLE_FORK_SERVER, NULL);
     if (!process) {
