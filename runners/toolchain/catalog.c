@@ -205,7 +205,8 @@ GPtrArray *catalog_load(const char *folder)
     return catalog;
 }
 
-/* A broken one that was chosen is never passed over, or builds would quietly change their toolchain. */
+/* An added or installed toolchain is returned even if it is broken. Otherwise builds would silently change
+ * their toolchain. */
 Toolchain *catalog_find(const GPtrArray *catalog, const char *key)
 {
     Toolchain *broken = NULL;

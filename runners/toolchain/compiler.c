@@ -36,7 +36,7 @@ static gboolean is_real_driver(const char *path)
     return is_elf && g_regex_match_simple("(gcc|[gc]\\+\\+|clang)[^/]*$", real, G_REGEX_RAW, 0);
 }
 
-/* Answers {} for what is no compiler for Linux on a CPU of ours. */
+/* Returns {} if the program is not a compiler for Linux on a supported CPU. */
 static json_t *ask_compiler(const char *const *files, GError **error)
 {
     if (!is_real_driver(files[0]))
@@ -61,7 +61,7 @@ static json_t *ask_compiler(const char *const *files, GError **error)
                      (is_native ? platform_native() : platform_other())->cpu);
 }
 
-/* Sets only what the driver says of itself. */
+/* Fills only the members that the compiler driver reports. */
 static Compiler *identify(const char *folder, const char *driver)
 {
     g_autoptr(json_t) answer =
@@ -86,7 +86,7 @@ static char *triple_in(const char *prefix, const char *cpu)
     return text_find("([^/]+)-ld$", linkers[0]);
 }
 
-/* A path in the prefix, as a Compiler spells it. */
+/* A path in the prefix, in the form that a Compiler stores. */
 static char *compiler_relative_path(const Compiler *compiler, const char *prefix, const char *relative)
 {
     return compiler->root ? g_strdup(relative) : g_build_filename(prefix, relative, NULL);
@@ -122,14 +122,16 @@ static GStrv clang_flags(const Compiler *compiler, const char *prefix, const cha
         g_strv_builder_add_many(flags, target, g_path_is_absolute(compiler->sysroot) ? NULL : sysroot, NULL);
     } else if (compiler->root && fs_exists(prefix, "lib/libstdc++.so.6") &&
                compiler->major >= FIRST_CLANG_WITH_QUIET_ARGUMENTS) {
-        /* Its programs need the C++ library that it came with, which may be newer than the system's. */
+        /* Programs built with this clang need the C++ library that came with it, which may be newer than the
+         * system's. */
         g_strv_builder_add_many(flags, "--start-no-unused-arguments", "-Wl,-rpath," COMPILER_MOUNT "/lib",
                                 "--end-no-unused-arguments", NULL);
     }
     return g_strv_builder_end(flags);
 }
 
-/* Takes the compiler, and adds it with its paths unless one of its name and CPU is there. */
+/* Takes ownership of the compiler. Adds it with its paths, unless the list has a compiler with the same name
+ * and CPU. */
 static void add_compiler(GPtrArray *compilers, Compiler *taken, const char *prefix, const char *driver)
 {
     g_autoptr(Compiler) compiler = taken;

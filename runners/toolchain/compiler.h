@@ -1,4 +1,5 @@
-/* Finds host compilers, and asks each what it is. `folder` is where probes are kept. */
+/* Finds host compilers and probes their versions. `folder` is the toolchains' folder, which holds the probe
+ * cache. */
 #pragma once
 
 #include "matrix/plan/inventory.h"

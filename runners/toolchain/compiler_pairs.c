@@ -24,7 +24,7 @@ static void try_pair(gpointer data, gpointer settings)
     pair->problem = empty_kernel_explain(settings, pair->toolkit, pair->compiler, &pair->permanent);
 }
 
-/* A first answer takes a second, and a matrix may have dozens of pairs. */
+/* Uses threads, because an uncached check takes a second and a matrix may have dozens of pairs. */
 static void try_pairs(const ToolchainSettings *settings, GArray *pairs)
 {
     int threads = (int)MIN(pairs->len, g_get_num_processors());
@@ -75,7 +75,8 @@ static void find_fix(const ToolchainSettings *settings, CompilerPair *pair)
     g_autoptr(ToolchainRequest) request =
         toolchain_request_new(pair->compiler->name, platform_find(pair->compiler->cpu), NULL, NULL);
     g_autofree char *install = toolchain_request_command(request);
-    /* What the operator added is never replaced unasked. What Heddle installed has an old glibc already. */
+    /* A compiler that the operator added is never replaced automatically. A compiler that Heddle installed
+     * already has an old glibc. */
     if (pair->origin == ORIGIN_ADDED)
         pair->command = g_strconcat(install, pair->locked ? " && heddle toolchain lock --update" : "", NULL);
     else if (pair->origin == ORIGIN_FOUND && pair->locked)

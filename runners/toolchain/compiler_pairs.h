@@ -1,6 +1,7 @@
-/* Checks pairs of a toolkit and a host compiler. Where a toolkit cannot use a compiler that was found on the
- * machine, a fallback serves that pair: the compiler of the same name from conda-forge, which has an older
- * glibc of its own. Every other pair keeps the machine's compiler, and so the machine's libraries. */
+/* Checks pairs of a toolkit and a host compiler. If a toolkit cannot use a compiler that was found on the
+ * machine, that pair gets a fallback. A fallback is the compiler of the same name from conda-forge, which has
+ * an older glibc of its own. Every other pair keeps the machine's compiler, and so the machine's
+ * libraries. */
 #pragma once
 
 #include "runners/toolchain/catalog.h"
@@ -10,18 +11,18 @@ typedef struct {
     const Toolkit *toolkit;
     const Compiler *compiler;
     ToolchainOrigin origin; /* the compiler's */
-    gboolean locked;        /* whether a lock binds the compiler, so that no fallback may serve */
+    gboolean locked;        /* whether a lock pins the compiler, so that no fallback may be used */
 
     /* compiler_pairs_check sets these. With a fallback, or if the pair works as it is, there is no problem.
      */
     Compiler *fallback;
     char *problem;
     gboolean permanent;  /* see empty_kernel.h */
-    char *command;       /* mends the problem; NULL if no command does */
+    char *command;       /* the command that fixes the problem, or NULL if there is none */
     char *install_error; /* why the fallback could not be installed, or NULL */
 } CompilerPair;
 
-/* An empty array of Pair, which frees what compiler_pairs_check sets. */
+/* An empty array of CompilerPair, which frees what compiler_pairs_check sets. */
 GArray *compiler_pairs_new(void);
 /* Installs the fallbacks that are missing, if the settings allow it. Blocks. */
 void compiler_pairs_check(const ToolchainSettings *settings, GArray *pairs);

@@ -22,10 +22,11 @@ static const char *const MOUNTS[] = {
     [TOOLCHAIN_PACKAGES] = PACKAGES_MOUNT,
 };
 
-/* Wanted with every toolkit, but not on every mirror for every release. */
+/* These packages are wanted with every toolkit, but some mirrors lack them for some releases. */
 static const char *const EXTRAS[] = {"cuda-cuobjdump", "cuda-nvtx-dev", "cuda-driver-dev", NULL};
 
-/* A clang would get the newest libstdc++, whose headers it or nvcc may be too old to read. */
+/* The gcc whose libraries each clang gets. By default a clang would get the newest libstdc++, whose headers
+ * clang or nvcc may be too old to read. */
 static const struct {
     int from_clang;
     int gcc;
@@ -42,7 +43,7 @@ char *conda_find_program(void)
     return NULL;
 }
 
-/* One prefix in the making. */
+/* The state of one install into a prefix. */
 typedef struct {
     const ToolchainRequest *request;
     const char *channel;
@@ -70,7 +71,8 @@ static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, con
 
     GStrv environment = g_environ_setenv(g_get_environ(), "CONDA_CHANNELS", conda->channel, TRUE);
     environment = g_environ_setenv(environment, "CONDA_REGISTER_ENVS", "false", TRUE);
-    /* A toolkit only has to compile, so the machine's driver has no say in which may be installed. */
+    /* A toolkit only has to compile, so the machine's driver must not limit which toolkit may be
+     * installed. */
     if (request->kind == TOOLCHAIN_TOOLKIT)
         environment = g_environ_setenv(environment, "CONDA_OVERRIDE_CUDA", "", TRUE);
     conda->environment = environment;
@@ -164,7 +166,8 @@ static GPtrArray *specs_of(const ToolchainRequest *request)
     return specs;
 }
 
-/* One solve when all the extras are there, which is usual; else one more for each. */
+/* Needs one solve if the channel has all the extras, which is usual. Otherwise it needs one more for each
+ * extra. */
 static gboolean create_with_extras(const Conda *conda, GPtrArray *specs, GError **error)
 {
     guint required = specs->len;
@@ -216,7 +219,7 @@ json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest 
     return made && finish(&conda, error) ? conda_prefix_files(prefix, error) : NULL;
 }
 
-/* The program knows where a channel's name leads, by its user's settings. */
+/* Asks the conda program for the channel's URL, since that depends on the user's settings. */
 static char *channel_url(const Conda *conda, GError **error)
 {
     if (strstr(conda->channel, "://"))

@@ -7,8 +7,8 @@
 /* The program's path, or NULL. The caller frees it. */
 char *conda_find_program(void);
 
-/* Makes the prefix, and returns its packages as {FILE: SHA256}. It is a HEDDLE_ERROR_NOT_FOUND if there is no
- * conda program or the channel lacks what is wished. */
+/* Makes the prefix, and returns its packages as {FILE: SHA256}. The error is HEDDLE_ERROR_NOT_FOUND if there
+ * is no conda program or the channel lacks the requested toolchain. */
 json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest *request, const char *prefix,
                       GError **error);
 /* Makes the prefix from exactly these files. */

@@ -31,7 +31,8 @@ json_t *conda_prefix_files(const char *prefix, GError **error)
     return g_steal_pointer(&files);
 }
 
-/* Text shrinks. In a binary, offsets must hold, so the C string shrinks and NULs fill the gap behind it. */
+/* A text file gets shorter. In a binary, offsets must not change, so the C string gets shorter and NULs fill
+ * the gap after it. */
 static void replace_prefix(GString *bytes, const char *prefix, const char *mount, gboolean binary)
 {
     gsize gap = strlen(prefix) - strlen(mount);

@@ -91,11 +91,11 @@ static gboolean import_library(const Importer *importer, const char *native, GEr
 {
     g_autofree char *name = text_find("([^/]+)\\.so$", native);
     g_autofree char *plain = g_strconcat(name, ".so", NULL);
-    if (fs_exists(importer->lib, plain)) /* a stub of one that is done */
+    if (fs_exists(importer->lib, plain)) /* a stub of a library that is already imported */
         return TRUE;
     g_autofree char *symbols =
         run_tool(importer, "readelf", (const char *[]){"--dyn-syms", "-dW", native, NULL}, NULL);
-    if (!symbols) /* a linker script, say */
+    if (!symbols) /* for example, a linker script */
         return TRUE;
 
     g_autofree char *named = text_find("Library soname: \\[([^]/]+)\\]", symbols);
@@ -173,7 +173,7 @@ static char *import_libraries(const char *folder, const Toolkit *toolkit, const 
     g_autofree char *lib = g_build_filename(work, "lib", NULL);
     g_autofree char *scratch = g_build_filename(work, "scratch", NULL);
     g_autofree char *object = g_build_filename(scratch, "imports.o", NULL);
-    /* Another process may have got there first, with the same files. */
+    /* Another process may have made the folder first, with the same files. */
     gboolean made =
         fill(&(Importer){binutils, lib_dir, lib, scratch, object}, natives, error) &&
         (rename(work, destination) == 0 || errno == ENOTEMPTY || fs_fail(error, "make", destination));

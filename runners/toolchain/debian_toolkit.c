@@ -11,7 +11,7 @@
     "math_constants.h,math_functions.h,mma.h,npp*,nv,nv_decode.h,nvFatbin.h,nvJitLink.h,"        \
     "nvPTXCompiler.h,nvToolsExt*,nvblas.h,nvfunctional,nvjpeg.h,nvml.h,nvrtc.h,nvtx3,nvvm.h,"    \
     "sm_[0-9]*,surface_*,texture_*,thrust,vector_*}"
-/* The driver's libcuda is left out: its stub is the toolkit's. */
+/* The driver's libcuda is left out. Only its stub belongs to the toolkit. */
 #define LIBRARIES                                                                                        \
     "{stubs,lib{cublas,cudadevrt,cudart,cufft,cufile,cufilt,culibos,cupti,curand,cusolver,cusparse,npp," \
     "nvJitLink,nvToolsExt,nvblas,nvfatbin,nvjpeg,nvptxcompiler,nvrtc}*}"

@@ -11,8 +11,8 @@
 #define TOOLKIT_MOUNT "/opt/heddle/toolkit"
 #define COMPILE_SECONDS 300
 
-/* Its arguments are the toolkit's folder, its headers, its native target, and the host compiler with its
- * flags. The native headers serve a cross compiler too. It fails only if it cannot start. */
+/* The script's arguments are the toolkit's folder, its headers, its native target, and the host compiler with
+ * its flags. The native headers work for a cross compiler too. The script fails only if it cannot start. */
 static const char SCRIPT[] =
     "export PATH=/usr/bin:/bin LC_ALL=C TMPDIR=$PWD\n"
     "root=$1 headers=$2 target=$3; shift 3\n"
@@ -84,8 +84,8 @@ static char *make_cache_key(const ToolchainSettings *settings, const Toolkit *to
     return probe_cache_key(question, (const char *const *)files->pdata);
 }
 
-/* The first error that the compiler found in the text that it read. NULL for a kill or a full disk, which
- * may pass. */
+/* The first error that the compiler found in a source or header. NULL for a kill or a full disk, which may be
+ * temporary. */
 static char *find_source_error(const char *output)
 {
     return text_find("^(\\S+(?:\\(\\d+\\)|:\\d+(?::\\d+)?): (?:fatal )?error:(?!.*No space).{1,300})",

@@ -1,4 +1,4 @@
-/* Where toolkits are looked for. */
+/* Searches the usual locations for CUDA toolkits. */
 #include "matrix/model/text.h"
 #include "runners/system/fs.h"
 #include "runners/toolchain/toolchains.h"
@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Below the folder that the variable names, or below / when there is none. */
+/* Each pattern starts in the folder that the variable names, or in / if the row has no variable. */
 static const struct {
     const char *variable;
     const char *pattern;
@@ -27,7 +27,7 @@ static const struct {
     {NULL, "usr/" DEBIAN_TOOLKIT},
 };
 
-/* Adds the program unless it is there under another name. */
+/* Adds the program unless it was already found under another name. */
 static void add_nvcc(GPtrArray *found, GHashTable *seen, const char *folder, const char *relative)
 {
     g_autofree char *nvcc = g_canonicalize_filename(relative, folder);

@@ -1,8 +1,8 @@
-/* What the machine brings to a build besides its toolchains. */
+/* Finds the versions of the machine's tools that a build uses besides its toolchains. */
 #pragma once
 
 #include "runners/sandbox/sandbox.h"
 
-/* {"cmake": "3.25.1", ...} for the tools that steps find on their PATH, less those that `packages`, a
- * prefix or NULL, puts before them. */
+/* Returns {"cmake": "3.25.1", ...} for the tools that steps find on their PATH. Leaves out the tools that
+ * `packages` provides; that is a conda prefix, or NULL. */
 json_t *host_tools(const char *folder, const SandboxSettings *settings, const char *packages);

@@ -20,7 +20,7 @@ static gboolean has_cross_runtime(const Toolkit *toolkit)
     return runtime != NULL;
 }
 
-/* Why the toolchain does not do, or NULL. */
+/* Why the toolchain does not satisfy the request, or NULL. */
 static char *explain_unsuitable(const Toolchain *toolchain, const ToolchainRequest *request)
 {
     if (toolchain->problem || !toolchain->toolkit)
@@ -33,7 +33,7 @@ static char *explain_unsuitable(const Toolchain *toolchain, const ToolchainReque
     return NULL;
 }
 
-/* Nothing enters the store before it has shown that it is what was asked for. */
+/* A download enters the store only after a probe has shown that it satisfies the request. */
 static Toolchain *check_staged(const ToolchainDir *dir, const ToolchainRequest *request, GError **error)
 {
     g_autoptr(Toolchain) staged = toolchain_load(dir->folder, request->key, dir->staging, ORIGIN_KEPT);
@@ -43,7 +43,7 @@ static Toolchain *check_staged(const ToolchainDir *dir, const ToolchainRequest *
     return why ? NULL : g_steal_pointer(&staged);
 }
 
-/* The wish, and whatever the installed toolkit has that other recipes may rely on. */
+/* Returns the request plus whatever the installed toolkit has, since other recipes may rely on that. */
 static ToolchainRequest *add_installed_components(const ToolchainRequest *request, const Toolchain *present,
                                                   GError **error)
 {
@@ -81,7 +81,7 @@ static json_t *fetch(const ToolchainSettings *settings, const ToolchainDir *dir,
     return files ? json_pack("{ss so}", "source", SOURCE_NVIDIA, "files", files) : NULL;
 }
 
-/* A damaged copy gives way only now that a sound one is at hand. */
+/* A damaged copy is removed only now that a good copy is ready. */
 static char *commit(ToolchainDir *dir, const ToolchainRequest *request, const json_t *pin, GError **error)
 {
     g_autofree char *slot = toolchain_dir_slot(request->key, request->parts);
@@ -224,7 +224,8 @@ static gboolean add_gathered(GPtrArray *added, ToolchainDir *dir, const char *us
     g_autoptr(json_t) pin = toolkit ? toolkit_machine_pin(dir->folder, toolkit, error) : NULL;
     if (!pin)
         return FALSE;
-    /* The pin does not cover libraries, of which the system may have more than last time. */
+    /* The pin does not cover libraries, and the system may have more of them than last time. So replace any
+     * earlier copy. */
     g_autofree char *destination = toolchain_dir_install_path(dir->folder, toolkit->name, pin);
     g_autofree char *root =
         fs_remove(destination, error) ? toolchain_dir_commit(dir, toolkit->name, pin, error) : NULL;

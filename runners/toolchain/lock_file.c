@@ -13,7 +13,7 @@
 #define SHA256_PATTERN "^[0-9a-f]{64}\\z"
 #define NAME "[A-Za-z0-9_][A-Za-z0-9_.+!-]*"
 
-/* A file is named from the top of its source, and cannot lead out of it. */
+/* A file's name is relative to the top of its source, and cannot lead out of the source. */
 static const struct {
     const char *source;
     const char *file_pattern;

@@ -1,10 +1,11 @@
-/* The lock file: for each kind of machine that builds, a pin for each toolchain by its key.
+/* Reads and writes the lock file. For each kind of machine that builds, it holds a pin for each toolchain's
+ * key.
  *
  *   {"format": 1, "hosts": {"x86_64": {
- *      "cuda-12.9":     {"source": "conda-forge", "version": "12.9.86", "files": {"linux-64/NAME.conda":
- * SHA256}}, "gcc-12/x86_64": {"source": "machine", "version": "12.2.0", "sha256": SHA256}, "packages":
- * {"source": "conda-forge", "specs": ["eigen"], "files": {...}}}}}
- */
+ *     "cuda-12.9": {"source": "conda-forge", "version": "12.9.86",
+ *                   "files": {"linux-64/NAME.conda": SHA256}},
+ *     "gcc-12/x86_64": {"source": "machine", "version": "12.2.0", "sha256": SHA256},
+ *     "packages": {"source": "conda-forge", "specs": ["eigen"], "files": {...}}}}} */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -16,14 +17,14 @@
 #define LOCK_MAX_BYTES (1024 * 1024)
 
 json_t *lock_file_new(void);
-/* Checks every pin, since a lock comes from a repository. A fault is a HEDDLE_ERROR_RECIPE. */
+/* Checks every pin, since a lock comes from a repository. An invalid lock is a HEDDLE_ERROR_RECIPE. */
 json_t *lock_file_parse(const char *text, GError **error);
 /* The same text for the same pins. The caller frees it. */
 char *lock_file_to_text(const json_t *lock);
 
 /* The pins for this kind of machine, by key; borrowed, and NULL if there are none. */
 json_t *lock_file_pins(const json_t *lock);
-/* Takes the pins, and leaves those of other kinds of machine. */
+/* Takes ownership of the pins. The pins for other kinds of machine are kept. */
 void lock_file_set_pins(json_t *lock, json_t *pins);
 
 gboolean pin_is_from(const json_t *pin, const char *source);

@@ -16,7 +16,7 @@
 /* A mirror need not list its files, so the newest update of a release is found by counting down. */
 #define LAST_UPDATE 9
 
-/* What every toolkit is made of. Releases differ in how they divide it, so most are taken if present. */
+/* The archives of every toolkit. Releases divide the toolkit differently, so most archives are optional. */
 static const struct {
     const char *key;
     gboolean required;
@@ -126,7 +126,7 @@ static gboolean choose_all(const ArchiveSelection *selection, const ToolchainReq
     for (char **part = request->parts; *part; part++)
         if (!choose_component(selection, component_find(*part), request->platform, error))
             return FALSE;
-    /* The names come from a server, and are held to the same rules as those from a repository. */
+    /* The file names come from a server, so check them by the same rules as names from a repository. */
     g_autoptr(json_t) pin = json_pack("{ss ss sO}", "source", SOURCE_NVIDIA, "version", selection->release,
                                       "files", selection->files);
     g_autofree char *problem = pin_problem(request->key, pin);
@@ -165,7 +165,7 @@ static gboolean add_archive(const ToolchainSettings *settings, const char *file,
     return FALSE;
 }
 
-/* In order of name, so that a manifest and a lock give the same tree where archives overlap. */
+/* Unpacks in order of name, so that a manifest and a lock give the same tree where archives overlap. */
 static gboolean add_archives(const ToolchainSettings *settings, json_t *files, const char *root,
                              GError **error)
 {

@@ -11,6 +11,6 @@ json_t *nvidia_archives_choose(const json_t *manifest, const ToolchainRequest *r
 /* Makes the folder `root`, and returns its archives as {FILE: SHA256}. */
 json_t *nvidia_archives_install(const ToolchainSettings *settings, const ToolchainRequest *request,
                                 const char *root, GError **error);
-/* Makes it from exactly these archives. */
+/* Makes the folder `root` from exactly these archives. */
 gboolean nvidia_archives_install_files(const ToolchainSettings *settings, const ToolchainRequest *request,
                                        json_t *files, const char *root, GError **error);

@@ -13,7 +13,7 @@ typedef struct {
 } Platform;
 
 const Platform *platform_native(void);
-/* The one that needs a cross compiler here. */
+/* The platform that needs a cross compiler on this machine. */
 const Platform *platform_other(void);
 /* NULL for an unknown CPU. */
 const Platform *platform_find(const char *cpu);

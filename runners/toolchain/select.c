@@ -58,7 +58,7 @@ Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
     if (toolchain && !toolchain->problem && !lacking)
         return toolchain_pin(settings->folder, toolchain, error) ? toolchain : NULL;
 
-    /* What the operator added is never replaced unasked. */
+    /* A toolchain that the operator added is never replaced automatically. */
     if (settings->install && request->needed && !(toolchain && toolchain->origin == ORIGIN_ADDED))
         return add_to_catalog(catalog, install_request(settings, request, NULL, error));
     explain_missing(request, toolchain, error);

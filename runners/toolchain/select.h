@@ -1,11 +1,13 @@
-/* Picks the toolchain that a wish gets: the lock's, or else the one that its name stands for. */
+/* Selects the toolchain for a request: the one that the lock pins, or else the one that the name refers
+ * to. */
 #pragma once
 
 #include "runners/toolchain/catalog.h"
 #include "runners/toolchain/toolchains.h"
 
-/* Installs what is missing, if the settings allow it and the wish is needed. The result is borrowed from the
- * catalog, which grows by what is installed, and has its pin. The error names the command to run. */
+/* These two install what is missing, if the settings allow it and the request is `needed`. What they install
+ * is added to the catalog. The result is borrowed from the catalog, and has its pin. The error names the
+ * command to run. */
 Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
                           const ToolchainRequest *request, GError **error);
 Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,

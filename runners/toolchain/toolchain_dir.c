@@ -72,8 +72,8 @@ ToolchainDir *toolchain_dir_open(const char *folder, GError **error)
     g_autofree char *area = g_build_filename(dir->folder, "store", ".staging", NULL);
     if (!lock_for_install(dir, error) || !fs_remove(area, error) || !fs_make_folder(area, error))
         return NULL;
-    /* A new name each time, which no child of an interrupted install can still be writing to. It is also
-     * longer than any mount point, which can therefore take its place inside a binary. */
+    /* Use a new name each time, so that no child of an interrupted install can still be writing there. The
+     * path is also longer than any mount point, so a mount point can replace it inside a binary. */
     g_autofree char *name = g_uuid_string_random();
     dir->staging = g_build_filename(area, name, NULL);
     return g_steal_pointer(&dir);
@@ -102,7 +102,7 @@ char *toolchain_dir_commit(ToolchainDir *dir, const char *slot, const json_t *pi
     g_autofree char *text = encode_document(record);
     if (!g_file_set_contents(path, text, -1, error))
         return NULL;
-    /* If the place is taken, it is by the same files, which a build may be using. */
+    /* If the destination exists, it holds the same files, and a build may be using them. */
     if (rename(dir->staging, destination) != 0 && errno != ENOTEMPTY && errno != EEXIST) {
         fs_fail(error, "make", destination);
         return NULL;
@@ -114,7 +114,7 @@ gboolean toolchain_dir_set_slot(ToolchainDir *dir, const char *slot, const char 
 {
     g_autofree char *link = g_strconcat(dir->staging, ".link", NULL);
     g_autofree char *path = g_build_filename(dir->folder, slot, NULL);
-    /* Relative where it can be, so that the whole folder can be moved. */
+    /* Use a relative link where possible, so that the whole folder can be moved. */
     const char *text = fs_contains(dir->folder, root) ? root + strlen(dir->folder) + 1 : root;
     return (symlink(text, link) == 0 && rename(link, path) == 0) || fs_fail(error, "make", path);
 }
@@ -132,7 +132,7 @@ int toolchain_dir_remove(ToolchainDir *dir, const char *slots, GError **error)
     g_autofree char *store = g_build_filename(dir->folder, "store", NULL);
     int removed = 0;
     for (char **path = paths; *path; path++) {
-        /* A real folder with a slot's name is someone else's. */
+        /* A real folder with a slot's name was not made by Heddle. */
         if (!fs_contains(store, *path) && !g_file_test(*path, G_FILE_TEST_IS_SYMLINK))
             continue;
         if (!discard(dir, *path, error))

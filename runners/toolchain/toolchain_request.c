@@ -11,8 +11,8 @@
 #include <string.h>
 
 #define NAME_PATTERN "^(cuda-[1-9][0-9]?\\.[0-9]{1,2}|(gcc|clang)-[1-9][0-9]?|" PACKAGES_KEY ")\\z"
-/* A name and a version. Whatever else conda reads in a spec (a channel, a URL, a file, an option) would let a
- * repository install from a place that the operator did not choose. */
+/* A spec may hold only a name and a version. Anything else that conda reads in a spec (a channel, a URL, a
+ * file, an option) would let a repository install from a source that the operator did not choose. */
 #define SPEC_PATTERN "^(?!.*\\.(conda|bz2|ya?ml|txt|lock)\\z)[A-Za-z0-9_][A-Za-z0-9_.+*=<>!~,| -]*\\z"
 
 ToolchainKind toolchain_kind_of_key(const char *key)
@@ -97,7 +97,8 @@ char *toolchain_request_command(const ToolchainRequest *request)
     return g_string_free(command, FALSE);
 }
 
-/* Returns the wish of that key in the list, or NULL if `taken` is NULL. */
+/* Adds the request unless the list has one with its key. Returns the request in the list, or NULL if `taken`
+ * is NULL. */
 static ToolchainRequest *add_request(GPtrArray *requests, ToolchainRequest *taken, gboolean needed)
 {
     g_autoptr(ToolchainRequest) request = taken;
@@ -118,7 +119,8 @@ static ToolchainRequest *add_request(GPtrArray *requests, ToolchainRequest *take
 typedef struct {
     const Recipe *recipe;
     const Inventory *defaults;
-    Axes *first; /* for each axis, the matrix's first value; else, but for the compiler, the default */
+    /* For each axis, the matrix's first value, or else the default; the compiler has no default here. */
+    Axes *first;
     GPtrArray *requests;
 } RequestCollector;
 
@@ -163,7 +165,7 @@ static gboolean add_cell(const RequestCollector *collector, const Axes *cell, gb
 }
 
 /* Goes through the combinations of the axes that choose toolchains. An exclude that names any other axis
- * matches none of them, which is right: it leaves some of their cells. */
+ * matches no combination. That is right, because it leaves some cells that need those toolchains. */
 static gboolean add_matrix(const RequestCollector *collector, Axes *cell, const char *const *axes,
                            GError **error)
 {

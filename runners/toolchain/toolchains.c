@@ -19,7 +19,7 @@ typedef enum {
     PINS_ARE_PREFERRED,
 } PinMode;
 
-/* One inventory in the making. */
+/* The state of building one inventory. */
 typedef struct {
     const ToolchainSettings *settings;
     const Recipe *recipe;
@@ -28,7 +28,7 @@ typedef struct {
     json_t *lock;
     GPtrArray *catalog;
     GPtrArray *requests;
-    GArray *pairs; /* Pair: those that cells use */
+    GArray *pairs; /* CompilerPair: the pairs that cells use */
     Inventory *inventory;
 } Resolution;
 
@@ -51,8 +51,9 @@ static gboolean is_included(const Recipe *recipe, const char *axis, const char *
     return FALSE;
 }
 
-/* Under a lock, a missing axis takes the default of the machine that wrote it: the pinned value that no
- * include accounts for. Failing that, this machine's if it is pinned, else the newest. */
+/* The default for an axis that the recipe leaves out. Under a lock, it is the default of the machine that
+ * wrote the lock: the pinned value that no `include` row accounts for. Failing that, it is this machine's
+ * default if that is pinned, else the newest pinned value. */
 static char *default_value(const Resolution *resolution, const char *axis, const char *machine)
 {
     ToolchainKind kind = g_str_equal(axis, AXIS_CUDA) ? TOOLCHAIN_TOOLKIT : TOOLCHAIN_COMPILER;
@@ -118,7 +119,7 @@ static Toolchain *select_toolchain(const Resolution *resolution, const Toolchain
     return select_by_name(resolution->settings, resolution->catalog, request, error);
 }
 
-/* Moves the toolchain into the inventory. No key is wished twice. */
+/* Moves the toolchain into the inventory. No key is requested twice. */
 static void take(Inventory *inventory, Toolchain *toolchain)
 {
     json_t *pin = json_incref(toolchain->pin);
@@ -152,7 +153,7 @@ static void add_candidate(GPtrArray *compilers, const char *key)
     g_ptr_array_add(compilers, compiler);
 }
 
-/* The Compilers that may stand in for the default one, with no more than their keys say. */
+/* The Compilers that may replace the default compiler. Each has only the members that its key gives. */
 static GPtrArray *find_candidates(const Resolution *resolution, PinMode pins)
 {
     GPtrArray *compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
@@ -232,7 +233,7 @@ static void resolve_request(const Resolution *resolution, const ToolchainRequest
     take(resolution->inventory, toolchain);
 }
 
-/* The toolkits come first, since they decide which compiler a cell that names none is to get. */
+/* The toolkits come first, since they decide which compiler a cell gets if it names none. */
 static gboolean resolve_requests(Resolution *resolution, PinMode pins, GError **error)
 {
     if (!collect_requests(resolution, pins, error))
@@ -265,7 +266,8 @@ static gboolean prepare_with(const Resolution *resolution, const Compiler *compi
     return TRUE;
 }
 
-/* A failure is charged to the cross compiler whose binutils were used, so that native cells still build. */
+/* A failure is recorded as a problem of the cross compiler whose binutils were used, so that native cells
+ * still build. */
 static void prepare_cross_builds(const Resolution *resolution)
 {
     Inventory *inventory = resolution->inventory;
@@ -279,7 +281,8 @@ static void prepare_cross_builds(const Resolution *resolution)
         g_hash_table_insert(inventory->problems, compiler_key(compiler), g_strdup(problem->message));
         g_ptr_array_remove_index(inventory->compilers, i);
     }
-    /* Where no cross compiler is left, the cells must lack only that. */
+    /* If no cross compiler is left, still set cross_dir, so that the compiler is the only thing that the
+     * cells lack. */
     EACH (const ToolchainRequest, request, resolution->requests)
         if (request->platform != platform_native())
             prepare_with(resolution, NULL, NULL);
@@ -353,7 +356,8 @@ static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, 
     for (guint i = 0; i < resolution->pairs->len; i++) {
         const CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
         g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
-        /* What no install mends must not keep the other cells from their toolchains or their lock. */
+        /* A problem that no install fixes must not keep the other cells from their toolchains or their
+         * lock. */
         if (pair->command)
             g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
         else if (problem)

@@ -42,8 +42,8 @@ static int number_in(const char *pattern, const char *text)
     return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
 }
 
-/* nvcc lists only the plain architectures. ptxas, which has the last word, refuses a variant that it does not
- * know even when asked for nothing but its version. */
+/* nvcc lists only the plain architectures, so ptxas is asked about each variant. ptxas refuses a variant that
+ * it does not know, even when it is asked only for its version. */
 static json_t *ask_archs(const char *const *files, GError **error)
 {
     const char *nvcc = files[0], *ptxas = files[1];
@@ -87,7 +87,8 @@ static gboolean read_archs(const char *folder, Toolkit *toolkit, GError **error)
     return TRUE;
 }
 
-/* The header has bounds for several clangs; the one for a plain clang is known by its message. */
+/* The header has bounds for several kinds of clang. The bound for plain clang is recognised by its error
+ * message. */
 void toolkit_read_bounds(Toolkit *toolkit, const char *host_config)
 {
     g_autofree char *gcc = text_find("^(#if .*__GNUC__.*)\\s+#error -- unsupported GNU version", host_config);
@@ -102,7 +103,7 @@ void toolkit_read_bounds(Toolkit *toolkit, const char *host_config)
         first_refused ? first_refused - 1 : number_in("__clang_major__ *> *([0-9]+)", clang);
 }
 
-/* Which of the folders under targets/, or else of the plain ones, holds the file. */
+/* Finds the folder that holds the file: first under targets/, then among the `plain` folders. */
 static char *find_part(const char *root, const char *const *plain, const char *file)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

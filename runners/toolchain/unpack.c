@@ -19,7 +19,7 @@ static GStrv parts_of(const char *path)
     return g_strv_builder_end(kept);
 }
 
-/* Where a name of the archive goes, and how many folders down that is. NULL if it would leave the folder. */
+/* The destination of an archive entry, and its depth in folders. NULL if it would leave the folder. */
 static char *destination_of(const char *name, const char *folder, int *depth)
 {
     g_auto(GStrv) parts = parts_of(name);
@@ -30,7 +30,7 @@ static char *destination_of(const char *name, const char *folder, int *depth)
     return g_build_filename(folder, relative, NULL);
 }
 
-/* A ".." counts only at the start: after a name, which may be a symlink itself, it could lead anywhere. */
+/* ".." is allowed only at the start. After a name, which may be a symlink itself, it could lead anywhere. */
 static gboolean link_stays_inside(const char *text, int depth)
 {
     g_auto(GStrv) parts = parts_of(text);
@@ -41,7 +41,7 @@ static gboolean link_stays_inside(const char *text, int depth)
            !g_strv_contains((const char *const *)parts + up, "..");
 }
 
-/* Points the entry into the folder. Returns what is wrong with it, or NULL. */
+/* Rewrites the entry's paths to be inside the folder. Returns what is wrong with the entry, or NULL. */
 static const char *redirect(struct archive_entry *entry, const char *folder)
 {
     const char *name = archive_entry_pathname(entry);
@@ -56,7 +56,7 @@ static const char *redirect(struct archive_entry *entry, const char *folder)
         return "leads out of the toolkit";
     if (depth < 0 && type != AE_IFDIR)
         return "is not inside a top folder";
-    /* A hard link to a symlink would give its text a new starting point. */
+    /* A hard link to a symlink would make the symlink's target relative to another folder. */
     if (original ? g_file_test(original_destination, G_FILE_TEST_IS_SYMLINK) || type == AE_IFLNK
                  : type != AE_IFREG && type != AE_IFDIR && type != AE_IFLNK)
         return "is not a file, a folder or a plain link";
