@@ -5,7 +5,7 @@
 
 #include "matrix/model/error.h"
 
-/* A few trees that name each other can stand for billions of files. */
+/* A few trees that refer to each other can expand to billions of files. */
 #define MAX_FILES 1000000
 
 static const char *const SETTINGS[][2] = {
@@ -17,11 +17,12 @@ static const char *const SETTINGS[][2] = {
     {"core.eol", "lf"},
     {"core.attributesFile", "/dev/null"},
     {"core.logAllRefUpdates", "false"},
-    /* To git this is a partial clone, so it takes the absence of older files calmly. */
+    /* git treats this as a partial clone, so it accepts that older files are missing. */
     {"remote.origin.promisor", "true"},
     {"remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*"},
     {"gc.auto", "0"},
-    /* libgit2 looks for no delta in an object above this size. Looking doubles the time, for a fifth less. */
+    /* libgit2 looks for no delta in an object above this size. Looking for deltas doubles the time, and saves
+     * only a fifth of the size. */
     {"pack.deltaCacheSize", "1"},
 };
 
@@ -32,7 +33,7 @@ typedef struct {
     GHashTable *commits; /* git_oid */
     GString *shallow;    /* the commits whose parents `from` lacks */
     GString *tags;       /* in the format of packed-refs */
-    guint files;         /* and folders, in the tree that is being walked */
+    guint files;         /* the number of files and folders in the tree that is being walked */
 } PackContents;
 
 static void pack_contents_clear(PackContents *contents)
@@ -120,7 +121,7 @@ static int select_files(G_GNUC_UNUSED const char *folder, const git_tree_entry *
         return -1;
     if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
         return 0;
-    /* A partial clone lacks some, which matters only if they are to be written out. */
+    /* A partial clone lacks some objects, which matters only if they must be written out. */
     git_packbuilder_insert(contents->pack, git_tree_entry_id(entry), git_tree_entry_name(entry));
     return 0;
 }
@@ -151,7 +152,7 @@ static int select_objects(PackContents *contents, const git_commit *commit)
     if (git_packbuilder_insert(contents->pack, git_commit_id(commit), NULL) < 0 ||
         select_commits(contents, commit) < 0 || select_tree(contents, commit) < 0)
         return -1;
-    /* For `git show` and `git diff HEAD^`. A shallow clone has none. */
+    /* Add the parents' files, for `git show` and `git diff HEAD^`. A shallow clone may have no parents. */
     for (guint i = 0; i < git_commit_parentcount(commit); i++) {
         g_autoptr(git_commit) parent = NULL;
         if (git_commit_parent(&parent, commit, i) == 0)

@@ -30,15 +30,15 @@
 #define PRELOAD_SOURCE_COPY "source-%lx-%lx"
 
 /* These are there only when compiles are cached. */
-/* Ccache's folder in the first scope, the only one that may be writable \. */
+/* ccache's folder in the first scope, the only one that may be writable. */
 #define WRAPPER_DIR_CACHE "cache"
 #define WRAPPER_DIR_EXTRA_CACHE "cache-%d" /* ccache's folders in the next scopes, numbered from 1 */
 #define WRAPPER_DIR_CCACHE "ccache"
 #define WRAPPER_DIR_CCACHE_SETTINGS "ccache.conf"
 #define WRAPPER_DIR_FAKE_COMPILER "deposit" /* the script that ccache runs as the compiler */
-#define WRAPPER_DIR_CACHE_KEY "identity" /* a hash of the compile inputs that are the same throughout a job \
-                                          */
-#define WRAPPER_DIR_REFRESH "refresh"    /* exists if results are to be stored, but not reused */
+/* A hash of the compile inputs that are the same throughout a job. */
+#define WRAPPER_DIR_CACHE_KEY "identity"
+#define WRAPPER_DIR_REFRESH "refresh" /* exists if results are to be stored, but not reused */
 
 /* As the first argument, this makes the shim run the host compiler that the next argument names. */
 #define SHIM_HOST_OPTION "--heddle-host"
