@@ -155,7 +155,7 @@ const BuiltinRules *builtin_rules_get(void)
                                  .tolerances = g_ptr_array_new(),
                                  .documents = g_ptr_array_new()};
         const YamlNode *syntax = read_file(&builtin, "syntax"), *terms = node_get(syntax, "terms");
-        read_rules(&builtin, "landmarks", terms);
+        read_rules(&builtin, "markers", terms);
         builtin.marker_count = builtin.rules->rules->len;
         for (guint i = 0; i < builtin.marker_count; i++) {
             const Rule *marker = builtin.rules->rules->pdata[i];
@@ -165,7 +165,7 @@ const BuiltinRules *builtin_rules_get(void)
         for (gsize i = 0; i < G_N_ELEMENTS(RULE_FILES); i++)
             read_rules(&builtin, RULE_FILES[i], terms);
         read_syntax(&builtin, syntax, terms);
-        builtin.cuda_facts = read_file(&builtin, "knowledge");
+        builtin.cuda_facts = read_file(&builtin, "cuda_facts");
         g_once_init_leave(&is_read, 1);
     }
     return &builtin;

@@ -3,8 +3,8 @@
 
 static const TestStep ONE_CARD = {.gpus = 1}, TWO_CARDS = {.gpus = 2};
 
-static GpuRequirements *demand_for(const TestStep *step, const char *cuda, const char *sm, const char *code,
-                                   const char *ptx)
+static GpuRequirements *requirements_for(const TestStep *step, const char *cuda, const char *sm,
+                                         const char *code, const char *ptx)
 {
     g_autoptr(Axes) axes = axes_new();
     axes_set(axes, AXIS_CUDA, cuda);
@@ -16,7 +16,7 @@ static GpuRequirements *demand_for(const TestStep *step, const char *cuda, const
 }
 
 /* 0 ends the list. */
-static GpuInventory *rack_of(const int *sms)
+static GpuInventory *inventory_of(const int *sms)
 {
     GpuInventory *gpu_inventory = gpu_inventory_new();
     gpu_inventory->driver = g_strdup("580.1");
@@ -55,8 +55,8 @@ TEST(code_runs_natively_through_ptx_or_not_at_all)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autoptr(GpuRequirements) requirements =
-            demand_for(&ONE_CARD, CASES[i].cuda, CASES[i].sm, CASES[i].code, CASES[i].ptx);
-        g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){CASES[i].card, 0});
+            requirements_for(&ONE_CARD, CASES[i].cuda, CASES[i].sm, CASES[i].code, CASES[i].ptx);
+        g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){CASES[i].card, 0});
         g_autofree char *refusal =
             gpu_compat_explain(requirements, gpu_inventory, gpu_inventory->cards->pdata[0]);
         if (CASES[i].refusal) {
@@ -72,8 +72,8 @@ TEST(code_runs_natively_through_ptx_or_not_at_all)
 TEST(a_card_has_the_memory_that_it_is_sold_with)
 {
     TestStep step = {.gpus = 1, .memory = G_GINT64_CONSTANT(80) << 30};
-    g_autoptr(GpuRequirements) requirements = demand_for(&step, "12.9", "90", "90", "");
-    g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){90, 0});
+    g_autoptr(GpuRequirements) requirements = requirements_for(&step, "12.9", "90", "90", "");
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){90, 0});
     Card *card = gpu_inventory->cards->pdata[0];
     card->memory = G_GINT64_CONSTANT(81559) << 20;
     assert_null(gpu_compat_explain(requirements, gpu_inventory, card));
@@ -86,7 +86,7 @@ TEST(a_card_has_the_memory_that_it_is_sold_with)
 static const char *ask(const GpuInventory *gpu_inventory, GHashTable *taken, const TestStep *step,
                        const char *sm, GpuAllocationKind kind)
 {
-    g_autoptr(GpuRequirements) requirements = demand_for(step, "12.9", sm, sm, sm);
+    g_autoptr(GpuRequirements) requirements = requirements_for(step, "12.9", sm, sm, sm);
     g_auto(GpuAllocation) allocation = gpu_allocate(requirements, gpu_inventory, taken);
     assert_int_equal(allocation.kind, kind);
     g_autofree char *cards = allocation.cards ? g_strjoinv(",", allocation.cards) : NULL;
@@ -95,7 +95,7 @@ static const char *ask(const GpuInventory *gpu_inventory, GHashTable *taken, con
 
 TEST(a_cell_waits_for_a_native_card_and_leaves_the_others_to_later_cells)
 {
-    g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){90, 80, 0});
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){90, 80, 0});
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     assert_string_equal(ask(gpu_inventory, taken, &ONE_CARD, "80", ALLOCATION_GRANTED), "1");
     ask(gpu_inventory, taken, &ONE_CARD, "80", ALLOCATION_QUEUED);
@@ -105,7 +105,7 @@ TEST(a_cell_waits_for_a_native_card_and_leaves_the_others_to_later_cells)
 
 TEST(a_cell_that_needs_two_cards_is_not_overtaken)
 {
-    g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){90, 90, 0});
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){90, 90, 0});
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     ask(gpu_inventory, taken, &ONE_CARD, "90", ALLOCATION_GRANTED);
     ask(gpu_inventory, taken, &TWO_CARDS, "90", ALLOCATION_QUEUED);
@@ -114,7 +114,7 @@ TEST(a_cell_that_needs_two_cards_is_not_overtaken)
 
 TEST(a_cell_that_another_program_blocks_keeps_no_card_idle)
 {
-    g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){90, 90, 0});
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){90, 90, 0});
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     card_add_process(gpu_inventory_find(gpu_inventory, "0"), 42)->name = g_strdup("train");
     assert_contains(ask(gpu_inventory, taken, &TWO_CARDS, "90", ALLOCATION_BLOCKED),
@@ -124,7 +124,7 @@ TEST(a_cell_that_another_program_blocks_keeps_no_card_idle)
 
 TEST(mig_instances_do_not_add_up_to_several_cards)
 {
-    g_autoptr(GpuInventory) gpu_inventory = rack_of((int[]){80, 80, 0});
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){80, 80, 0});
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     gpu_inventory_find(gpu_inventory, "0")->parent = g_strdup("GPU-1");
     gpu_inventory_find(gpu_inventory, "1")->parent = g_strdup("GPU-1");

@@ -43,11 +43,11 @@ TEST(a_bisect_blames_no_commit_that_it_could_not_confirm)
     assert_int_equal(builds, BISECT_MAX_BUILDS);
 }
 
-static void assert_line(const CommitGraph *commit_graph, const char *landmark, const char *expected)
+static void assert_line(const CommitGraph *commit_graph, const char *waypoint, const char *expected)
 {
-    g_autoptr(GPtrArray) landmarks = g_ptr_array_new();
-    g_ptr_array_add(landmarks, (char *)landmark);
-    g_autoptr(GPtrArray) line = commit_graph_chain(commit_graph, "merge", landmarks);
+    g_autoptr(GPtrArray) waypoints = g_ptr_array_new();
+    g_ptr_array_add(waypoints, (char *)waypoint);
+    g_autoptr(GPtrArray) line = commit_graph_chain(commit_graph, "merge", waypoints);
     g_ptr_array_add(line, NULL);
     g_autofree char *text = g_strjoinv(" ", (char **)line->pdata);
     assert_string_equal(text, expected);

@@ -97,11 +97,11 @@ static int line_up(const Story *story, int *line)
 /* The place where the cell last passed, if it has failed since and that is its last word up to `end`. */
 static int fell_from(const Story *story, const int *line, int end, int cell, Fate fault)
 {
-    gboolean struck = FALSE;
+    gboolean failed = FALSE;
     for (int at = end; at >= 0; at--) {
         if (spares(story->fates[line[at]][cell], fault))
-            return struck ? at : -1;
-        struck |= story->fates[line[at]][cell] == fault;
+            return failed ? at : -1;
+        failed |= story->fates[line[at]][cell] == fault;
     }
     return -1;
 }
