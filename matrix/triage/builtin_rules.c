@@ -1,4 +1,5 @@
-/* Reads the embedded rule files. They are part of the program, so a mistake in one is a bug and ends it. */
+/* Reads the embedded rule files. They are part of the program, so a mistake in one is a bug, and aborts
+ * the program. */
 #include "matrix/model/each.h"
 #include "matrix/triage/rules.h"
 
@@ -62,7 +63,8 @@ static Pattern *read_pattern(const YamlNode *node, const YamlNode *terms)
         g_autofree char *meaning = g_strdup_printf("(?:%s)", rule_text(terms, term->text));
         g_string_replace(source, mention, meaning, 0);
     }
-    /* Lines have all their quotes made ', which is the awkward one to write in YAML. */
+    /* Every quote in a log line is turned into ' before matching. That quote is awkward to write in YAML,
+     * so rules write " for it. */
     return pattern_new(g_strdelimit(source->str, "\"", '\''));
 }
 
@@ -118,7 +120,7 @@ static void read_syntax(BuiltinRules *builtin, const YamlNode *syntax, const Yam
 {
     builtin->prefix = read_pattern(node_get(syntax, "prefix"), terms);
     builtin->severity = read_pattern(node_get(syntax, "severity"), terms);
-    /* Under a number that no rule has: it only gets the line looked at. */
+    /* No rule has this number. The entry only makes the prefilter pass lines that may be diagnostics. */
     prefilter_add(builtin->rules->prefilter, pattern_source(builtin->severity), builtin->rules->rules->len);
     builtin->plain_warning = read_pattern(node_get(syntax, "plain-warning"), terms);
     builtin->noise = read_pattern(node_get(syntax, "noise"), terms);

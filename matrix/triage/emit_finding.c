@@ -1,7 +1,7 @@
 #include "matrix/triage/signature.h"
 #include "matrix/triage/triage_private.h"
 
-/* For how many lines after a finding others may add to it. */
+/* For how many lines after a finding later lines may add to it. */
 #define AMEND_LINES 30
 #define TOLERANCE_LINES 12
 #define TEST_RESULT_LINES 3
@@ -48,7 +48,7 @@ void emit_finding(Triage *triage, Finding *finding, const ParsedLine *parsed)
             finding->file = matcher_group(triage->matcher, "file");
         if (!finding->file && finding->rule->per == PER_FILE)
             finding->file = g_strdup(triage->unit);
-        /* One tolerance failure takes several lines, which pool their figures. */
+        /* One tolerance failure can take several lines, and their figures are combined. */
         if (finding->category == CATEGORY_NUMERICAL_TOLERANCE && emit_wants_tolerance(triage, parsed->line)) {
             if (finding->rule->vague)
                 return;
@@ -69,7 +69,7 @@ gboolean emit_can_amend(const Triage *triage, const Rule *rule, const Line *line
            g_str_equal(last->kind, rule->amends);
 }
 
-/* Words that would be a cause count for less in a warning, or in somebody's account of what happened. */
+/* A match counts for less if its line is a warning, or is prose that a person wrote about the log. */
 static void note_wording(Triage *triage, Finding *finding, const ParsedLine *parsed)
 {
     if (finding->is_diagnostic || finding->rank == RANK_WRAPPER || finding->rule->certain)
@@ -103,7 +103,7 @@ static void note_wrapper(Triage *triage, const Finding *wrapper, const Line *pre
 {
     g_free(triage->unit);
     triage->unit = wrapper->rule->prints && wrapper->rule->per == PER_FILE ? g_strdup(wrapper->file) : NULL;
-    /* What a tool printed just before its wrapper gave up may be all there is to go on. */
+    /* The line just before a wrapper's error may be the only hint of what went wrong. */
     gboolean is_bare_test_result = wrapper->category == CATEGORY_TEST_FAILURE && !wrapper->subject;
     if (wrapper->rule->prints || is_bare_test_result || is_routine(triage, previous))
         return;
@@ -111,7 +111,7 @@ static void note_wrapper(Triage *triage, const Finding *wrapper, const Line *pre
     finding_set_add_fallback(triage->finding_set, before);
 }
 
-/* "FAILED", just after a line whose figures broke their limit. */
+/* Whether the finding is a line such as "FAILED", just after a line whose figures broke their limit. */
 static gboolean confirms_measure(const Triage *triage, const Finding *finding)
 {
     const Finding *last = triage->last;

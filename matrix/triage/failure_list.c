@@ -14,8 +14,8 @@ static int compare_entries(gconstpointer first, gconstpointer second)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-/* After a fault on the card, every later CUDA call of the process fails in the same way. The tests that this
- * breaks are told from the one that did it by coming later, and they take its signature. */
+/* After a fault on the card, every later CUDA call of the process fails in the same way. So the first test
+ * case with such a fault caused it, and the later cases of the same program take its signature. */
 static gboolean follows_gpu_fault(const ListedFinding *entry, const ListedFinding *earlier)
 {
     return entry->test && earlier->test && !entry->test->is_program && !earlier->test->is_program &&

@@ -120,8 +120,9 @@ static char *make_test_signature(const Finding *finding, Category category, cons
 {
     if (!is_program || !finding->subject || category == CATEGORY_TIMEOUT)
         return triage_test_signature(category, test);
-    /* A program holds many checks, so its words say which failed. If they name their source file, its own
-     * name is left out, and it does not matter which tool ran it. */
+    /* A test program holds many checks, so its message identifies the check that failed. If the message
+     * names a source file, the program's name is left out, so that the signature does not depend on the
+     * tool that ran the program. */
     g_autofree char *stem = finding->file ? signature_file_stem(finding->file) : NULL;
     return signature_make(CATEGORY_NAMES[category], finding->subject, stem ? stem : test);
 }
@@ -133,7 +134,8 @@ static char *make_signature(const Finding *finding, Category category, const cha
     g_autofree char *file_stem = signature_file(finding);
     g_autofree char *subject =
         g_strconcat(finding->scope ? finding->scope : "", finding->scope ? "::" : "", finding->subject, NULL);
-    /* A program's name depends on the tool that ran it, and a test case's does not. */
+    /* A test case's name may go into the signature. A program's name may not, because it depends on the
+     * tool that ran the program. */
     gboolean by_test = !file_stem && finding->rule->per == PER_PLACE && !is_program;
     return signature_make(finding->kind, subject, by_test ? test : file_stem);
 }
@@ -161,11 +163,12 @@ Failure *finding_to_failure(const Finding *finding, const char *test, gboolean i
     if (test ? category_is_about_card(finding->keyword_category)
              : finding->keyword_category != CATEGORY_UNKNOWN)
         category = finding->keyword_category;
-    /* A test that misses a file or a server is no proof that the machine does. */
+    /* A test that cannot find a file or a server does not prove that the machine is at fault. */
     if (test && finding->rank == RANK_CLUE &&
         (category == CATEGORY_MISSING_DEPENDENCY || category == CATEGORY_INFRASTRUCTURE))
         category = CATEGORY_TEST_FAILURE;
-    /* The signature comes first: it must not depend on the axes, which a pasted log lacks. */
+    /* Make the signature before the lookup below: a signature must not depend on the axes, which a pasted
+     * log lacks. */
     char *signature = make_signature(finding, category, test, is_program);
     const char *hint = finding->rule->hint;
     if (finding->rule->lookup && finding->subject)

@@ -1,4 +1,4 @@
-/* A line that may turn out to be a failure. Findings are reference counted. */
+/* Defines a finding: a log line that may turn out to be a failure. Findings are reference counted. */
 #pragma once
 
 #include "matrix/triage/rules.h"
@@ -6,30 +6,30 @@
 
 typedef struct {
     Category category;
-    Category keyword_category; /* what its words suggest, where its rule does not know; else unknown */
+    Category keyword_category; /* the category that its keywords suggest, or CATEGORY_UNKNOWN */
     Rank rank;
     const Rule *rule;
     const char *kind;
     char *subject; /* what the fault is about: a header, symbol, flag or message; or NULL */
     char *scope;   /* the class or namespace of the subject, or NULL */
     gint64 line;
-    gint64 last_line; /* of its latest repeat */
+    gint64 last_line; /* the line of its latest repeat */
     char *text;
-    char *words; /* of a message that may run on, as far as it has been read; or NULL */
+    char *words; /* the text read so far of a message that may continue on later lines; or NULL */
     char *file;
     gint64 file_line;
     gboolean is_diagnostic;
-    gboolean in_prose;       /* in the prose of a bug report, and not in its log */
-    gboolean is_warning;     /* it says itself that it is not the end */
-    gboolean is_recoverable; /* a program that goes on after it has got past it */
-    gboolean only_leads_in;  /* to a message on the next lines */
+    gboolean in_prose;       /* it is in the prose of a bug report, not in the quoted log */
+    gboolean is_warning;     /* its own wording says that it is not fatal */
+    gboolean is_recoverable; /* if more output follows, the program has recovered from it */
+    gboolean only_leads_in;  /* it only introduces a message on the next lines */
     gboolean wants_card;     /* it may only follow from a warning about the card */
     gboolean is_amended;
     gboolean is_confirmed; /* a wrapper followed it, so the build did not get past it */
     Tolerance tolerance;
 } Finding;
 
-/* Takes the text. */
+/* Takes ownership of the text. */
 Finding *finding_new(const Rule *rule, gint64 line, char *text);
 Finding *finding_ref(Finding *finding);
 void finding_unref(Finding *finding);
@@ -37,15 +37,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_unref)
 
 /* Takes the subject, scope and file from the groups of the rule's match. */
 void finding_take_groups(Finding *finding, const Matcher *matcher);
-/* Adds the groups of a later line's match, and goes by its rule from now on if that has a category. */
+/* Adds the groups of a later line's match to the finding. If `rule` has a category, it becomes the
+ * finding's rule. */
 void finding_amend(Finding *finding, const Rule *rule, const Matcher *matcher);
-/* Whether its rule or its words give it a category. */
+/* Whether the finding's rule or its keywords give it a category. */
 gboolean finding_is_known(const Finding *finding);
-/* Whether they would get the same signature outside a test. */
+/* Whether the two findings would get the same signature outside a test. */
 gboolean finding_repeats(const Finding *a, const Finding *b);
 
-/* What a test's own words say of the card can be believed. A file or a server that it misses may be its bug.
- */
+/* In a test's output, only keywords about the card are trusted. A missing file or server may be the test's
+ * own bug. */
 gboolean category_is_about_card(Category keyword_category);
 
 /* `test` and `axes` may be NULL. */

@@ -3,19 +3,20 @@
 #include "matrix/model/each.h"
 #include "matrix/triage/follow_on_errors.h"
 
-/* Of each rank, so that a flood of lesser findings cannot crowd out a greater one. */
+/* The limit is for each rank, so that many minor findings cannot crowd out a more serious one. */
 #define MAX_FINDINGS 100
-/* Even with nothing else to blame, it is not why the log ended this much later. */
+/* An unconfirmed environment error more than this many lines before the end is not why the log ended, even
+ * if there is nothing else to blame. */
 #define ENVIRONMENT_ERROR_MAX_LINES 200
 
 struct FindingSet {
-    GPtrArray *findings; /* suspects and better, in the order of the log */
+    GPtrArray *findings; /* those of RANK_SUSPECT and above, in the order of the log */
     gboolean last_is_unchecked;
-    Finding *cascade_source; /* the error that this unit's later ones may follow from */
-    Finding *latest;         /* this unit's last diagnostic */
+    Finding *cascade_source; /* the error that later errors in this source file may follow from */
+    Finding *latest;         /* the last diagnostic in this source file */
     Finding *clue;
-    Finding *wrapper;   /* the first */
-    Category suggested; /* by the first wrapper that knows what kind of tool failed */
+    Finding *wrapper;   /* the first wrapper */
+    Category suggested; /* suggested by the first wrapper that knows what kind of tool failed */
     gboolean has_stated_failure;
     gboolean in_heading; /* the last wrapper prints its tool's output */
     gint64 last_wrapper_line;
@@ -98,7 +99,8 @@ static void add_wrapper(FindingSet *set, Finding *wrapper)
     finding_set_end_unit(set);
 }
 
-/* A log's words count for more than prose, an error for more than a warning, and then what says most. */
+/* A line of the log outweighs prose. Next, an error outweighs a warning. Last, a more specific clue
+ * outweighs a vague one. */
 static int weight(const Finding *clue)
 {
     gboolean is_shaped = !clue->rule->vague;
@@ -106,7 +108,8 @@ static int weight(const Finding *clue)
            finding_is_known(clue);
 }
 
-/* A later clue is the better one, unless the earlier is near and says more, or they are one message. */
+/* A later clue replaces the held clue, unless the held clue has more weight and is near (or the later clue
+ * is prose), or the two are lines of one message. */
 static void add_clue(FindingSet *set, Finding *clue)
 {
     const Finding *held = set->clue;
@@ -119,7 +122,7 @@ static void add_clue(FindingSet *set, Finding *clue)
     hold(&set->clue, clue);
 }
 
-/* Whether an error has come since the clue, and before the one that is being added. */
+/* Whether an error came after the clue, and before the finding that is being added. */
 static gboolean has_later_error(const FindingSet *set, const Finding *clue)
 {
     const Finding *last = last_finding(set);
@@ -240,7 +243,7 @@ gboolean finding_set_has_wrapper(const FindingSet *set)
     return set->wrapper != NULL;
 }
 
-/* Only the findings of the highest standing are reported. */
+/* Only the findings with the highest priority are reported. */
 typedef enum {
     PRIORITY_PROSE,
     PRIORITY_PROSE_CAUSE,
@@ -261,7 +264,8 @@ static FindingPriority priority_of(const Finding *finding)
     return finding->rule->vague ? PRIORITY_VAGUE : PRIORITY_UNKNOWN;
 }
 
-/* An error that neither a rule nor its words explain goes by the tool that failed, or else by its shape. */
+/* If neither a rule nor keywords give an error a category, use the category of the tool that failed, or
+ * else the one that the error's rule suggests. */
 static void guess_category(const FindingSet *set, Finding *finding)
 {
     if (finding_is_known(finding))
@@ -278,7 +282,7 @@ GPtrArray *finding_set_finish(FindingSet *set, gboolean explained, gint64 last_l
         any_confirmed |= finding->is_confirmed && priority_of(finding) > PRIORITY_UNKNOWN;
     g_autoptr(GPtrArray) candidates = g_ptr_array_new();
     FindingPriority highest = explained ? PRIORITY_CAUSE : PRIORITY_PROSE;
-    /* A quoted log that failed speaks for itself, even if only through a clue. */
+    /* If the log failed and has a specific clue, ignore findings in prose. */
     if (!explained && set->wrapper && set->clue && !set->clue->rule->vague)
         highest = PRIORITY_VAGUE;
     EACH (Finding, finding, set->findings) {
@@ -316,7 +320,7 @@ const Finding *finding_set_fallback(FindingSet *set, gint64 last_line)
     gint64 end = set->given_up_at ? set->given_up_at : last_line;
     if (!clue || (end - clue->line > CLUE_LINES && (wrapper || !set->has_stated_failure)))
         return wrapper;
-    /* A wrapper that prints its tool's output is not explained by what came before it. */
+    /* A wrapper that prints its tool's output afterwards is not explained by a vague clue before it. */
     if (wrapper && wrapper->rule->prints && clue->line < wrapper->line && clue->rule->vague)
         return wrapper;
     if (wrapper && !finding_is_known(clue)) {

@@ -18,7 +18,8 @@ gboolean follows_compile_error(const Finding *cascade_source, const Finding *lat
            !g_strcmp0(finding->file, latest->file);
 }
 
-/* A broken connection is no reason to give up: it is what the others see when one process is killed. */
+/* Whether the finding is a program's own reason to exit. A broken connection is not: the other processes
+ * see that when one process is killed. */
 static gboolean gives_up(const Finding *finding)
 {
     return !finding->is_diagnostic && !finding->is_recoverable && !finding->in_prose &&
@@ -29,7 +30,7 @@ gboolean follows_program_exit(const Finding *last, const Finding *finding)
 {
     if (!last)
         return FALSE;
-    /* A bare "Killed" may be the launcher clearing up. */
+    /* A bare "Killed" may come from the launcher, which kills the remaining processes. */
     if (finding->rank == RANK_DECISIVE)
         return finding->rule->vague && gives_up(last) && finding->line - last->last_line <= TEARDOWN_LINES;
     return g_str_equal(finding->kind, "network") && g_str_equal(last->kind, "signal");

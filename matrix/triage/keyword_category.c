@@ -1,4 +1,5 @@
-/* Gives a category to an error that no rule knows, by what its words are about. */
+/* Gives a category to an error that no rule knows, from the keywords in its message. The rule files call
+ * these keywords topics. */
 #include "matrix/model/each.h"
 #include "matrix/triage/signature.h"
 #include "matrix/triage/triage_private.h"

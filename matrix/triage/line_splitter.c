@@ -40,7 +40,7 @@ static gboolean has_controls(const Line *line)
     return (found & 0x8080808080808080U) != 0;
 }
 
-/* NULs go with the other controls, so the ASCII in a UTF-16 file comes through. */
+/* NULs are dropped with the other control characters, so that ASCII text in a UTF-16 file stays readable. */
 static void drop_controls(Line *line)
 {
     char *to = line->text;
@@ -71,7 +71,7 @@ static void emit_line(LineSplitter *splitter)
     splitter->slots[splitter->filling].length = 0;
 }
 
-/* Takes bytes that hold no newline. */
+/* The bytes must hold no newline. */
 static void append(LineSplitter *splitter, const char *data, const char *end)
 {
     while (data < end) {

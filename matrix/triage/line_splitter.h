@@ -1,9 +1,10 @@
-/* Cuts a stream of bytes into lines, as a terminal would have shown them. */
+/* Splits a stream of bytes into lines, as a terminal would have shown them. */
 #pragma once
 
 #include <glib.h>
 
-/* A longer line comes in pieces, each with the line's number. So does one that carriage returns redraw. */
+/* A longer line is split into pieces, which all have the line's number. So is a line that carriage returns
+ * redraw. */
 #define LINE_MAX_BYTES 4096
 
 /* Never blank, with no colour or control character, and followed by a NUL. */
@@ -19,14 +20,14 @@ typedef void LineHandler(gpointer reader, const Line *line, const Line *previous
 typedef struct {
     LineHandler *handle;
     gpointer reader;
-    Line slots[2]; /* in turn, the line being filled and the one before */
+    Line slots[2]; /* the line being filled and the line before, which swap roles */
     guint filling;
     gint64 number;
 } LineSplitter;
 
 void line_splitter_init(LineSplitter *splitter, gint64 first_number, LineHandler *handle, gpointer reader);
 void line_splitter_feed(LineSplitter *splitter, const char *data, gsize length);
-/* Hands over what is left, and returns the last line of all. */
+/* Passes any unfinished line to the handler, and returns the last line of the stream. */
 const Line *line_splitter_finish(LineSplitter *splitter);
 
 /* Copies text with every kind of quote turned into ', and returns the new length, which is no greater. */

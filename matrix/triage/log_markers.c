@@ -66,7 +66,8 @@ gboolean log_marker_apply(Triage *triage, const Rule *rule, const ParsedLine *pa
         return TRUE;
     }
     g_autofree char *name = test_name(triage->matcher);
-    /* No line after a landmark adds to a finding before it, but make speaks after the compiler's count. */
+    /* A marker ends the last finding, so later lines cannot add to it. The compiler's count of errors is
+     * an exception, because make reports the failure after that count. */
     if (rule->action != ACTION_END_UNIT)
         g_clear_pointer(&triage->last, finding_unref);
 

@@ -9,7 +9,7 @@
 
 void parsed_line_init(ParsedLine *parsed, const Line *line, Matcher *matcher)
 {
-    /* Field by field, to leave the long body alone. */
+    /* Set the fields one by one, to avoid clearing the large `body`. */
     parsed->line = line;
     parsed->tag = -1;
     parsed->from = parsed->message = parsed->file = NULL;

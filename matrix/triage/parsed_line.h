@@ -1,4 +1,5 @@
-/* The structure of one line: what wrappers put before it, and the parts of the diagnostic that it may be. */
+/* Parses one log line into the prefixes that wrappers put before it and, if it is a diagnostic, the
+ * diagnostic's parts. */
 #pragma once
 
 #include "matrix/triage/line_splitter.h"
@@ -12,12 +13,12 @@ typedef struct {
     gsize indent; /* after the last prefix */
     gint64 tag;   /* the number of a prefix such as CTest's "12: ", or -1 */
 
-    /* Once it is known to be a diagnostic: */
+    /* Set by parsed_line_parse_diagnostic: */
     const char *from; /* the kind of tool; NULL for any other line */
     gboolean is_error;
     char *file;
     gint64 file_line;
-    const char *message; /* the end of the body */
+    const char *message; /* points into `body`, at the diagnostic's message */
 } ParsedLine;
 
 void parsed_line_init(ParsedLine *parsed, const Line *line, Matcher *matcher);

@@ -23,7 +23,7 @@ struct Matcher {
     GHashTable *limit_hits; /* Pattern -> how often it hit the limit; NULL until one has */
     const pcre2_code *code;
     const char *text;
-    int groups; /* with the whole match */
+    int groups; /* how many groups there are, counting the whole match */
 };
 
 Pattern *pattern_new(const char *source)
@@ -50,7 +50,7 @@ const char *pattern_source(const Pattern *pattern)
 static const pcre2_code *compile(Pattern *pattern)
 {
     if (g_once_init_enter(&pattern->compiled)) {
-        /* A log is bytes, so (*UTF) is refused: it would trust them to be well formed. */
+        /* A log can hold any bytes, so (*UTF) is refused: PCRE2 would assume that they are valid UTF-8. */
         pattern->code =
             pcre2_compile((PCRE2_SPTR)pattern->source, PCRE2_ZERO_TERMINATED,
                           PCRE2_DUPNAMES | PCRE2_NEVER_UTF, &pattern->problem, &pattern->problem_at, NULL);

@@ -1,5 +1,5 @@
-/* Every four bytes of the line are hashed into a table that holds each literal under four of its own, the
- * rarest. No step depends on the one before, which makes this quicker than an automaton. */
+/* Each literal is stored in a hash table under its rarest four bytes. The scan looks up every four bytes
+ * of the line. No lookup depends on the one before, which makes this faster than an automaton. */
 #include "matrix/triage/prefilter.h"
 
 #include "matrix/model/each.h"
@@ -15,14 +15,14 @@ typedef struct {
     char *text;
     gsize length;
     gsize anchor; /* where the four bytes start */
-    guint next;   /* with the same hash, counted from 1 */
+    guint next;   /* the next literal with the same hash, counted from 1 */
     PatternSet patterns;
 } Literal;
 
 struct Prefilter {
-    guint16 first[1 << HASH_BITS]; /* counted from 1 */
+    guint16 first[1 << HASH_BITS]; /* for each hash, its first literal, counted from 1 */
     GArray *literals;
-    GHashTable *numbers; /* a literal in lower case -> its place, counted from 1 */
+    GHashTable *numbers; /* a literal in lower case -> its position in `literals`, counted from 1 */
     PatternSet always;
 };
 
@@ -87,7 +87,7 @@ static gsize choose_anchor(const Prefilter *prefilter, const char *text)
     gsize best = 0;
     int lowest = G_MAXINT;
     for (gsize at = strlen(text) - LITERAL_MIN_LENGTH + 1; at-- > 0 && lowest > 0;) {
-        /* Where two words meet is rarer than any part of one. */
+        /* Four bytes that span two words are rarer than four bytes inside a word. */
         gboolean in_a_word = g_ascii_isalpha(text[at + 1]) && g_ascii_isalpha(text[at + 2]);
         int cost = 4 * literal_is_common(text + at, LITERAL_MIN_LENGTH) + 2 * in_a_word +
                    (prefilter->first[hash(text + at)] != 0);

@@ -1,4 +1,4 @@
-/* Says in one pass over a line which of many patterns could match it. For most lines that is none. */
+/* Finds, in one pass over a line, which of many patterns could match it. For most lines, none can. */
 #pragma once
 
 #include <glib.h>
@@ -20,7 +20,7 @@ typedef struct Prefilter Prefilter;
 Prefilter *prefilter_new(void);
 void prefilter_free(Prefilter *prefilter);
 
-/* Returns FALSE if the pattern needs no literal: then it is on every shortlist. */
+/* Returns FALSE if the pattern requires no literal. Such a pattern is a candidate for every line. */
 gboolean prefilter_add(Prefilter *prefilter, const char *pattern, guint number);
 /* Returns whether any literal is in the line. */
 gboolean prefilter_scan(const Prefilter *prefilter, const char *line, gsize length, PatternSet *candidates);

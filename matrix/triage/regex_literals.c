@@ -1,12 +1,12 @@
-/* A sequence needs all of its parts, so its most telling part will do. An alternation needs one branch, so it
- * takes the literals of every branch. */
+/* A match of a sequence holds all its parts, so the literals of the rarest part are enough. A match of an
+ * alternation holds only one branch, so the literals of every branch are needed. */
 #include "matrix/triage/regex_literals.h"
 
 #include "matrix/model/each.h"
 
 #include <string.h>
 
-/* Longer than this, a literal is rare enough, and it is better to have few. */
+/* A literal of this length is rare enough. Beyond it, fewer literals are better than longer ones. */
 #define RARE_LENGTH 12
 
 typedef struct {
@@ -41,7 +41,7 @@ static gsize score(const GPtrArray *literals)
     return (any_common ? 1 : shortest) * 64 - MIN(literals->len, 63);
 }
 
-/* Takes `rival`. */
+/* Takes ownership of `candidate`. */
 static void keep_better(GPtrArray **best, GPtrArray *candidate)
 {
     g_autoptr(GPtrArray) worse = candidate;
@@ -118,7 +118,8 @@ static char read_atom(RegexReader *reader, GPtrArray **inner)
             return 0;
         }
     }
-    /* The prefilter sees a line before its quotes are made alike. */
+    /* A quote cannot be part of a literal, because the prefilter sees a line before its quotes are turned
+     * into '. */
     return character == '\'' ? 0 : character;
 }
 

@@ -1,4 +1,4 @@
-/* The plain text without which a regular expression cannot match. */
+/* Extracts the literal text that every match of a regular expression must contain. */
 #pragma once
 
 #include <glib.h>
@@ -8,6 +8,7 @@
 /* Whether most build logs are full of these bytes. */
 gboolean literal_is_common(const char *text, gsize length);
 
-/* Strings of which every match holds at least one, in some letter case. NULL if the pattern has no such set,
- * or uses syntax that is not understood here. The caller frees the list. */
+/* Returns a list of strings such that every match contains at least one of them, ignoring case. Returns
+ * NULL if the pattern has no such list, or uses syntax that is not understood here. The caller frees the
+ * list. */
 GPtrArray *regex_literals_required(const char *pattern);

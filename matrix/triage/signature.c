@@ -5,7 +5,7 @@
 #define SIGNATURE_LENGTH 16
 #define DIGITS "0123456789"
 #define HEX_DIGITS DIGITS "abcdefABCDEF"
-/* A run of hex digits this long is a hash or an address, and no name. */
+/* A run of hex digits this long is a hash or an address, not a name. */
 #define MIN_HASH_LENGTH 8
 
 char *signature_make(const char *kind, const char *subject, const char *location)
@@ -62,7 +62,8 @@ static gboolean starts_number(const char *at)
     return g_ascii_isdigit(*at) || (is_special && !is_word(at[3]));
 }
 
-/* With its point, exponent and unit, which may stand apart: 1.5e-3, 0x7f00, 2,000, 20 MiB. */
+/* Skips a number with its point, exponent and unit. The unit may follow a space: 1.5e-3, 0x7f00, 2,000, 20
+ * MiB. */
 static const char *skip_number(const char *at)
 {
     while (is_word(*at) || (*at && strchr(".,:+-", *at) && g_ascii_isdigit(at[1])))

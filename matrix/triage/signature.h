@@ -1,9 +1,10 @@
-/* What stays the same each time a fault strikes. */
+/* Makes signatures: hashes that stay the same each time the same fault occurs. */
 #pragma once
 
 #include <glib.h>
 
-/* Sixteen hex digits. `subject` and `place` may be NULL. The caller frees what these return. */
+/* Returns sixteen hex digits. `subject` and `location` may be NULL. The caller frees what the functions
+ * here return. */
 char *signature_make(const char *kind, const char *subject, const char *location);
 /* A message without its directories, temporary names, addresses and numbers. */
 char *signature_scrub(const char *message);

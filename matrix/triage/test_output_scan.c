@@ -3,7 +3,7 @@
 #include "matrix/triage/line_splitter.h"
 #include "matrix/triage/triage.h"
 
-/* A recipe's pattern must not keep the job from seeing its deadline. */
+/* Limits backtracking, so that a recipe's pattern cannot keep the job from checking its deadline. */
 #define MATCH_LIMIT "(*LIMIT_MATCH=200000)"
 #define SANITIZER_PREFIX "========= "
 
@@ -38,9 +38,11 @@ struct TestOutputScan {
     GRegex *pass, *fail;
     GRegex *patterns[PATTERN_COUNT];
     gboolean some_ran;
-    GHashTable *locations; /* by the number of the line before */
-    Triage *sanitizer;     /* is fed its lines alone, and blank ones for the rest; NULL before the first */
-    gint64 sanitizer_line; /* the one that it is at */
+    /* Source locations, by the number of the log line before the one that names them. */
+    GHashTable *locations;
+    /* Gets compute-sanitizer's lines, and a blank line for each other line; NULL until the first. */
+    Triage *sanitizer;
+    gint64 sanitizer_line; /* the number of the line that `sanitizer` has reached */
     TestOutputFacts seen;
 };
 

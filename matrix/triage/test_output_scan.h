@@ -1,5 +1,6 @@
-/* Reads a test step's output for what its exit status does not tell: the recipe's `pass` and `fail` patterns,
- * a runner that ran nothing, and what compute-sanitizer says. Streams, like the triage. */
+/* Scans a test step's output for what the exit status does not tell: matches of the recipe's `pass` and
+ * `fail` patterns, a test runner that ran nothing, and compute-sanitizer's reports. Like triage, it reads
+ * a stream. */
 #pragma once
 
 #include "matrix/model/failure.h"
@@ -13,8 +14,8 @@ typedef struct {
 typedef struct {
     gboolean lacks_pass;  /* there is a pass pattern, and no line matched it */
     QuotedLine fail;      /* the first line that matched the fail pattern */
-    const char *too_slow; /* "pass" or "fail", if that pattern had to be given up */
-    QuotedLine no_tests;  /* a runner's word that nothing ran, unless another's says that something did */
+    const char *too_slow; /* "pass" or "fail", if that pattern hit the backtracking limit */
+    QuotedLine no_tests;  /* a test runner said that no test ran, and no line said that some did */
     QuotedLine sanitizer_broke;
 } TestOutputFacts;
 
@@ -26,11 +27,12 @@ void test_output_scan_free(TestOutputScan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestOutputScan, test_output_scan_free)
 
 void test_output_scan_feed(TestOutputScan *scan, const char *data, gsize length);
-/* Ends the output. The scrutiny owns the result. */
+/* Ends the output. The scan owns the result. */
 const TestOutputFacts *test_output_scan_finish(TestOutputScan *scan);
-/* The Failures in compute-sanitizer's own lines, which the caller owns. In the whole output they can look
- * like the chatter of a test that passed, since the program need not notice. Only once, after
- * test_output_scan_finish. */
+/* Returns the Failures in compute-sanitizer's own lines, which the caller owns. These lines are triaged
+ * separately: the program need not notice the error, so in the whole output they can look like the output
+ * of a test that passed. Call this only once, after test_output_scan_finish. */
 GPtrArray *test_output_scan_take_sanitizer_failures(TestOutputScan *scan);
-/* For a line on which compute-sanitizer reports an error: "main.cu:7", or NULL. */
+/* Returns the source location, such as "main.cu:7", of the error that compute-sanitizer reports on that
+ * log line; or NULL. */
 const char *test_output_scan_find_location(const TestOutputScan *scan, gint64 line);

@@ -4,13 +4,14 @@
 
 #include <string.h>
 
-/* Of tests that failed or are still running. Past it, tests are not told from the rest of the log. */
+/* The most tests that are tracked, counting failed and running tests. The output of further tests is
+ * treated like the rest of the log. */
 #define MAX_TESTS (2 * TRIAGE_MAX_FAILURES)
 
 struct TestTracker {
     GPtrArray *tests;
-    TrackedTest *program;   /* that is speaking, or NULL */
-    TrackedTest *lone_case; /* that is running outside any program, or NULL */
+    TrackedTest *program;   /* the program whose output is being read, or NULL */
+    TrackedTest *lone_case; /* the case that is running outside any program, or NULL */
 };
 
 static void test_free(TrackedTest *test)
@@ -48,7 +49,7 @@ static TrackedTest *find(const TestTracker *tracker, const char *name, gboolean 
     return NULL;
 }
 
-/* With its cases, if it is a program. */
+/* Removes the test and, if it is a program, its cases. */
 static void forget(TestTracker *tracker, TrackedTest *test)
 {
     for (guint i = tracker->tests->len; test->is_program && i-- > 0;)
@@ -173,7 +174,8 @@ void test_tracker_start(TestTracker *tracker, const char *name, gboolean is_prog
 void test_tracker_pass(TestTracker *tracker, const char *name, gboolean is_program)
 {
     TrackedTest *test = name ? find(tracker, name, is_program) : *running_case(tracker);
-    /* A runner tries a program again; a case of the same name is another run's, and excuses nothing. */
+    /* A program that passes after a failure was retried, so its failure is dropped. A case that passes
+     * under the name of a failed case belongs to another run, so that failure stays. */
     if (test && (is_program || !test->failed))
         forget(tracker, test);
     test_tracker_end(tracker, is_program);
@@ -197,7 +199,7 @@ void test_tracker_follow_tag(TestTracker *tracker, gint64 tag)
 
 gboolean test_tracker_drop_unfailed(TestTracker *tracker)
 {
-    /* Such words inside a failed case are the case's own output. */
+    /* Inside a failed case, such a line is only the case's own output. */
     TrackedTest *running = *running_case(tracker);
     if (running && running->failed)
         return FALSE;
@@ -211,7 +213,8 @@ gboolean test_tracker_drop_unfailed(TestTracker *tracker)
 
 void test_tracker_drop_since(TestTracker *tracker, gint64 line)
 {
-    /* A program comes before its cases, so forgetting it moves nothing that is still to be looked at. */
+    /* A program comes before its cases in the list, so removing it does not move the tests that the loop
+     * has yet to visit. */
     for (guint i = tracker->tests->len; i-- > 0;) {
         TrackedTest *test = tracker->tests->pdata[i];
         if (!test->best || test->best->line >= line)
@@ -219,7 +222,8 @@ void test_tracker_drop_since(TestTracker *tracker, gint64 line)
     }
 }
 
-/* The first of the highest rank. But a program's last words say more than its first. */
+/* The best finding is the first of the highest rank. But a vague finding gives way to a later specific
+ * finding, and a vague clue to any later clue. */
 static gboolean is_better(const Finding *finding, const Finding *best)
 {
     if (!best || finding->rank != best->rank)
@@ -242,7 +246,7 @@ gboolean test_tracker_add(TestTracker *tracker, Finding *finding)
     return TRUE;
 }
 
-/* A case that never got its verdict was cut short, by a crash or by the end of the log. */
+/* A case with no result line was cut short, by a crash or by the end of the log. */
 static gboolean has_failed(const TrackedTest *test, gboolean log_failed)
 {
     if (test->failed)

@@ -1,4 +1,5 @@
-/* By how much a result missed its tolerance. Test frameworks spread the numbers over several lines. */
+/* Reads by how much a test's result missed its tolerance. Test frameworks spread the numbers over several
+ * lines. */
 #pragma once
 
 #include "matrix/triage/pattern.h"
@@ -10,7 +11,7 @@ typedef struct {
     gboolean known[TOLERANCE_FIGURES];
 } Tolerance;
 
-/* Takes from the line those figures that are still unknown. */
+/* Reads from the line the figures that are still unknown. */
 void tolerance_read(Tolerance *tolerance, Matcher *matcher, const char *text, gsize length);
 /* FALSE unless the log gave both an error and its limit. */
 gboolean tolerance_get(const Tolerance *tolerance, double *observed, double *limit);

@@ -1,10 +1,11 @@
-/* Takes each line through the rules. A line that holds none of their literals costs one pass and no more. */
+/* Runs each line through the rules. A line that holds none of the rules' literals costs only the
+ * prefilter's pass. */
 #include "matrix/triage/failure_list.h"
 #include "matrix/triage/triage_private.h"
 
 #include <string.h>
 
-/* A line on its way through the built-in rules. */
+/* What the built-in rules need to know about the current line. */
 typedef struct {
     ParsedLine *parsed;
     const Line *previous;
@@ -20,7 +21,8 @@ static gboolean is_in_context(const Triage *triage, const Rule *rule, const Line
            (!rule_only_amends(rule) || emit_can_amend(triage, rule, input->parsed->line));
 }
 
-/* A bare "error:" may be a compiler's without its place, if a rule knows that very kind of fault. */
+/* A bare "error:" may be a compiler's error without a source location. It is accepted as one if the rule
+ * has a `kind` of its own. */
 static gboolean is_from(const Rule *rule, const ParsedLine *parsed)
 {
     return parsed->from &&
@@ -50,7 +52,7 @@ static void open_contexts(Triage *triage, const Rule *rule, const LineInput *inp
         triage->mark_line = input->parsed->line->number;
 }
 
-/* The first built-in rule from `first` up to `end` that matches, whose match the matcher then holds. */
+/* Returns the first built-in rule from `first` up to `end` that matches. The matcher then holds its match. */
 static const Rule *find_rule(Triage *triage, const LineInput *input, guint first, guint end)
 {
     const PatternSet *candidates = &input->candidates;
@@ -77,7 +79,8 @@ static void apply_built_in_rules(Triage *triage, const LineInput *input)
     parsed_line_parse_diagnostic(parsed, triage->matcher);
     if (parsed->file_line > 0)
         triage->opened = (LineContext){"excerpt", parsed->indent};
-    /* A test's verdict may go on to say why, and then counts only if that is more than the verdict says. */
+    /* A test's result line may also say why the test failed. That counts only if it is more specific than
+     * the result itself. */
     gboolean is_test_result = marker && marker->action == ACTION_FAIL_TEST;
     if (!parsed->from || parsed->is_error) {
         const Rule *rule = find_rule(triage, input, builtin->marker_count, builtin->rules->rules->len);
@@ -112,7 +115,7 @@ static const Rule *find_project_rule(Triage *triage, Action action, const Patter
     return NULL;
 }
 
-/* Returns whether the project has dealt with the line. */
+/* Returns whether one of the project's rules or ignore-patterns matched the line. */
 static gboolean apply_project_rules(Triage *triage, const PatternSet *candidates, const ParsedLine *parsed)
 {
     if (find_project_rule(triage, ACTION_IGNORE, candidates, parsed))
@@ -123,8 +126,9 @@ static gboolean apply_project_rules(Triage *triage, const PatternSet *candidates
     return rule != NULL;
 }
 
-/* Whether the line matters for what came before it, or is a shell's "+ command", which is too short for the
- * prefilter. */
+/* Whether the line must be parsed although the prefilter found nothing in it: an earlier line opened a
+ * context for it, it may hold tolerance figures, or it is a shell's "+ command", which is too short for
+ * the prefilter. */
 static gboolean needs_parsing(const Triage *triage, const Line *line)
 {
     const char *plus = memchr(line->text, '+', line->length);
@@ -132,7 +136,8 @@ static gboolean needs_parsing(const Triage *triage, const Line *line)
            (plus && plus[1] == ' ');
 }
 
-/* Whether all that the rules would make of the line is that the source which it quotes may follow. */
+/* Whether the line is an ordinary warning. Its only effect would be to note that a source excerpt may
+ * follow, so the rules can be skipped. */
 static gboolean is_plain_warning(Triage *triage, const Line *line, const PatternSet *candidates)
 {
     const BuiltinRules *builtin = triage->builtin;
@@ -215,7 +220,7 @@ void triage_feed(Triage *triage, const char *data, gsize length)
     line_splitter_feed(&triage->splitter, data, length);
 }
 
-/* A log with no word of failure may have ended well, whatever it said on the way. */
+/* A log that never says that it failed may have ended well, despite earlier errors. */
 static void drop_if_ended_well(Triage *triage, const Line *last)
 {
     g_auto(ParsedLine) parsed;

@@ -8,7 +8,7 @@
 #define TRIAGE_VERSION 3
 
 #define TRIAGE_MAX_FAILURES 500
-#define TRIAGE_MAX_PROJECT_RULES 512 /* with the ignore-patterns */
+#define TRIAGE_MAX_PROJECT_RULES 512 /* counting the ignore-patterns */
 #define TRIAGE_MAX_PATTERN_BYTES 1000
 
 /* A project's own rules and ignore-patterns, which come before the built-in ones. */
@@ -18,30 +18,31 @@ TriageRules *triage_rules_new(void);
 void triage_rules_free(TriageRules *rules);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TriageRules, triage_rules_free)
 
-/* Patterns are PCRE2. What the groups of a rule capture identifies the fault. `hint` may be NULL. */
+/* Patterns are PCRE2. The text that a rule's groups capture goes into the signature. `hint` may be NULL. */
 gboolean triage_rules_add(TriageRules *rules, const char *pattern, Category category, const char *hint,
                           GError **error);
 gboolean triage_rules_ignore(TriageRules *rules, const char *pattern, GError **error);
 
 typedef struct Triage Triage;
 
-/* `rules` and `axes` may be NULL, and must outlive it. The axes, where known, sharpen categories and hints.
- * The first line fed is numbered `first_line`. */
+/* `rules` and `axes` may be NULL, and must outlive the Triage. If given, the axes make categories and
+ * hints more precise. The first line fed is numbered `first_line`. */
 Triage *triage_new(const TriageRules *rules, const Axes *axes, gint64 first_line);
 void triage_free(Triage *triage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Triage, triage_free)
 
-/* Any bytes, cut anywhere. */
+/* The log may hold any bytes, and may be split anywhere. */
 void triage_feed(Triage *triage, const char *data, gsize length);
 
-/* Ends the log and returns its Failures, which the caller owns. Each failing test has its own, and two tests
- * share a signature when one fault of the card or the machine broke both. With `known_to_have_failed` the
- * list is never empty: where nothing is recognised, it holds the most telling line as `unknown`. */
+/* Ends the log and returns its Failures, which the caller owns. Each failing test has its own failure, and
+ * two tests share a signature when one fault of the card or the machine broke both. With
+ * `known_to_have_failed` the list is never empty: if nothing is recognised, it holds the most informative
+ * line as `unknown`. */
 GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed);
 
-/* A failure that the runner saw for itself (out-of-memory, timeout, wrong-target, ...), and wrote to the log
- * as `text` at `line`. Its signature comes from the category, the subject and the file's name. `file` may be
- * NULL. */
+/* Makes a failure that the runner detected itself (out-of-memory, timeout, wrong-target, ...), and wrote
+ * to the log as `text` at `line`. Its signature comes from the category, the subject and the file's name.
+ * `file` may be NULL. */
 Failure *triage_runner_failure(Category category, const char *subject, const char *file, const char *text,
                                gint64 line);
 

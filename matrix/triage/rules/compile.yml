@@ -1,5 +1,5 @@
-# What compilers say of source code. gcc, clang, nvcc's front end and MSVC word one fault four ways, and one
-# rule takes all four so that they share a signature.
+# Compiler errors in source code. gcc, clang, nvcc's front end and MSVC word the same fault in four ways. One
+# rule matches all four, so that they share a signature.
 
 - from: compiler
   match:
@@ -170,7 +170,7 @@
   kind: no-operator
   per: file
   vague: true
-# A header of the host compiler serves every type, so there the type tells the faults apart.
+# A host compiler's header is used with many types, so for an error there the type identifies the fault.
 - from: compiler
   file: '{host-header}'
   match: '(?:incomplete type|implicit instantiation of undefined template) "(?<name>[^"]+)"'

@@ -37,7 +37,7 @@
     - '^(?<words>CUDA)(?: Toolkit| version)? (?:>=? ?)?[\d.]+\+? (?:or \w+ )?is required|requires (?<words>CUDA) (?:>=? ?)?[\d.]+'
   category: toolchain-mismatch
   hint: The project asks for another CUDA version. Leave this one out of the matrix
-# CMake prints this for a probe too, and then goes on.
+# CMake prints this for an optional check too, and then goes on.
 - match: '^-- +(?:No package "(?<words>[^"]+)" found|Package "(?<words>[^"]+)"(?:, required by .*,)? not found)'
   category: missing-dependency
   kind: package
@@ -80,7 +80,7 @@
   cascade: drowns
   opens: conflict
   hint: No versions of the packages fit together. The next lines say which conflict; loosen a pin, or choose another CUDA version
-# The first package that the solver goes on to name tells one conflict from another.
+# The first package that the solver names afterwards identifies the conflict.
 - after: conflict
   match:
     - '^(?:(?:\xe2..)+ ?|- )(?:package |nothing provides (?:requested )?)?(?!Because |.*(?:can be installed|is installable|with the potential))(?<words>{package})|^Package (?<words>{package}) conflicts'

@@ -1,4 +1,4 @@
-# What is left: errors known only by their shape, and last, any line that speaks of trouble.
+# The last rules to be tried: errors known only by their format, and then any line that mentions trouble.
 
 - {from: linker, match: '^(?<message>.+)', category: link-error, vague: true}
 - {match: '^nvcc fatal *: (?<message>.+)', category: unsupported-compiler-flag, by-topic: true}
@@ -7,7 +7,7 @@
 - {match: '^--> (?<file>\S+?):\d+:\d+$', amends: undeclared}
 - {match: '^--> (?<file>\S+?):\d+:\d+$', amends: compile-error}
 
-# A container that does not start is the machine's fault, though a later line may say which.
+# A container that does not start is the machine's fault, and a later line may say which fault.
 - match: 'Error response from daemon|OCI runtime \w+ failed|nvidia-container-cli: (?:\w+ )?error'
   category: infrastructure
   kind: container
@@ -36,7 +36,7 @@
 - {after: panic, match: '^(?<message>.+)', suggests: test-failure, rank: suspect, opens: message}
 - {match: '^thread ".*panicked at \S+:$', rank: clue, vague: true, opens: panic}
 
-# Bazel's own errors name a place in a build script, or come from its fail().
+# Bazel's own errors name a line of a build script, or come from its fail().
 - match: '^(?:ERROR: )?(?<file>\S+(?:\.bzl|\.bazel|/BUILD|/WORKSPACE)):\d+:\d+: (?!Traceback|in <|in \w+$)(?<message>.+)|^Error in \w+: (?<message>.+)'
   category: compile-error
   by-topic: true
@@ -71,7 +71,7 @@
 - {match: ':\d+: error: (?<message>\(-\d+.*)', suggests: test-failure, rank: suspect}
 - {after: message, indented: true, match: '', does: read-on, opens: message}
 - {match: '(?:^|[ \[])FATAL(?: ERROR)?[:\]] *(?<message>.+)|^Fatal error: (?<message>.+)', suggests: test-failure, rank: suspect}
-# An assertion macro of the project's own gives its name and its place.
+# A project's own assertion macro prints its name and its source location.
 - match: '^\W*(?:\S+:\d+: )?(?<message>[A-Z_]*ASSERT[A-Z_]*(?:\(.*\) failed| FAILED|:? \S+:\d+).*)'
   category: test-failure
   rank: suspect

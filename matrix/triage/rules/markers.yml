@@ -1,4 +1,4 @@
-# Lines that give a log its shape: where tests start and end, and where a build got past its errors.
+# Markers: the lines where tests start and end, and where a build recovered from its errors.
 
 # pytest's sections. A failure's section lists source code, which is indented, and then the E lines.
 - {match: '^={3,} (?:FAILURES|ERRORS) ={3,}', does: end-test, section: pytest-failures}
@@ -26,7 +26,7 @@
   does: fail-test
   category: test-failure
 - {match: '^(?<source>\S+?\.py)::(?<node>.+?) Fatal Python error', does: fail-test, category: test-failure}
-# With -s, a test's verdict comes after what it printed.
+# With -s, a test's result comes after what it printed.
 - {match: '^PASSED(?: +\[ *\d+%\])?$', does: move-on}
 - {match: ['^(?:XFAIL|XPASS|SKIPPED|PASSED|RERUN)\b', '\.py::.* (?:XFAIL|XPASS|SKIPPED|PASSED|RERUN)\b'], does: ignore}
 
@@ -44,7 +44,7 @@
 - {match: '\[ +(?: OK \]|SKIPPED \]) (?<test>[^\s,]+)', does: pass-test}
 - {match: '\[ +FAILED +\] (?!\d+ test|\w+: \d+ test)(?<test>[^\s,]+)', does: fail-test, category: test-failure}
 
-# CTest. A failed program's output comes after its verdict, or with -V before it, behind the test's number.
+# CTest. A failed program's output comes after its result, or with -V before it, behind the test's number.
 - {match: '^Start +(?<tag>\d+): (?<test>.+)', does: start-test, program: true, section: none}
 - {match: 'Test +#\d+: (?<test>.+?) \.* *(?:Passed|\*\*\*Skipped|\*\*\*Not Run \(Disabled\)) +[\d.]+ sec', does: pass-test, program: true, section: none}
 - match: ['Test +#\d+: (?<test>.+?) \.*\*\*\*Timeout', '^\d+ - (?<test>.+) \(Timeout\)']
@@ -117,7 +117,7 @@
 - {match: '\] Error \d+ \(ignored\)', does: forgive, since: nearby}
 - {match: '^\+ (?:true|:)$', does: forgive, since: command}
 
-# What failed while CMake configured, and did not stop it, was a probe.
+# An error that did not stop CMake from configuring came from an optional check.
 - {match: '^-- The \w+ compiler identification is (?!unknown)', does: move-on, marks: true}
 - {after: package-probe, match: '^-- (?! |Configuring incomplete)', does: move-on}
 - {match: '^-- Build files have been written', does: forgive, since: mark}

@@ -1,5 +1,5 @@
-# The CUDA runtime, the driver and compute-sanitizer. Programs wrap these words in their own, so no rule here
-# minds what stands around them.
+# The CUDA runtime, the driver and compute-sanitizer. Programs put these messages inside their own, so the
+# rules here ignore the text around them.
 
 - match: 'no kernel image is available|cudaErrorNoKernelImageForDevice|CUDA_ERROR_NO_BINARY_FOR_GPU|invalid device function|cudaErrorInvalidDeviceFunction|device kernel image is invalid|CUDA_ERROR_INVALID_IMAGE|cudaErrorInvalidKernelImage|named symbol not found'
   category: no-kernel-image

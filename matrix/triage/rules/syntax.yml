@@ -1,4 +1,4 @@
-# The shapes of lines, whatever they say. In every pattern of this folder, " stands for any quote, a list for
+# The formats of lines, whatever they say. In every pattern of this folder, " stands for any quote, a list for
 # the alternation of its items, and {name} for one of these terms.
 terms:
   path: '(?<![^\s"(\[>])(?:[A-Za-z]:[\\/][^:"*?<>|]*?|[^\s:"(\[]+)'
@@ -36,11 +36,11 @@ prefix: >-
   | E(?:\s+|$)
   )
 
-# Every diagnostic has this, and it is quicker to look for than their shapes.
+# Every diagnostic has this, and it is quicker to look for than each format.
 severity: '(?i:error|fatal|warning|note|remark|info|help|message)(?:\[\w+\]| #?[A-Z]*\d+(?:-D)?)? *:|internal compiler|sorry, '
 
-# The start of the line that floods logs. Nothing is looked for in it but landmarks and the words for an error,
-# which the output of a parallel compile may have left there.
+# The start of an ordinary warning, of which a log can have very many. Such a line is searched only for markers
+# and for the word "error", which the output of a parallel compile may have mixed into it.
 plain-warning: '^[\w./+-]+\.[A-Za-z+]+(?:\(\d+\)|(?::\d+){1,2}): (?:warning|note)(?: #\d+(?:-D)?)?: '
 
 # The message starts where the match ends. A diagnostic that captures `remark` is no error.
@@ -75,7 +75,7 @@ diagnostics:
   - from: other
     match: '^(?:[\w./+-]+: )?(?:error: |fatal: |(?<remark>warning|note|help): )'
 
-# Source code and commands, which only quote what they seem to say.
+# Source code and commands. They may contain the words of an error, but report none.
 noise:
   - '^(?:\[\d+/\d+\] )?(?:ccache )?(?:\S*/)?{compiler} +-\S+ (?!.*(?:: error|: fatal| fatal  ))'
   - '^\[ *\d+(?:%|/\d+)\] (?:Building|Linking|Compiling) [^:]*$'
@@ -85,7 +85,7 @@ noise:
   - '^assert [a-z_].*, f?".*"$'
   - '^(?:export )?[A-Z_]+=|^-- (?:Could NOT find|Looking for|Performing Test|Check|Detecting)|^checking '
 
-# Words by which a line that names a fault says that it is not the end.
+# Words that show that the fault in a line is not fatal.
 hedge: >-
   ^(?!(?:{exception}):|.*Retry\(total=0|.*NCCL WARN|FAILED |.*Assertion|=====+ \w+: Race)(?:.{0,60}?(?:\b(?:WARN(?:ING)?|INFO|DEBUG|NOTE)\b|[Ww]arning:|^\[(?i:warn|debug)|^ERROR +\S+:\S+\.py:\d+ |^(?:::|##\[)warning|\b[WI]\d{4}\b|^W:|\[W[:\d ]|^[WI] \w+/|: [WI] \w+/)|\S.*\.py:\d+: \w*Warning: |.*(?i:\bretrying\b|will retry|trying again|fall(?:ing|s)? ?back|as expected|\bexpected (?:error|failure)|\(expected|\bignor(?:ed|ing)\b|\bskipp(?:ed|ing)\b|\bcontinuing\b|\boptional\b|non-?fatal|\bdisabling\b|will (?:not be used|be disabled)|\bnot an error|\bharmless\b|using (?:the )?cpu))
 
@@ -94,7 +94,7 @@ prose:
   - '^(?:.*[ (])?(?:I|You|[Mm]y|[Ww]e|[Aa]nyone|[Tt]hanks)(?:"\w+)? [a-z]+ \w'
   - '^(?:#{1,4} |\*\*|- \[[ x]\]|(?:Title|Subject): )|\w \w+ \w+ ?\?$|\w:?\*\*$'
 
-# A build script says why it stopped in words of its own. Their topic gives such a line its category.
+# A build script says in its own words why it stopped. These keywords give such a line its category.
 topics:
   - category: no-kernel-image
     match: '(?i)(?:not|n.t) (?:been )?(?:compiled|built?) (?:for|with) .{0,30}(?:\barch|compute[ _]cap|\bsm_?\d\d|this (?:gpu|device|card))|(?:compiled|built) for .*(?:\bsm_?\d|compute[ _]cap|architecture).* (?:but|while|running on|incompatible)|mismatch of arch|arch\w* mismatch|no (?:\w+ )?(?:kernels?|device code|cubin|binary) .{0,30}(?:for|with) .{0,20}(?:gpu|device|\barch|\bsm_?\d)'

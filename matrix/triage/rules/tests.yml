@@ -52,5 +52,5 @@
   rank: suspect
   per: file
 - {within: pytest-failures, match: '^(?:assert|Failed:|fixture) (?<message>.*)', category: test-failure, rank: suspect}
-# Without its section, pytest's assertion is told from source code by its values.
+# Outside its section, pytest's assertion can be told from source code only by the values in it.
 - {match: '^assert (?<message>(?:\(*-?\d|False\b|None\b|\[-?\d|(?:tensor|array)\(\[?-?\d).*)', category: test-failure, rank: suspect}

@@ -173,7 +173,7 @@
   per: file
   cascade: drowns
   hint: *crash
-# A bare signal is the compiler's if an object file was being made.
+# A bare signal means that the compiler died, if an object file was being built.
 - match: '^(?:\S+: line \d+: +\d+ )?(?:Segmentation fault|Aborted|Illegal instruction|Bus error|Floating point exception)(?:$|  | \(core)'
   within: object-output
   category: compiler-crash
