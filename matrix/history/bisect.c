@@ -6,8 +6,8 @@ const char *const BISECT_MARK_NAMES[] = {"untried", "good", "bad", "skipped", NU
 const char *const BISECT_STATE_NAMES[] = {"running",      "found",     "fails-throughout",
                                           "inconclusive", "cancelled", NULL};
 
-/* The middle of the longest stretch of untried ones strictly between the two, or -1. Commits that cannot be
- * built come in runs, so the neighbour of a skipped one is the worst choice. */
+/* Returns the middle of the longest run of untried candidates strictly between `low` and `high`, or -1.
+ * Commits that cannot be built come in runs, so the neighbour of a skipped commit is the worst choice. */
 static int middle_between(const BisectMark *marks, int low, int high)
 {
     int middle = -1, longest = 0;

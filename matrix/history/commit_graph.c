@@ -39,8 +39,8 @@ static char *first_unseen_parent(const CommitGraph *graph, const char *commit, G
     return NULL;
 }
 
-/* Depth first, with the line as the stack. If the goal is out of reach, the line is left as it was, and
- * `seen` holds every ancestor of its end. */
+/* A depth-first search that uses the chain as its stack. If the goal cannot be reached, the chain is left
+ * unchanged, and `seen` holds every ancestor of the chain's last commit. */
 static gboolean extend_to(const CommitGraph *graph, GPtrArray *chain, const char *goal, GHashTable *seen)
 {
     for (guint start = chain->len; !g_str_equal(last_of(chain), goal);) {
@@ -67,7 +67,8 @@ GPtrArray *commit_graph_chain(const CommitGraph *graph, const char *tip, const G
 {
     GPtrArray *chain = g_ptr_array_new();
     g_ptr_array_add(chain, (char *)tip);
-    /* A search that fails has seen all that is left, which spares most others that would. */
+    /* A failed search has seen every commit that can still be reached. That set lets us skip most other
+     * searches that would fail. */
     g_autoptr(GHashTable) reachable = NULL;
     g_autoptr(GHashTable) passed = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const char, waypoint, waypoints) {

@@ -9,7 +9,7 @@ typedef struct {
     const GPtrArray *cells;
     ResultSummary *summary;
     GPtrArray *causes;
-    GHashTable *indexes; /* of the cells in the list, by id */
+    GHashTable *indexes; /* cell id -> index in `cells` */
 } ComparedBuild;
 
 static ComparedBuild side_of(const GPtrArray *cells)
@@ -54,8 +54,8 @@ static gboolean has_secondary(const ComparedBuild *side, const char *signature)
     return FALSE;
 }
 
-/* Divides the cells of one side's cause into those that it spared on the other side, and the rest. A new test
- * that fails breaks its step, but one that is gone mends nothing. */
+/* Splits the cells of a cause in one build into those that passed in the other build, and the rest. A new
+ * test that fails counts as a new failure, but a failing test that was removed does not count as a fix. */
 static void split_cells(const Cause *cause, const ComparedBuild *side, const ComparedBuild *other,
                         gboolean finding_fixes, GArray *passing, GArray *rest)
 {
@@ -130,7 +130,7 @@ json_t *comparison_to_json(const Comparison *comparison)
     return json;
 }
 
-/* An axis that differs outweighs any number of places along one. */
+/* One more differing axis outweighs any number of steps along an axis. */
 static gint64 distance_between(const Axes *a, const Axes *b, const Selector *values)
 {
     gint64 distance = 0;

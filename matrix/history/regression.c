@@ -2,20 +2,20 @@
 
 const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", NULL};
 
-/* One combination of the matrix, as the replay goes. */
+/* The state of one combination of the matrix during the replay. */
 typedef struct {
-    Transition transition; /* `first_bad` is the first strike since `last_good` */
-    CellRef latest;        /* the last of the branch's own builds that struck or spared it */
+    Transition transition; /* `first_bad` is the first failure since `last_good` */
+    CellRef latest;        /* its last result, failed or passed, in the branch's own builds */
     gboolean regressed;    /* it keeps the episode open */
 } CellTrack;
 
 typedef struct {
     const FailureKey *failure_key;
-    GHashTable *tracks; /* by key */
+    GHashTable *tracks; /* CellTrack, by the cell's key */
     GPtrArray *episodes;
     Episode *open; /* or NULL */
-    int regressed; /* tracks */
-    /* At the present point: */
+    int regressed; /* how many tracks are regressed */
+    /* What happened at the current timeline entry: */
     gboolean fixed, dropped;
 } Replay;
 
@@ -41,7 +41,8 @@ static void open_episode(Replay *replay, const TimelineEntry *entry)
     g_ptr_array_add(replay->episodes, replay->open);
 }
 
-/* The earliest strike counts, and for that the narrowest range. Points lie in one array, in their order. */
+/* Keeps the transitions with the earliest failure and, among those, the narrowest range. Timeline entries
+ * lie in one array in their order, so their addresses can be compared. */
 static void consider_transition(Episode *episode, const Transition *transition)
 {
     if (episode->transitions->len > 0) {
@@ -57,7 +58,8 @@ static void consider_transition(Episode *episode, const Transition *transition)
     g_array_append_val(episode->transitions, *transition);
 }
 
-/* Behind another failure it opens nothing, since it may only follow from that one, but it dates the fall. */
+/* A secondary failure opens no episode, because it may only follow from the cell's first failure. It still
+ * sets `first_bad`. */
 static void note_failure(Replay *replay, CellTrack *track, CellRef cell_ref, FailureStatus status)
 {
     if (!track->transition.first_bad.entry)
@@ -125,7 +127,7 @@ static void visit_cell(Replay *replay, CellRef cell_ref)
         drop_track(replay, track);
 }
 
-/* After one of the branch's own builds, while an episode is open. */
+/* Called after each of the branch's own builds, while an episode is open. */
 static void update_episode(Replay *replay, const TimelineEntry *entry)
 {
     Episode *episode = replay->open;
@@ -139,7 +141,8 @@ static void update_episode(Replay *replay, const TimelineEntry *entry)
         if (track->latest.entry != entry || !track->transition.first_bad.entry)
             continue;
         episode->last_seen = entry;
-        /* A matrix that gains an axis has all new cells, and the fault is not over for that. */
+        /* When the matrix gains an axis, all its cells are new. That must not close an episode whose
+         * failure is still there. */
         if (replay->dropped)
             set_regressed(replay, track, TRUE);
     }
@@ -178,7 +181,7 @@ GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure
                      .episodes = g_ptr_array_new_with_free_func((GDestroyNotify)episode_free)};
     for (guint i = 0; i < timeline->entries->len; i++) {
         const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
-        /* Of a run of builds that prove the same, only the first and the last add anything. */
+        /* In a run of builds with the same results, only the first and the last add anything. */
         if (i == 0 || i + 1 == timeline->entries->len || !are_alike(entry - 1, entry) ||
             !are_alike(entry, entry + 1))
             visit_build(&replay, entry);

@@ -1,5 +1,5 @@
-/* When a fault broke a branch, and when that was over. It is worked out from the timeline afresh each time,
- * so the order in which builds finished cannot matter. */
+/* Works out when a failure broke a branch, and when it ended. The whole timeline is replayed each time, so
+ * the order in which builds finished cannot matter. */
 #pragma once
 
 #include "matrix/history/timeline.h"
@@ -15,27 +15,27 @@ extern const char *const REGRESSION_STATE_NAMES[];
 /* One cell of one build. */
 typedef struct {
     const TimelineEntry *entry; /* NULL for none */
-    int cell;                   /* its place in the picture */
+    int cell;                   /* the cell's index in the result summary */
 } CellRef;
 
-/* Where one combination went from good to bad. */
+/* The two builds between which one combination went from good to bad. */
 typedef struct {
     CellRef last_good, first_bad;
 } Transition;
 
-/* One time that a regression was open. It borrows from the timeline. */
+/* One period during which a regression was open. It borrows from the timeline. */
 typedef struct {
     RegressionState state;
-    GArray *transitions;            /* Fall: the earliest, which all lie between the same two builds */
-    const TimelineEntry *opened_by; /* the first and the last of the branch's own builds that failed so */
+    GArray *transitions;            /* Transition: the earliest, which all lie between the same two builds */
+    const TimelineEntry *opened_by; /* the first and the last of the branch's own builds with this failure */
     const TimelineEntry *last_seen;
     const TimelineEntry *closed_by; /* or NULL */
-    GArray *evidence;               /* Spot: each combination's latest word on the fault, while it was open */
+    GArray *evidence;               /* CellRef: each combination's latest result while the episode was open */
 } Episode;
 
-/* The Episodes of the fault, oldest first. Every point must have its picture.
+/* Returns the Episodes of the failure, oldest first. Every timeline entry must have its result summary.
  *
- * One opens when the fault strikes a cell, in one of the branch's own builds, that it last spared. It closes
- * when the branch's own builds have spared each such cell again. Other builds of the branch's commits only
- * say where the range lies. */
+ * An episode opens when, in one of the branch's own builds, the failure appears in a cell that passed the
+ * time before. The episode closes when each such cell has passed again in the branch's own builds. Other
+ * builds of the branch's commits only narrow the range of commits. */
 GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure_key);

@@ -1,20 +1,22 @@
-/* A picture is kept as the JSON that it is stored as: each list in it is an object used as a set. */
+/* In memory, a result summary stays in the JSON form in which it is stored. Each list in that JSON is an
+ * object that is used as a set. Stored data fixes the keys, so "unproven", "bearers" and "roster" differ
+ * from the names in CellSummary. */
 #include "matrix/history/result_summary.h"
 
 #include "matrix/model/each.h"
 
-/* One cell. The sets are borrowed from the picture's document, and may be NULL. */
+/* The results of one cell. The sets are borrowed from the summary's document, and may be NULL. */
 typedef struct {
     const char *key;
     CellState state;
-    const json_t *steps;        /* each step that it reached, with a Proof */
-    const json_t *signatures;   /* of its failures, each with a Role */
+    const json_t *steps;        /* each step that the cell reached, with a StepCoverage */
+    const json_t *signatures;   /* the signatures of its failures, each with a FailureRole */
     const json_t *not_passed;   /* tests that failed or were skipped */
-    const json_t *failed_tests; /* by signature: the tests that failed with it, as the reports name them */
+    const json_t *failed_tests; /* by signature: the tests that failed with it, named as in the reports */
     const json_t *passed_tests; /* by step: the tests that its reports list as passed */
 } CellSummary;
 
-/* What a step shows of the tests in it. Stored by number. */
+/* What a step's result says about the tests in the step. Stored by number. */
 typedef enum {
     COVERAGE_NONE,
     COVERAGE_PASSED,
@@ -23,7 +25,7 @@ typedef enum {
     COVERAGE_LISTED,     /* it passed, and the cell lists every test of its reports */
 } StepCoverage;
 
-/* What a signature is to a cell; the highest counts. Stored by number. */
+/* The role of a signature in a cell. If it has several, the highest counts. Stored by number. */
 typedef enum {
     ROLE_FLAKY,
     ROLE_SECONDARY,
@@ -32,7 +34,7 @@ typedef enum {
 
 struct ResultSummary {
     json_t *document;
-    GArray *cells;      /* Likeness */
+    GArray *cells;      /* CellSummary */
     GHashTable *by_key; /* index + 1 */
 };
 
@@ -62,7 +64,8 @@ static StepCoverage coverage_of(const Outcome *outcome, const Step *step)
     return outcome_only_assertions_failed(outcome, step->name) ? COVERAGE_ASSERTIONS : COVERAGE_NONE;
 }
 
-/* Cells mostly pass the same tests, so each set of names is kept once. Takes over the set. */
+/* Returns the index of the set in `test_sets`, and adds the set if it is new. Most cells pass the same
+ * tests, so each set of names is stored once. Takes ownership of the set. */
 static json_int_t intern_test_set(json_t *test_sets, json_t *passed_tests)
 {
     size_t at = 0;
@@ -101,7 +104,7 @@ static json_t *summarize_cell(const Cell *cell, json_t *test_sets)
             json_object_set_new(not_passed, test->name, json_true());
         else if (coverage == COVERAGE_REPORTED || coverage == COVERAGE_LISTED)
             add_to_set(passed_tests, test->step, test->name);
-        /* The test that stands for a whole step is in no report. */
+        /* A step without reports is recorded as one test with the step's name. No report lists that test. */
         if (state == TEST_FAILED && test->signature && !g_str_equal(test->name, test->step))
             add_to_set(failed_tests, test->signature, test->name);
     }

@@ -5,7 +5,7 @@
 const char *const SUPPORT_NAMES[] = {
     "unknown", "unsupported", "no-device-code", "link-checked", "compiled", "ran-jit", "ran", "failed", NULL};
 
-/* Those that make a row of the table come first. */
+/* The axes that make up a row of the table come first. */
 static const char *const AXES[] = {AXIS_CUDA, AXIS_COMPILER, AXIS_CPU, AXIS_SM};
 #define ROW_AXES 3
 
@@ -25,7 +25,8 @@ static SupportStatus status_of(CellState state, Evidence evidence)
 }
 G_STATIC_ASSERT(SUPPORT_NO_DEVICE_CODE + EVIDENCE_RAN == SUPPORT_RAN);
 
-/* One that builds singly is cleared of a fat cell's failure only if another was found guilty of it. */
+/* If a fat cell failed, an architecture that builds singly counts as passed only if another architecture
+ * failed singly. */
 static SupportStatus status_for(const Outcome *outcome, const char *sm)
 {
     const ArchOutcome *own = NULL;
@@ -60,7 +61,8 @@ static void add_entries(GPtrArray *entries, const Cell *cell)
     for (GStrv sm = architectures; *sm; sm++) {
         SupportEntry *entry = g_new(SupportEntry, 1);
         *entry = (SupportEntry){axes_new(), status_for(&cell->outcome, *sm), cell};
-        /* A fat cell is unsupported for any one of its architectures, which says nothing of the others. */
+        /* One unsupported architecture makes a fat cell unsupported, so the state says nothing about each
+         * architecture. */
         if (entry->status == SUPPORT_UNSUPPORTED && architectures[1])
             entry->status = SUPPORT_UNKNOWN;
         for (gsize i = 0; i < ROW_AXES; i++)

@@ -1,9 +1,9 @@
-/* How far a project is known to work with each toolkit, compiler, CPU and sm. */
+/* Builds the support table: how far a project is known to work with each toolkit, compiler, CPU and sm. */
 #pragma once
 
 #include "matrix/model/cell.h"
 
-/* Where several cells speak of one combination, the one that comes last here counts. */
+/* If several cells cover one combination, the status that comes last in this list counts. */
 typedef enum {
     SUPPORT_UNKNOWN,
     SUPPORT_UNSUPPORTED,
@@ -20,10 +20,10 @@ extern const char *const SUPPORT_NAMES[];
 typedef struct {
     Axes *axes; /* the four built-in ones, with a single sm */
     SupportStatus status;
-    const Cell *cell; /* that shows it */
+    const Cell *cell; /* the cell that gave the status */
 } SupportEntry;
 
-/* The SupportEntries of these Cells, from which they borrow, sorted by their axes. */
+/* Returns the SupportEntries of these Cells, sorted by their axes. The entries borrow from the cells. */
 GPtrArray *support_table_entries(const GPtrArray *cells);
 
 /* A table with a column for each sm. Entries whose cell's build is not in `current`, a set of gint64 ids, are

@@ -17,7 +17,8 @@ void timeline_free(Timeline *timeline)
     g_free(timeline);
 }
 
-/* Newest first. With no ref, those of every branch. */
+/* Returns the ref's records up to `last_build`, newest first. If `ref` is NULL, returns the records of
+ * every branch. */
 static GPtrArray *records_of(const GPtrArray *records, const char *ref, gint64 last_build)
 {
     GPtrArray *chosen = g_ptr_array_new();
@@ -38,7 +39,7 @@ static GPtrArray *chain_through(const CommitGraph *graph, const char *tip, const
     return commit_graph_chain(graph, tip, commits);
 }
 
-/* Each commit's place in the line, plus 1. */
+/* Maps each commit to its index in the list, plus 1. */
 static GHashTable *depths_in(const GPtrArray *line)
 {
     GHashTable *depths = g_hash_table_new(g_str_hash, g_str_equal);
@@ -47,8 +48,9 @@ static GHashTable *depths_in(const GPtrArray *line)
     return depths;
 }
 
-/* The built commit that is nearest to where the ref was last seen. A later commit than the newest build's is
- * the tip if that build was announced late, but not if a force-push went back. */
+/* Returns the built commit that is nearest to where the ref was last seen. That can be a later commit than
+ * the newest build's, if the newest build was announced late. After a force-push back to an older commit,
+ * the older commit is the tip. */
 static const char *find_tip(const CommitGraph *graph, const GPtrArray *own)
 {
     const char *head = NULL, *tip = NULL;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Where the other values lie, seen from the range that the chosen ones span. */
+/* Where the other values lie, relative to the range of the chosen values. */
 typedef struct {
     gboolean below;
     gboolean inside;
@@ -32,7 +32,7 @@ static Neighbours find_neighbours(const GPtrArray *chosen, const GPtrArray *othe
     return found;
 }
 
-/* Only versions have an order that means something: not "Debug", nor the fat build "80+86". */
+/* Only versions have a meaningful order. "Debug" and the fat build "80+86" do not. */
 static gboolean are_versions_of(const GPtrArray *values, const char *family)
 {
     EACH (const char, value, values)

@@ -1,4 +1,4 @@
-/* One commit across a matrix, and the verdict on it. */
+/* Defines a build, which is one commit across a matrix, and derives the build's state from its cells. */
 #pragma once
 
 #include "matrix/model/error.h"
@@ -44,8 +44,10 @@ Build *build_from_json(const json_t *json);
 gboolean build_state_is_final(BuildState state);
 ExitStatus build_exit_status(BuildState state);
 
-/* The state of a build, not cancelled, whose Cells have all ended. `require` is REQUIRE_NONE unless there are
- * GPU tests to run. Sets `reason`, which the caller frees, unless it passed. */
+/* Returns the state of a build that was not cancelled and whose Cells have all ended. `require` is
+ * REQUIRE_NONE unless there are GPU tests to run. Unless the build passed, sets `reason`, which the caller
+ * frees. */
 BuildState build_verdict(const GPtrArray *cells, Require require, char **reason);
-/* Why a build with its cells may be broken in more ways than its causes say, or NULL. The caller frees it. */
+/* Returns why the build may be broken in more ways than its causes show, or NULL. The build must have its
+ * cells loaded. The caller frees the text. */
 char *build_explain_gaps(const Build *build);

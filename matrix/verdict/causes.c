@@ -3,19 +3,20 @@
 #include "matrix/model/each.h"
 #include "matrix/verdict/failing_axes.h"
 
-/* A cell with its places: its own, then one for each architecture that it lists. */
+/* A cell, indexed for the search. `point` is the cell's own matrix point. One more point follows it for
+ * each architecture that the cell lists. */
 typedef struct {
     const Cell *cell;
     guint point;
-    GHashTable *signatures; /* of all its failures */
-    GHashTable *tests;      /* that failed */
+    GHashTable *signatures; /* the signatures of all its failures */
+    GHashTable *tests;      /* the names of its failed tests */
 } IndexedCell;
 
 /* A cause while its cells are being gathered. */
 typedef struct {
     Cause *cause;
     const char *step;
-    GPtrArray *failing; /* Witness */
+    GPtrArray *failing; /* IndexedCell */
 } CauseGroup;
 
 void cause_free(Cause *cause)
@@ -134,7 +135,8 @@ static void group_failures(GPtrArray *groups, GHashTable *by_signature, IndexedC
     }
 }
 
-/* For a cell that the cause did not strike: did it get far enough to show that? */
+/* Labels a cell that did not fail with this cause. The cell counts as passing only if it got far enough to
+ * show that. */
 static PointLabel label_other_cell(const CauseGroup *group, const IndexedCell *indexed)
 {
     const Outcome *outcome = &indexed->cell->outcome;
@@ -154,7 +156,8 @@ static PointLabel label_other_cell(const CauseGroup *group, const IndexedCell *i
     return POINT_NOT_REACHED;
 }
 
-/* Architectures that were built singly speak for themselves. Returns whether the cause struck any. */
+/* Labels each architecture that was built singly by its own result. Returns whether any of them failed
+ * with this cause. */
 static gboolean label_architectures(const CauseGroup *group, const IndexedCell *indexed, PointLabel *labels)
 {
     const Outcome *outcome = &indexed->cell->outcome;
@@ -212,7 +215,7 @@ GPtrArray *causes_find(const GPtrArray *cells)
         find_where(group, indexed_cells, points);
         g_ptr_array_add(causes, group->cause);
     }
-    /* The sort is stable, so causes of equal width stay in the order of their cells. */
+    /* The sort is stable, so causes with equally many cells stay in the order of their cells. */
     g_ptr_array_sort(causes, compare_cell_counts);
     return causes;
 }

@@ -1,4 +1,5 @@
-/* Groups a build's failures by signature, and finds where in the matrix each strikes. */
+/* Groups a build's failures by signature into causes, and finds which part of the matrix each cause
+ * affects. */
 #pragma once
 
 #include "matrix/model/cell.h"
@@ -11,8 +12,8 @@ typedef struct {
     char *file;
     char *test;
     GArray *cells;   /* gint64 ids */
-    gint64 line;     /* of `text`, in the log of the first of them */
-    Selector *where; /* no axes when all fail; NULL when nothing separates the failing from the passing */
+    gint64 line;     /* the line of `text`, in the log of the first of the cells */
+    Selector *where; /* has no axes if all cells fail; NULL if no axis separates failing from passing cells */
     char *summary;   /* `where` in words: "cuda >= 12.9" */
 } Cause;
 
@@ -20,5 +21,5 @@ void cause_free(Cause *cause);
 json_t *cause_to_json(const Cause *cause);
 Cause *cause_from_json(const json_t *json);
 
-/* The Causes of these Cells, the widest first. The caller owns the list. */
+/* Returns the Causes of these Cells, the one with the most cells first. The caller owns the list. */
 GPtrArray *causes_find(const GPtrArray *cells);

@@ -1,5 +1,6 @@
-/* On each axis, the struck places span a set of values. A spared place is shut out by any axis on which it
- * lies outside that span, so `where` is the cheapest set of axes that shuts out every spared place. */
+/* On each axis, the values of the failing points form a set, called the span. An axis excludes a passing
+ * point if the point's value lies outside the span. `where` is the cheapest set of axes that excludes
+ * every passing point. */
 #include "matrix/verdict/failing_axes.h"
 
 #include "matrix/model/each.h"
@@ -17,9 +18,9 @@ typedef guint64 AxisSet;
 
 typedef struct {
     const char *name;
-    GPtrArray *values;   /* by number; 0 is NULL, for a place that lacks the axis */
+    GPtrArray *values;   /* by number; entry 0 is NULL, for a point that lacks the axis */
     GHashTable *numbers; /* value -> number */
-    GArray *at;          /* guint: the number of each place's value */
+    GArray *at;          /* guint: for each point, the number of its value */
 } AxisColumn;
 
 struct MatrixPoints {
@@ -30,11 +31,11 @@ struct MatrixPoints {
 typedef struct {
     const MatrixPoints *points;
     const PointLabel *labels;
-    GPtrArray *spans;             /* for each axis, a flag for each value: was it struck? */
+    GPtrArray *spans;             /* for each axis, a flag for each value: does a failing point have it? */
     guint cost[FAILING_AXES_MAX]; /* how many values the span holds */
-    AxisSet *outside;             /* for each place, the axes on which it lies outside the span */
-    GArray *to_exclude;           /* the AxisSets of the spared places */
-    GArray *answers;              /* AxisSets that shut them all out, and have no axis to spare */
+    AxisSet *outside;             /* for each point, the axes on which it lies outside the span */
+    GArray *to_exclude;           /* the AxisSets of the passing points */
+    GArray *answers;              /* AxisSets that exclude every passing point, and have no needless axis */
     guint tried;
 } AxisSearch;
 
@@ -132,7 +133,7 @@ static void search_clear(AxisSearch *search)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AxisSearch, search_clear)
 
-/* Keeps the set, less any axis that the rest of it makes needless. */
+/* Removes each axis that the other axes make needless, and stores the set as an answer. */
 static void keep_answer(AxisSearch *search, AxisSet axes)
 {
     for (;;) {
@@ -152,7 +153,7 @@ static void keep_answer(AxisSearch *search, AxisSet axes)
     g_array_append_val(search->answers, axes);
 }
 
-/* Branches on the spared place that leaves the least choice. */
+/* Branches on the passing point that the fewest axes can exclude. */
 static void extend(AxisSearch *search, AxisSet chosen, AxisSet allowed)
 {
     AxisSet choice = 0;
@@ -203,7 +204,8 @@ static GPtrArray *flagged_values(const AxisColumn *column, const guint8 *flags)
     return values;
 }
 
-/* A flag for each of the axis's values that a place with this verdict has. The caller frees them. */
+/* Returns a flag for each value of the axis: does a point with this label have the value? The caller frees
+ * the flags. */
 static guint8 *flag_values(const AxisSearch *search, guint axis, PointLabel label, AxisSet outside)
 {
     const AxisColumn *column = search->points->columns->pdata[axis];
@@ -268,7 +270,8 @@ static void describe_all_failing(const AxisSearch *search, GString *words)
     }
 }
 
-/* "cuda >= 12.9 or clang-14" has no selector, but is worth saying. Appends nothing if no such union fits. */
+/* Describes a union, such as "cuda >= 12.9 or clang-14". No selector can express that, but the text is
+ * still useful. Appends nothing if no such union fits. */
 static void describe_union(const AxisSearch *search, GString *words)
 {
     const MatrixPoints *points = search->points;

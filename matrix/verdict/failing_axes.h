@@ -1,4 +1,5 @@
-/* Which axis values separate the places where a cause struck from those that it spared. */
+/* Finds the axis values that separate the cells that failed with a cause from the cells that passed. The
+ * result is the cause's `where`. */
 #pragma once
 
 #include "matrix/model/axes.h"
@@ -6,25 +7,26 @@
 /* Axes past this many are left out of the search. */
 #define FAILING_AXES_MAX 64
 
-/* The places of one build, with their values numbered so that many causes can be located quickly. */
+/* The matrix points of one build. A point is a cell, or one architecture of a fat cell. The axis values
+ * are numbered, so that the search for many causes is fast. */
 typedef struct MatrixPoints MatrixPoints;
 
 MatrixPoints *matrix_points_new(void);
 void matrix_points_free(MatrixPoints *points);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MatrixPoints, matrix_points_free)
 
-/* Returns the place's number, from 0. `sm`, unless NULL, replaces that axis: one architecture of a fat cell.
- * The axes and `sm` must outlive the places. */
+/* Returns the point's number, from 0. For one architecture of a fat cell, `sm` replaces that axis;
+ * otherwise it is NULL. The axes and `sm` must outlive the points. */
 guint matrix_points_add(MatrixPoints *points, const Axes *axes, const char *sm);
 guint matrix_points_count(const MatrixPoints *points);
 
 typedef enum {
-    POINT_IGNORED, /* evidence for neither side */
+    POINT_IGNORED, /* counts as neither failing nor passing */
     POINT_FAILING,
     POINT_PASSING,
-    POINT_NOT_REACHED, /* neither, because the cell did not get as far */
+    POINT_NOT_REACHED, /* counts as neither, because the cell did not get that far */
 } PointLabel;
 
-/* `verdicts` has one entry for each place. Returns `where` as a Cause holds it, and its words in `summary`.
- * The caller owns both. */
+/* `labels` has one entry for each point. Returns `where` as a Cause holds it, and sets `summary` to the
+ * same in words. The caller owns both. */
 Selector *failing_axes_find(const MatrixPoints *points, const PointLabel *labels, char **summary);

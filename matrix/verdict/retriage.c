@@ -7,12 +7,12 @@
 struct Retriage {
     const TriageRules *rules;
     Cell *cell;
-    const Step *step; /* the one that failed, or NULL */
+    const Step *step; /* the step that failed, or NULL */
     char *retry_note;
     Triage *triage;
     gint64 line;
-    GString *head;  /* the start of that line, held back until it shows whose the line is */
-    gboolean ended; /* the step's output has */
+    GString *head;  /* the start of the current line, held back until it shows whether the runner wrote it */
+    gboolean ended; /* the step's output has ended */
     gboolean lost;  /* a failure lay in a part of the log that was not kept */
 };
 
@@ -44,7 +44,8 @@ void retriage_free(Retriage *retriage)
     g_free(retriage);
 }
 
-/* One that a recipe's `fail` pattern found has the log's text, but the runner's reason. */
+/* Whether the runner detected the failure, and not triage. A failure from a recipe's `fail` pattern has
+ * its text from the log, so it is recognised by the outcome's reason. */
 static gboolean is_from_runner(const Outcome *outcome, const Failure *failure)
 {
     return (failure->text && g_str_has_prefix(failure->text, LOG_NOTE_PREFIX)) ||
@@ -69,7 +70,7 @@ static void read_runner_line(Retriage *retriage)
         triage_feed(retriage->triage, "\n", 1);
 }
 
-/* Up to the end of one line. */
+/* `data` reaches at most to the end of one line. */
 static void take_piece(Retriage *retriage, const char *data, gsize length)
 {
     GString *head = retriage->head;

@@ -4,7 +4,7 @@
 #include "matrix/model/cell.h"
 #include "matrix/triage/triage.h"
 
-/* A signature, and the one that the same failure has now. */
+/* A failure's old signature, and the signature that the same failure has now. */
 typedef struct {
     char *from, *to;
 } SignatureRename;
@@ -13,14 +13,15 @@ void signature_rename_free(SignatureRename *renaming);
 
 typedef struct Retriage Retriage;
 
-/* The cell must have a failure. It and the rules, which may be NULL, must outlive this. */
+/* The cell must have a failure. The cell and the rules must outlive the Retriage. `rules` may be NULL. */
 Retriage *retriage_new(const TriageRules *rules, Cell *cell);
 void retriage_free(Retriage *retriage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Retriage, retriage_free)
 
-/* The whole log, cut anywhere. */
+/* Feed the whole log, in pieces that may be split anywhere. */
 void retriage_feed(Retriage *retriage, const char *data, gsize length);
 
-/* Replaces the cell's failures, but for those that the runner witnessed, and adds to the Successions. Returns
- * whether anything changed. The cell's state never does. */
+/* Replaces the cell's failures, except those that the runner detected itself. Adds a SignatureRename to
+ * `renamings` for each signature that changed. Returns whether anything changed. The cell's state never
+ * changes. */
 gboolean retriage_finish(Retriage *retriage, GPtrArray *renamings);
