@@ -25,7 +25,7 @@ static char *explain_unusable(const GpuRequirements *requirements, const GpuInve
     return gpu_compat_explain(requirements, gpu_inventory, card);
 }
 
-/* Sorts the rack's cards into those that fit, and reasons. */
+/* Adds each card that the cell can use to `usable`. For the other cards, adds the reason to `reasons`. */
 static void filter_cards(const GpuRequirements *requirements, const GpuInventory *gpu_inventory,
                          GPtrArray *usable, GPtrArray *reasons)
 {
@@ -53,7 +53,7 @@ static char *explain_never(const GpuRequirements *requirements, const GpuInvento
     return g_string_free(text, FALSE);
 }
 
-/* The best evidence that enough of the cards give. The others go. */
+/* Finds the best evidence that enough cards give, and removes the cards that give weaker evidence. */
 static void keep_best(const GpuRequirements *requirements, GPtrArray *cards)
 {
     for (Evidence least = EVIDENCE_RAN_JIT; least <= EVIDENCE_RAN; least++) {

@@ -53,7 +53,8 @@ void gpu_requirements_free(GpuRequirements *requirements)
     g_free(requirements);
 }
 
-/* 0 if the card cannot load it; else the higher, the more the driver prefers it. */
+/* Returns 0 if the card cannot load the image. Otherwise, the driver prefers the image with the higher
+ * rank. */
 static int rank_image(const char *sm, gboolean is_ptx, const Card *card)
 {
     char *suffix;
@@ -73,7 +74,8 @@ static const char *best_image(GStrv images, gboolean is_ptx, const Card *card)
     return best;
 }
 
-/* How the card would run the file, with the architecture that it would take. */
+/* Returns how the card would run the object file, and sets `sm` to the architecture that the driver would
+ * load. */
 static Evidence load(const Fatbin *fatbin, const Card *card, const char **sm)
 {
     if ((*sm = best_image(fatbin->code, FALSE, card)))
@@ -87,7 +89,8 @@ static gboolean holds(const Fatbin *fatbin, const char *sm)
            g_strv_contains((const char *const *)fatbin->ptx, sm);
 }
 
-/* The weakest way in which the card would run the files that hold `sm`; with `exactly`, that very code. */
+/* The weakest evidence over all object files that hold code for `sm`. With `exactly`, a file counts as
+ * EVIDENCE_NONE if the driver would load another architecture from it. */
 static Evidence weakest_load(const GpuRequirements *requirements, const Card *card, const char *sm,
                              gboolean exactly)
 {
@@ -129,7 +132,8 @@ static gboolean has_labelled_code(const GpuRequirements *requirements)
 static char *explain_code(const GpuRequirements *requirements, const GpuInventory *gpu_inventory,
                           const Card *card)
 {
-    /* Such tests bring their code along, or compile it as they run. */
+    /* The build compiled no code for the cell's sm, so the tests use prebuilt code or compile it as they
+     * run. */
     if (!has_labelled_code(requirements))
         return NULL;
     g_autofree char *toolkit = cuda_release_name(requirements->cuda),

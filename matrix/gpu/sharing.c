@@ -4,7 +4,7 @@
 
 /* gnome-remote-desktop-daemon holds up to about half of this. */
 #define MAX_RESIDENT_BYTES ((gint64)1 << 30)
-/* Together they may hold a quarter of the card. */
+/* All resident processes together may hold a quarter of the card's memory. */
 #define MAX_RESIDENT_SHARE 4
 #define MIN_RESIDENT_SECONDS 30
 /* A window that is redrawn uses a little of the card. */
@@ -14,7 +14,8 @@
 /* Less than any CUDA context takes. */
 #define NEGLIGIBLE_BYTES ((gint64)64 << 20)
 
-/* What is not known of a process counts against it, unless it has a window. */
+/* Unknown memory or GPU use makes a process count as a job, and so does an unknown age. For a process with
+ * a window, only unknown memory does. */
 static gboolean is_resident(const GpuProcess *process)
 {
     if (process->memory == GPU_PROCESS_UNKNOWN || process->memory > MAX_RESIDENT_BYTES)
@@ -26,7 +27,7 @@ static gboolean is_resident(const GpuProcess *process)
            process->age >= MIN_RESIDENT_SECONDS;
 }
 
-/* GPU_PROCESS_UNKNOWN if that of any process is. */
+/* The memory of all processes on the card, or GPU_PROCESS_UNKNOWN if the memory of any process is unknown. */
 static gint64 memory_held(const Card *card)
 {
     gint64 total = 0;
@@ -69,7 +70,7 @@ gboolean sharing_explains_out_of_memory(const Card *before, const Card *after, g
     if (held_before == GPU_PROCESS_UNKNOWN || held_after == GPU_PROCESS_UNKNOWN ||
         held_after > held_before + NEGLIGIBLE_BYTES)
         return TRUE;
-    /* Residents that stayed as they were are part of the machine, unless they took what the recipe asks for.
-     */
+    /* Processes that did not grow count as part of the machine. They are to blame only if they left less
+     * memory than the recipe asks for. */
     return !gpu_compat_has_memory(before->memory - held_before, asked);
 }

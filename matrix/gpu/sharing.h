@@ -1,8 +1,9 @@
-/* When other programs' processes keep a cell off a card, and when they are to blame for its lack of memory.
+/* Decides when other programs' processes keep a cell off a card, and when they are to blame for a test
+ * that ran out of memory.
  *
- * A desktop keeps processes on its card for as long as it runs. Those that are small, idle and have been
- * there for a while are resident, and a cell runs beside them. Any other is a job, and the cell waits for it.
- */
+ * A desktop keeps processes on its card for as long as it runs. A process that is small, idle and not new
+ * is called resident, and a cell runs beside it. Any other process counts as a job, and the cell waits for
+ * it. */
 #pragma once
 
 #include "matrix/gpu/inventory.h"

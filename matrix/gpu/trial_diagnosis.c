@@ -21,7 +21,7 @@ enum {
 
 static const struct {
     int code;
-    gboolean transient; /* it comes and goes with other programs, so a pass outside says nothing */
+    gboolean transient; /* other programs cause it, so a pass outside the sandbox proves nothing */
     const char *fix;
 } MACHINE_FIXES[] = {
     {CUDA_OUT_OF_MEMORY, TRUE, "end the programs that fill the card's memory, which `nvidia-smi` lists"},

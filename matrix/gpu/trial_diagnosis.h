@@ -1,11 +1,11 @@
-/* What it means that Heddle's own trial kernel did not run on a card, and what mends that. */
+/* Explains why Heddle's own trial kernel did not run on a card, and how to fix that. */
 #pragma once
 
 #include <glib.h>
 
 typedef enum {
     TRIAL_PASSED,
-    TRIAL_NOT_STARTED, /* the sandbox or the trial program itself */
+    TRIAL_NOT_STARTED, /* the sandbox or the trial program did not start */
     TRIAL_NO_LIBRARY,
     TRIAL_DRIVER_ERROR,
     TRIAL_WRONG_RESULT,

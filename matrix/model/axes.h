@@ -1,5 +1,6 @@
-/* A cell's place in the matrix, and sets of such places. Every value is text in its canonical spelling:
- * cuda "12.9", compiler "gcc-12", cpu "aarch64", sm "90a" or, for a fat build, "80+86+89". */
+/* Defines Axes, the coordinates of a cell in the matrix, and Selector, a set of such coordinates. Every
+ * value is text in its canonical spelling: cuda "12.9", compiler "gcc-12", cpu "aarch64", sm "90a" or, for
+ * a fat build, "80+86+89". */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -29,7 +30,8 @@ gboolean axis_is_built_in(const char *name);
 GStrv axes_architectures(const Axes *axes);
 /* For people: "cuda-12.9 gcc-12 x86_64 sm_80 std=17". The caller frees it. */
 char *axes_label(const Axes *axes);
-/* Equal for two cells exactly when their axes are, in whatever order. The caller frees it. */
+/* Two cells have the same key exactly when they have the same axes, in any order. The caller frees the
+ * key. */
 char *axes_key(const Axes *axes);
 
 json_t *axes_to_json(const Axes *axes);
@@ -61,6 +63,6 @@ const Axis *selector_find(const Selector *selector, const char *name);
 /* Values must be equal: "80" does not select the fat build "80+86". */
 gboolean selector_matches(const Selector *selector, const Axes *axes);
 
-/* {AXIS: [VALUE...]}, or null for NULL and the other way round. */
+/* The JSON form is {AXIS: [VALUE...]}. A NULL selector and JSON null stand for each other. */
 json_t *selector_to_json(const Selector *selector);
 Selector *selector_from_json(const json_t *json);

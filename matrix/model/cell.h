@@ -1,4 +1,4 @@
-/* One combination of a build's matrix. */
+/* Defines a cell: one combination of a build's matrix. */
 #pragma once
 
 #include "matrix/model/axes.h"
@@ -14,7 +14,7 @@ typedef struct {
     gint64 finished_at;
 } Cell;
 
-/* A queued cell, which takes the axes. */
+/* Returns a queued cell, which takes ownership of the axes. */
 Cell *cell_new(Axes *axes);
 void cell_free(Cell *cell);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)

@@ -1,4 +1,5 @@
-/* A typed loop over a GPtrArray that holds no NULL: `EACH (const Cell, cell, build->cells) { ... }`. */
+/* Defines a typed loop over a GPtrArray that holds no NULL: `EACH (const Cell, cell, build->cells) { ...
+ * }`. */
 #pragma once
 
 #include <glib.h>

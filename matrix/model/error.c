@@ -11,7 +11,7 @@ static const struct {
     [HEDDLE_ERROR_INTERNAL] = {500, EXIT_UNKNOWN},
 };
 
-/* G_DEFINE_QUARK keeps it in a variable that threads would race for. */
+/* G_DEFINE_QUARK is not used, because it keeps the quark in a variable that threads would race for. */
 GQuark heddle_error_quark(void)
 {
     return g_quark_from_static_string("heddle_error");

@@ -1,4 +1,5 @@
-/* The one error domain. A failed build is a result and never one of these. */
+/* Defines Heddle's only GError domain, and maps its codes to HTTP and exit statuses. A failed build is a
+ * result, never a GError. */
 #pragma once
 
 #include <glib.h>
@@ -13,7 +14,7 @@ typedef enum {
     HEDDLE_ERROR_NO_TOKEN,    /* the token is missing or unknown */
     HEDDLE_ERROR_FORBIDDEN,   /* the token lacks the right */
     HEDDLE_ERROR_TOO_LARGE,   /* past a stated limit */
-    HEDDLE_ERROR_UNAVAILABLE, /* a remote, a tool or the machine let us down */
+    HEDDLE_ERROR_UNAVAILABLE, /* a remote, a tool or the machine failed */
     HEDDLE_ERROR_INTERNAL,
 } HeddleError;
 

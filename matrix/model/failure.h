@@ -1,4 +1,4 @@
-/* One thing that went wrong in a log. */
+/* Defines a failure: one thing that went wrong in a log. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -35,7 +35,7 @@ typedef enum {
 
 extern const char *const CATEGORY_NAMES[];
 
-/* Whether it is that of a check in a test: a plain one, or one with a tolerance. */
+/* Whether the category means a failed check in a test, with or without a tolerance. */
 gboolean category_is_assertion(Category category);
 
 typedef struct {

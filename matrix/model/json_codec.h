@@ -1,4 +1,5 @@
-/* How the model's fields are spelt in JSON. Readers take a missing or mistyped member as absent. */
+/* Encodes and decodes the model's fields as JSON. The decoders treat a missing or mistyped member as
+ * absent. */
 #pragma once
 
 #include <glib.h>
@@ -9,7 +10,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 typedef json_t *(*Encoder)(gconstpointer item);
 typedef gpointer (*Decoder)(const json_t *json);
 
-/* NULL gives null, and broken UTF-8 is mended, so these never fail. Use them with json_pack's "o". */
+/* NULL gives null, and broken UTF-8 is repaired, so these never fail. Use them with json_pack's "o". */
 json_t *encode_text(const char *text);
 json_t *encode_strv(char *const *strings);
 json_t *encode_list(const GPtrArray *items, Encoder encode);
@@ -27,5 +28,6 @@ GPtrArray *decode_list(const json_t *object, const char *key, Decoder decode, GD
 gint64 decode_integer(const json_t *object, const char *key);
 gboolean decode_boolean(const json_t *object, const char *key);
 
-/* An enum's names are a NULL-terminated array in its order. Returns the value named, else `otherwise`. */
+/* `names` is a NULL-terminated array in the order of an enum. Returns the value that `name` stands for,
+ * else `otherwise`. */
 int decode_name(const char *const *names, const char *name, int otherwise);

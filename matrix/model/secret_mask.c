@@ -10,7 +10,7 @@ struct SecretMask {
     gpointer context;
     GString *held;
     GString *is_secret; /* a flag for each held byte, since secrets can overlap */
-    gboolean starred;   /* the last byte that left was a secret's */
+    gboolean starred;   /* the last byte passed on belonged to a secret */
 };
 
 static void add_pattern(SecretMask *mask, const char *text)
@@ -43,7 +43,8 @@ void secret_mask_free(SecretMask *mask)
     g_free(mask);
 }
 
-/* Flags each place where the pattern stands, and returns how many of the last bytes could be its start. */
+/* Flags the held bytes that match the pattern. Returns how many bytes at the end could be the start of
+ * another match. */
 static gsize mark_matches(SecretMask *mask, const char *pattern)
 {
     gsize length = strlen(pattern);

@@ -1,4 +1,4 @@
-/* Sets of places in the matrix. */
+/* Selectors: sets of cells, chosen by their axis values. */
 #include "matrix/model/axes.h"
 
 #include "matrix/model/each.h"

@@ -1,4 +1,4 @@
-/* Exactly which code a build is of. */
+/* Records exactly which source code a build used. */
 #pragma once
 
 #include "matrix/model/json_codec.h"

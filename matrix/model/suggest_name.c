@@ -5,7 +5,8 @@
 #define MAX_NAME_BYTES 64
 #define MAX_LISTED 24
 
-/* Edits that turn one into the other, where swapping two neighbours is one edit and case is none. */
+/* The edit distance between two names. Swapping two neighbouring letters is one edit, and a change of case
+ * is none. */
 static guint distance(const char *a, const char *b)
 {
     gsize rows = strlen(a), columns = strlen(b);

@@ -1,4 +1,4 @@
-/* The way out of a misspelt name. */
+/* Suggests the right name for a misspelt one. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* One test of a cell, with every try at it. */
+/* Defines the result of one test in a cell, with every try of that test. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -14,7 +14,7 @@ extern const char *const TEST_STATE_NAMES[];
 typedef struct {
     TestState state;
     gint64 duration_ms;
-    char *card;    /* the UUID of the card, with commas between several; NULL with none */
+    char *card;    /* the card's UUID, or several with commas; NULL if there was no card */
     char *message; /* why it failed or was skipped, or NULL */
     /* For a tolerance failure, where the output gives them. */
     gboolean has_tolerance;
@@ -26,17 +26,18 @@ typedef struct {
     char *step;
     char *name;
     GPtrArray *tries; /* TestTry, in order; the last one counts */
-    /* It has both passed and failed: in these tries, or in another build from the very same inputs. */
+    /* The test has both passed and failed: in these tries, or in another build with the same inputs. */
     gboolean flaky;
-    char *signature; /* of the failure that its last failed try gave, or NULL */
+    char *signature; /* the signature of its last failed try, or NULL */
 } TestResult;
 
 TestResult *test_result_new(const char *step, const char *name);
 void test_result_free(TestResult *test);
 
-/* Returns the new try, which the test owns. Keeps `flaky` true to the tries. */
+/* Returns the new try, which the test owns. Sets `flaky` if the tries now include both a pass and a
+ * failure. */
 TestTry *test_result_add_try(TestResult *test, TestState state, gint64 duration_ms);
-/* It must have one. */
+/* The test must have at least one try. */
 TestTry *test_result_last_try(const TestResult *test);
 
 json_t *test_try_to_json(const TestTry *try);

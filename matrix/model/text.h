@@ -1,4 +1,4 @@
-/* Plain strings. */
+/* Small helpers for strings. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 /* The first group of the pattern's first match, with ^ and $ at each line, or NULL. The caller frees it. */
 char *text_find(const char *pattern, const char *text);
 
-/* By their bytes, whatever the locale. */
+/* Sorts by byte values, whatever the locale. */
 void text_sort(char **texts, gsize count);
 
 /* The ending of a noun that is counted: "s", or nothing for one. */

@@ -39,7 +39,7 @@ const char *axis_defaults_architecture(const Recipe *recipe, const Inventory *in
     return PORTABLE_SM;
 }
 
-/* gcc before clang, and the newest of each. */
+/* gcc is preferred to clang, and a newer version to an older one. */
 static gboolean is_preferred(const Compiler *compiler, const Compiler *other)
 {
     return compiler->family == other->family ? compiler->major > other->major

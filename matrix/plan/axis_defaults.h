@@ -1,4 +1,4 @@
-/* The values of the axes that a recipe leaves out. */
+/* Chooses values for the axes that a recipe leaves out. */
 #pragma once
 
 #include "matrix/plan/inventory.h"
@@ -6,16 +6,16 @@
 
 /* The cuda axis of a cell for which neither the recipe nor the machine has a toolkit. */
 #define NO_TOOLKIT "none"
-/* The release to advise then: it targets the widest range of cards. */
+/* The release to suggest when there is no toolkit. It targets the widest range of cards. */
 #define SUGGESTED_CUDA "12.9"
 
 /* The first card's architecture or, with no card, one that every toolkit of the recipe can target. Borrowed.
  */
 const char *axis_defaults_architecture(const Recipe *recipe, const Inventory *inventory);
 
-/* The machine's cc gives way to another that the toolkit can use. Where there is none, the answer is one to
- * install: the recipe asked for no compiler, so its cell is not `unsupported`. `toolkit` may be NULL. The
- * caller frees the name. */
+/* Returns the machine's cc if the toolkit can use it, else another installed compiler that the toolkit can
+ * use. If there is none, returns the name of a compiler to install: the recipe asked for no compiler, so
+ * its cell must not be `unsupported`. `toolkit` may be NULL. The caller frees the name. */
 char *axis_defaults_compiler(const Inventory *inventory, const Toolkit *toolkit, const char *cpu);
 
 /* A copy with all four built-in axes, in their order and before the project's own. */

@@ -46,18 +46,18 @@ void forecasts_learn(Forecasts *forecasts, const Cell *cell)
     Forecast forecast = {outcome->state == CELL_FAILED && !cell->allow_failure, 0, outcome->peak_memory};
     EACH (const Step, step, outcome->steps)
         forecast.duration_ms += g_str_equal(step->name, STEP_GPU_TEST) ? 0 : step->duration_ms;
-    /* A cell that stopped early says little of what it takes to get through. */
+    /* A failed cell may have stopped early, so its peak memory may be too low for a full build. */
     if (outcome->state == CELL_FAILED)
         forecast.peak_memory = MAX(forecast.peak_memory, forecasts_find(forecasts, cell->axes).peak_memory);
     g_hash_table_insert(forecasts, axes_key(cell->axes), g_memdup2(&forecast, sizeof forecast));
 }
 
 typedef struct {
-    Cell *cell; /* NULL once it has its place */
+    Cell *cell; /* NULL once the cell is back in the queue */
     Forecast forecast;
 } RankedCell;
 
-/* A cell that was never built may be the longest. */
+/* A lower rank starts earlier. A cell that was never built is assumed to be the longest. */
 static gint64 rank(const Forecast *forecast)
 {
     if (forecast->failed)
@@ -72,7 +72,7 @@ static int compare_entries(gconstpointer a, gconstpointer b)
     return (first > second) - (first < second);
 }
 
-/* Takes the cell's values as covered if at least `wanted` of them are new. */
+/* If at least `wanted` of the cell's axis values are not yet in `covered`, adds them and returns TRUE. */
 static gboolean covers(GHashTable *covered, const Axes *axes, guint wanted)
 {
     g_autoptr(GPtrArray) fresh = g_ptr_array_new_with_free_func(g_free);
@@ -99,10 +99,10 @@ void cell_order_sort(GQueue *cells, Forecasts *forecasts)
     g_array_sort(entries, compare_entries);
     RankedCell *entry = (RankedCell *)entries->data;
 
-    /* These cover nothing: their old fault may hide a new one. */
+    /* Cells that failed last time cover no value, because their old failure may hide a new one. */
     for (guint i = 0; i < entries->len && entry[i].forecast.failed; i++)
         g_queue_push_tail(cells, g_steal_pointer(&entry[i].cell));
-    /* The last sweep wants no new value, and so takes the rest. */
+    /* The last pass has `wanted` at 0, so it takes all remaining cells. */
     g_autoptr(GHashTable) covered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint wanted = axes + 1; wanted-- > 0;)
         for (guint i = 0; i < entries->len; i++)

@@ -1,10 +1,9 @@
-/* The order in which a build's cells are started, so that bad news comes early and the slots empty together.
- */
+/* Orders a build's cells so that failures show early, and all slots finish at about the same time. */
 #pragma once
 
 #include "matrix/model/cell.h"
 
-/* What a cell did the last time that it was built. All 0 for one that never was. */
+/* What a cell did the last time that it was built. All 0 for a cell that was never built. */
 typedef struct {
     gboolean failed;
     gint64 duration_ms;
@@ -18,9 +17,9 @@ typedef GHashTable Forecasts;
 Forecasts *forecasts_from_json(const json_t *json);
 json_t *forecasts_to_json(Forecasts *forecasts);
 Forecast forecasts_find(Forecasts *forecasts, const Axes *axes);
-/* Learns from a cell that was built, and passed or failed. */
+/* Updates the cell's forecast, if the cell passed or failed. */
 void forecasts_learn(Forecasts *forecasts, const Cell *cell);
 
-/* Sorts the Cells: those that failed last time, quickest first; then few that between them have every value
- * of every axis; then the rest, longest first. */
+/* Sorts the Cells. First come the cells that failed last time, quickest first. Then come a few cells that
+ * together have every value of every axis. The rest follow, longest first. */
 void cell_order_sort(GQueue *cells, Forecasts *forecasts);

@@ -71,7 +71,8 @@ Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Ax
     EACH (const Selector, selector, recipe->allow_failure)
         cell->allow_failure = cell->allow_failure || selector_matches(selector, axes);
 
-    /* Unsupported comes first: nobody should install a compiler only to learn that it is of no use. */
+    /* Check for `unsupported` first, so that nobody installs a compiler only to learn that the toolkit
+     * cannot use it. */
     const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
     g_autofree char *unsupported = toolkit ? explain_unsupported(toolkit, axes) : NULL;
     g_autofree char *missing = unsupported ? NULL : explain_missing(recipe, inventory, axes);

@@ -1,11 +1,12 @@
-/* The toolchains that a build can use, as plain data. runners/toolchain fills it in by asking each of them.
- */
+/* Describes the toolchains that a build can use, as plain data. runners/toolchain fills it in by querying
+ * each toolchain. */
 #pragma once
 
 #include "matrix/model/axes.h"
 
 /* Where a sandbox mounts a compiler or packages that live outside /usr. Installers write these paths into
- * whatever would otherwise remember its own prefix, so that the bytes built do not depend on the home. */
+ * every file that would otherwise record its install prefix, so that the built bytes do not depend on
+ * Heddle's home. */
 #define COMPILER_MOUNT "/opt/heddle/compiler"
 #define PACKAGES_MOUNT "/opt/heddle/packages"
 
@@ -20,10 +21,11 @@ typedef struct {
     char *include_dir; /* the native headers, relative to root */
     char *lib_dir;     /* the native libraries, relative to root */
     GStrv archs;       /* every sm that it can target, oldest first: "50", ..., "90", "90a" */
-    GStrv components;  /* those of a recipe's `needs` that it has */
+    GStrv components;  /* the names of the optional components that it has, as in `needs` */
     int oldest_gcc, newest_gcc, oldest_clang, newest_clang; /* major versions; 0 for no bound */
-    /* For the other CPU: an absolute folder with lib/, and with include/ unless the native headers serve.
-     * NULL if no cross build was asked for. Without `cross_runs`, lib/ holds import libraries only. */
+    /* For cross builds: an absolute folder with lib/ for the other CPU, and with include/ unless the
+     * native headers can be used. NULL if no cross build was asked for. Without `cross_runs`, lib/ holds
+     * import libraries only. */
     char *cross_dir;
     gboolean cross_runs;
     json_t *pin; /* its entry in a lock file */
@@ -42,31 +44,32 @@ typedef struct {
     int major;
     char *version; /* "12.2.0" */
     char *root;    /* absolute; NULL for a compiler of the system, under /usr */
-    /* The next three are relative to root, or absolute when there is none. One that has a root but no
-     * binutils or sysroot of its own names the system's, by an absolute path. */
+    /* The paths in the next three lines are relative to `root`, or absolute if `root` is NULL. A compiler
+     * that has a root but no binutils or sysroot of its own uses the system's, by an absolute path. */
     char *cc, *cxx;
     char *binutils; /* what precedes "ar" or "strip" in their paths: "/usr/bin/aarch64-linux-gnu-" */
-    char *sysroot;  /* where qemu finds the libraries of a cross compiler's programs (same rule), else NULL */
+    char *sysroot;  /* where qemu finds the libraries of cross-compiled programs, else NULL */
     GStrv flags;    /* what cc and cxx need before any other argument, such as clang's --target */
     json_t *pin;
-    char *fallback_for; /* of a fallback, the release of the toolkit that it serves; else NULL */
+    char *fallback_for; /* for a fallback, the release of the toolkit that it is used with; else NULL */
 } Compiler;
 
 typedef struct {
     char *cpu;              /* the machine's */
     GPtrArray *toolkits;    /* Toolkit, oldest first */
     GPtrArray *compilers;   /* Compiler */
-    GPtrArray *fallbacks;   /* Compiler: each takes the place of one of those, with one toolkit */
+    GPtrArray *fallbacks;   /* Compiler: each replaces one of `compilers`, for one toolkit */
     char *default_cuda;     /* for a recipe with no cuda axis; NULL if there is no toolkit */
     char *default_compiler; /* the machine's cc, or NULL */
     char *default_sm;       /* that of the machine's first card, or NULL */
     char *packages_root;    /* the prefix with the recipe's `packages`, or NULL */
     json_t *packages_pin;
-    /* Why something cannot be used, as a sentence that names the command to run, by the name of a toolkit
-     * ("cuda-12.9"), of a compiler with its CPU ("gcc-12/aarch64"), of a pair (see inventory_pair_key), or
-     * "packages". Every toolchain that the recipe names is either in the lists above or here. */
+    /* Maps a name to the reason why it cannot be used, as a sentence that names the command to run. The
+     * name is that of a toolkit ("cuda-12.9"), a compiler with its CPU ("gcc-12/aarch64"), a pair (see
+     * inventory_pair_key), or "packages". Every toolchain that the recipe names is either in the lists
+     * above or here. */
     GHashTable *problems;
-    /* What no lock covers, by name: {"cmake": "3.25.1", "glibc": "2.36", ...}. */
+    /* The versions of host tools that no lock covers: {"cmake": "3.25.1", "glibc": "2.36", ...}. */
     json_t *host_tools;
 } Inventory;
 
@@ -82,7 +85,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 /* NULL if there is none. */
 const Toolkit *inventory_find_toolkit(const Inventory *inventory, const char *release);
 const Compiler *inventory_find_compiler(const Inventory *inventory, const char *name, const char *cpu);
-/* The compiler that builds a cell with these axes: a fallback, or else the one of its name. */
+/* The compiler that builds a cell with these axes: the fallback for the cell's toolkit if there is one,
+ * else the compiler that the axes name. */
 const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *axes);
 /* "cuda-12.9/gcc-14/x86_64". The caller frees it. */
 char *inventory_pair_key(const char *release, const char *compiler, const char *cpu);

@@ -53,7 +53,7 @@ static char *explain_exclusion(const Recipe *recipe, const Axes *axes)
     return NULL;
 }
 
-/* Adds every combination, in the order in which cover.h numbers them. */
+/* Adds every combination, in the order in which tier_cover.h numbers them. */
 static void expand(const Recipe *recipe, const Inventory *inventory, const char *default_sm, Axes *given,
                    guint depth, GPtrArray *entries)
 {
@@ -70,8 +70,9 @@ static void expand(const Recipe *recipe, const Inventory *inventory, const char 
     }
 }
 
-/* Cells that can be built hold all that they can. What a missing toolchain would have held stays in as
- * errors, so that it cannot turn the tier green, and a value that works nowhere shows once as unsupported. */
+/* Chooses the tier's cells in three rounds. First, cells that can be built cover as much as they can. Then
+ * cells with a missing toolchain cover what is left; they stay in as errors, so that a missing toolchain
+ * cannot turn the tier green. Last, a value that works nowhere is shown once as unsupported. */
 static void apply_tier(const Recipe *recipe, const Tier *tier, GPtrArray *entries)
 {
     const struct {
@@ -128,7 +129,7 @@ static gboolean fail_unknown(const char *what, const char *typed, const GPtrArra
                        names->len ? advice : "it names none");
 }
 
-/* A mistyped value must not pass just because another one beside it matches. */
+/* A mistyped value is an error even if another value of the same axis matches. */
 static gboolean check_selected_axis(const Axis *selected, const GPtrArray *entries, GError **error)
 {
     const Axes *first = ((const PlanEntry *)entries->pdata[0])->cell->axes;

@@ -1,6 +1,7 @@
 #include "matrix/plan/tier_cover.h"
 
-/* One axis, or a pair of them. A goal is one of its values, or pairs of values. */
+/* One axis, or a pair of axes. Each value of the axis, or each pair of values, is a goal that the cover
+ * must hold. */
 typedef struct {
     guint stride[2], size[2];
     guint first_goal;
@@ -92,8 +93,9 @@ void tier_cover_extend(const Selector *matrix, Cover cover, const gboolean *cand
             hold(&goals, i, +1);
     }
 
-    /* Greedy. A gain only ever falls, so one sweep for each gain finds every combination that has it, and a
-     * stale gain is an upper bound. */
+    /* A greedy search. A combination's gain is the number of its goals that nothing holds yet. Gains only
+     * fall, so a stale gain is an upper bound, and one pass for each gain finds every combination that has
+     * it. */
     g_autoptr(GArray) picked = g_array_new(FALSE, FALSE, sizeof(guint));
     for (guint wanted = goals.groups->len; wanted > 0; wanted--) {
         for (guint i = 0; i < goals.combinations; i++) {
@@ -106,7 +108,7 @@ void tier_cover_extend(const Selector *matrix, Cover cover, const gboolean *cand
         }
     }
 
-    /* Later picks may have made an early one needless. */
+    /* Drop each pick whose goals are all held by other picks too. */
     for (guint i = 0; i < picked->len; i++) {
         guint combination = g_array_index(picked, guint, i);
         chosen[combination] = count_goals(&goals, combination, 1) > 0;

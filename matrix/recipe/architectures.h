@@ -1,12 +1,12 @@
-/* The GPU architectures that NVIDIA has released. This catches typos and words advice; whether a toolkit can
- * target one is always asked of the toolkit. */
+/* Lists the GPU architectures that NVIDIA has released. The list is used only to catch typos and to give
+ * advice. Whether a toolkit can target an architecture is always asked of the toolkit. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
     const char *sm;
-    const char *first_cuda; /* NULL if older than any toolkit that Heddle drives */
+    const char *first_cuda; /* NULL if it is older than any toolkit that Heddle supports */
     const char *last_cuda;  /* NULL while new toolkits still target it */
 } Architecture;
 

@@ -19,7 +19,7 @@ enum {
 static const struct {
     const char *name;
     guint least, most;
-    const char *words; /* three letters each, for the values from `least` on */
+    const char *words; /* three-letter names for the values, starting at `least` */
 } FIELDS[] = {
     [MINUTE] = {"minute", 0, 59, ""},
     [HOUR] = {"hour", 0, 23, ""},

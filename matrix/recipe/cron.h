@@ -1,4 +1,4 @@
-/* The five fields of cron, read in UTC. */
+/* Parses the five fields of a cron schedule, and finds its next time in UTC. */
 #pragma once
 
 #include <glib.h>
@@ -6,10 +6,11 @@
 #define CRON_FIELD_COUNT 5
 
 typedef struct {
-    guint64 values[CRON_FIELD_COUNT]; /* a bit for each */
-    gboolean either_day;              /* both days are given, and then one of them is enough */
+    guint64 values[CRON_FIELD_COUNT]; /* a bit for each value that matches */
+    gboolean either_day;              /* day of month and day of week are both given; either may match */
 } Cron;
 
 gboolean cron_parse(Cron *cron, const char *text, GError **error);
-/* The first time that it names after this one, in seconds since 1970; 0 for a day that never comes. */
+/* The first matching time after `after`, in seconds since 1970. Returns 0 if the schedule names a day that
+ * never comes. */
 gint64 cron_next(const Cron *cron, gint64 after);

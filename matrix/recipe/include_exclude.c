@@ -26,7 +26,7 @@ static gboolean check_axis_name(const YamlNode *key, const Selector *matrix, GEr
     return node_fail(key, error, "unknown axis \"%s\"; %s", key->text, advice);
 }
 
-/* The project's own axes may stand beside the others, or under vars as they do in the matrix. */
+/* The project's own axes may be written beside the built-in axes, or under `vars` as in the matrix. */
 static gboolean collect_terms(const YamlNode *entry, const Selector *matrix, GArray *terms, GError **error)
 {
     if (!node_expect(entry, NODE_MAPPING, error))
@@ -90,7 +90,7 @@ gboolean read_include(const YamlNode *node, gpointer target, GError **error)
     return TRUE;
 }
 
-/* Reads one key's entries, each of which must select something. */
+/* The state for reading the entries of `exclude` or `allow_failure`. Each entry must select something. */
 typedef struct {
     const char *key;
     const Selector *matrix;

@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Gets text in lower case, with no space around it. Without a spelling it may set a better `advice`. */
+/* `text` is in lower case, with no space around it. Returns the canonical value, or NULL. With NULL, it
+ * may set `advice` to something better than the default. */
 typedef char *Normalizer(const char *text, char **advice);
 
 /* The whole match and then its groups, or NULL. A group that took no part is empty. */

@@ -21,8 +21,8 @@ static gboolean read_needs(const YamlNode *node, gpointer target, GError **error
     return read_list(node, read_component, target, error);
 }
 
-/* These become arguments of an installer that runs outside the sandbox, so none may read as an option, a
- * channel, an address or a file. */
+/* Package names become arguments of an installer that runs outside the sandbox. So a name must not look
+ * like an option, a channel, a URL or a file. */
 static gboolean read_package(const YamlNode *node, gpointer target, GError **error)
 {
     if (!node_expect(node, NODE_TEXT, error))

@@ -1,4 +1,4 @@
-/* A project's .heddle.yml, checked and with every value in its canonical spelling. */
+/* Parses and checks a project's .heddle.yml. Every value in the result has its canonical spelling. */
 #pragma once
 
 #include "matrix/model/axes.h"
@@ -9,9 +9,9 @@
 #define RECIPE_MAX_BYTES DOCUMENT_MAX_BYTES
 #define RECIPE_MAX_CELLS 10000 /* combinations and includes, before anything is left out */
 #define RECIPE_MAX_VARS 32
-#define RECIPE_MAX_SELECTED 4096 /* values named in all of exclude, and likewise of allow_failure */
+#define RECIPE_MAX_SELECTED 4096 /* values named in all of `exclude`, or in all of `allow_failure` */
 
-/* How many cells must reach a card. */
+/* How many cells must run their GPU tests on a card. */
 typedef enum {
     REQUIRE_ANY,
     REQUIRE_ALL,
@@ -24,7 +24,7 @@ typedef struct {
     GStrv reports;
     int retries;
     char *pass; /* a PCRE2 pattern that some line of the output must match, or NULL */
-    char *fail; /* one that no line may match, or NULL */
+    char *fail; /* a pattern that no line may match, or NULL */
     GStrv secrets;
     /* The rest is for gpu_test only. */
     int gpus;
@@ -65,7 +65,7 @@ typedef struct {
     GStrv artifacts; /* paths or glob patterns inside the checkout */
     gboolean verify;
     gint64 memory_limit; /* bytes; 0 leaves it to the operator */
-    gint64 time_limit;   /* seconds; likewise */
+    gint64 time_limit;   /* seconds; 0 leaves it to the operator */
     TriageRules *triage;
 } Recipe;
 

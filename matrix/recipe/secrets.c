@@ -7,7 +7,8 @@
 
 gboolean recipe_check_secret_name(const char *name, GError **error)
 {
-    /* Not quoted, since what stands in a name's place by mistake is usually the value. */
+    /* The message does not quote the name, because a wrong name is usually the secret's value, typed by
+     * mistake. */
     return (is_variable_name(name) && strlen(name) <= MAX_NAME_BYTES && !g_str_has_prefix(name, "HEDDLE_")) ||
            heddle_fail(
                error, HEDDLE_ERROR_USAGE,

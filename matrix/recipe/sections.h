@@ -1,4 +1,5 @@
-/* The readers of a recipe's larger keys, for recipe.c's table. */
+/* Declares the readers of a recipe's larger keys, for the table in recipe.c. The comment after a reader
+ * names the type of its target. */
 #pragma once
 
 #include "matrix/recipe/recipe.h"
@@ -6,14 +7,16 @@
 
 /* matrix.c */
 FieldReader read_matrix; /* Recipe */
-/* In its canonical spelling, where a list of architectures is one fat build. The caller frees it. */
+/* Returns the value in its canonical spelling. A list of architectures is one fat build. The caller frees
+ * the value. */
 char *read_axis_value(const char *axis, const YamlNode *node, GError **error);
 /* Fails for a blank or an empty list. */
 gboolean expect_values(const char *axis, const YamlNode *node, GError **error);
 guint64 count_combinations(const Selector *matrix);
 gboolean fail_too_many_cells(const YamlNode *node, GError **error);
 
-/* entries.c. Each needs the matrix, and allow_failure the includes too. */
+/* include_exclude.c. Each reader needs the matrix to have been read, and read_allow_failure needs the
+ * includes too. */
 FieldReader read_include, read_exclude, read_allow_failure; /* Recipe */
 
 /* steps.c */

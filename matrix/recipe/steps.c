@@ -15,7 +15,8 @@ static gboolean read_script(const YamlNode *node, gpointer target, GError **erro
         g_autofree char *command = NULL;
         if (!read_text(node_item(node, i), &command, error))
             return FALSE;
-        /* By itself, bash -e carries on after the first half of `cmake .. && make` has failed. */
+        /* Without this check, bash -e would carry on after the first half of `cmake .. && make` has
+         * failed. */
         if (i > 0)
             g_string_append(script, "\n(exit $?)\n");
         g_string_append(script, command);

@@ -1,4 +1,4 @@
-/* The optional parts of a toolkit, which a recipe asks for with `needs`. */
+/* Lists the optional parts of a toolkit, which a recipe asks for with `needs`. */
 #pragma once
 
 #include <glib.h>
@@ -8,11 +8,11 @@
 /* The lists end with NULL. */
 typedef struct {
     const char *name;
-    const char *header; /* present, relative to the toolkit's include folder, exactly when the component is */
-    /* With the libraries that it links against. */
+    const char *header; /* relative to the toolkit's include folder; exists exactly when the component does */
+    /* The component's package, and the packages of the libraries that it links against. */
     const char *conda_packages[COMPONENT_MAX_PARTS + 1];
-    /* Keys of NVIDIA's archive manifest, likewise. The first is the component itself; a release may lack the
-     * others. */
+    /* The same, as keys of NVIDIA's archive manifest. The first is the component itself; a release may
+     * lack the others. */
     const char *archives[COMPONENT_MAX_PARTS + 1];
     const char *includes; /* a pattern for the #include paths that show a project needs it */
     const char

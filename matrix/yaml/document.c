@@ -14,7 +14,7 @@ typedef struct {
     const char *text;
     gsize length;
     YamlDocument *document;
-    GHashTable *anchors; /* name -> Node, entered when complete so that nothing can contain itself */
+    GHashTable *anchors; /* name -> YamlNode, added once complete so that no node can contain itself */
 } YamlParser;
 
 gboolean node_prefix_error(const YamlNode *node, GError **error)
@@ -100,8 +100,8 @@ static const char *syntax_advice(const char *problem)
     return "check the indentation and the quotes";
 }
 
-/* What comes of pasting from a page is hard to see, and libyaml may trip over it only a line later. Returns
- * FALSE if it finds any. */
+/* Looks for mistakes that come from pasting text from a web page. They are hard to see, and libyaml may
+ * report them only a line later. Returns FALSE if it finds one. */
 static gboolean check_pasting(YamlParser *parser, GError **error)
 {
     static const struct {
@@ -194,8 +194,8 @@ static gboolean parse_items(YamlParser *parser, YamlNode *node, yaml_event_type_
     return FALSE;
 }
 
-/* The mapping's own keys win over merged ones, and an earlier merge over a later. Merged keys come first, as
- * the text of an `env` would have them. */
+/* The mapping's own keys win over merged keys, and an earlier merge wins over a later one. Merged keys are
+ * put first, which is the order that an `env` needs. */
 static gboolean merge(YamlNode *node, const YamlNode *sources, GHashTable *seen, GError **error)
 {
     guint at = 0;
@@ -266,7 +266,7 @@ static const YamlNode *parse_node(YamlParser *parser, const yaml_event_t *event,
     if (!parsed)
         return NULL;
 
-    /* YAML would drop the ! of `test: ! grep -q FAIL log`, and so turn the verdict round. */
+    /* YAML would drop the ! of `test: ! grep -q FAIL log`, which would invert the test's result. */
     if (tag && !g_str_has_prefix((const char *)tag, "tag:yaml.org,2002:")) {
         node_fail(node, error, "YAML reads \"%s\" as a tag; quote a value that starts with !", tag);
         return NULL;

@@ -1,12 +1,13 @@
-/* A YAML file as a tree that remembers where each value stood. Every scalar is text, so 12.10 survives.
- * Aliases and merge keys are resolved, and what could exhaust a reader is refused while parsing. */
+/* Parses a YAML file into a tree that records each value's line and column. Every scalar is text, so 12.10
+ * stays 12.10. Aliases and merge keys are resolved. A file that is too large or too deep is refused during
+ * parsing. */
 #pragma once
 
 #include "matrix/model/error.h"
 
 #define DOCUMENT_MAX_BYTES (256 * 1024)
 #define DOCUMENT_MAX_DEPTH 16
-/* With every alias written out, where a value counts as its text and one byte more. */
+/* The limit on the size with every alias expanded. A value counts as the length of its text plus one byte. */
 #define DOCUMENT_MAX_EXPANDED_BYTES (1024 * 1024)
 
 typedef enum {
@@ -21,16 +22,16 @@ typedef struct {
     int line, column; /* from 1 */
     char *text;       /* UTF-8 with no NUL; NULL unless it is text */
     gboolean blank;   /* text that YAML reads as no value: nothing, ~ or null */
-    GPtrArray *items; /* Node: a list's items or a mapping's values */
-    GPtrArray *keys;  /* Node: a mapping's keys, which are text and distinct, beside its values */
-    gsize weight;     /* towards DOCUMENT_MAX_EXPANDED_BYTES */
-    int height;       /* towards DOCUMENT_MAX_DEPTH */
+    GPtrArray *items; /* YamlNode: a list's items or a mapping's values */
+    GPtrArray *keys;  /* YamlNode: a mapping's keys, in the order of `items`; all are text and distinct */
+    gsize weight;     /* counts towards DOCUMENT_MAX_EXPANDED_BYTES */
+    int height;       /* counts towards DOCUMENT_MAX_DEPTH */
 } YamlNode;
 
 typedef struct {
     char *name;
     const YamlNode *root; /* blank text if the file is empty */
-    GPtrArray *nodes;     /* owns them all, since an alias shares its anchor's */
+    GPtrArray *nodes;     /* owns every node, because an alias and its anchor share one node */
 } YamlDocument;
 
 /* `name` is what messages call the file. */
@@ -47,5 +48,5 @@ const YamlNode *node_item(const YamlNode *node, guint index);
 
 /* Sets a HEDDLE_ERROR_RECIPE that starts with "FILE:LINE:COLUMN: ", and returns FALSE. */
 gboolean node_fail(const YamlNode *node, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Puts the node's place before an error that is already set, and returns FALSE. */
+/* Puts the node's file, line and column before an error that is already set, and returns FALSE. */
 gboolean node_prefix_error(const YamlNode *node, GError **error);

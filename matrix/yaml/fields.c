@@ -156,8 +156,8 @@ static double unit_factor(const Unit *units, const char *name)
     return 0;
 }
 
-/* Sums terms such as "1h 30m". Returns 0 for anything else, a number with no unit too: 30 could be seconds or
- * minutes. */
+/* Sums terms such as "1h 30m". Returns 0 for anything else. That includes a number with no unit, because
+ * 30 could be seconds or minutes. */
 static double sum_terms(const char *text, const Unit *units)
 {
     if (!g_regex_match_simple("^ *(\\d{1,15}(\\.\\d+)? *[a-z]+ *){1,4}$", text, G_REGEX_CASELESS, 0))

@@ -1,4 +1,5 @@
-/* Reads a document into structs, by tables of keys. Shared by the recipe and the configuration. */
+/* Reads a YAML document into structs, driven by tables of keys. The recipe and the configuration both use
+ * it. */
 #pragma once
 
 #include "matrix/yaml/document.h"
@@ -10,8 +11,9 @@ typedef gboolean FieldReader(const YamlNode *node, gpointer target, GError **err
 typedef struct {
     const char *key;
     FieldReader *read;
-    gsize offset; /* of the target in the object; 0 hands a section's reader the object itself */
-    /* In a row with no reader: what to tell someone who writes this key. In the last row: any other key. */
+    gsize offset; /* the target's offset in the object; with 0, a section's reader gets the object itself */
+    /* In a row with no reader: the advice for someone who writes this key. In the last row: the advice for
+     * any unknown key. */
     const char *advice;
 } Field;
 
@@ -28,8 +30,8 @@ typedef struct {
         key, NULL, 0, advice   \
     }
 
-/* Reads a mapping's values in the table's order. A blank value is as good as none. A key that is not in the
- * table is an error, unless it starts with "x-" or ".": those hold anchors. */
+/* Reads a mapping's values in the table's order. A blank value counts as absent. A key that is not in the
+ * table is an error, unless it starts with "x-" or ".", because such keys hold anchors. */
 gboolean read_fields(const YamlNode *node, const Field *fields, gpointer object, GError **error);
 
 /* Fails unless the node is of that kind. */
@@ -42,7 +44,7 @@ FieldReader read_duration; /* gint64 seconds, above 0: 90s, 30 min, 1h30m */
 FieldReader read_age;      /* likewise, but up to a century */
 
 gboolean read_integer(const YamlNode *node, int least, int most, int *target, GError **error);
-/* The index of the text in `names`, whatever its case and with - for _ or the other way round. `what` is for
+/* Stores the index of the text in `names`. Case is ignored, and - and _ are treated alike. `what` is for
  * the message: `unknown WHAT "text"`. */
 gboolean read_choice(const YamlNode *node, const char *what, const char *const *names, int *target,
                      GError **error);
