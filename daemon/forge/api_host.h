@@ -1,7 +1,7 @@
 /* Makes sure that a forge's token is sent only to the host that it was given for. */
 #pragma once
 
-#include "daemon/forge/forge.h"
+#include "daemon/forge/forge_settings.h"
 
 /* `changes` are meant for forge_change, and the project moves from `old_url` to `new_url`. This adds the
  * changes that must follow. An api_url on the project's host is reset to the new default. If the API then has

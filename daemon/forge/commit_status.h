@@ -1,9 +1,9 @@
 /* Describes a build as a commit status, in each forge's format and within its length limit. */
 #pragma once
 
-#include "daemon/forge/forge.h"
 #include "daemon/forge/outgoing_request.h"
 #include "daemon/store/outbox.h"
+#include "matrix/model/forge.h"
 #include "matrix/verdict/build.h"
 
 /* Returns a text such as "missing-header where cuda >= 12.9 (12 of 39 cells)". It has at most `limit`

@@ -2,7 +2,7 @@
  * project's settings, and is never guessed from the request. */
 #pragma once
 
-#include "daemon/forge/forge_event.h"
+#include "matrix/model/forge_event.h"
 
 /* The largest body that GitHub and GitLab send. */
 #define WEBHOOK_MAX_BYTES (25 * 1024 * 1024)

@@ -1,4 +1,5 @@
 /* Routes for the outbox, and for the listeners that get notifications. */
+#include "daemon/forge/forge_settings.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/notification_listeners.h"

@@ -65,7 +65,7 @@ static gboolean update_remote_head(const ActiveBuild *active, GError **error)
 static gboolean save_plan(ActiveBuild *active, GError **error)
 {
     const Prepared *prepared = active->prepared;
-    const char *tier = plan_tier_for_event(prepared->recipe, active->build_request->event);
+    const char *tier = plan_tier_for_event(prepared->recipe, build_request_event_name(active->build_request));
     const SchedulerSettings *settings = &active->shared->settings;
     active->secrets =
         build_settings_secrets(active->store, active->project, prepared, settings->interactive, error);

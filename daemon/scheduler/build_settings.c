@@ -10,7 +10,8 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
 {
     /* A forge also serves the commits of pull requests. So being able to fetch a commit does not show who
      * wrote it. */
-    gboolean pushed = build_request->event && !g_str_equal(build_request->event, "pull_request");
+    gboolean pushed =
+        build_request->event != FORGE_EVENT_OTHER && build_request->event != FORGE_EVENT_PULL_REQUEST;
     return (PrepareRequest){
         .checkout = {.url = project->url,
                      .ref = build_request->ref,
@@ -28,7 +29,7 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
         .recipe_name = build_request->recipe_name,
         .lock = build_request->lock,
         .tier = build_request->tier,
-        .event = build_request->event,
+        .event = build_request_event_name(build_request),
         .limited_by = build_request->from_fork && !project->recipe ? build_request->base : NULL,
         .only = build_request->only,
         .cells = build_request->cells,
@@ -104,19 +105,19 @@ CacheOptions build_settings_cache(const Config *config, const Project *project,
         .commit = prepared->source->commit,
         .commit_was_given = build_request->commit != NULL,
         .ref_ancestry = prepared->ref_ancestry,
-        .pull_request_event = g_strcmp0(build_request->event, "pull_request") == 0,
+        .pull_request_event = build_request->event == FORGE_EVENT_PULL_REQUEST,
         .untrusted = prepared->untrusted,
         .private_inputs = has_private_inputs(prepared),
     };
-    gboolean scheduled = g_strcmp0(build_request->event, "schedule") == 0, writes = FALSE;
+    gboolean scheduled = build_request->event == FORGE_EVENT_SCHEDULE, writes = FALSE;
     GStrv scopes = cache_scopes_choose(&facts, &writes);
     return (CacheOptions){
         .scopes = scopes,
         .writes = writes,
         .folder = project_cache(config->home, interactive ? 0 : project->id, project->url),
         .size = config->cache ? config->cache_size : 0,
-        .reuse_compiles = !build_request->rerun_of,
-        .reuse_cells = config->cache_cells && !build_request->rerun_of && !scheduled,
+        .reuse_compiles = build_request->kind != REQUEST_RERUN,
+        .reuse_cells = config->cache_cells && build_request->kind != REQUEST_RERUN && !scheduled,
     };
 }
 

@@ -46,16 +46,15 @@ static gpointer read_bisect(sqlite3_stmt *row)
 
 static Bisect *load(Transaction *transaction, gint64 id)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT b.id, signature, step, test, (SELECT 'refs/heads/' || branch FROM "
-                  "regressions WHERE id = regression), "
-                  "axis, axes, source ->> 'commit', candidates, background, "
-                  "axis IS NOT NULL AND wishes ->> 'from_fork', iif(axis IS NULL, NULL, wishes ->> 'base') "
-                  "FROM bisects b "
-                  "JOIN cells ON cells.id = cell "
-                  "JOIN builds ON builds.id = build WHERE b.id = ?",
-                  "i", id);
+    sqlite3_stmt *row = sql_query(transaction,
+                                  "SELECT b.id, signature, step, test, (SELECT 'refs/heads/' || branch FROM "
+                                  "regressions WHERE id = regression), "
+                                  "axis, axes, source ->> 'commit', candidates, b.background, "
+                                  "axis IS NOT NULL AND from_fork, iif(axis IS NULL, NULL, base_branch) "
+                                  "FROM bisects b "
+                                  "JOIN cells ON cells.id = cell "
+                                  "JOIN builds ON builds.id = build WHERE b.id = ?",
+                                  "i", id);
     return sql_one(transaction, row, read_bisect, "bisect");
 }
 
@@ -68,13 +67,13 @@ static const char *candidate(const Bisect *bisect, int at)
  * re-ran. */
 static void inherit_approval(Transaction *transaction, const Bisect *bisect, gint64 probe)
 {
-    sql_run(transaction,
-            "WITH RECURSIVE origin (asked) AS (SELECT wishes FROM bisects JOIN cells ON cells.id = cell "
-            " JOIN builds ON builds.id = build WHERE bisects.id = ?1 "
-            " UNION SELECT wishes FROM origin JOIN builds ON id = asked ->> 'rerun_of') "
-            "UPDATE builds SET wishes = json_set(wishes, '$.approved_by', "
-            " (SELECT max(asked ->> 'approved_by') FROM origin)) WHERE id = ?2",
-            "ii", bisect->id, probe);
+    sql_run(
+        transaction,
+        "WITH RECURSIVE origin AS (SELECT rerun_of, approved_by FROM bisects "
+        " JOIN cells ON cells.id = cell JOIN builds ON builds.id = build WHERE bisects.id = ?1 "
+        " UNION SELECT builds.rerun_of, builds.approved_by FROM origin JOIN builds ON id = origin.rerun_of) "
+        "UPDATE builds SET approved_by = (SELECT max(approved_by) FROM origin) WHERE id = ?2",
+        "ii", bisect->id, probe);
 }
 
 static void queue_probe(History *history, const Bisect *bisect, int at)
@@ -84,7 +83,8 @@ static void queue_probe(History *history, const Bisect *bisect, int at)
         axes_set(axes, bisect->axis, candidate(bisect, at));
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     g_ptr_array_add(cells, axes);
-    BuildRequest build_request = {.ref = bisect->axis ? bisect->commit : (char *)candidate(bisect, at),
+    BuildRequest build_request = {.kind = REQUEST_BISECT,
+                                  .ref = bisect->axis ? bisect->commit : (char *)candidate(bisect, at),
                                   .cells = cells,
                                   .base = bisect->base,
                                   .background = bisect->background,

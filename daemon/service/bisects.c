@@ -99,7 +99,7 @@ gint64 store_bisect_commits(Store *store, gint64 regression, GError **error)
         /* Someone is waiting for this bisect now, so it no longer runs in the background. */
         sql_run(transaction, "UPDATE bisects SET background = FALSE WHERE id = ?", "i", id);
         sql_run(transaction,
-                "UPDATE builds SET wishes = json_set(wishes, '$.background', json('false')) "
+                "UPDATE builds SET background = FALSE "
                 "WHERE state = 'queued' AND id IN (SELECT build FROM probes WHERE bisect = ?)",
                 "i", id);
     } else if (!(id = start_over_commits(&history, regression, FALSE))) {

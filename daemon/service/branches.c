@@ -101,14 +101,14 @@ static gboolean last_build_gave_verdict(const History *history, const char *ref)
 {
     sqlite3_stmt *rows = sql_query(
         history->transaction,
-        "SELECT id, state != 'error', wishes ->> 'cells' IS NOT NULL, "
-        "coalesce(hash, source ->> 'commit', wishes ->> 'commit') AS built, head "
+        "SELECT id, state != 'error', requested_cells IS NOT NULL, "
+        "coalesce(hash, commit_hash) AS built, head "
         "FROM builds INDEXED BY builds_of_ref LEFT JOIN places ON build = id "
         "WHERE builds.project = ?1 AND ref_name = " REF_NAME(
             "?2") "AND state IN ('passed', 'failed', 'error') AND CASE "
                   "  WHEN build IS NOT NULL THEN places.ref = ?2 "
-                  "  WHEN wishes ->> 'event' IS NOT NULL THEN builds.ref = ?2 "
-                  "AND wishes ->> 'rerun_of' IS NULL "
+                  "  WHEN event IS NOT NULL THEN builds.ref = ?2 "
+                  "AND rerun_of IS NULL "
                   "  ELSE source ->> 'ref' = ?2 AND NOT EXISTS (SELECT 1 FROM places "
                   "WHERE project = ?1 AND ref = ?2 "
                   "    AND hash = source ->> 'commit' AND picture IS NOT NULL) END ORDER BY id DESC",

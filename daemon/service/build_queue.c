@@ -6,46 +6,22 @@
 
 #define MAX_PENDING_BUILDS 10000
 
-void build_request_free(BuildRequest *build_request)
+gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *request)
 {
-    g_free(build_request->ref);
-    g_free(build_request->commit);
-    g_free(build_request->base);
-    g_free(build_request->head);
-    g_free(build_request->tier);
-    g_free(build_request->event);
-    g_clear_pointer(&build_request->only, selector_free);
-    g_clear_pointer(&build_request->cells, g_ptr_array_unref);
-    g_free(build_request->recipe);
-    g_free(build_request->recipe_name);
-    g_free(build_request->lock);
-    g_free(build_request->subdirectory);
-    g_free(build_request);
-}
-
-static json_t *request_options_to_json(const BuildRequest *build_request)
-{
-    return json_pack("{so so* ss* ss* ss* ss* sb sb ss* ss* ss* ss* sb so*}", "only",
-                     selector_to_json(build_request->only), "cells",
-                     build_request->cells ? encode_list(build_request->cells, (Encoder)axes_to_json) : NULL,
-                     "recipe", build_request->recipe, "recipe_name", build_request->recipe_name, "lock",
-                     build_request->lock, "subdirectory", build_request->subdirectory, "working_tree",
-                     build_request->working_tree, "background", build_request->background, "commit",
-                     build_request->commit, "base", build_request->base, "head", build_request->head, "event",
-                     build_request->event, "from_fork", build_request->from_fork, "rerun_of",
-                     build_request->rerun_of ? json_integer(build_request->rerun_of) : NULL);
-}
-
-gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *build_request)
-{
-    sql_run(transaction,
-            "INSERT INTO builds (project, ref, tier, wishes, state, reason, created_at) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            "ittjtti", project, build_request->ref, build_request->tier,
-            request_options_to_json(build_request),
-            BUILD_STATE_NAMES[build_request->held ? BUILD_AWAITING_APPROVAL : BUILD_QUEUED],
-            build_request->held ? "it comes from a fork, and runs once someone approves this commit" : NULL,
-            clock_now());
+    gboolean held = build_request_needs_approval(request);
+    sql_run(
+        transaction,
+        "INSERT INTO builds (project, state, reason, created_at, kind, event, rerun_of, ref, "
+        "requested_commit, base_branch, head_branch, tier, requested_cells, from_fork, approved_by, "
+        "background, selector, requested_recipe, recipe_name, requested_lock, subdirectory, working_tree) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "ittittntttttjdtdjttttd", project, BUILD_STATE_NAMES[held ? BUILD_AWAITING_APPROVAL : BUILD_QUEUED],
+        held ? "it comes from a fork, and runs once someone approves this commit" : NULL, clock_now(),
+        REQUEST_KIND_NAMES[request->kind], build_request_event_name(request), request->rerun_of, request->ref,
+        request->commit, request->base, request->head, request->tier,
+        request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL, request->from_fork,
+        request->approved_by, request->background, request->only ? selector_to_json(request->only) : NULL,
+        request->recipe, request->recipe_name, request->lock, request->subdirectory, request->working_tree);
     return sql_inserted_id(transaction);
 }
 
@@ -79,11 +55,11 @@ gint64 store_rerun_build(Store *store, gint64 build, GPtrArray *cells, GError **
     sqlite3_stmt *row =
         sql_query(transaction,
                   "SELECT project, tier, "
-                  "iif(source IS NULL OR wishes ->> 'commit' IS NOT NULL, ref, source ->> 'ref') AS ref, "
-                  "coalesce(source ->> 'commit', wishes ->> 'commit') AS 'commit', "
-                  "wishes ->> 'base' AS base, wishes ->> 'event' AS event, "
-                  "wishes ->> 'from_fork' AS 'from_fork:bool', "
-                  "wishes ->> 'approved_by' IS NULL AND wishes ->> 'rerun_of' IS NULL AS 'unapproved:bool' "
+                  "iif(source IS NULL OR requested_commit IS NOT NULL, ref, source ->> 'ref') AS ref, "
+                  "coalesce(source ->> 'commit', requested_commit) AS 'commit', "
+                  "base_branch AS base, event AS event, "
+                  "from_fork AS 'from_fork:bool', "
+                  "approved_by IS NULL AND rerun_of IS NULL AS 'unapproved:bool' "
                   "FROM builds WHERE id = ?",
                   "i", build);
     g_autoptr(json_t) first = sql_one(transaction, row, row_to_json, "build");
@@ -95,7 +71,8 @@ gint64 store_rerun_build(Store *store, gint64 build, GPtrArray *cells, GError **
         .tier = decode_text(first, "tier"),
         .cells = cells->len ? g_ptr_array_ref(cells) : NULL,
         .rerun_of = build,
-        .event = decode_text(first, "event"),
+        .kind = REQUEST_RERUN,
+        .event = decode_name(FORGE_EVENT_KIND_NAMES, peek_text(first, "event"), FORGE_EVENT_OTHER),
         .from_fork = decode_boolean(first, "from_fork"),
     };
     if (build_request->from_fork && decode_boolean(first, "unapproved"))
@@ -107,45 +84,47 @@ gint64 store_rerun_build(Store *store, gint64 build, GPtrArray *cells, GError **
 
 static gpointer read_build_request(sqlite3_stmt *row)
 {
-    g_autoptr(json_t) options = column_json(row, 2);
-    BuildRequest *build_request = g_new(BuildRequest, 1);
-    *build_request = (BuildRequest){
-        .ref = column_text(row, 0),
-        .commit = decode_text(options, "commit"),
-        .tier = column_text(row, 1),
-        .base = decode_text(options, "base"),
-        .head = decode_text(options, "head"),
-        .event = decode_text(options, "event"),
-        .from_fork = decode_boolean(options, "from_fork"),
-        .only = selector_from_json(json_object_get(options, "only")),
-        .recipe = column_text(row, 3),
-        .recipe_name = decode_text(options, "recipe_name"),
-        .lock = decode_text(options, "lock"),
-        .subdirectory = decode_text(options, "subdirectory"),
-        .working_tree = decode_boolean(options, "working_tree"),
-        .background = decode_boolean(options, "background"),
-        .rerun_of = decode_integer(options, "rerun_of"),
+    g_autoptr(json_t) holder = json_pack("{so*}", "cells", column_json(row, 8));
+    g_autoptr(json_t) only = column_json(row, 12);
+    BuildRequest *request = g_new(BuildRequest, 1);
+    *request = (BuildRequest){
+        .kind = column_name(row, 0, REQUEST_KIND_NAMES),
+        .event = column_name(row, 1, FORGE_EVENT_KIND_NAMES),
+        .rerun_of = sqlite3_column_int64(row, 2),
+        .ref = column_text(row, 3),
+        .commit = column_text(row, 4),
+        .base = column_text(row, 5),
+        .head = column_text(row, 6),
+        .tier = column_text(row, 7),
+        .cells = column_peek(row, 8)
+                     ? decode_list(holder, "cells", (Decoder)axes_from_json, (GDestroyNotify)axes_free)
+                     : NULL,
+        .from_fork = sqlite3_column_int(row, 9),
+        .approved_by = column_text(row, 10),
+        .background = sqlite3_column_int(row, 11),
+        .only = selector_from_json(only),
+        .recipe = column_text(row, 13),
+        .recipe_name = column_text(row, 14),
+        .lock = column_text(row, 15),
+        .subdirectory = column_text(row, 16),
+        .working_tree = sqlite3_column_int(row, 17),
     };
-    g_autoptr(json_t) cells = column_json(row, 4);
-    if (json_array_size(cells) > 0)
-        json_object_set(options, "cells", cells);
-    if (json_object_get(options, "cells"))
-        build_request->cells =
-            decode_list(options, "cells", (Decoder)axes_from_json, (GDestroyNotify)axes_free);
-    return build_request;
+    return request;
 }
 
 BuildRequest *store_find_build_request(Store *store, gint64 build, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows =
-        sql_query(transaction,
-                  "SELECT coalesce(source ->> 'commit', wishes ->> 'commit', ref), tier, wishes, "
-                  "       coalesce(recipe, json_extract(wishes, '$.recipe')), "
-                  "       (SELECT json_group_array(json(axes)) FROM (SELECT axes FROM cells "
-                  "WHERE build = ?1 ORDER BY id)) "
-                  "FROM builds WHERE id = ?1",
-                  "i", build);
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT kind, event, rerun_of, coalesce(commit_hash, ref), requested_commit, base_branch, "
+        "head_branch, "
+        "tier, coalesce(nullif((SELECT json_group_array(json(axes)) FROM (SELECT axes FROM cells "
+        "WHERE build = ?1 ORDER BY id)), '[]'), requested_cells), from_fork, approved_by, background, "
+        "selector, "
+        "coalesce(recipe, requested_recipe), recipe_name, requested_lock, subdirectory, working_tree "
+        "FROM builds WHERE id = ?1",
+        "i", build);
     g_autoptr(BuildRequest) build_request = sql_one(transaction, rows, read_build_request, "build");
     return transaction_finish(transaction, error) ? g_steal_pointer(&build_request) : NULL;
 }
@@ -155,7 +134,7 @@ gboolean store_approve_build(Store *store, gint64 build, const char *approver, G
     g_autoptr(Transaction) transaction = transaction_write(store);
     if (sql_run(transaction,
                 "UPDATE builds SET state = 'queued', reason = NULL, "
-                "wishes = json_set(wishes, '$.approved_by', ?) "
+                "approved_by = ? "
                 "WHERE id = ? AND state = 'awaiting-approval'",
                 "ti", approver, build))
         return transaction_finish(transaction, error);
@@ -207,7 +186,7 @@ GPtrArray *store_list_pending(Store *store, GError **error)
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction,
                                    "SELECT id, project, cancel_reason, "
-                                   "wishes ->> 'background' OR wishes ->> 'event' = 'schedule' "
+                                   "background OR event = 'schedule' "
                                    "FROM builds WHERE state IN ('queued', 'running') ORDER BY id",
                                    "");
     g_autoptr(GPtrArray) pending = sql_all(transaction, rows, read_pending, (GDestroyNotify)pending_free);

@@ -17,19 +17,20 @@ gboolean rerun_sets_status(Transaction *transaction, gint64 build)
 {
     sqlite3_stmt *row = sql_query(
         transaction,
-        "WITH again AS (SELECT * FROM commit_builds WHERE id = ?1 AND wishes ->> 'rerun_of' IS NOT NULL), "
-        "earlier AS (SELECT other.* FROM again CROSS JOIN commit_builds other "
-        "  WHERE other.project = again.project AND other.hash = again.hash AND other.id < again.id "
-        "  AND other.tier IS again.tier AND other.wishes ->> 'from_fork' IS again.wishes ->> 'from_fork'), "
-        "whole AS (SELECT id FROM earlier WHERE planned AND wishes ->> 'cells' IS NULL "
+        "WITH again AS (SELECT * FROM builds WHERE id = ?1 AND rerun_of IS NOT NULL), "
+        "earlier AS (SELECT other.* FROM again CROSS JOIN builds other "
+        "  WHERE other.project = again.project AND other.commit_hash = again.commit_hash AND other.id < "
+        "again.id "
+        "  AND other.tier IS again.tier AND other.from_fork IS again.from_fork), "
+        "whole AS (SELECT id FROM earlier WHERE recipe IS NOT NULL AND requested_cells IS NULL "
         "  ORDER BY cancel_reason IS NOT NULL, id DESC LIMIT 1), "
         "since AS (SELECT axes, cells.state, outcome, max(build) FROM earlier "
         "JOIN cells ON build = earlier.id "
-        "  WHERE earlier.id > (SELECT id FROM whole) AND wishes ->> 'rerun_of' IS NOT NULL "
+        "  WHERE earlier.id > (SELECT id FROM whole) AND rerun_of IS NOT NULL "
         "  AND cells.state IN ('passed', 'failed') GROUP BY axes), "
         "stakes AS (SELECT NOT allow_failure AND (coalesce(since.state, cells.state) != 'passed' "
         "  OR ?2 AND coalesce(since.outcome, cells.outcome) ->> '$.steps[#-1].state' != 'passed') AS unmet, "
-        "  axes IN (SELECT value FROM again, json_each(wishes, '$.cells')) AS covered "
+        "  axes IN (SELECT value FROM again, json_each(requested_cells)) AS covered "
         "  FROM cells LEFT JOIN since USING (axes) "
         "  WHERE build = (SELECT id FROM whole) AND cells.state != 'unsupported') "
         "SELECT NOT max(unmet AND NOT covered) "
@@ -43,8 +44,8 @@ static json_t *list_status_reruns(Transaction *transaction, gint64 project, cons
     json_t *builds = json_array();
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT id FROM commit_builds WHERE project = ? AND hash = ? AND wishes ->> 'cells' IS NOT NULL",
-        "it", project, commit);
+        "SELECT id FROM builds WHERE project = ? AND commit_hash = ? AND requested_cells IS NOT NULL", "it",
+        project, commit);
     while (sql_next(transaction, rows))
         if (rerun_sets_status(transaction, sqlite3_column_int64(rows, 0)))
             json_array_append_new(builds, json_integer(sqlite3_column_int64(rows, 0)));
@@ -67,15 +68,15 @@ gboolean store_find_status_build(Store *store, const char *project, const char *
     json_t *reruns = list_status_reruns(transaction, id, commit);
     sqlite3_stmt *row = sql_query(
         transaction,
-        "WITH whole AS (SELECT *, (wishes ->> 'from_fork' IS 1) + 2 * (cancel_reason IS NOT NULL) "
-        "  + 4 * (state = 'error' AND NOT planned "
-        "         AND (wishes ->> 'event' IS NULL OR wishes ->> 'rerun_of' IS NOT NULL)) AS doubt "
-        "  FROM commit_builds WHERE project = ? AND hash = ? "
-        "  AND (wishes ->> 'cells' IS NULL OR id IN (SELECT value FROM json_each(?)))), "
+        "WITH whole AS (SELECT *, (from_fork IS 1) + 2 * (cancel_reason IS NOT NULL) "
+        "  + 4 * (state = 'error' AND recipe IS NULL "
+        "         AND (event IS NULL OR rerun_of IS NOT NULL)) AS doubt "
+        "  FROM builds WHERE project = ? AND commit_hash = ? "
+        "  AND (requested_cells IS NULL OR id IN (SELECT value FROM json_each(?)))), "
         "counted AS (SELECT * FROM whole WHERE doubt = (SELECT min(doubt) FROM whole)) "
-        "SELECT id, wishes ->> 'from_fork', wishes ->> 'cells' IS NOT NULL FROM counted "
+        "SELECT id, from_fork, requested_cells IS NOT NULL FROM counted "
         "WHERE finished_at IS NULL OR id = (SELECT max(id) FROM counted) "
-        "OR id IN (SELECT max(id) FROM counted WHERE planned GROUP BY tier) "
+        "OR id IN (SELECT max(id) FROM counted WHERE recipe IS NOT NULL GROUP BY tier) "
         "ORDER BY CASE state WHEN 'failed' THEN 0 WHEN 'error' THEN 2 WHEN 'passed' THEN 3 ELSE 1 END, "
         "id DESC",
         "itj", id, commit, reruns);

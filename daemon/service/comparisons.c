@@ -8,7 +8,7 @@ GPtrArray *comparison_find_base(History *history, gint64 build)
 {
     sqlite3_stmt *row =
         sql_query(history->transaction,
-                  "SELECT hash, 'refs/heads/' || (wishes ->> 'base'), source ->> 'ref' GLOB 'refs/heads/*' "
+                  "SELECT hash, 'refs/heads/' || base_branch, source ->> 'ref' GLOB 'refs/heads/*' "
                   "FROM places JOIN builds ON id = build WHERE id = ?",
                   "i", build);
     if (!sql_next(history->transaction, row))

@@ -63,7 +63,7 @@ static char *credit_to_ref(Transaction *transaction, gint64 project, gint64 buil
     sql_run(transaction,
             "UPDATE builds SET source = json_set(source, '$.ref', "
             "iif(ref GLOB 'refs/*', ref, 'refs/heads/' || ref)) "
-            "WHERE id = ? AND ref IS NOT NULL AND wishes ->> 'commit' IS NOT NULL "
+            "WHERE id = ? AND ref IS NOT NULL AND requested_commit IS NOT NULL "
             "AND (? OR (ref GLOB 'refs/*' AND ref NOT GLOB 'refs/heads/*' AND ref NOT GLOB 'refs/tags/*'))",
             "id", build, ref_ancestry != NULL);
     if (!ref_ancestry)
@@ -75,23 +75,21 @@ static char *credit_to_ref(Transaction *transaction, gint64 project, gint64 buil
 void history_update_add_build(Transaction *transaction, gint64 build, const char *ancestry,
                               const char *ref_ancestry)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT project, recipe, tier, wishes ->> 'cells' IS NULL AND wishes ->> 'only' "
-                  "IS NULL FROM builds WHERE id = ? AND source ->> 'commit' IS NOT NULL",
-                  "i", build);
+    sqlite3_stmt *row = sql_query(transaction,
+                                  "SELECT project, recipe, tier, requested_cells IS NULL AND selector "
+                                  "IS NULL FROM builds WHERE id = ? AND source ->> 'commit' IS NOT NULL",
+                                  "i", build);
     if (!ancestry || !sql_next(transaction, row))
         return;
     gint64 project = sqlite3_column_int64(row, 0);
     gboolean whole = sqlite3_column_int(row, 3) && covers_matrix(column_peek(row, 1), column_peek(row, 2));
     add_commits(transaction, project, ancestry);
     g_autofree char *head = credit_to_ref(transaction, project, build, ref_ancestry);
-    sql_run(
-        transaction,
-        "INSERT INTO places (build, project, hash, ref, head, rerun, whole) "
-        "SELECT id, project, source ->> 'commit', source ->> 'ref', coalesce(?, source ->> 'commit'), "
-        "wishes ->> 'rerun_of' IS NOT NULL AND wishes ->> 'cells' IS NOT NULL, ? FROM builds WHERE id = ?",
-        "tdi", head, whole, build);
+    sql_run(transaction,
+            "INSERT INTO places (build, project, hash, ref, head, rerun, whole) "
+            "SELECT id, project, source ->> 'commit', source ->> 'ref', coalesce(?, source ->> 'commit'), "
+            "kind = 'rerun' AND requested_cells IS NOT NULL, ? FROM builds WHERE id = ?",
+            "tdi", head, whole, build);
     assign_rerun_ref(transaction, project, build);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/service/regression_episodes.h"
 
+#include "daemon/service/notify.h"
 #include "matrix/model/each.h"
 
 static const char *name_of(const BranchReplay *branch)
@@ -186,7 +187,7 @@ static void save(const BranchReplay *branch, const FailureKey *failure_key, cons
             "last_good_cell, first_bad_cell, differences, suspects, place, summary, cells, "
             "first_build, last_build, "
             "closing_build, episodes) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, "
-            "?16, ?17, ?18, ?19, ?20, ?21)",
+            "?16, ?17, ?18, ?19, ?20, ?21), inherited = inherited AND ?9 = 'open'",
             "nittttttttiijdjtjiinj", decode_integer(stored, "id"), branch->history->project, name_of(branch),
             failure_key->signature, CATEGORY_NAMES[cause->category], cause->text ? cause->text : "",
             cause->hint, cause->test, REGRESSION_STATE_NAMES[episode->state], trigger, good->id, bad->id,
@@ -196,6 +197,11 @@ static void save(const BranchReplay *branch, const FailureKey *failure_key, cons
             episode->last_seen->record->build, episode->closed_by ? episode->closed_by->record->build : 0,
             json_incref(list));
     cause_free(cause);
+    RegressionChange change = {.was_open = stored && !decode_integer(stored, "closing_build"),
+                               .inherited = decode_integer(stored, "inherited"),
+                               .state = episode->state};
+    notify_regression_change(transaction, branch->history->project,
+                             stored ? decode_integer(stored, "id") : sql_inserted_id(transaction), &change);
 }
 
 static gboolean ends_open(const GPtrArray *episodes)
@@ -206,10 +212,11 @@ static gboolean ends_open(const GPtrArray *episodes)
 void regression_episodes_update(const BranchReplay *branch, const FailureKey *failure_key)
 {
     History *history = branch->history;
-    sqlite3_stmt *row = sql_query(history->transaction,
-                                  "SELECT id, last_build, closing_build, episodes AS 'episodes:json' FROM "
-                                  "regressions WHERE project = ? AND branch = ? AND signature = ?",
-                                  "itt", history->project, name_of(branch), failure_key->signature);
+    sqlite3_stmt *row =
+        sql_query(history->transaction,
+                  "SELECT id, last_build, closing_build, inherited, episodes AS 'episodes:json' FROM "
+                  "regressions WHERE project = ? AND branch = ? AND signature = ?",
+                  "itt", history->project, name_of(branch), failure_key->signature);
     g_autoptr(json_t) stored = sql_next(history->transaction, row) ? row_to_json(row) : NULL;
     sqlite3_reset(row);
     g_autoptr(GPtrArray) episodes = regression_replay(branch->timeline, failure_key);

@@ -56,14 +56,14 @@ static guint cancel_outdated(Transaction *transaction, gint64 project, const For
         return 0;
     g_autofree char *ending =
         forge_event->kind == FORGE_EVENT_PULL_REQUEST ? NULL : forge_event_skip_reason(forge_event, NULL);
-    sqlite3_stmt *rows = sql_query(
-        transaction,
-        "SELECT id, coalesce(?5, iif(hash = ?3, 'the pull request is now for ' || ?4, "
-        "                            'replaced by a newer push, ' || substr(?3, 1, 7))) AS reason "
-        "FROM commit_builds WHERE project = ?1 AND ref = ?2 AND finished_at IS NULL "
-        "AND cancel_reason IS NULL "
-        "AND (?3 IS NULL OR hash != ?3 OR (wishes ->> 'event' IS NOT NULL AND wishes ->> 'base' != ?4))",
-        "itttt", project, forge_event->ref, forge_event->commit, forge_event->base, ending);
+    sqlite3_stmt *rows =
+        sql_query(transaction,
+                  "SELECT id, coalesce(?5, iif(commit_hash = ?3, 'the pull request is now for ' || ?4, "
+                  "                            'replaced by a newer push, ' || substr(?3, 1, 7))) AS reason "
+                  "FROM builds WHERE project = ?1 AND ref = ?2 AND finished_at IS NULL "
+                  "AND cancel_reason IS NULL "
+                  "AND (?3 IS NULL OR commit_hash != ?3 OR (event IS NOT NULL AND base_branch != ?4))",
+                  "itttt", project, forge_event->ref, forge_event->commit, forge_event->base, ending);
     g_autoptr(GPtrArray) builds = sql_all(transaction, rows, row_to_json, (GDestroyNotify)json_decref);
     EACH (const json_t, build, builds)
         build_queue_cancel(transaction, decode_integer(build, "id"), peek_text(build, "reason"));
@@ -118,9 +118,9 @@ static gint64 find_duplicate_build(Transaction *transaction, gint64 project, con
     return sql_number(
         transaction,
         sql_query(transaction,
-                  "SELECT iif(state != 'error' OR (?8 AND checked_out), id, 0) FROM commit_builds "
-                  "WHERE project = ?1 AND hash = ?2 AND +ref = ?3 AND wishes ->> 'event' = ?4 "
-                  "AND (?5 IS NULL OR tier = ?5) AND wishes ->> 'base' IS ?6 AND wishes ->> 'cells' IS NULL "
+                  "SELECT iif(state != 'error' OR (?8 AND source IS NOT NULL), id, 0) FROM builds "
+                  "WHERE project = ?1 AND commit_hash = ?2 AND +ref = ?3 AND event = ?4 "
+                  "AND (?5 IS NULL OR tier = ?5) AND base_branch IS ?6 AND requested_cells IS NULL "
                   "AND (NOT ?7 OR finished_at IS NULL) AND (?8 OR cancel_reason IS NULL) ORDER BY id DESC",
                   "itttttdd", project, commit, forge_event->ref, FORGE_EVENT_KIND_NAMES[forge_event->kind],
                   forge_event->tier, forge_event->base, only_unfinished, delivery->via == VIA_POLL));
@@ -144,9 +144,9 @@ static void start_build(Transaction *transaction, gint64 project, Delivery *deli
         .base = forge_event->base,
         .head = forge_event->head,
         .tier = forge_event->tier,
-        .event = (char *)FORGE_EVENT_KIND_NAMES[forge_event->kind],
+        .kind = REQUEST_EVENT,
+        .event = forge_event->kind,
         .from_fork = forge_event->from_fork,
-        .held = forge_event->from_fork,
     };
     delivery->build = build_queue_add(transaction, project, &build_request);
     delivery->result = DELIVERY_STARTED;

@@ -3,33 +3,8 @@
 #pragma once
 
 #include "daemon/store/store.h"
+#include "matrix/model/build_request.h"
 #include "matrix/verdict/build.h"
-
-/* What a build was asked to do. Any member may be NULL. */
-typedef struct {
-    char *ref;
-    char *commit; /* the commit to build for `ref`, which is then a branch's name or a full ref */
-    char *base;   /* the branch to compare it with */
-    char *head;   /* the branch that a pull request is from, as the forge tells it */
-    char *tier;
-    char
-        /* "push", "tag", "pull_request" or "schedule", which picks the tier. NULL for a manual build. */
-        *event;
-    Selector *only;
-    GPtrArray *cells; /* the Axes of the exact cells to build, in place of the matrix */
-    char *recipe;     /* in place of the project's */
-    char *recipe_name;
-    char *lock; /* in place of the checkout's; "" for none */
-    char *subdirectory;
-    gboolean working_tree;
-    gboolean background; /* it takes only slots that no other build wants */
-    gint64 rerun_of;     /* a build, or 0 */
-    gboolean from_fork;
-    gboolean held; /* it waits for approval */
-} BuildRequest;
-
-void build_request_free(BuildRequest *build_request);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildRequest, build_request_free)
 
 /* Returns the new build's id, or 0. */
 gint64 store_queue_build(Store *store, gint64 project, const BuildRequest *build_request, GError **error);

@@ -9,16 +9,13 @@
 #define SELECT_BUILDS                                                                                        \
     "SELECT builds.id, name, ref, tier, source, state, reason, builds.created_at, started_at, finished_at, " \
     "causes FROM builds CROSS JOIN projects ON projects.id = project WHERE "
-#define PURPOSE \
-    "iif(builds.id IN (SELECT build FROM probes), 'bisect', iif(wishes ->> 'rerun_of', 'rerun', 'build'))"
-/* This must match the expression of the index builds_of_commit. */
-#define COMMIT "coalesce(json_extract(source, '$.commit'), json_extract(wishes, '$.commit'))"
+#define PURPOSE "iif(kind IN ('rerun', 'bisect'), kind, 'build')"
 #define LIST_BUILDS(index, condition)                                                                        \
     SELECT_BUILDS "builds.id IN " PAGE_OF(                                                                   \
         "builds", index,                                                                                     \
         "AND " condition " AND (?5 IS NULL OR state = ?5) "                                                  \
         "AND (?6 IS NULL OR ref = ?6 OR source ->> 'ref' IN (?6, 'refs/heads/' || ?6, 'refs/tags/' || ?6)) " \
-        "AND (?7 IS NULL OR instr(" COMMIT ", lower(?7)) = 1) "                                              \
+        "AND (?7 IS NULL OR instr(commit_hash, lower(?7)) = 1) "                                             \
         "AND (?8 IS NULL OR (SELECT ref FROM places WHERE build = builds.id) IN (?8, 'refs/heads/' || ?8)) " \
         "AND (?9 IS NULL OR ?9 = " PURPOSE ")") "ORDER BY builds.id DESC"
 
@@ -90,11 +87,9 @@ static const char *pick_statement(const BuildFilter *filter)
     if (filter->unfinished)
         return LIST_BUILDS("builds_of_state", "state IN ('queued', 'running')");
     if (filter->commit)
-        return LIST_BUILDS("builds_of_commit", COMMIT " BETWEEN lower(?7) AND lower(?7) || 'g'");
+        return LIST_BUILDS("builds_of_commit", "commit_hash BETWEEN lower(?7) AND lower(?7) || 'g'");
     if (filter->purpose && !g_str_equal(filter->purpose, "build"))
-        return LIST_BUILDS("builds_repeated",
-                           "coalesce(wishes ->> 'rerun_of', wishes ->> 'cells') IS NOT NULL "
-                           "AND (wishes ->> 'rerun_of' IS NULL) = (?9 = 'bisect')");
+        return LIST_BUILDS("builds_repeated", "kind IN ('rerun', 'bisect') AND kind = ?9");
     gboolean usual_state =
         !filter->state || g_str_equal(filter->state, "passed") || g_str_equal(filter->state, "failed");
     if ((filter->ref || filter->branch) && usual_state)
@@ -144,12 +139,12 @@ gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **e
         sqlite3_stmt *row = sql_query(
             transaction,
             "SELECT (SELECT substr(ref, 12) FROM places WHERE build = id AND ref GLOB 'refs/heads/*') "
-            "AS branch, " PURPOSE " AS purpose, wishes ->> 'rerun_of' AS rerun_of, "
+            "AS branch, " PURPOSE " AS purpose, rerun_of AS rerun_of, "
             "(SELECT bisect FROM probes WHERE build = id) AS bisect, "
-            "coalesce(source ->> 'commit', iif(length(wishes ->> 'commit') = 40, lower(wishes ->> 'commit'), "
-            "NULL)) AS 'commit', wishes ->> 'event' AS event, "
-            "wishes ->> 'from_fork' IS 1 AS 'from_fork:bool', wishes ->> 'approved_by' AS approved_by, "
-            "wishes ->> 'base' AS base, wishes ->> 'background' AS 'background:bool' "
+            "coalesce(source ->> 'commit', iif(length(requested_commit) = 40, lower(requested_commit), "
+            "NULL)) AS 'commit', event AS event, "
+            "from_fork IS 1 AS 'from_fork:bool', approved_by AS approved_by, "
+            "base_branch AS base, background AS 'background:bool' "
             "FROM builds WHERE id = ?",
             "i", decode_integer(build, "id"));
         if (sql_next(transaction, row))

@@ -1,8 +1,8 @@
 /* The log of a project's deliveries: each event from its repository, and what Heddle did about it. */
 #pragma once
 
-#include "daemon/forge/forge_event.h"
 #include "daemon/store/projects.h"
+#include "matrix/model/forge_event.h"
 
 #define DELIVERIES_KEPT 5000 /* for each project */
 

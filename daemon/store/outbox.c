@@ -18,6 +18,15 @@ void outbox_message_free(OutboxMessage *message)
     g_free(message);
 }
 
+void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
+                                 const char *event)
+{
+    sql_run(transaction,
+            "INSERT INTO outbox (project, listener, regression, event) "
+            "SELECT project, id, ?, ? FROM listeners WHERE project = ?",
+            "iti", regression, event, project);
+}
+
 static gpointer read_message(sqlite3_stmt *row)
 {
     OutboxMessage *message = g_new(OutboxMessage, 1);

@@ -1,8 +1,8 @@
 /* The outbox: the messages for forges and listeners, both waiting and sent. The database's triggers add
- * them. */
+ * the statuses. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/transaction.h"
 #include "matrix/model/json_codec.h"
 
 typedef enum {
@@ -28,6 +28,11 @@ typedef struct {
 } OutboxMessage;
 
 void outbox_message_free(OutboxMessage *message);
+
+/* Adds a notification for each of the project's listeners. `event` is the state that the regression entered.
+ */
+void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
+                                 const char *event);
 
 /* The OutboxMessages that are next in line, whether or not they are due. For each project, that is the status
  * that is due first. For each listener, it is the oldest notification, since notifications must arrive in

@@ -1,8 +1,8 @@
 /* Stores projects: the repositories that the daemon builds. */
 #pragma once
 
-#include "daemon/forge/forge.h"
 #include "daemon/store/store.h"
+#include "matrix/model/forge.h"
 #include "runners/checkout/checkout.h"
 
 typedef struct {

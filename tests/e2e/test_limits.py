@@ -118,8 +118,8 @@ def test_a_full_queue_refuses_a_trigger_until_it_has_room(heddle, serve, reposit
     add(daemon, repository)
     first = daemon.trigger("p")
     copies = "WITH RECURSIVE n (i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM n WHERE i < ?) "
-    copies += "SELECT project, ref, wishes, state, created_at FROM builds, n"
-    query(heddle.home, f"INSERT INTO builds (project, ref, wishes, state, created_at) {copies}", QUEUE)
+    copies += "SELECT project, ref, state, created_at FROM builds, n"
+    query(heddle.home, f"INSERT INTO builds (project, ref, state, created_at) {copies}", QUEUE)
 
     assert f"limit of {QUEUE} builds" in daemon.call("POST", "projects/p/builds", {}, status=503)["detail"]
     heddle("cancel", first["id"])

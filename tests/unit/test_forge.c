@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include "daemon/forge/commit_status.h"
+#include "daemon/forge/forge_settings.h"
 #include "daemon/forge/webhook_payload.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"

@@ -1,4 +1,4 @@
-#include "daemon/forge/forge_event.h"
+#include "matrix/model/forge_event.h"
 
 #define MOST_TITLE_CHARACTERS 200
 

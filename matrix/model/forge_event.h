@@ -1,7 +1,7 @@
 /* An event in a repository, such as a push, in a form that is the same for every forge. */
 #pragma once
 
-#include "daemon/forge/forge.h"
+#include "matrix/model/forge.h"
 #include "matrix/model/source.h"
 
 typedef enum {
