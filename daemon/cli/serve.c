@@ -6,7 +6,6 @@
 #include "daemon/cli/run_args.h"
 #include "daemon/forge/poller.h"
 #include "daemon/http/event_streams.h"
-#include "daemon/http/reply_cache.h"
 #include "daemon/http/server.h"
 #include "daemon/http/session.h"
 #include "daemon/store/builds.h"
@@ -110,8 +109,7 @@ static gboolean serve(const Config *config, const char *address, GError **error)
     g_autoptr(EventStreams) streams = event_streams_new();
     g_autoptr(OutboxSender) outbox_sender = outbox_sender_new(store);
     g_autoptr(ConnectionLimiter) limiter = connection_limiter_new(config->request_time);
-    g_autoptr(ReplyCache) replies = reply_cache_new();
-    Daemon daemon = {{config, store, NULL, streams, outbox_sender, limiter, replies}, loop, 0};
+    Daemon daemon = {{config, store, NULL, streams, outbox_sender, limiter}, loop, 0};
     g_autoptr(Scheduler) scheduler = daemon.shared.scheduler = scheduler_new(
         &(SchedulerSettings){.config = config, .store = store, .on_change = on_change, .context = &daemon},
         error);

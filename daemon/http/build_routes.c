@@ -1,6 +1,5 @@
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
-#include "daemon/http/reply_cache.h"
 #include "daemon/http/routes.h"
 #include "daemon/service/comparisons.h"
 #include "daemon/store/build_queue.h"
@@ -188,14 +187,10 @@ static json_t *find_page(const Request *request, gboolean unfinished, GError **e
     return described ? page_to_json(described, &filters.page, (Encoder)json_incref) : NULL;
 }
 
-static json_t *find_builds(const Request *request, GError **error)
-{
-    return find_page(request, FALSE, error);
-}
-
 static gboolean list_builds(Request *request, GError **error)
 {
-    return reply_cached(request, find_builds, error);
+    json_t *page = find_page(request, FALSE, error);
+    return page && reply_json(request, MHD_HTTP_OK, page);
 }
 
 static gboolean show_queue(Request *request, GError **error)

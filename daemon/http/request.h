@@ -11,7 +11,6 @@
 #include <microhttpd.h>
 
 typedef struct EventStreams EventStreams;
-typedef struct ReplyCache ReplyCache;
 
 /* The parts of the daemon that all handlers share. */
 typedef struct {
@@ -21,7 +20,6 @@ typedef struct {
     EventStreams *streams;
     OutboxSender *outbox_sender;
     ConnectionLimiter *limiter;
-    ReplyCache *replies;
 } ServerContext;
 
 typedef struct Request Request;

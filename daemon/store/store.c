@@ -19,7 +19,6 @@ struct Store {
      * writes. */
     DbConnection *writer;
     GAsyncQueue *idle_writer, *idle_readers;
-    guint write_counter; /* rises when the writer is acquired, and again when it is released */
 };
 
 static void finalize(gpointer statement)
@@ -62,24 +61,13 @@ static gboolean configure(const Store *store, DbConnection *connection, const ch
 
 DbConnection *store_acquire_connection(Store *store, gboolean writing)
 {
-    DbConnection *connection = g_async_queue_pop(writing ? store->idle_writer : store->idle_readers);
-    if (writing)
-        g_atomic_int_inc(&store->write_counter);
-    return connection;
+    return g_async_queue_pop(writing ? store->idle_writer : store->idle_readers);
 }
 
 void store_release_connection(Store *store, DbConnection *connection)
 {
-    if (connection == store->writer)
-        g_atomic_int_inc(&store->write_counter);
     g_async_queue_push_front(connection == store->writer ? store->idle_writer : store->idle_readers,
                              connection);
-}
-
-guint store_version(Store *store)
-{
-    guint write_counter = g_atomic_int_get(&store->write_counter);
-    return write_counter % 2 ? STORE_CHANGING : write_counter;
 }
 
 static GStrv list_migrations(void)

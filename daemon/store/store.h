@@ -20,10 +20,6 @@ Store *store_open(const char *folder, StoreMode store_mode, GError **error);
 void store_close(Store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
-/* A number that changes with every write. During a write it is STORE_CHANGING. */
-guint store_version(Store *store);
-#define STORE_CHANGING 1
-
 const char *store_folder(const Store *store);
 /* The folders of a cell's artifacts, and of seeds and workspaces. The caller frees them. */
 char *store_artifacts_folder(const Store *store, gint64 cell);

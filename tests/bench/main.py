@@ -20,7 +20,6 @@ def measure_buildbot(scratch):
         "idle_mib": figures["idle_rss_mib"]["master"] + sum(figures["idle_rss_mib"]["workers"]),
         "first_command_ms": figures["trigger_to_first_command_ms"]["median"],
         "lists_per_s": figures["build_list"]["wrk_req_s"],
-        "distinct_lists_per_s": figures["build_list"]["wrk_req_s"],
         "empty_cells_s": figures["noop"]["wall_s"],
         "log_s": figures["big_log"]["wall_s"],
         "log_peak_mib": figures["big_log"]["master_peak_rss_mib"],
