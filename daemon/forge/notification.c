@@ -10,16 +10,16 @@ static gboolean has_opened(const OutboxMessage *message)
 }
 
 /* "solver, main: missing-header where cuda >= 12.9, since 3f2a91c" */
-static char *headline(const OutboxMessage *message, const json_t *regression)
+static char *headline(const OutboxMessage *message, const Regression *regression)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s, %s: %s", message->project, peek_text(regression, "branch"),
-                    peek_text(regression, "category"));
-    if (json_object_size(json_object_get(regression, "where")) > 0)
-        g_string_append_printf(text, " where %s", peek_text(regression, "summary"));
-    const char *fixed_in = peek_text(regression, "fixed_in");
+    g_string_printf(text, "%s, %s: %s", message->project, regression->branch,
+                    CATEGORY_NAMES[regression->category]);
+    if (regression->where && regression->where->axes->len > 0)
+        g_string_append_printf(text, " where %s", regression->summary);
+    const char *fixed_in = regression_latest_episode(regression)->fixed_in;
     if (has_opened(message))
-        g_string_append_printf(text, ", since %.7s", peek_text(regression, "first_bad"));
+        g_string_append_printf(text, ", since %.7s", regression_latest_episode(regression)->first_bad);
     else if (!g_str_equal(message->event, "fixed"))
         g_string_append(text, " is closed, since its cells left the recipe");
     else
@@ -40,29 +40,30 @@ static void append_for_slack(GString *out, const char *before, const char *text,
     g_string_append_printf(out, "%s%s%s", before, escaped->str, after);
 }
 
-static json_t *slack_body(const OutboxMessage *message, const json_t *regression, const char *text,
+static json_t *slack_body(const OutboxMessage *message, const Regression *regression, const char *text,
                           const char *link)
 {
     g_autoptr(GString) out = g_string_new(NULL);
     g_string_printf(out, "<%s|Regression %s>: ", link, has_opened(message) ? "opened" : "closed");
     append_for_slack(out, "", text, "");
     if (has_opened(message)) {
-        append_for_slack(out, "\n```", peek_text(regression, "text"), "```");
-        append_for_slack(out, "\n", peek_text(regression, "hint"), "");
+        append_for_slack(out, "\n```", regression->text, "```");
+        append_for_slack(out, "\n", regression->hint, "");
     }
     return json_pack("{so}", "text", encode_text(out->str));
 }
 
 OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
-                                      const json_t *regression, const char *site)
+                                      const Regression *regression, const char *site)
 {
     char *text = headline(message, regression);
     g_autofree char *link = g_strdup_printf("%s/#/regressions/%" G_GINT64_FORMAT, site, message->regression);
     gboolean slack = listener->format == LISTENER_SLACK;
-    json_t *body = slack ? slack_body(message, regression, text, link)
-                         : json_pack("{sI ss so ss sO}", "id", (json_int_t)message->id, "event",
-                                     has_opened(message) ? "regression.opened" : "regression.closed", "text",
-                                     encode_text(text), "url", link, "regression", regression);
+    json_t *body =
+        slack ? slack_body(message, regression, text, link)
+              : json_pack("{sI ss so ss so}", "id", (json_int_t)message->id, "event",
+                          has_opened(message) ? "regression.opened" : "regression.closed", "text",
+                          encode_text(text), "url", link, "regression", regression_to_json(regression));
     OutgoingRequest *outgoing = outgoing_request_new(g_strdup(listener->url), NULL, body, text);
     outgoing->gap_ms = slack ? SLACK_GAP_MS : 0;
     return outgoing;

@@ -4,7 +4,8 @@
 #include "daemon/forge/outgoing_request.h"
 #include "daemon/store/notification_listeners.h"
 #include "daemon/store/outbox.h"
+#include "matrix/model/regression.h"
 
-/* `regression` is the regression's current JSON from the API. `message` says which state it had entered. */
+/* `regression` is as it stands now. `message` says which state it had entered. */
 OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
-                                      const json_t *regression, const char *site);
+                                      const Regression *regression, const char *site);

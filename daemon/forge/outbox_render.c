@@ -23,11 +23,10 @@ static OutgoingRequest *render_notification(Store *store, const OutboxMessage *m
                                             GError **error)
 {
     g_autoptr(Listener) listener = store_find_listener(store, message->listener, error);
-    g_autoptr(json_t) regression =
+    g_autoptr(Regression) regression =
         listener ? store_find_regression(store, message->regression, VISIBILITY_ALL, error) : NULL;
-    return regression && !decode_boolean(regression, "muted")
-               ? notification_request(listener, message, regression, site)
-               : NULL;
+    return regression && !regression->muted ? notification_request(listener, message, regression, site)
+                                            : NULL;
 }
 
 OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,

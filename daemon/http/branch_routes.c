@@ -1,4 +1,5 @@
 /* Routes for the state of a project's branches and tags: the list, trends, support table and badge. */
+#include "daemon/http/branch_json.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
@@ -19,14 +20,14 @@ static gboolean list_branches(Request *request, GError **error)
 {
     Page page;
     g_autoptr(Project) project = request_page(request, &page, error) ? find_project(request, error) : NULL;
-    return project &&
-           reply_list(request, store_list_branches(request->store, project->id, &page, error), &page);
+    g_autoptr(GPtrArray) branches = project ? branch_list(request->store, project->id, &page, error) : NULL;
+    return branches && reply_page(request, branches, &page, (Encoder)branch_to_json);
 }
 
 static gboolean remove_branch(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
-    return project && store_remove_branch(request->store, project->id, request->arguments[1], error) &&
+    return project && branch_remove_built(request->store, project->id, request->arguments[1], error) &&
            reply_nothing(request);
 }
 
@@ -35,39 +36,18 @@ static gboolean list_trends(Request *request, GError **error)
     g_auto(QueryFilters) filters = {0};
     g_autoptr(Project) project =
         query_filters_read(request, &filters, error) ? find_project(request, error) : NULL;
-    return project &&
-           reply_list(request,
-                      store_list_trends(request->store, project->id, request_parameter(request, "branch"),
-                                        filters.axes, &filters.page, error),
-                      &filters.page);
-}
-
-static const char *commit_of(const BranchStatus *branch_status, const Cell *cell)
-{
-    return g_hash_table_lookup(branch_status->commits, &cell->build);
-}
-
-static json_t *support_to_json(const Project *project, const BranchStatus *branch_status,
-                               const GPtrArray *entries)
-{
-    json_t *list = json_array();
-    EACH (const SupportEntry, entry, entries) {
-        json_t *item = axes_to_json(entry->axes);
-        json_object_update_new(item, json_pack("{ss sI ss}", "status", SUPPORT_NAMES[entry->status], "cell",
-                                               (json_int_t)entry->cell->id, "commit",
-                                               commit_of(branch_status, entry->cell)));
-        json_array_append_new(list, item);
-    }
-    return json_pack("{ss so ss sI so}", "project", project->name, "ref", encode_text(branch_status->ref),
-                     "commit", branch_status->commit, "build", (json_int_t)branch_status->build, "entries",
-                     list);
+    g_autoptr(GPtrArray) points =
+        project ? branch_list_trend(request->store, project->id, request_parameter(request, "branch"),
+                                    filters.axes, &filters.page, error)
+                : NULL;
+    return points && reply_page(request, points, &filters.page, (Encoder)trend_point_to_json);
 }
 
 static char *support_to_text(const BranchStatus *branch_status, const GPtrArray *entries)
 {
     g_autoptr(GHashTable) current = g_hash_table_new(g_int64_hash, g_int64_equal);
     EACH (Cell, cell, branch_status->cells)
-        if (g_str_equal(commit_of(branch_status, cell), branch_status->commit))
+        if (g_str_equal(branch_status_commit_of(branch_status, cell), branch_status->commit))
             g_hash_table_add(current, &cell->build);
     g_autofree char *table = support_table_to_markdown(entries, current);
     return g_strdup_printf("%s\nBuilt at commit %.7s.\n", table, branch_status->commit);
@@ -80,15 +60,14 @@ static gboolean show_support(Request *request, GError **error)
             ? find_project(request, error)
             : NULL;
     g_autoptr(BranchStatus) branch_status =
-        project
-            ? store_find_branch_status(request->store, project->id, request_parameter(request, "ref"), error)
-            : NULL;
+        project ? branch_find_status(request->store, project->id, request_parameter(request, "ref"), error)
+                : NULL;
     if (!branch_status)
         return FALSE;
     g_autoptr(GPtrArray) entries = support_table_entries(branch_status->cells);
     if (g_strcmp0(request_parameter(request, "format"), "markdown") == 0)
         return reply_text(request, "text/markdown; charset=utf-8", support_to_text(branch_status, entries));
-    return reply_json(request, MHD_HTTP_OK, support_to_json(project, branch_status, entries));
+    return reply_json(request, MHD_HTTP_OK, support_table_to_json(project->name, branch_status, entries));
 }
 
 static char *draw_badge(const char *message, const char *colour)
@@ -125,7 +104,7 @@ static gboolean show_badge(Request *request, GError **error)
         return FALSE;
     g_autoptr(GError) problem = NULL;
     g_autoptr(BranchStatus) branch_status =
-        store_find_branch_status(request->store, project->id, request_parameter(request, "ref"), &problem);
+        branch_find_status(request->store, project->id, request_parameter(request, "ref"), &problem);
     if (branch_status || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
         return reply_text(request, "image/svg+xml", badge_for(branch_status));
     g_propagate_error(error, g_steal_pointer(&problem));

@@ -1,7 +1,8 @@
+#include "daemon/http/build_history_json.h"
+#include "daemon/http/comparison_json.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/service/comparisons.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
@@ -13,7 +14,10 @@ static GPtrArray *describe(const Request *request, const GPtrArray *builds, GErr
     g_autoptr(GPtrArray) described = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
     EACH (const Build, build, builds)
         g_ptr_array_add(described, build_to_json(build));
-    return store_describe_builds(request->store, described, error) ? g_steal_pointer(&described) : NULL;
+    return store_describe_builds(request->store, described, error) &&
+                   build_history_add_to_json(request->store, builds, described, error)
+               ? g_steal_pointer(&described)
+               : NULL;
 }
 
 static Build *find_build(const Request *request, gint64 id, GError **error)
@@ -150,7 +154,7 @@ static gboolean rerun_cell(Request *request, GError **error)
     return reply_accepted(request, store_rerun_build(request->store, build->id, cells, error), error);
 }
 
-static gboolean compare_builds(Request *request, GError **error)
+static gboolean show_comparison(Request *request, GError **error)
 {
     const char *asked = request_parameter(request, "base");
     gint64 base_id = 0;
@@ -158,10 +162,11 @@ static gboolean compare_builds(Request *request, GError **error)
                                 ? find_build(request, request_id(request, 0), error)
                                 : NULL;
     g_autoptr(Build) base = head && asked ? find_build(request, base_id, error) : NULL;
-    json_t *comparison =
-        head && (base || !asked) ? store_compare_builds(request->store, head->id, base_id, error) : NULL;
-    if (!comparison)
+    g_autoptr(BuildComparison) compared =
+        head && (base || !asked) ? compare_builds(request->store, head->id, base_id, error) : NULL;
+    if (!compared)
         return FALSE;
+    json_t *comparison = build_comparison_to_json(compared);
     g_autofree char *gaps = build_explain_gaps(head);
     json_object_set_new(comparison, "incomplete", encode_text(gaps));
     return reply_json(request, MHD_HTTP_OK, comparison);
@@ -206,7 +211,7 @@ const Route BUILD_ROUTES[] = {
     {"GET", API "/builds", list_builds, ACCESS_PUBLIC, "project state ref commit branch purpose limit cursor",
      0},
     {"GET", API "/builds/*", show_build, ACCESS_PUBLIC, NULL, 0},
-    {"GET", API "/builds/*/compare", compare_builds, ACCESS_PUBLIC, "base", 0},
+    {"GET", API "/builds/*/compare", show_comparison, ACCESS_PUBLIC, "base", 0},
     {"POST", API "/builds/*/approve", approve_build, ACCESS_TOKEN, NULL, 0},
     {"POST", API "/builds/*/cancel", cancel_build, ACCESS_TOKEN, NULL, 0},
     {"POST", API "/builds/*/rerun", rerun_build, ACCESS_TOKEN, NULL, 0},

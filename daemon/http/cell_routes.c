@@ -1,8 +1,8 @@
+#include "daemon/http/comparison_json.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/range.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/service/comparisons.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
@@ -41,8 +41,8 @@ static gboolean list_cells(Request *request, GError **error)
 static gboolean show_nearest(Request *request, GError **error)
 {
     g_autoptr(Cell) cell = find_cell(request, error);
-    json_t *nearest = cell ? store_find_nearest(request->store, cell, error) : NULL;
-    return nearest && reply_json(request, MHD_HTTP_OK, nearest);
+    g_autoptr(NearestCells) nearest = cell ? compare_find_nearest(request->store, cell, error) : NULL;
+    return nearest && reply_json(request, MHD_HTTP_OK, nearest_cells_to_json(nearest));
 }
 
 static gboolean show_manifest(Request *request, GError **error)

@@ -1,13 +1,14 @@
 /* Routes for regressions, and for the bisects that narrow them. */
+#include "daemon/http/bisect_json.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/http/toolchain_query.h"
-#include "daemon/service/bisects.h"
+#include "daemon/service/bisect.h"
+#include "daemon/store/bisects.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/regressions.h"
-#include "matrix/history/bisect.h"
 
 #define MAX_AXIS_VALUES 200
 
@@ -17,8 +18,7 @@ static gboolean list_regressions(Request *request, GError **error)
     if (!query_filters_read(request, &filters, error) ||
         !request_check_choice(request, "state", (const char *[]){"open", "fixed", "dropped", "all", NULL},
                               error) ||
-        !request_check_choice(request, "trigger", (const char *[]){"code", "environment", "both", NULL},
-                              error) ||
+        !request_check_choice(request, "trigger", REGRESSION_TRIGGER_NAMES, error) ||
         !request_check_choice(request, "muted", (const char *[]){"true", "false", NULL}, error))
         return FALSE;
     const char *state = request_parameter(request, "state");
@@ -35,16 +35,16 @@ static gboolean list_regressions(Request *request, GError **error)
         .since = filters.since,
         .axes = filters.axes,
     };
-    return reply_list(
-        request, store_list_regressions(request->store, &filter, request->visibility, &filters.page, error),
-        &filters.page);
+    g_autoptr(GPtrArray) regressions =
+        store_list_regressions(request->store, &filter, request->visibility, &filters.page, error);
+    return regressions && reply_page(request, regressions, &filters.page, (Encoder)regression_to_json);
 }
 
 static gboolean show_regression(Request *request, GError **error)
 {
-    json_t *regression =
+    g_autoptr(Regression) regression =
         store_find_regression(request->store, request_id(request, 0), request->visibility, error);
-    return regression && reply_json(request, MHD_HTTP_OK, regression);
+    return regression && reply_json(request, MHD_HTTP_OK, regression_to_json(regression));
 }
 
 static gboolean list_bisects(Request *request, GError **error)
@@ -57,15 +57,15 @@ static gboolean list_bisects(Request *request, GError **error)
                                     &filter.regression, error))
         return FALSE;
     filter.project = filters.project;
-    return reply_list(request,
-                      store_list_bisects(request->store, &filter, request->visibility, &filters.page, error),
-                      &filters.page);
+    g_autoptr(GPtrArray) bisects =
+        store_list_bisects(request->store, &filter, request->visibility, &filters.page, error);
+    return bisects && reply_page(request, bisects, &filters.page, (Encoder)bisect_to_json);
 }
 
 static gboolean reply_bisect(Request *request, unsigned status, gint64 id, GError **error)
 {
-    json_t *bisect = store_find_bisect(request->store, id, request->visibility, error);
-    return bisect && reply_json(request, status, bisect);
+    g_autoptr(Bisect) bisect = store_find_bisect(request->store, id, request->visibility, error);
+    return bisect && reply_json(request, status, bisect_to_json(bisect));
 }
 
 static gboolean show_bisect(Request *request, GError **error)
@@ -119,8 +119,8 @@ static gint64 start_along_axis(const Request *request, const json_t *body, const
     if (json_is_array(given) ? !add_given_values(given, axis, values, error)
                              : !add_installed_values(request->shared->config, axis, values, error))
         return 0;
-    return store_bisect_axis(request->store, decode_integer(body, "regression"), cell, axis,
-                             selector_find(values, axis)->values, !json_is_array(given), error);
+    return bisect_start_along_axis(request->store, decode_integer(body, "regression"), cell, axis,
+                                   selector_find(values, axis)->values, !json_is_array(given), error);
 }
 
 /* Returns the cell that the body names, or else one of the latest cells of the body's regression. The request
@@ -129,11 +129,11 @@ static Cell *find_bisect_cell(const Request *request, const json_t *body, GError
 {
     gint64 id = decode_integer(body, "cell");
     if (!id) {
-        g_autoptr(json_t) regression = store_find_regression(
+        g_autoptr(Regression) regression = store_find_regression(
             request->store, decode_integer(body, "regression"), request->visibility, error);
         if (!regression)
             return NULL;
-        id = json_integer_value(json_array_get(json_object_get(regression, "cells"), 0));
+        id = g_array_index(regression->cells, gint64, 0);
     }
     g_autoptr(Cell) cell = store_find_cell(request->store, id, request->visibility, error);
     g_autoptr(Build) build =
@@ -163,7 +163,7 @@ static gboolean start_bisect(Request *request, GError **error)
     if (!cell)
         return FALSE;
     gint64 id = peek_text(body, "axis") ? start_along_axis(request, body, cell, error)
-                                        : store_bisect_commits(request->store, regression, error);
+                                        : bisect_start_over_commits(request->store, regression, error);
     scheduler_wake(request->shared->scheduler);
     return id && reply_bisect(request, MHD_HTTP_ACCEPTED, id, error);
 }

@@ -1,6 +1,7 @@
 #include "daemon/store/build_queue.h"
 
-#include "daemon/service/history.h"
+#include "daemon/service/history_update.h"
+#include "daemon/store/rows.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"
 

@@ -1,6 +1,8 @@
-/* Decides which of a commit's builds sets the commit's status. */
-#include "daemon/service/history.h"
+#include "daemon/service/commit_status.h"
+
 #include "daemon/store/outbox.h"
+#include "daemon/store/rows.h"
+#include "matrix/recipe/recipe.h"
 
 static gboolean requires_every_card(Transaction *transaction, gint64 build)
 {

@@ -1,115 +1,86 @@
-/* Adds each build to its project's history: once when the build is planned, and once when it has finished. */
-#include "daemon/service/history.h"
-#include "matrix/history/comparison.h"
+#include "daemon/service/history_update.h"
+
+#include "daemon/service/bisect.h"
+#include "daemon/service/compare.h"
+#include "daemon/service/regression_update.h"
+#include "daemon/store/bisects.h"
+#include "daemon/store/build_origins.h"
+#include "daemon/store/build_records.h"
+#include "daemon/store/commits.h"
+#include "daemon/store/result_summaries.h"
+#include "daemon/store/sightings.h"
+#include "matrix/history/build_position.h"
 #include "matrix/model/each.h"
+#include "matrix/model/source.h"
 
-/* A build of a bare commit may narrow a regression on any branch. At most this many branches are tried. */
-#define MAX_BRANCHES_NARROWED 10
-
+/* Each line is a commit followed by its parents. If the first commit is known, so are the others. */
 static void add_commits(Transaction *transaction, gint64 project, const char *ancestry)
 {
     for (const char *line = ancestry, *end; (end = strchr(line, '\n')); line = end + 1) {
-        g_autofree char *hash = g_strndup(line, end - line);
-        char *parents = hash + strcspn(hash, " ");
+        g_autofree char *commit = g_strndup(line, end - line);
+        char *parents = commit + strcspn(commit, " ");
         if (*parents)
             *parents++ = '\0';
-        int added =
-            sql_run(transaction,
-                    "INSERT INTO commits (project, hash, parents) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                    "itt", project, hash, parents);
-        if (!added && line == ancestry)
+        if (!commits_insert(transaction, project, commit, parents) && line == ancestry)
             return;
     }
 }
 
-static gboolean covers_matrix(const char *recipe_text, const char *tier_name)
+static gboolean covers_matrix(const BuildOrigin *origin)
 {
-    if (!tier_name)
-        return TRUE;
-    g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, recipe_text, strlen(recipe_text), NULL);
-    if (recipe)
-        EACH (const Tier, tier, recipe->tiers)
-            if (g_str_equal(tier->name, tier_name))
-                return tier->cover == COVER_FULL;
-    return FALSE;
+    if (origin->chosen_cells || origin->selected_cells)
+        return FALSE;
+    g_autoptr(Recipe) recipe =
+        origin->tier ? recipe_parse(RECIPE_FILE, origin->recipe, strlen(origin->recipe), NULL) : NULL;
+    return build_position_tier_is_whole(recipe, origin->tier);
 }
 
-/* A re-run keeps its ref only if it is of the branch's tip. How an old commit does on today's machine says
- * nothing about the state of the branch. */
-static void assign_rerun_ref(Transaction *transaction, gint64 project, gint64 build)
+static void place_rerun(Transaction *transaction, gint64 project, BuildRecord *rerun)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction, "SELECT ref FROM places WHERE build = ? AND rerun", "i", build);
-    g_autofree char *ref = sql_next(transaction, row) ? column_text(row, 0) : NULL;
-    if (!ref)
-        return;
     g_auto(History) history = {.transaction = transaction, .project = project};
-    g_autoptr(Timeline) timeline = history_timeline(&history, ref, NULL, NULL);
-    /* If the tip's latest build gave no verdict, the re-run counts as the tip's ordinary build. */
-    sql_run(
-        transaction,
-        "UPDATE places SET rerun = FALSE WHERE build = ? AND hash = (SELECT iif(picture IS NULL, hash, NULL) "
-        "FROM places other WHERE project = places.project AND ref = places.ref "
-        "AND NOT rerun ORDER BY build DESC)",
-        "i", build);
-    sql_run(transaction, "UPDATE places SET ref = NULL WHERE build = ? AND rerun AND hash IS NOT ?", "it",
-            build, timeline->line->len ? timeline->line->pdata[0] : NULL);
-}
-
-/* Credits the commit to the requested branch or tag only if that ref reaches the commit. Returns the commit
- * that the ref points to, or NULL. */
-static char *credit_to_ref(Transaction *transaction, gint64 project, gint64 build, const char *ref_ancestry)
-{
-    sql_run(transaction,
-            "UPDATE builds SET source = json_set(source, '$.ref', "
-            "iif(ref GLOB 'refs/*', ref, 'refs/heads/' || ref)) "
-            "WHERE id = ? AND ref IS NOT NULL AND requested_commit IS NOT NULL "
-            "AND (? OR (ref GLOB 'refs/*' AND ref NOT GLOB 'refs/heads/*' AND ref NOT GLOB 'refs/tags/*'))",
-            "id", build, ref_ancestry != NULL);
-    if (!ref_ancestry)
-        return NULL;
-    add_commits(transaction, project, ref_ancestry);
-    return g_strndup(ref_ancestry, strcspn(ref_ancestry, " \n"));
+    g_autoptr(Timeline) timeline = history_timeline(&history, rerun->ref);
+    g_autoptr(BuildRecord) latest = build_records_find_latest(transaction, project, rerun->ref);
+    build_position_place_rerun(rerun, latest, timeline->line->len ? timeline->line->pdata[0] : NULL);
 }
 
 void history_update_add_build(Transaction *transaction, gint64 build, const char *ancestry,
                               const char *ref_ancestry)
 {
-    sqlite3_stmt *row = sql_query(transaction,
-                                  "SELECT project, recipe, tier, requested_cells IS NULL AND selector "
-                                  "IS NULL FROM builds WHERE id = ? AND source ->> 'commit' IS NOT NULL",
-                                  "i", build);
-    if (!ancestry || !sql_next(transaction, row))
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, build);
+    if (!ancestry || !origin->commit)
         return;
-    gint64 project = sqlite3_column_int64(row, 0);
-    gboolean whole = sqlite3_column_int(row, 3) && covers_matrix(column_peek(row, 1), column_peek(row, 2));
-    add_commits(transaction, project, ancestry);
-    g_autofree char *head = credit_to_ref(transaction, project, build, ref_ancestry);
-    sql_run(transaction,
-            "INSERT INTO places (build, project, hash, ref, head, rerun, whole) "
-            "SELECT id, project, source ->> 'commit', source ->> 'ref', coalesce(?, source ->> 'commit'), "
-            "kind = 'rerun' AND requested_cells IS NOT NULL, ? FROM builds WHERE id = ?",
-            "tdi", head, whole, build);
-    assign_rerun_ref(transaction, project, build);
+    add_commits(transaction, origin->project, ancestry);
+    if (ref_ancestry)
+        add_commits(transaction, origin->project, ref_ancestry);
+    g_autofree char *credited = origin->requested_ref && origin->requested_commit
+                                    ? build_position_credit(origin->requested_ref, ref_ancestry != NULL)
+                                    : NULL;
+    if (credited)
+        build_origins_set_ref(transaction, build, credited);
+
+    g_autoptr(BuildRecord) record = g_new(BuildRecord, 1);
+    *record = (BuildRecord){
+        .build = build,
+        .commit = g_strdup(origin->commit),
+        .ref = g_strdup(credited ? credited : origin->ref),
+        .head =
+            ref_ancestry ? g_strndup(ref_ancestry, strcspn(ref_ancestry, " \n")) : g_strdup(origin->commit),
+        .rerun = origin->rerun_of && origin->chosen_cells,
+        .whole = covers_matrix(origin),
+    };
+    if (record->rerun && record->ref)
+        place_rerun(transaction, origin->project, record);
+    build_records_insert(transaction, origin->project, record);
 }
 
 static void save_result_summary(History *history, gint64 build)
 {
-    g_autoptr(ResultSummary) result_summary = result_summary_new(history_cells(history, build));
-    gboolean has_any_verdict = FALSE;
-    for (int cell = 0; cell < result_summary_size(result_summary); cell++)
-        has_any_verdict |= result_summary_has_verdict(result_summary, cell);
-    g_autoptr(json_t) json = result_summary_to_json(result_summary);
-    g_autofree char *text = encode_document(json);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    if (has_any_verdict)
-        sql_run(history->transaction,
-                "INSERT INTO pictures (project, hash, picture) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
-                "itt", history->project, hash, text);
-    sql_run(history->transaction,
-            "UPDATE places SET triage = ?, picture = (SELECT id FROM pictures WHERE project = places.project "
-            "AND hash = ?) WHERE build = ?",
-            "dti", TRIAGE_VERSION, hash, build);
+    g_autoptr(ResultSummary) summary = result_summary_new(history_cells(history, build));
+    gboolean has_verdict = FALSE;
+    for (int cell = 0; cell < result_summary_size(summary); cell++)
+        has_verdict |= result_summary_has_verdict(summary, cell);
+    gint64 id = has_verdict ? result_summaries_intern(history->transaction, history->project, summary) : 0;
+    build_records_set_results(history->transaction, build, id, TRIAGE_VERSION);
 }
 
 /* Call this for causes first, so that a sighting points at a cell in which the failure is a cause. */
@@ -117,44 +88,32 @@ static void add_sightings(History *history, const Cell *cell, gboolean causes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const Failure, failure, cell->outcome.failures) {
-        gboolean cause = failure == cell->outcome.failures->pdata[0] || failure->test;
-        if (!failure->signature || !g_hash_table_add(seen, failure->signature) || cause != causes)
-            continue;
-        sql_run(history->transaction,
-                "INSERT INTO sightings (project, build, signature, category, text, hint, file, step, test, "
-                "cell, line, cells, cause) VALUES (?, ?, ?, ?, coalesce(?, ''), ?, ?, ?, ?, ?, ?, 1, ?) "
-                "ON CONFLICT DO UPDATE SET cells = cells + 1",
-                "iitttttttiid", history->project, cell->build, failure->signature,
-                CATEGORY_NAMES[failure->category], failure->text, failure->hint, failure->file, failure->step,
-                failure->test, cell->id, failure->line, cause);
+        gboolean is_cause = failure == cell->outcome.failures->pdata[0] || failure->test;
+        if (failure->signature && g_hash_table_add(seen, failure->signature) && is_cause == causes)
+            sightings_add(history->transaction, history->project, cell, failure, is_cause);
     }
 }
 
 static void mark_what_is_new(History *history, gint64 build)
 {
-    g_autoptr(GPtrArray) records = comparison_find_base(history, build);
-    g_autoptr(GPtrArray) base = history_merge_cells(history, records);
-    g_autoptr(Comparison) comparison = comparison_new(base, history_cells(history, build));
-    static const DiffKind KNOWN[] = {DIFF_STILL_FAILING, DIFF_NEW};
-    for (gsize i = 0; i < G_N_ELEMENTS(KNOWN); i++)
-        EACH (const Cause, cause, comparison->causes[KNOWN[i]])
-            sql_run(history->transaction, "UPDATE sightings SET new = ? WHERE build = ? AND signature = ?",
-                    "dit", KNOWN[i] == DIFF_NEW, build, cause->signature);
+    g_autoptr(Comparison) comparison = compare_with_base(history, build, NULL);
+    /* A cause that has spread is in both lists, and counts as new. */
+    EACH (const Cause, cause, comparison->causes[DIFF_STILL_FAILING])
+        sightings_set_new(history->transaction, build, cause->signature, FALSE);
+    EACH (const Cause, cause, comparison->causes[DIFF_NEW])
+        sightings_set_new(history->transaction, build, cause->signature, TRUE);
 }
 
 void history_update_record_results(History *history, gint64 build)
 {
-    sqlite3_stmt *probe =
-        sql_query(history->transaction, "SELECT axis FROM probes JOIN bisects ON id = bisect WHERE build = ?",
-                  "i", build);
-    gboolean is_probe = sql_next(history->transaction, probe);
+    g_autoptr(Bisect) bisect = bisects_find_of_probe(history->transaction, build);
     /* A bisect along an axis may build cells that are not in the matrix, so its results are not recorded. */
-    if (!is_probe || !column_peek(probe, 0))
+    if (!bisect || !bisect->axis)
         save_result_summary(history, build);
-    if (is_probe)
+    if (bisect)
         return;
 
-    sql_run(history->transaction, "DELETE FROM sightings WHERE build = ?", "i", build);
+    sightings_delete_of_build(history->transaction, build);
     const GPtrArray *cells = history_cells(history, build);
     gboolean failed = FALSE;
     EACH (const Cell, cell, cells) {
@@ -167,45 +126,18 @@ void history_update_record_results(History *history, gint64 build)
         mark_what_is_new(history, build);
 }
 
-static void narrow_on_any_branch(History *history)
-{
-    sqlite3_stmt *rows =
-        sql_query(history->transaction,
-                  "SELECT 'refs/heads/' || branch FROM regressions WHERE project = ? AND state = "
-                  "'open' AND suspects > 1 GROUP BY branch ORDER BY max(last_build) DESC LIMIT ?",
-                  "id", history->project, MAX_BRANCHES_NARROWED);
-    g_autoptr(GPtrArray) refs = sql_all(history->transaction, rows, row_text, g_free);
-    EACH (const char, ref, refs)
-        regression_update_narrow(history, ref, NULL);
-}
-
-static void update_branch(History *history, const char *ref, gint64 build)
-{
-    Transaction *transaction = history->transaction;
-    gint64 last_message = sql_number(transaction, sql_query(transaction, "SELECT max(id) FROM outbox", ""));
-    regression_update_branch(history, ref, build);
-    inherited_regressions_suppress_notifications(history, ref, last_message);
-}
-
 void history_update_finish_build(Transaction *transaction, gint64 build)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT builds.project, places.ref, build IS NOT NULL FROM builds LEFT JOIN "
-                  "places ON build = id WHERE id = ?",
-                  "i", build);
-    if (!sql_next(transaction, row))
-        return;
-    g_auto(History) history = {.transaction = transaction, .project = sqlite3_column_int64(row, 0)};
-    g_autofree char *ref = column_text(row, 1);
-    gboolean in_history = sqlite3_column_int(row, 2);
-    if (in_history)
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, build);
+    g_autoptr(BuildRecord) record = build_records_find(transaction, build);
+    g_auto(History) history = {.transaction = transaction, .project = origin->project};
+    if (record)
         history_update_record_results(&history, build);
-    if (!bisect_driver_take_verdict(&history, build) && in_history) {
-        if (ref && g_str_has_prefix(ref, BRANCH_PREFIX))
-            update_branch(&history, ref, build);
+    if (!bisect_finish_probe(&history, build, origin->cancelled) && record) {
+        if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX))
+            regression_update_branch(&history, record->ref, build);
         else
-            narrow_on_any_branch(&history);
+            regression_update_narrow_all(&history);
     }
     bisect_start_if_due(&history);
 }

@@ -1,7 +1,9 @@
 /* Decides which builds a forge event starts and cancels. Forges repeat, delay and reorder their events, and a
  * poll reports the same changes again. So each event is first compared with earlier deliveries and builds. */
-#include "daemon/service/history.h"
+#include "daemon/service/branches.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/deliveries_private.h"
+#include "daemon/store/rows.h"
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
 

@@ -2,7 +2,7 @@
  * verdict. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/transaction.h"
 #include "matrix/model/build_request.h"
 #include "matrix/verdict/build.h"
 
@@ -50,3 +50,8 @@ gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, co
 /* Commits the build's state, reason, source, causes and regressions together, and may queue a bisect's next
  * build. Cells that have not ended become cancelled if the build was cancelled, and errors otherwise. */
 gboolean store_finish_build(Store *store, const Build *build, GError **error);
+
+gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *request);
+gboolean build_queue_is_full(Transaction *transaction);
+/* Returns FALSE if the build has finished already. */
+gboolean build_queue_cancel(Transaction *transaction, gint64 build, const char *reason);

@@ -1,8 +1,9 @@
 #include "daemon/store/builds.h"
 
-#include "daemon/service/history.h"
+#include "daemon/store/cells.h"
+#include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 #include "matrix/model/each.h"
-#include "runners/system/clock.h"
 
 #define MAX_BUILDS_SINCE 2000
 
@@ -111,36 +112,13 @@ GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility
     return transaction_finish(transaction, error) ? g_steal_pointer(&builds) : NULL;
 }
 
-static void describe_cause(Transaction *transaction, gint64 build, json_t *cause)
-{
-    /* On a branch, the regression says whether the cause is new. Elsewhere, the comparison with the build's
-     * base says so. */
-    sqlite3_stmt *row = sql_query(
-        transaction,
-        "SELECT coalesce(episode.value ->> 'first_build' = ?1, "
-        "(SELECT new FROM sightings WHERE build = ?1 AND signature = ?2)) AS 'new:bool', "
-        "episode.value ->> 'first_bad' AS since, iif(episode.value IS NULL, NULL, r.id) AS regression, "
-        "EXISTS (SELECT 1 FROM notes WHERE project = builds.project AND signature = ?2 AND muted_until > ?3) "
-        "AS 'muted:bool' FROM builds LEFT JOIN regressions r ON r.project = builds.project "
-        "AND branch = substr(source ->> 'ref', 12) AND source ->> 'ref' GLOB 'refs/heads/*' "
-        "AND signature = ?2 "
-        "LEFT JOIN json_each(episodes) episode ON ?1 >= min(value ->> 'first_build', value ->> 'last_build') "
-        "AND (?1 <= max(value ->> 'first_build', value ->> 'last_build') OR r.state = 'open' AND "
-        "key = json_array_length(episodes) - 1) WHERE builds.id = ?1",
-        "iti", build, peek_text(cause, "signature"), clock_now());
-    if (sql_next(transaction, row))
-        json_object_update_new(cause, row_to_json(row));
-}
-
 gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     EACH (json_t, build, builds) {
         sqlite3_stmt *row = sql_query(
             transaction,
-            "SELECT (SELECT substr(ref, 12) FROM places WHERE build = id AND ref GLOB 'refs/heads/*') "
-            "AS branch, " PURPOSE " AS purpose, rerun_of AS rerun_of, "
-            "(SELECT bisect FROM probes WHERE build = id) AS bisect, "
+            "SELECT " PURPOSE " AS purpose, rerun_of, "
             "coalesce(source ->> 'commit', iif(length(requested_commit) = 40, lower(requested_commit), "
             "NULL)) AS 'commit', event AS event, "
             "from_fork IS 1 AS 'from_fork:bool', approved_by AS approved_by, "
@@ -149,10 +127,6 @@ gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **e
             "i", decode_integer(build, "id"));
         if (sql_next(transaction, row))
             json_object_update_new(build, row_to_json(row));
-        size_t i;
-        json_t *cause;
-        json_array_foreach (json_object_get(build, "causes"), i, cause)
-            describe_cause(transaction, decode_integer(build, "id"), cause);
     }
     return transaction_finish(transaction, error);
 }

@@ -1,7 +1,7 @@
 /* Reads builds. A build that is not visible to the caller is reported as not found. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/transaction.h"
 #include "matrix/verdict/build.h"
 
 /* Includes the build's cells. For an unfinished build, the causes are those of the cells so far. */
@@ -24,6 +24,9 @@ extern const char *const PURPOSE_NAMES[];
 GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility visibility, const Page *page,
                              GError **error);
 
-/* `builds` is a list of json_t. Adds to each what the project's history knows about the build and its
- * causes. */
+/* The lowest id among the builds that have finished since `time`. Returns 0 if there are too many such builds
+ * for the id to narrow a search. */
+gint64 builds_first_since(Transaction *transaction, gint64 time);
+
+/* Adds to the JSON of each of these builds what it was asked to do. */
 gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **error);

@@ -1,6 +1,7 @@
 #include "daemon/store/cells.h"
 
-#include "daemon/service/history.h"
+#include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 
 #define SELECT_CELLS                                                                                  \
     "SELECT cells.id, build, axes, allow_failure, cells.state, cells.started_at, cells.finished_at, " \
@@ -70,6 +71,12 @@ int store_find_cell_state(Store *store, gint64 id, Visibility visibility)
 static gpointer read_manifest(sqlite3_stmt *row)
 {
     return column_json(row, 0);
+}
+
+json_t *cells_find_manifest(Transaction *transaction, gint64 cell)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT manifest FROM manifests WHERE cell = ?", "i", cell);
+    return sql_next(transaction, row) ? read_manifest(row) : NULL;
 }
 
 json_t *store_find_manifest(Store *store, gint64 cell, GError **error)

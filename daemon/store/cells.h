@@ -1,8 +1,13 @@
 /* Reads cells. A cell that is not visible to the caller is reported as not found. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/transaction.h"
 #include "matrix/model/cell.h"
+
+/* The build's Cells, in order. The caller owns them. */
+GPtrArray *cells_read(Transaction *transaction, gint64 build);
+/* NULL if the cell has not been built. The caller owns the manifest. */
+json_t *cells_find_manifest(Transaction *transaction, gint64 cell);
 
 /* A member that is NULL or 0 does not filter. */
 typedef struct {

@@ -20,8 +20,8 @@ static void add_ids(Transaction *transaction, sqlite3_stmt *rows, GHashTable *se
 static gboolean add_baseline(Store *store, const json_t *branch, GHashTable *cells, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(BranchStatus) branch_status = store_find_branch_status(store, decode_integer(branch, "project"),
-                                                                     peek_text(branch, "ref"), &problem);
+    g_autoptr(BranchStatus) branch_status =
+        branch_find_status(store, decode_integer(branch, "project"), peek_text(branch, "ref"), &problem);
     /* The branch may have been deleted just now. */
     if (!branch_status)
         return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||

@@ -1,7 +1,9 @@
 #include "daemon/store/signatures.h"
 
-#include "daemon/service/history.h"
+#include "daemon/store/builds.h"
 #include "daemon/store/regressions.h"
+#include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"
 
@@ -150,7 +152,7 @@ json_t *store_find_signature(Store *store, const char *signature, gint64 project
         regressions ? store_list_sightings(store, &filter, visibility, &page, error) : NULL;
     if (!sightings)
         return NULL;
-    json_object_set_new(found, "regressions", encode_list(regressions, (Encoder)json_incref));
+    json_object_set_new(found, "regressions", encode_list(regressions, (Encoder)regression_to_json));
     json_object_set_new(found, "timeline", encode_list(sightings, (Encoder)json_incref));
     return g_steal_pointer(&found);
 }

@@ -89,3 +89,15 @@ GPtrArray *commit_graph_chain(const CommitGraph *graph, const char *tip, const G
         g_ptr_array_add(chain, *parents);
     return chain;
 }
+
+GPtrArray *commit_graph_path(const CommitGraph *graph, const char *ancestor, const char *commit)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) chain = g_ptr_array_new();
+    g_ptr_array_add(chain, (char *)commit);
+    GPtrArray *path = g_ptr_array_new();
+    if (extend_to(graph, chain, ancestor, seen))
+        for (guint i = chain->len; i-- > 0;)
+            g_ptr_array_add(path, chain->pdata[i]);
+    return path;
+}

@@ -21,3 +21,7 @@ gboolean commit_graph_descends(const CommitGraph *graph, const char *commit, con
  * needed because `git pull` makes a branch's earlier tip the second parent. The commits are borrowed from
  * the arguments. */
 GPtrArray *commit_graph_chain(const CommitGraph *graph, const char *tip, const GPtrArray *waypoints);
+
+/* Returns one chain of parents from `ancestor` to `commit`, with `ancestor` first. The list is empty if no
+ * chain joins them. The commits are borrowed from the arguments. */
+GPtrArray *commit_graph_path(const CommitGraph *graph, const char *ancestor, const char *commit);

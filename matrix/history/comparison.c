@@ -1,6 +1,5 @@
 #include "matrix/history/comparison.h"
 
-#include "matrix/history/result_summary.h"
 #include "matrix/model/each.h"
 
 const char *const DIFF_NAMES[] = {"new", "fixed", "still_failing", "uncompared", "unconfirmed", NULL};
@@ -73,14 +72,35 @@ static void split_cells(const Cause *cause, const ComparedBuild *side, const Com
     }
 }
 
+static Selector *copy_selector(const Selector *selector)
+{
+    if (!selector)
+        return NULL;
+    Selector *copy = selector_new();
+    EACH (const Axis, axis, selector->axes)
+        EACH (const char, value, axis->values)
+            selector_add(copy, axis->name, value);
+    return copy;
+}
+
+/* Adds a copy of the cause that has only these cells. */
 static void add(Comparison *comparison, DiffKind kind, const Cause *cause, GArray *cells)
 {
     if (cells->len == 0)
         return;
-    g_autoptr(json_t) json = cause_to_json(cause);
-    Cause *copy = cause_from_json(json);
-    g_array_unref(copy->cells);
-    copy->cells = g_array_ref(cells);
+    Cause *copy = g_new(Cause, 1);
+    *copy = (Cause){
+        .signature = g_strdup(cause->signature),
+        .category = cause->category,
+        .text = g_strdup(cause->text),
+        .hint = g_strdup(cause->hint),
+        .file = g_strdup(cause->file),
+        .test = g_strdup(cause->test),
+        .cells = g_array_ref(cells),
+        .line = cause->line,
+        .where = copy_selector(cause->where),
+        .summary = g_strdup(cause->summary),
+    };
     g_ptr_array_add(comparison->causes[kind], copy);
 }
 
@@ -121,13 +141,29 @@ void comparison_free(Comparison *comparison)
     g_free(comparison);
 }
 
-json_t *comparison_to_json(const Comparison *comparison)
+static gboolean has_verdict(const Cell *cell)
 {
-    json_t *json = json_object();
-    for (int kind = 0; kind < DIFF_COUNT; kind++)
-        json_object_set_new(json, DIFF_NAMES[kind],
-                            encode_list(comparison->causes[kind], (Encoder)cause_to_json));
-    return json;
+    return cell->outcome.state == CELL_PASSED || cell->outcome.state == CELL_FAILED;
+}
+
+GPtrArray *comparison_merge_cells(const GPtrArray *records, CellSource source)
+{
+    GPtrArray *merged = g_ptr_array_new();
+    g_autoptr(GHashTable) positions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const BuildRecord, record, records) {
+        const GPtrArray *cells = source.cells_of(source.context, record->build);
+        EACH (Cell, cell, cells) {
+            g_autofree char *key = axes_key(cell->axes);
+            guint position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, key));
+            if (!position) {
+                g_ptr_array_add(merged, cell);
+                g_hash_table_insert(positions, g_steal_pointer(&key), GUINT_TO_POINTER(merged->len));
+            } else if (!has_verdict(merged->pdata[position - 1]) && has_verdict(cell)) {
+                merged->pdata[position - 1] = cell;
+            }
+        }
+    }
+    return merged;
 }
 
 /* One more differing axis outweighs any number of steps along an axis. */
@@ -169,4 +205,20 @@ const Cell *comparison_find_neighbour(const GPtrArray *cells, const Cell *failed
         }
     }
     return nearest;
+}
+
+const Cell *comparison_find_earlier(const Timeline *timeline, CellSource source, const Cell *failed)
+{
+    const Failure *first = failed->outcome.failures->pdata[0];
+    FailureKey failure_key = {first->signature, first->step, first->test};
+    g_autofree char *key = axes_key(failed->axes);
+    for (guint i = timeline->entries->len; i-- > 0;) {
+        const BuildRecord *record = g_array_index(timeline->entries, TimelineEntry, i).record;
+        int at = result_summary_find(record->result_summary, key);
+        if (result_summary_status(record->result_summary, at, &failure_key) != FAILURE_ABSENT)
+            continue;
+        const GPtrArray *cells = source.cells_of(source.context, record->build);
+        return (guint)at < cells->len ? cells->pdata[at] : NULL;
+    }
+    return NULL;
 }

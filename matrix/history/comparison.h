@@ -2,6 +2,8 @@
  * ran is compared. */
 #pragma once
 
+#include "matrix/history/cell_source.h"
+#include "matrix/history/timeline.h"
 #include "matrix/verdict/causes.h"
 
 typedef enum {
@@ -26,8 +28,14 @@ Comparison *comparison_new(const GPtrArray *base, const GPtrArray *head);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-json_t *comparison_to_json(const Comparison *comparison);
+/* Returns one Cell for each combination of axes. It comes from the first of the BuildRecords in which that
+ * cell passed or failed, or else from the first that has the cell. The caller owns the list, but not the
+ * cells. */
+GPtrArray *comparison_merge_cells(const GPtrArray *records, CellSource source);
 
 /* Returns the nearest of these Cells that got past the step where `failed` stopped, or NULL. The nearest
  * cell differs from `failed` in the fewest axes, and then by the fewest steps along those axes. */
 const Cell *comparison_find_neighbour(const GPtrArray *cells, const Cell *failed);
+/* Returns the timeline's last cell that has the axes of `failed` and got past its first failure, or NULL.
+ * `failed` must have a failure, and every entry its result summary. */
+const Cell *comparison_find_earlier(const Timeline *timeline, CellSource source, const Cell *failed);

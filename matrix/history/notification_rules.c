@@ -2,6 +2,5 @@
 
 gboolean notification_is_due(const RegressionChange *change)
 {
-    return change->was_open ? change->state != REGRESSION_OPEN && !change->inherited
-                            : change->state == REGRESSION_OPEN;
+    return !change->inherited && change->was_open != (change->state == REGRESSION_OPEN);
 }

@@ -7,19 +7,20 @@
 /* A late announcement of an old commit is recognised if it is at most this many builds late. */
 #define TIMELINE_MAX_OUT_OF_ORDER 16
 
-/* A finished build. */
+/* Where a build stands in its project's history. */
 typedef struct {
     gint64 build;
     char *commit;
     char *ref;  /* the full name of the ref that the build belongs to, or NULL */
     char *head; /* where the ref pointed at checkout: `commit`, or a descendant of it */
     gboolean rerun;
-    gboolean whole; /* it lists every cell of the matrix */
-    gint64 result_summary_id;
+    gboolean whole;                      /* it lists every cell of the matrix */
+    gint64 result_summary_id;            /* 0 until the build has finished, and if no cell passed or failed */
     const ResultSummary *result_summary; /* the caller fills it in before replaying a timeline */
 } BuildRecord;
 
 void build_record_free(BuildRecord *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildRecord, build_record_free)
 
 typedef struct {
     BuildRecord *record;

@@ -1,5 +1,5 @@
 /* The pure parts of a project's history: bisects, lines of commits, pictures and the support table. */
-#include "matrix/history/bisect.h"
+#include "matrix/history/bisect_search.h"
 #include "matrix/history/commit_graph.h"
 #include "matrix/history/result_summary.h"
 #include "matrix/history/support_table.h"

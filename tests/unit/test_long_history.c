@@ -1,10 +1,11 @@
 /* A history that is longer than any one question reads of it gives the answers of the whole. */
 #include "daemon/service/branches.h"
-#include "daemon/service/comparisons.h"
+#include "daemon/service/compare.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
+#include "matrix/model/each.h"
 #include "runners/job/workspace.h"
 #include "tests/unit/unit.h"
 
@@ -63,14 +64,11 @@ static void pass_time(Story *story, int commits, CellState state)
 /* `expected` has "GOOD..BAD FIX, " for each episode. */
 static void assert_episodes(const Story *story, const char *expected)
 {
-    g_autoptr(json_t) regression = store_find_regression(story->store, 1, VISIBILITY_ALL, NULL);
+    g_autoptr(Regression) regression = store_find_regression(story->store, 1, VISIBILITY_ALL, NULL);
     g_autoptr(GString) found = g_string_new(NULL);
-    size_t i;
-    const json_t *episode;
-    json_array_foreach (json_object_get(regression, "episodes"), i, episode)
-        g_string_append_printf(found, "%s..%s %s, ", peek_text(episode, "last_good"),
-                               peek_text(episode, "first_bad"),
-                               peek_text(episode, "fixed_in") ? peek_text(episode, "fixed_in") : "open");
+    EACH (const Episode, episode, regression->episodes)
+        g_string_append_printf(found, "%s..%s %s, ", episode->last_good, episode->first_bad,
+                               episode->fixed_in ? episode->fixed_in : "open");
     assert_string_equal(found->str, expected);
 }
 
@@ -101,11 +99,11 @@ static void what_lies_far_back_is_read_when_it_matters(void **state)
 
     gint64 later = push(story, CELL_FAILED);
     assert_episodes(story, "1..2 open, ");
-    g_autoptr(json_t) comparison = store_compare_builds(story->store, later, 0, NULL);
-    assert_int_equal(decode_integer(comparison, "base"), broken);
+    g_autoptr(BuildComparison) comparison = compare_builds(story->store, later, 0, NULL);
+    assert_int_equal(comparison->base, broken);
     g_autoptr(Build) build = store_find_build(story->store, later, VISIBILITY_ALL, NULL);
-    g_autoptr(json_t) nearest = store_find_nearest(story->store, build->cells->pdata[0], NULL);
-    assert_string_equal(peek_text(json_object_get(nearest, "earlier"), "commit"), "1");
+    g_autoptr(NearestCells) nearest = compare_find_nearest(story->store, build->cells->pdata[0], NULL);
+    assert_string_equal(nearest->earlier->commit, "1");
 
     /* The fix is built after its child. */
     int fix = story->tip + 1;
@@ -118,8 +116,7 @@ static void what_lies_far_back_is_read_when_it_matters(void **state)
     /* A build that is announced this late does not become the tip. */
     build_at(story, 2, "refs/heads/main", CELL_FAILED);
     assert_episodes(story, fixed);
-    g_autoptr(BranchStatus) branch_status =
-        store_find_branch_status(story->store, story->project, "main", NULL);
+    g_autoptr(BranchStatus) branch_status = branch_find_status(story->store, story->project, "main", NULL);
     assert_int_equal(branch_status->failed, 0);
 }
 

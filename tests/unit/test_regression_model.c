@@ -176,7 +176,7 @@ static void finish(Store *store, Story *story, int at)
     story->finished[at] = TRUE;
 }
 
-static json_t *find_regression(Store *store, gint64 project, Fate fault)
+static Regression *find_regression(Store *store, gint64 project, Fate fault)
 {
     RegressionFilter filter = {.project = project,
                                .signature = fault == FAILS_BUILD ? STEP_BUILD : STEP_GPU_TEST};
@@ -196,20 +196,20 @@ static const char *commit_of(const Story *story, int build)
     return build < 0 ? NULL : hash_of(story->commits[build]);
 }
 
-static void assert_agrees(const Story *story, Expected expected, const json_t *found, guint32 seed)
+static void assert_agrees(const Story *story, Expected expected, const Regression *found, guint32 seed)
 {
     g_autofree char *wanted =
         describe(commit_of(story, expected.last_good), commit_of(story, expected.first_bad),
                  commit_of(story, expected.fixed_in));
-    g_autofree char *got =
-        describe(peek_text(found, "last_good"), peek_text(found, "first_bad"), peek_text(found, "fixed_in"));
+    const Episode *episode = found ? regression_latest_episode(found) : &(Episode){0};
+    g_autofree char *got = describe(episode->last_good, episode->first_bad, episode->fixed_in);
     if (!g_str_equal(wanted, got))
         fail_msg("seed %u: the model says %s, and the store %s", seed, wanted, got);
 }
 
-static gboolean is_open(const json_t *regression)
+static gboolean is_open(const Regression *regression)
 {
-    return g_strcmp0(peek_text(regression, "state"), "open") == 0;
+    return regression && regression->state == REGRESSION_OPEN;
 }
 
 static gboolean spares_any(const Story *story, int build, Fate fault)
@@ -244,7 +244,7 @@ static void builds_that_finish_in_any_order_give_the_models_regressions(void **s
                 build = (build + 1) % BUILDS;
             finish(*store, &story, build);
             for (Fate fault = FAILS_BUILD; fault <= FAILS_GPU; fault++) {
-                g_autoptr(json_t) found = find_regression(*store, project, fault);
+                g_autoptr(Regression) found = find_regression(*store, project, fault);
                 assert_agrees(&story, model(&story, fault), found, seed);
                 opened += is_open(found);
                 fixed += found && !is_open(found);
@@ -265,7 +265,7 @@ static void a_force_push_neither_opens_nor_closes_one_without_evidence(void **st
         for (int build = 0; build < BUILDS; build++) {
             finish(*store, &story, build);
             for (Fate fault = FAILS_BUILD; fault <= FAILS_GPU; fault++) {
-                g_autoptr(json_t) found = find_regression(*store, project, fault);
+                g_autoptr(Regression) found = find_regression(*store, project, fault);
                 Expected expected = model(&story, fault);
                 if (expected.first_bad >= 0 && expected.fixed_in < 0)
                     assert_agrees(&story, expected, found, seed);

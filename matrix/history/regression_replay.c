@@ -1,6 +1,4 @@
-#include "matrix/history/regression.h"
-
-const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", NULL};
+#include "matrix/history/regression_replay.h"
 
 /* The state of one combination of the matrix during the replay. */
 typedef struct {
@@ -13,13 +11,13 @@ typedef struct {
     const FailureKey *failure_key;
     GHashTable *tracks; /* CellTrack, by the cell's key */
     GPtrArray *episodes;
-    Episode *open; /* or NULL */
-    int regressed; /* how many tracks are regressed */
+    ReplayedEpisode *open; /* or NULL */
+    int regressed;         /* how many tracks are regressed */
     /* What happened at the current timeline entry: */
     gboolean fixed, dropped;
 } Replay;
 
-static void episode_free(Episode *episode)
+static void replayed_episode_free(ReplayedEpisode *episode)
 {
     g_array_unref(episode->transitions);
     g_array_unref(episode->evidence);
@@ -34,16 +32,16 @@ static void set_regressed(Replay *replay, CellTrack *track, gboolean regressed)
 
 static void open_episode(Replay *replay, const TimelineEntry *entry)
 {
-    replay->open = g_new(Episode, 1);
-    *replay->open = (Episode){.transitions = g_array_new(FALSE, FALSE, sizeof(Transition)),
-                              .opened_by = entry,
-                              .evidence = g_array_new(FALSE, FALSE, sizeof(CellRef))};
+    replay->open = g_new(ReplayedEpisode, 1);
+    *replay->open = (ReplayedEpisode){.transitions = g_array_new(FALSE, FALSE, sizeof(Transition)),
+                                      .opened_by = entry,
+                                      .evidence = g_array_new(FALSE, FALSE, sizeof(CellRef))};
     g_ptr_array_add(replay->episodes, replay->open);
 }
 
 /* Keeps the transitions with the earliest failure and, among those, the narrowest range. Timeline entries
  * lie in one array in their order, so their addresses can be compared. */
-static void consider_transition(Episode *episode, const Transition *transition)
+static void consider_transition(ReplayedEpisode *episode, const Transition *transition)
 {
     if (episode->transitions->len > 0) {
         const Transition *best = &g_array_index(episode->transitions, Transition, 0);
@@ -130,7 +128,7 @@ static void visit_cell(Replay *replay, CellRef cell_ref)
 /* Called after each of the branch's own builds, while an episode is open. */
 static void update_episode(Replay *replay, const TimelineEntry *entry)
 {
-    Episode *episode = replay->open;
+    ReplayedEpisode *episode = replay->open;
     g_autoptr(GArray) evidence = g_array_new(FALSE, FALSE, sizeof(CellRef));
     GHashTableIter tracks;
     CellTrack *track;
@@ -178,7 +176,7 @@ GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure
 {
     g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     Replay replay = {failure_key, tracks,
-                     .episodes = g_ptr_array_new_with_free_func((GDestroyNotify)episode_free)};
+                     .episodes = g_ptr_array_new_with_free_func((GDestroyNotify)replayed_episode_free)};
     for (guint i = 0; i < timeline->entries->len; i++) {
         const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
         /* In a run of builds with the same results, only the first and the last add anything. */

@@ -2,28 +2,11 @@
  * an axis. */
 #pragma once
 
+#include "matrix/model/bisect.h"
 #include "matrix/model/cell.h"
 
 /* The limit keeps a bisect from building every candidate when nearly all must be skipped. */
 #define BISECT_MAX_BUILDS 32
-
-typedef enum {
-    BISECT_MARK_UNTRIED,
-    BISECT_MARK_GOOD,
-    BISECT_MARK_BAD,     /* it failed with the signature that is being bisected */
-    BISECT_MARK_SKIPPED, /* it failed in another way, or gave no verdict */
-} BisectMark;
-
-typedef enum {
-    BISECT_RUNNING,
-    BISECT_FOUND,
-    BISECT_FAILS_THROUGHOUT, /* the first candidate, assumed to be good, is bad too */
-    BISECT_INCONCLUSIVE,
-    BISECT_CANCELLED,
-} BisectState;
-
-extern const char *const BISECT_MARK_NAMES[];
-extern const char *const BISECT_STATE_NAMES[];
 
 /* The numbers are indexes of candidates, or -1 for none. */
 typedef struct {

@@ -1,10 +1,6 @@
-#include "matrix/history/bisect.h"
+#include "matrix/history/bisect_search.h"
 
 #include "matrix/model/each.h"
-
-const char *const BISECT_MARK_NAMES[] = {"untried", "good", "bad", "skipped", NULL};
-const char *const BISECT_STATE_NAMES[] = {"running",      "found",     "fails-throughout",
-                                          "inconclusive", "cancelled", NULL};
 
 /* Returns the middle of the longest run of untried candidates strictly between `low` and `high`, or -1.
  * Commits that cannot be built come in runs, so the neighbour of a skipped commit is the worst choice. */

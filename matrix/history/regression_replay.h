@@ -3,14 +3,7 @@
 #pragma once
 
 #include "matrix/history/timeline.h"
-
-typedef enum {
-    REGRESSION_OPEN,
-    REGRESSION_FIXED,
-    REGRESSION_DROPPED, /* its cells, their step or their tests left the recipe without passing */
-} RegressionState;
-
-extern const char *const REGRESSION_STATE_NAMES[];
+#include "matrix/model/regression.h"
 
 /* One cell of one build. */
 typedef struct {
@@ -31,9 +24,10 @@ typedef struct {
     const TimelineEntry *last_seen;
     const TimelineEntry *closed_by; /* or NULL */
     GArray *evidence;               /* CellRef: each combination's latest result while the episode was open */
-} Episode;
+} ReplayedEpisode;
 
-/* Returns the Episodes of the failure, oldest first. Every timeline entry must have its result summary.
+/* Returns the ReplayedEpisodes of the failure, oldest first. Every timeline entry must have its result
+ * summary.
  *
  * An episode opens when, in one of the branch's own builds, the failure appears in a cell that passed the
  * time before. The episode closes when each such cell has passed again in the branch's own builds. Other

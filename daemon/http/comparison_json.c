@@ -1,0 +1,28 @@
+#include "daemon/http/comparison_json.h"
+
+json_t *build_comparison_to_json(const BuildComparison *compared)
+{
+    json_t *json = json_pack("{sI so so so}", "head", (json_int_t)compared->head, "head_commit",
+                             encode_text(compared->head_commit), "base",
+                             compared->base ? json_integer(compared->base) : json_null(), "base_commit",
+                             encode_text(compared->base_commit));
+    for (int kind = 0; kind < DIFF_COUNT; kind++)
+        json_object_set_new(json, DIFF_NAMES[kind],
+                            encode_list(compared->comparison->causes[kind], (Encoder)cause_to_json));
+    return json;
+}
+
+static json_t *passing_cell_to_json(const PassingCell *passing)
+{
+    if (!passing)
+        return json_null();
+    return json_pack("{sI sI so so sO}", "cell", (json_int_t)passing->cell, "build",
+                     (json_int_t)passing->build, "commit", encode_text(passing->commit), "axes",
+                     axes_to_json(passing->axes), "differences", passing->differences);
+}
+
+json_t *nearest_cells_to_json(const NearestCells *nearest)
+{
+    return json_pack("{so so}", "neighbour", passing_cell_to_json(nearest->neighbour), "earlier",
+                     passing_cell_to_json(nearest->earlier));
+}

@@ -1,0 +1,149 @@
+#include "daemon/service/compare.h"
+
+#include "daemon/store/build_origins.h"
+#include "daemon/store/build_records.h"
+#include "daemon/store/cells.h"
+#include "matrix/history/build_position.h"
+#include "runners/job/manifest.h"
+
+/* The BuildRecords to compare the build with, newest first. */
+static GPtrArray *find_base(History *history, gint64 build)
+{
+    g_autoptr(BuildRecord) record = build_records_find(history->transaction, build);
+    if (!record)
+        return g_ptr_array_new();
+    g_autoptr(BuildOrigin) origin = build_origins_find(history->transaction, build);
+    g_autofree char *default_ref = history_default_branch(history);
+    g_autofree char *ref = build_position_base_ref(origin->base, origin->ref, default_ref);
+    history_start_at(history, record->commit);
+    /* Even if a merge's first parent was built, there may be a later base behind its second parent. */
+    history_read_more(history);
+    for (;;) {
+        g_autoptr(GPtrArray) base = timeline_find_base(history_commit_graph(history),
+                                                       history_records(history), ref, record->commit, build);
+        if (base->len > 0 || !history_read_more(history))
+            return g_steal_pointer(&base);
+    }
+}
+
+Comparison *compare_with_base(History *history, gint64 build, gint64 *base)
+{
+    g_autoptr(GPtrArray) records = find_base(history, build);
+    g_autoptr(GPtrArray) cells = comparison_merge_cells(records, history_cell_source(history));
+    if (base)
+        *base = records->len > 0 ? ((const BuildRecord *)records->pdata[0])->build : 0;
+    return comparison_new(cells, history_cells(history, build));
+}
+
+void build_comparison_free(BuildComparison *compared)
+{
+    g_free(compared->head_commit);
+    g_free(compared->base_commit);
+    comparison_free(compared->comparison);
+    g_free(compared);
+}
+
+static char *find_commit(Transaction *transaction, gint64 build)
+{
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, build);
+    return g_steal_pointer(&origin->commit);
+}
+
+BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, head);
+    g_auto(History) history = {.transaction = transaction, .project = origin->project};
+    Comparison *comparison =
+        base ? comparison_new(history_cells(&history, base), history_cells(&history, head))
+             : compare_with_base(&history, head, &base);
+    g_autoptr(BuildComparison) compared = g_new(BuildComparison, 1);
+    *compared =
+        (BuildComparison){head, base, g_strdup(origin->commit), find_commit(transaction, base), comparison};
+    return transaction_finish(transaction, error) ? g_steal_pointer(&compared) : NULL;
+}
+
+static json_t *find_manifest(Transaction *transaction, const Cell *cell)
+{
+    json_t *manifest = cells_find_manifest(transaction, cell->id);
+    /* A difference in this variable only repeats that the commit differs. */
+    json_object_del(json_object_get(manifest, "environment"), "SOURCE_DATE_EPOCH");
+    return manifest;
+}
+
+static void add_text_difference(json_t *differences, const char *input, const char *from, const char *to)
+{
+    if (g_strcmp0(from, to) != 0)
+        json_array_append_new(differences, json_pack("{ss so so}", "input", input, "from", encode_text(from),
+                                                     "to", encode_text(to)));
+}
+
+json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to)
+{
+    g_autoptr(json_t) before = find_manifest(transaction, from);
+    g_autoptr(json_t) after = find_manifest(transaction, to);
+    json_t *differences = before && after ? manifest_compare_inputs(before, after) : json_array();
+    if (from->outcome.cards->len > 0 && to->outcome.cards->len > 0) {
+        const UsedCard *a = from->outcome.cards->pdata[0], *b = to->outcome.cards->pdata[0];
+        add_text_difference(differences, "card.model", a->model, b->model);
+        add_text_difference(differences, "card.driver", a->driver, b->driver);
+    }
+    return differences;
+}
+
+static const Cell *find_earlier(History *history, const Cell *cell)
+{
+    g_autoptr(BuildRecord) record = build_records_find(history->transaction, cell->build);
+    if (!record || cell->outcome.state != CELL_FAILED || cell->outcome.failures->len == 0)
+        return NULL;
+    history_start_at(history, record->commit);
+    for (;;) {
+        g_autoptr(Timeline) timeline =
+            timeline_up_to(history_commit_graph(history), history_records(history),
+                           record->ref ? record->ref : "", record->commit, cell->build);
+        const Cell *passing = comparison_find_earlier(history_load_summaries(history, timeline),
+                                                      history_cell_source(history), cell);
+        if (passing || !history_read_more(history))
+            return passing;
+    }
+}
+
+static PassingCell *describe_passing(Transaction *transaction, const Cell *passed, const Cell *failed)
+{
+    if (!passed)
+        return NULL;
+    PassingCell *passing = g_new(PassingCell, 1);
+    *passing = (PassingCell){passed->id, passed->build, find_commit(transaction, passed->build),
+                             axes_copy(passed->axes), compare_cell_inputs(transaction, passed, failed)};
+    return passing;
+}
+
+static void passing_cell_free(PassingCell *passing)
+{
+    if (!passing)
+        return;
+    g_free(passing->commit);
+    axes_free(passing->axes);
+    json_decref(passing->differences);
+    g_free(passing);
+}
+
+void nearest_cells_free(NearestCells *nearest)
+{
+    passing_cell_free(nearest->neighbour);
+    passing_cell_free(nearest->earlier);
+    g_free(nearest);
+}
+
+NearestCells *compare_find_nearest(Store *store, const Cell *cell, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, cell->build);
+    g_auto(History) history = {.transaction = transaction, .project = origin->project};
+    const Cell *neighbour = comparison_find_neighbour(history_cells(&history, cell->build), cell);
+    const Cell *earlier = find_earlier(&history, cell);
+    g_autoptr(NearestCells) nearest = g_new(NearestCells, 1);
+    *nearest = (NearestCells){describe_passing(transaction, neighbour, cell),
+                              describe_passing(transaction, earlier, cell)};
+    return transaction_finish(transaction, error) ? g_steal_pointer(&nearest) : NULL;
+}

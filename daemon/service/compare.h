@@ -1,0 +1,43 @@
+/* Compares a build with its base, and a failed cell with the nearest cells that passed. */
+#pragma once
+
+#include "daemon/service/history.h"
+#include "matrix/history/comparison.h"
+
+typedef struct {
+    gint64 head, base;               /* `base` is 0 if no ancestor has been built */
+    char *head_commit, *base_commit; /* or NULL */
+    Comparison *comparison;
+} BuildComparison;
+
+void build_comparison_free(BuildComparison *compared);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildComparison, build_comparison_free)
+
+/* Anyone who may see both builds may see the comparison. If `base` is 0, it is the nearest ancestor that has
+ * been built. */
+BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error);
+/* Compares the build with all builds of that ancestor. Sets `base`, unless it is NULL, to the latest of them.
+ */
+Comparison *compare_with_base(History *history, gint64 build, gint64 *base);
+
+/* A cell that passed where another cell failed. */
+typedef struct {
+    gint64 cell, build;
+    char *commit; /* or NULL */
+    Axes *axes;
+    json_t *differences; /* from this cell to the failed cell */
+} PassingCell;
+
+/* Either may be NULL. */
+typedef struct {
+    PassingCell *neighbour; /* in the same build */
+    PassingCell *earlier;   /* with the same axes, in an earlier build */
+} NearestCells;
+
+void nearest_cells_free(NearestCells *nearest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NearestCells, nearest_cells_free)
+
+NearestCells *compare_find_nearest(Store *store, const Cell *cell, GError **error);
+
+/* Each input in which the two cells differ, as manifest_compare_inputs gives them. */
+json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to);

@@ -1,0 +1,74 @@
+#include "matrix/model/regression.h"
+
+static json_t *episode_to_json(const Episode *episode)
+{
+    return json_pack("{ss ss ss? sI sI}", "last_good", episode->last_good, "first_bad", episode->first_bad,
+                     "fixed_in", episode->fixed_in, "first_build", (json_int_t)episode->first_build,
+                     "last_build", (json_int_t)episode->last_build);
+}
+
+json_t *episodes_to_json(const GPtrArray *episodes)
+{
+    return encode_list(episodes, (Encoder)episode_to_json);
+}
+
+GPtrArray *episodes_from_json(const json_t *json)
+{
+    GPtrArray *episodes = episode_list_new();
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json, i, item) {
+        Episode *episode = g_new(Episode, 1);
+        *episode = (Episode){decode_text(item, "last_good"), decode_text(item, "first_bad"),
+                             decode_text(item, "fixed_in"), decode_integer(item, "first_build"),
+                             decode_integer(item, "last_build")};
+        g_ptr_array_add(episodes, episode);
+    }
+    return episodes;
+}
+
+json_t *cell_ids_to_json(const GArray *ids)
+{
+    json_t *json = json_array();
+    for (guint i = 0; i < ids->len; i++)
+        json_array_append_new(json, json_integer(g_array_index(ids, gint64, i)));
+    return json;
+}
+
+GArray *cell_ids_from_json(const json_t *json)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json, i, item) {
+        gint64 id = json_integer_value(item);
+        g_array_append_val(ids, id);
+    }
+    return ids;
+}
+
+json_t *regression_to_json(const Regression *regression)
+{
+    const Episode *latest = regression_latest_episode(regression);
+    json_t *json = json_pack(
+        "{sI ss so ss ss so so so ss ss}", "id", (json_int_t)regression->id, "project", regression->project,
+        "branch", encode_text(regression->branch), "signature", regression->signature, "category",
+        CATEGORY_NAMES[regression->category], "text", encode_text(regression->text), "hint",
+        encode_text(regression->hint), "test", encode_text(regression->test), "state",
+        REGRESSION_STATE_NAMES[regression->state], "trigger", REGRESSION_TRIGGER_NAMES[regression->trigger]);
+    json_object_update_new(json, json_pack("{ss ss ss? so so si sI sI sO}", "last_good", latest->last_good,
+                                           "first_bad", latest->first_bad, "fixed_in", latest->fixed_in,
+                                           "subject", encode_text(regression->subject), "author",
+                                           encode_text(regression->author), "suspects", regression->suspects,
+                                           "last_good_cell", (json_int_t)regression->last_good_cell,
+                                           "first_bad_cell", (json_int_t)regression->first_bad_cell,
+                                           "differences", regression->differences));
+    json_object_update_new(
+        json, json_pack("{so so so so so sb so so}", "where", selector_to_json(regression->where), "summary",
+                        encode_text(regression->summary), "cells", cell_ids_to_json(regression->cells),
+                        "episodes", episodes_to_json(regression->episodes), "bisect",
+                        regression->bisect ? json_integer(regression->bisect) : json_null(), "muted",
+                        regression->muted, "opened_at", encode_time(regression->opened_at), "closed_at",
+                        encode_time(regression->closed_at)));
+    return json;
+}
