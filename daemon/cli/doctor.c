@@ -5,7 +5,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
-#include "runners/job/cache/compile_cache.h"
+#include "runners/job/env/compile_cache.h"
 #include "runners/sandbox/cgroup_limits.h"
 #include "runners/sandbox/fork_network.h"
 #include "runners/sandbox/sandbox.h"

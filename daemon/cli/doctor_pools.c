@@ -1,7 +1,7 @@
 #include "daemon/cli/doctor.h"
 #include "matrix/gpu/inventory.h"
 #include "matrix/model/each.h"
-#include "runners/backend/backend.h"
+#include "runners/backend/registry/backends.h"
 #include "runners/gpu/card_check.h"
 
 #include <stdint.h>

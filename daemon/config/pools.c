@@ -1,7 +1,7 @@
 #include "daemon/config/pools.h"
 
 #include "matrix/model/each.h"
-#include "runners/backend/backend.h"
+#include "runners/backend/registry/backends.h"
 #include "runners/toolchain/platform.h"
 
 #define MOST_JOBS 4096

@@ -3,7 +3,7 @@
 
 #include "daemon/scheduler/card_queue.h"
 #include "daemon/scheduler/scheduler.h"
-#include "runners/backend/backend.h"
+#include "runners/backend/registry/backends.h"
 
 typedef struct {
     SchedulerSettings settings;

@@ -1,7 +1,7 @@
 /* The interface of the back ends, which run jobs. Wherever a job runs, its log grows in the job's log file,
  * its artifacts and any workspace end up in the job's folders, and a worker of this process answers with the
- * JobResult. To add a back end, add a row in backend.c. The code in remote/ does everything except start a
- * command on another machine. */
+ * JobResult. To add a back end, add a row in registry/backends.c. The code in remote/ does everything except
+ * start a command on another machine. */
 #pragma once
 
 #include "runners/backend/submission.h"
@@ -26,18 +26,3 @@ struct Backend {
 /* `owner` is a folder that no other running Heddle uses. The back end ends any jobs that an earlier process
  * with the same owner left behind. */
 typedef Backend *BackendOpener(const char *owner);
-
-/* The back ends that a pool can name. */
-extern const char *const BACKEND_NAMES[];
-
-/* The local back end, and the back ends that the pools use. */
-typedef struct Backends Backends;
-
-Backends *backends_open(const GPtrArray *pools, const char *owner);
-void backends_close(Backends *backends);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Backends, backends_close)
-
-/* Keeps no pointer to `submission` or `callbacks`. Call worker_stop to cancel the job. */
-Worker *backends_start(Backends *backends, const Submission *submission, const JobCallbacks *callbacks);
-/* How many more jobs each pool can take, by the pool's index. */
-const int *backends_spare_capacity(const Backends *backends);

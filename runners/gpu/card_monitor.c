@@ -82,13 +82,13 @@ gboolean card_monitor_saw_use(const CardMonitor *monitor)
     return monitor->open_events < 0 || has_event(monitor->open_events);
 }
 
-static char *read_xids(CardMonitor *monitor, JobLog *log)
+static char *read_xids(CardMonitor *monitor, GArray *xids)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     char *fault = NULL;
     for (int count = 0, xid; count < MAX_XIDS && (xid = xid_watch_next(monitor->xids)); count++) {
         if (g_hash_table_add(seen, GINT_TO_POINTER(xid)))
-            job_log_note(log, "the driver reported Xid %d on card %d", xid, monitor->card->index);
+            g_array_append_val(xids, xid);
         for (gsize i = 0; !fault && i < G_N_ELEMENTS(HARDWARE_XIDS); i++)
             if (HARDWARE_XIDS[i].xid == xid)
                 fault = g_strdup_printf("Xid %d, %s", xid, HARDWARE_XIDS[i].meaning);
@@ -104,9 +104,9 @@ static const char *explain_absence(const Card *before, const GpuInventory *after
     return after->problem ? after->problem : "the driver no longer lists it";
 }
 
-char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, JobLog *log)
+char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, GArray *xids)
 {
-    char *reported = read_xids(monitor, log);
+    char *reported = read_xids(monitor, xids);
     if (reported)
         return reported;
     const Card *card = gpu_inventory_find(after, monitor->card->uuid);

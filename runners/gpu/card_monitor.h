@@ -1,8 +1,6 @@
 /* Monitors one leased card for use and for hardware faults. Calls NVML. */
 #pragma once
 
-#include "runners/job/job_log.h"
-
 #include "matrix/gpu/inventory.h"
 
 typedef struct CardMonitor CardMonitor;
@@ -16,6 +14,6 @@ void card_monitor_reset_use(CardMonitor *monitor);
 /* FALSE only if it is certain that no program has opened the card. Call it before the next query of the
  * cards, because a query opens the card. */
 gboolean card_monitor_saw_use(const CardMonitor *monitor);
-/* Describes a hardware fault that occurred since the monitor was made, or returns NULL. Notes each Xid in the
- * log. The caller frees the text. */
-char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, JobLog *log);
+/* Describes a hardware fault that occurred since the monitor was made, or returns NULL. Appends each distinct
+ * Xid that the driver reported to `xids`, an array of int. The caller frees the text. */
+char *card_monitor_find_fault(CardMonitor *monitor, const GpuInventory *after, GArray *xids);

@@ -2,8 +2,8 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/job/workspace.h"
 #include "runners/system/clock.h"
+#include "runners/system/fs.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -24,7 +24,8 @@ gboolean quarantine_add(const char *home, const Card *card, const char *reason, 
         json_pack("{so si so so sI}", "uuid", encode_text(card->uuid), "index", card->index, "model",
                   encode_text(card->model), "reason", encode_text(reason), "since", (json_int_t)clock_now());
     g_autofree char *text = encode_document(record);
-    return workspace_make_folder(folder, error) && g_file_set_contents(path, text, -1, error);
+    return (g_mkdir_with_parents(folder, 0700) == 0 || fs_fail(error, "make", folder)) &&
+           g_file_set_contents(path, text, -1, error);
 }
 
 gboolean quarantine_release(const char *home, const char *uuid, GError **error)

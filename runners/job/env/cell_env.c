@@ -1,6 +1,6 @@
 #include "runners/job/env/cell_env.h"
 
-#include "runners/job/cache/compile_cache.h"
+#include "runners/job/env/compile_cache.h"
 #include "runners/job/env/hide_host_cuda.h"
 #include "runners/job/env/toolkit_view.h"
 #include "runners/job/env/variables.h"

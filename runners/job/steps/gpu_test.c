@@ -115,8 +115,11 @@ static gboolean quarantine_faulty_cards(const GpuRun *gpu_run, const GpuInventor
     gboolean any = FALSE;
     for (guint i = 0; i < gpu_run->cards->len; i++) {
         const Card *card = gpu_run->cards->pdata[i];
-        g_autofree char *fault =
-            card_monitor_find_fault(gpu_run->monitors->pdata[i], after, gpu_run->attempt.log);
+        g_autoptr(GArray) xids = g_array_new(FALSE, FALSE, sizeof(int));
+        g_autofree char *fault = card_monitor_find_fault(gpu_run->monitors->pdata[i], after, xids);
+        for (guint x = 0; x < xids->len; x++)
+            job_log_note(gpu_run->attempt.log, "the driver reported Xid %d on card %d",
+                         g_array_index(xids, int, x), card->index);
         if (!fault)
             continue;
         g_autoptr(GError) error = NULL;

@@ -1,4 +1,4 @@
-#include "runners/job/cache/compile_cache.h"
+#include "runners/job/env/compile_cache.h"
 
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/cache/cache_key.h"

@@ -1,4 +1,4 @@
-#include "runners/backend/backend.h"
+#include "runners/backend/registry/backends.h"
 
 #include "matrix/model/each.h"
 #include "runners/backend/local/local.h"
