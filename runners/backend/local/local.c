@@ -1,13 +1,18 @@
 #include "runners/backend/local/local.h"
 
 /* Added to a GPU job's time limit, to allow for up to four CUDA trials and a driver that hangs. */
-#define SPARE_SECONDS 360
+#define GPU_SPARE_SECONDS 360
+
+gint64 local_job_seconds(const Job *job)
+{
+    return job->kind == JOB_GPU_TEST ? job->limits.time + GPU_SPARE_SECONDS
+                                     : submission_seconds(&(Submission){.job = (Job *)job});
+}
 
 Worker *local_start(const Job *job, WorkerDone done, gpointer context)
 {
     g_autoptr(json_t) request = job_to_json(job);
-    gint64 seconds = job->kind == JOB_GPU_TEST ? job->limits.time + SPARE_SECONDS : 0;
-    return worker_start(ROLE_JOB, request, seconds, done, context);
+    return worker_start(ROLE_JOB, request, local_job_seconds(job), done, context);
 }
 
 static Worker *start(G_GNUC_UNUSED Backend *backend, const Submission *submission,
