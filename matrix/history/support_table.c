@@ -1,13 +1,13 @@
 #include "matrix/history/support_table.h"
 
+#include "matrix/model/built_in_axes.h"
 #include "matrix/model/each.h"
 
 const char *const SUPPORT_NAMES[] = {
     "unknown", "unsupported", "no-device-code", "link-checked", "compiled", "ran-jit", "ran", "failed", NULL};
 
-/* The axes that make up a row of the table come first. */
-static const char *const AXES[] = {AXIS_CUDA, AXIS_COMPILER, AXIS_CPU, AXIS_SM};
-#define ROW_AXES 3
+/* The axes before sm make up a row of the table. */
+#define ROW_AXES BUILT_IN_SM
 
 static void entry_free(SupportEntry *entry)
 {
@@ -44,14 +44,15 @@ static int compare_on(const SupportEntry *a, const SupportEntry *b, gsize axis_c
 {
     int order = 0;
     for (gsize i = 0; order == 0 && i < axis_count; i++)
-        order = axis_value_compare(axes_get(a->axes, AXES[i]), axes_get(b->axes, AXES[i]));
+        order = axis_value_compare(axes_get(a->axes, BUILT_IN_AXES[i].name),
+                                   axes_get(b->axes, BUILT_IN_AXES[i].name));
     return order;
 }
 
 static int compare_entries(gconstpointer left, gconstpointer right)
 {
     const SupportEntry *a = *(SupportEntry *const *)left, *b = *(SupportEntry *const *)right;
-    int order = compare_on(a, b, G_N_ELEMENTS(AXES));
+    int order = compare_on(a, b, BUILT_IN_COUNT);
     return order ? order : (int)b->status - (int)a->status;
 }
 
@@ -66,7 +67,7 @@ static void add_entries(GPtrArray *entries, const Cell *cell)
         if (entry->status == SUPPORT_UNSUPPORTED && architectures[1])
             entry->status = SUPPORT_UNKNOWN;
         for (gsize i = 0; i < ROW_AXES; i++)
-            axes_set(entry->axes, AXES[i], axes_get(cell->axes, AXES[i]) ?: "");
+            axes_set(entry->axes, BUILT_IN_AXES[i].name, axes_get(cell->axes, BUILT_IN_AXES[i].name) ?: "");
         axes_set(entry->axes, AXIS_SM, *sm);
         g_ptr_array_add(entries, entry);
     }
@@ -81,7 +82,7 @@ GPtrArray *support_table_entries(const GPtrArray *cells)
 
     GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     EACH (SupportEntry, entry, all) {
-        if (entries->len && compare_on(entries->pdata[entries->len - 1], entry, G_N_ELEMENTS(AXES)) == 0)
+        if (entries->len && compare_on(entries->pdata[entries->len - 1], entry, BUILT_IN_COUNT) == 0)
             entry_free(entry);
         else
             g_ptr_array_add(entries, entry);

@@ -1,5 +1,7 @@
 #include "matrix/model/axes.h"
 
+#include "matrix/model/built_in_axes.h"
+
 #include <string.h>
 
 Axes *axes_new(void)
@@ -50,7 +52,7 @@ void axes_set(Axes *axes, const char *name, const char *value)
 
 gboolean axis_is_built_in(const char *name)
 {
-    return g_strv_contains((const char *[]){AXIS_CUDA, AXIS_COMPILER, AXIS_CPU, AXIS_SM, NULL}, name);
+    return built_in_axis_find(name) != NULL;
 }
 
 GStrv axes_architectures(const Axes *axes)
@@ -66,11 +68,10 @@ char *axes_label(const Axes *axes)
         const char *name = axes->names->pdata[i];
         if (i > 0)
             g_string_append_c(label, ' ');
-        if (g_str_equal(name, AXIS_CUDA))
-            g_string_append(label, "cuda-");
-        else if (g_str_equal(name, AXIS_SM))
-            g_string_append(label, "sm_");
-        else if (!axis_is_built_in(name))
+        const BuiltInAxis *built_in = built_in_axis_find(name);
+        if (built_in)
+            g_string_append(label, built_in->label_prefix);
+        else
             g_string_append_printf(label, "%s=", name);
         g_string_append(label, axes->values->pdata[i]);
     }

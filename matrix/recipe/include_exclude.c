@@ -1,10 +1,9 @@
 /* The entries of include, exclude and allow_failure, which name cells by their values. */
 #include "matrix/recipe/sections.h"
 
+#include "matrix/model/built_in_axes.h"
 #include "matrix/model/each.h"
 #include "matrix/model/suggest_name.h"
-
-static const char *const BUILT_IN_AXES[] = {AXIS_CUDA, AXIS_COMPILER, AXIS_CPU, AXIS_SM};
 
 /* One AXIS: VALUES of an entry of include, exclude or allow_failure. */
 typedef struct {
@@ -17,8 +16,8 @@ static gboolean check_axis_name(const YamlNode *key, const Selector *matrix, GEr
     if (axis_is_built_in(key->text) || selector_find(matrix, key->text))
         return TRUE;
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    for (gsize i = 0; i < G_N_ELEMENTS(BUILT_IN_AXES); i++)
-        g_ptr_array_add(names, (gpointer)BUILT_IN_AXES[i]);
+    for (gsize i = 0; i < BUILT_IN_COUNT; i++)
+        g_ptr_array_add(names, (gpointer)BUILT_IN_AXES[i].name);
     EACH (const Axis, axis, matrix->axes)
         if (!axis_is_built_in(axis->name))
             g_ptr_array_add(names, axis->name);

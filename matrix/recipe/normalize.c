@@ -1,6 +1,6 @@
 #include "matrix/recipe/normalize.h"
 
-#include "matrix/model/axes.h"
+#include "matrix/model/built_in_axes.h"
 #include "matrix/model/suggest_name.h"
 #include "matrix/recipe/architectures.h"
 
@@ -107,29 +107,23 @@ static char *normalize_var(const char *axis, const char *text, GError **error)
 
 char *normalize_axis_value(const char *axis, const char *text, GError **error)
 {
-    static const struct {
-        const char *axis, *what;
-        Normalizer *normalize;
-        const char *advice;
-    } AXES[] = {
-        {AXIS_CUDA, "CUDA release", normalize_cuda, "write it like 12.9"},
-        {AXIS_COMPILER, "compiler", normalize_compiler,
-         "name gcc or clang with a major version, like gcc-12"},
-        {AXIS_CPU, "CPU", normalize_cpu, NULL},
-        {AXIS_SM, "GPU architecture", normalize_sm, "write it like 80, sm_90a or 8.6"},
+    static Normalizer *const NORMALIZERS[] = {
+        [BUILT_IN_CUDA] = normalize_cuda,
+        [BUILT_IN_COMPILER] = normalize_compiler,
+        [BUILT_IN_CPU] = normalize_cpu,
+        [BUILT_IN_SM] = normalize_sm,
     };
-    for (gsize i = 0; i < G_N_ELEMENTS(AXES); i++) {
-        if (!g_str_equal(AXES[i].axis, axis))
-            continue;
-        g_autofree char *plain = g_strstrip(g_ascii_strdown(text, -1)), *advice = NULL;
-        char *value = AXES[i].normalize(plain, &advice);
-        if (value)
-            return value;
-        const char *way_out = advice ? advice : AXES[i].advice;
-        if (strchr(text, ','))
-            way_out = "give one value at a time; in a recipe, put several in [brackets]";
-        heddle_fail(error, HEDDLE_ERROR_USAGE, "unknown %s \"%s\"; %s", AXES[i].what, text, way_out);
-        return NULL;
-    }
-    return normalize_var(axis, text, error);
+    G_STATIC_ASSERT(G_N_ELEMENTS(NORMALIZERS) == BUILT_IN_COUNT);
+    const BuiltInAxis *built_in = built_in_axis_find(axis);
+    if (!built_in)
+        return normalize_var(axis, text, error);
+    g_autofree char *plain = g_strstrip(g_ascii_strdown(text, -1)), *advice = NULL;
+    char *value = NORMALIZERS[built_in->id](plain, &advice);
+    if (value)
+        return value;
+    const char *way_out = advice ? advice : built_in->advice;
+    if (strchr(text, ','))
+        way_out = "give one value at a time; in a recipe, put several in [brackets]";
+    heddle_fail(error, HEDDLE_ERROR_USAGE, "unknown %s \"%s\"; %s", built_in->noun, text, way_out);
+    return NULL;
 }

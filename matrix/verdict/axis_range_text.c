@@ -1,6 +1,7 @@
 #include "matrix/verdict/axis_range_text.h"
 
 #include "matrix/model/axes.h"
+#include "matrix/model/built_in_axes.h"
 #include "matrix/model/each.h"
 
 #include <string.h>
@@ -76,7 +77,8 @@ void axis_range_text_append(GString *words, const char *axis, const GPtrArray *c
 {
     gboolean is_compiler = g_str_equal(axis, AXIS_COMPILER);
     if (chosen->len == 1) {
-        if (!is_compiler && !g_str_equal(axis, AXIS_CPU))
+        const BuiltInAxis *built_in = built_in_axis_find(axis);
+        if (!built_in || *built_in->label_prefix)
             g_string_append_printf(words, "%s = ", axis);
         g_string_append(words, chosen->pdata[0]);
         return;

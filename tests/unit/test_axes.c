@@ -1,6 +1,8 @@
 #include "tests/unit/unit.h"
 
+#include "matrix/model/built_in_axes.h"
 #include "matrix/model/cell.h"
+#include "matrix/recipe/recipe.h"
 
 static Axes *axes_of(const char *text)
 {
@@ -53,10 +55,25 @@ TEST(a_cell_survives_json_even_with_broken_text)
     assert_int_equal(outcome_find_step(&copy->outcome, STEP_BUILD)->line, 3);
 }
 
+TEST(a_recipes_matrix_has_a_key_for_each_built_in_axis)
+{
+    for (BuiltInAxisId id = 0; id < BUILT_IN_COUNT; id++) {
+        assert_int_equal(built_in_axis_find(BUILT_IN_AXES[id].name)->id, id);
+        g_autofree char *text =
+            g_strdup_printf("matrix: {%s: nonsense}\nbuild: make\n", BUILT_IN_AXES[id].name);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, text, strlen(text), &error);
+        assert_null(recipe);
+        g_autofree char *complaint = g_strdup_printf("unknown %s \"nonsense\"", BUILT_IN_AXES[id].noun);
+        assert_contains(error->message, complaint);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_sort_as_people_expect),
+        cmocka_unit_test(a_recipes_matrix_has_a_key_for_each_built_in_axis),
         cmocka_unit_test(the_key_ignores_the_order_of_axes),
         cmocka_unit_test(a_selector_takes_any_value_of_every_axis_that_it_names),
         cmocka_unit_test(a_cell_survives_json_even_with_broken_text),
