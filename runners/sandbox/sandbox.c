@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "runners/sandbox/namespace_restrictions.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/sandbox/syscall_filter.h"
 #include "runners/system/fs.h"
 
@@ -18,28 +19,13 @@ typedef struct {
 
 struct Sandbox {
     const SandboxSettings *settings;
+    const RootFs *root;
     GArray *mounts;   /* Mount */
-    GPtrArray *shown; /* the machine's folders that are mounted at their own path, except /usr */
+    GPtrArray *shown; /* the machine's folders that are mounted at their own path, except root->system */
     gboolean network;
     const char *const *starter; /* the words before bwrap, or NULL */
     int filter;                 /* the descriptor that the last command line names, or -1 */
     GStringChunk *paths;
-};
-
-/* These are links into /usr on most systems, and folders on the rest. */
-static const char *const TOP_FOLDERS[] = {"/bin", "/sbin", "/lib", "/lib32", "/lib64"};
-
-/* /usr/local is shown only in parts, so that the toolkits in it stay hidden. */
-static const char *const SYSTEM_FILES[] = {
-    "/usr/local/bin",          "/usr/local/include", "/usr/local/lib",    "/usr/local/lib64",
-    "/usr/local/libexec",      "/usr/local/share",   "/etc/alternatives", "/etc/ld.so.cache",
-    "/etc/ld.so.conf",         "/etc/ld.so.conf.d",  "/etc/os-release",   "/etc/debian_version",
-    "/sys/devices/system/cpu",
-};
-
-static const char *const NETWORK_FILES[] = {
-    "/etc/resolv.conf", "/etc/hosts",           "/etc/nsswitch.conf", "/etc/services",
-    "/etc/ssl/certs",   "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
 };
 
 json_t *sandbox_settings_to_json(const SandboxSettings *settings)
@@ -77,23 +63,29 @@ static void show(Sandbox *sandbox, const char *path)
     g_ptr_array_add(sandbox->shown, (char *)add(sandbox, "--ro-bind-try", path, path)->target);
 }
 
+static void show_all(Sandbox *sandbox, const char *const *paths)
+{
+    for (; paths && *paths; paths++)
+        show(sandbox, *paths);
+}
+
 static void show_system(Sandbox *sandbox)
 {
-    add(sandbox, "--ro-bind", "/usr", "/usr");
-    add(sandbox, "--tmpfs", NULL, "/usr/local");
+    const RootFs *root = sandbox->root;
+    add(sandbox, "--ro-bind", root->system, root->system);
+    add(sandbox, "--tmpfs", NULL, root->masked);
     add(sandbox, "--proc", NULL, "/proc");
     /* Root needs no capability to change the kernel's settings, and Heddle may be run as root. */
     add(sandbox, "--ro-bind", "/proc/sys", "/proc/sys");
     add(sandbox, "--dev", NULL, "/dev");
-    for (gsize i = 0; i < G_N_ELEMENTS(TOP_FOLDERS); i++) {
-        g_autofree char *target = g_file_read_link(TOP_FOLDERS[i], NULL);
+    for (const char *const *folder = root->top_folders; *folder; folder++) {
+        g_autofree char *target = g_file_read_link(*folder, NULL);
         if (target)
-            add(sandbox, "--symlink", target, TOP_FOLDERS[i]);
+            add(sandbox, "--symlink", target, *folder);
         else
-            show(sandbox, TOP_FOLDERS[i]);
+            show(sandbox, *folder);
     }
-    for (gsize i = 0; i < G_N_ELEMENTS(SYSTEM_FILES); i++)
-        show(sandbox, SYSTEM_FILES[i]);
+    show_all(sandbox, root->files);
 }
 
 Sandbox *sandbox_new(const SandboxSettings *settings)
@@ -101,14 +93,14 @@ Sandbox *sandbox_new(const SandboxSettings *settings)
     Sandbox *sandbox = g_new(Sandbox, 1);
     *sandbox = (Sandbox){
         .settings = settings,
+        .root = &HOST_ROOT_FS,
         .mounts = g_array_new(FALSE, FALSE, sizeof(Mount)),
         .shown = g_ptr_array_new(),
         .filter = -1,
         .paths = g_string_chunk_new(1024),
     };
     show_system(sandbox);
-    for (GStrv folder = settings->mounts; folder && *folder; folder++)
-        show(sandbox, *folder);
+    show_all(sandbox, (const char *const *)settings->mounts);
     return sandbox;
 }
 
@@ -141,7 +133,7 @@ gboolean sandbox_shows(const Sandbox *sandbox, const char *path)
     EACH (const char, folder, sandbox->shown)
         if (fs_contains(folder, path))
             return TRUE;
-    return fs_contains("/usr", path) && !fs_contains("/usr/local", path);
+    return fs_contains(sandbox->root->system, path) && !fs_contains(sandbox->root->masked, path);
 }
 
 /* Installers link their programs into /usr/local/bin from folders that are not shown. */
@@ -154,7 +146,7 @@ static gboolean shows_program(const Sandbox *sandbox, const char *path)
 char *sandbox_find_program(const Sandbox *sandbox, const char *name)
 {
     const SandboxSettings *settings = sandbox->settings;
-    g_auto(GStrv) system = g_strsplit(SANDBOX_SYSTEM_PATH, ":", 0);
+    g_auto(GStrv) system = g_strsplit(sandbox->root->path, ":", 0);
     const GStrv lists[] = {settings->path, system};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         for (GStrv folder = lists[i]; folder && *folder; folder++) {
@@ -169,8 +161,7 @@ char *sandbox_find_program(const Sandbox *sandbox, const char *name)
 void sandbox_allow_network(Sandbox *sandbox)
 {
     sandbox->network = TRUE;
-    for (gsize i = 0; i < G_N_ELEMENTS(NETWORK_FILES); i++)
-        show(sandbox, NETWORK_FILES[i]);
+    show_all(sandbox, sandbox->root->network_files);
 }
 
 void sandbox_start_through(Sandbox *sandbox, const char *const *words)
@@ -218,7 +209,7 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
         g_strv_builder_add(line, mount->target);
         cover_home(line, mount, home);
     }
-    g_strv_builder_add_many(line, "--remount-ro", "/usr/local", "--chdir", "/", "--", NULL);
+    g_strv_builder_add_many(line, "--remount-ro", sandbox->root->masked, "--chdir", "/", "--", NULL);
 }
 
 GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error)

@@ -1,6 +1,7 @@
 #include "runners/job/cache/cache_key.h"
 
 #include "runners/job/workspace.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/toolchain/probe_cache.h"
 #include "runners/toolchain/toolchains.h"
 
@@ -9,15 +10,8 @@
 #include <sys/stat.h>
 
 #define FETCH_HASH "fetch.sha256"
-/* Where pip installs. A package's folder of metadata has its version in its name. */
-#define PYTHON_PACKAGES "/usr/{,local/}lib{,64}/python3*/*-packages"
 /* Each cell checks every mounted file, so their number is limited. */
 #define MAX_MOUNTED_FILES 50000
-
-/* The lock file does not cover these paths. Each changes when something is installed or removed there. */
-static const char *const SYSTEM_PATHS[] = {
-    "/usr/include",   "/usr/bin",         "/usr/local/include",   "/usr/local/bin",
-    "/usr/local/lib", "/etc/ld.so.cache", "/var/lib/dpkg/status", NULL};
 
 static char *hash_json(json_t *taken)
 {
@@ -51,7 +45,7 @@ char *cache_key_of_compiles(const Job *job)
 {
     return hash_json(json_pack("[s o O? I o o o o]", HEDDLE_VERSION,
                                toolchains_lock_cell(job->inventory, job->axes), job->inventory->host_tools,
-                               (json_int_t)job->limits.memory, stamp_all(SYSTEM_PATHS),
+                               (json_int_t)job->limits.memory, stamp_all(HOST_ROOT_FS.install_markers),
                                stamp_all((const char *const *)job->sandbox.mounts),
                                stamp_all((const char *const *)job->sandbox.path), describe_processor()));
 }
@@ -89,7 +83,7 @@ static json_t *stamp_host_files(const SandboxSettings *sandbox)
         if (!list_below(*mount, sandbox->hidden, paths))
             return NULL;
     glob_t found = {0};
-    glob(PYTHON_PACKAGES, GLOB_BRACE, NULL, &found);
+    glob(HOST_ROOT_FS.python_packages, GLOB_BRACE, NULL, &found);
     for (gsize i = 0; i < found.gl_pathc; i++)
         g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
     globfree(&found);

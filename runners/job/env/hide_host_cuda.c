@@ -2,11 +2,11 @@
 
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/toolchain/toolchains.h"
 
 /* Distributions put a toolkit's headers where every compiler finds them. A cell would then pass with a header
  * that its own toolkit has dropped. */
-static const char *const HEADER_FOLDERS[] = {"/usr/include", "/usr/local/include"};
 static const char TOOLKIT_HEADERS[] = "^(cub|thrust|crt|nv|nvtx3|cuda|cooperative_groups|"
                                       "(cuda|cu(blas|fft|file|pti|rand|solver|sparse)|npp|nv(ToolsExt|rtc|"
                                       "jpeg|JitLink|ml|vm|blas)|texture_|surface_)\\w*\\.h)$";
@@ -55,13 +55,13 @@ static gboolean hide_header(const CellEnv *env, const char *folder, const char *
 gboolean hide_host_cuda(const CellEnv *env, const char *shim, GError **error)
 {
     hide_nvccs(env, shim);
-    for (gsize i = 0; i < G_N_ELEMENTS(HEADER_FOLDERS); i++) {
-        g_autofree char *marker = g_build_filename(HEADER_FOLDERS[i], "cuda_runtime.h", NULL);
+    for (const char *const *folder = HOST_ROOT_FS.header_folders; *folder; folder++) {
+        g_autofree char *marker = g_build_filename(*folder, "cuda_runtime.h", NULL);
         g_autoptr(GDir) headers =
-            g_file_test(marker, G_FILE_TEST_EXISTS) ? g_dir_open(HEADER_FOLDERS[i], 0, NULL) : NULL;
+            g_file_test(marker, G_FILE_TEST_EXISTS) ? g_dir_open(*folder, 0, NULL) : NULL;
         for (const char *name; headers && (name = g_dir_read_name(headers));)
             if (g_regex_match_simple(TOOLKIT_HEADERS, name, G_REGEX_RAW, 0) &&
-                !hide_header(env, HEADER_FOLDERS[i], name, error))
+                !hide_header(env, *folder, name, error))
                 return FALSE;
     }
     return TRUE;

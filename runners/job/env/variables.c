@@ -2,6 +2,7 @@
 
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/steps/fetch_network.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 
@@ -82,7 +83,7 @@ static void set_path(GStrv *environment, const CellEnv *env)
         append(environment, "PATH", ":", "%s/bin", env->paths.packages);
     for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
         append(environment, "PATH", ":", "%s", *folder);
-    append(environment, "PATH", ":", SANDBOX_SYSTEM_PATH);
+    append(environment, "PATH", ":", "%s", HOST_ROOT_FS.path);
 }
 
 /* NVIDIA's runfile installer puts CUPTI in a folder of its own, while other sources put it among the
