@@ -136,6 +136,9 @@ build/asan/libheddle.a: $(patsubst %.c,build/asan/%.o,$(filter-out daemon/main.c
 $(UNIT_TESTS): %: %.o build/asan/libheddle.a build/resources.o
 	@$(CC) $(SANITIZE) -o $@ $^ $(LDLIBS) -lcmocka
 
+# The shim is a program of its own, so the library lacks it.
+build/asan/tests/unit/test_compiler_call: $(addprefix build/asan/runners/shim/,compiler_call.o text.o)
+
 build/lint/%.ok: %.c .clang-tidy
 	@echo "  lint $<"
 	@mkdir -p $(@D)
