@@ -3,7 +3,7 @@
 #include "daemon/http/query_filters.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/cells.h"
-#include "daemon/store/events_and_metrics.h"
+#include "daemon/store/events.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 
@@ -25,6 +25,13 @@ typedef struct {
     gboolean missed_some;
 } EventCursor;
 
+static json_t *event_to_json(const StateEvent *event)
+{
+    return json_pack("{sI ss ss so? sI ss so}", "id", (json_int_t)event->id, "kind", event->kind, "project",
+                     event->project, "build", event->build ? json_integer(event->build) : NULL, "subject",
+                     (json_int_t)event->subject, "state", event->state, "time", encode_time(event->time));
+}
+
 static gboolean write_events(const Request *request, gpointer state, GString *text)
 {
     EventCursor *cursor = state;
@@ -35,10 +42,13 @@ static gboolean write_events(const Request *request, gpointer state, GString *te
     }
     g_autoptr(GPtrArray) events =
         store_list_events(request->store, &cursor->filter, request->visibility, &cursor->after, NULL);
-    if (events)
-        EACH (const json_t, event, events)
-            event_streams_append(text, peek_text(event, "kind"), decode_integer(event, "id"), event);
-    return events != NULL;
+    if (!events)
+        return FALSE;
+    EACH (const StateEvent, event, events) {
+        g_autoptr(json_t) json = event_to_json(event);
+        event_streams_append(text, event->kind, event->id, json);
+    }
+    return TRUE;
 }
 
 static gboolean follow_events(Request *request, GError **error)

@@ -2,7 +2,7 @@
 
 #include "daemon/http/reply.h"
 #include "daemon/scheduler/disk_space.h"
-#include "daemon/store/events_and_metrics.h"
+#include "daemon/store/metrics.h"
 #include "matrix/model/each.h"
 
 #include <malloc.h>
@@ -13,10 +13,10 @@ static const struct {
     const char *name;
     const char *help;
 } PROJECT_GAUGES[] = {
-    {"heddle_builds", "Builds in each state."},
-    {"heddle_cells", "Cells in each state."},
-    {"heddle_regressions", "Regressions in each state, over all branches."},
-    {"heddle_queue_wait_seconds", "How long the oldest queued build has waited."},
+    [METRIC_BUILDS] = {"heddle_builds", "Builds in each state."},
+    [METRIC_CELLS] = {"heddle_cells", "Cells in each state."},
+    [METRIC_REGRESSIONS] = {"heddle_regressions", "Regressions in each state, over all branches."},
+    [METRIC_QUEUE_WAIT] = {"heddle_queue_wait_seconds", "How long the oldest queued build has waited."},
 };
 
 static void append_head(GString *text, const char *name, const char *help)
@@ -35,13 +35,12 @@ static void append_metric(GString *text, const char *name, const char *help, dou
 }
 
 /* Names of projects and states need no escaping. */
-static void append_sample(GString *text, const json_t *sample)
+static void append_sample(GString *text, const MetricSample *sample)
 {
-    g_string_append_printf(text, "%s{project=\"%s\"", peek_text(sample, "name"),
-                           peek_text(sample, "project"));
-    if (peek_text(sample, "state"))
-        g_string_append_printf(text, ",state=\"%s\"", peek_text(sample, "state"));
-    g_string_append_printf(text, "} %" G_GINT64_FORMAT "\n", decode_integer(sample, "value"));
+    g_string_append_printf(text, "%s{project=\"%s\"", PROJECT_GAUGES[sample->metric].name, sample->project);
+    if (sample->state)
+        g_string_append_printf(text, ",state=\"%s\"", sample->state);
+    g_string_append_printf(text, "} %" G_GINT64_FORMAT "\n", sample->value);
 }
 
 static double resident_bytes(void)
@@ -107,8 +106,8 @@ gboolean metrics_show(Request *request, GError **error)
         append_machine(text, request->shared);
     for (gsize i = 0; i < G_N_ELEMENTS(PROJECT_GAUGES); i++) {
         append_head(text, PROJECT_GAUGES[i].name, PROJECT_GAUGES[i].help);
-        EACH (const json_t, sample, samples)
-            if (g_str_equal(peek_text(sample, "name"), PROJECT_GAUGES[i].name))
+        EACH (const MetricSample, sample, samples)
+            if (sample->metric == i)
                 append_sample(text, sample);
     }
     return reply_text(request, "text/plain; version=0.0.4; charset=utf-8", g_string_free(text, FALSE));

@@ -1,5 +1,6 @@
 #include "daemon/forge/api_host.h"
 #include "daemon/http/edit_conflict.h"
+#include "daemon/http/project_json.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "runners/checkout/credentials_change.h"

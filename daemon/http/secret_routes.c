@@ -4,9 +4,15 @@
 #include "daemon/store/secrets.h"
 #include "matrix/model/secret_mask.h"
 
+static json_t *secret_to_json(const SecretInfo *secret)
+{
+    return json_pack("{sI so so}", "id", (json_int_t)secret->id, "name", encode_text(secret->name),
+                     "updated_at", encode_time(secret->updated_at));
+}
+
 static gboolean list_secrets(Request *request, GError **error)
 {
-    return reply_project_list(request, SCOPE_ADMIN, store_list_secrets, (Encoder)json_incref, error);
+    return reply_project_list(request, SCOPE_ADMIN, store_list_secrets, (Encoder)secret_to_json, error);
 }
 
 static gboolean set_secret(Request *request, GError **error)

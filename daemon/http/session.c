@@ -2,6 +2,7 @@
 
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/http/token_json.h"
 #include "daemon/store/sessions.h"
 
 /* A page of another origin can send a header of its choosing only if we allow it, and we never do. SameSite

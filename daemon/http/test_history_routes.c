@@ -1,6 +1,6 @@
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/store/test_history.h"
+#include "daemon/http/test_json.h"
 
 static gboolean list_tests(Request *request, GError **error)
 {
@@ -13,7 +13,8 @@ static gboolean list_tests(Request *request, GError **error)
     TestFilter filter = {request_parameter(request, "name"), request_parameter(request, "flaky") != NULL, 0};
     if (cell && !g_ascii_string_to_signed(cell, 10, 1, G_MAXINT64, &filter.cell, NULL))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "cell must be the id of a cell");
-    return reply_list(request, store_list_tests(request->store, project->id, &filter, &page, error), &page);
+    g_autoptr(GPtrArray) tests = store_list_tests(request->store, project->id, &filter, &page, error);
+    return tests && reply_page(request, tests, &page, (Encoder)test_statistics_to_json);
 }
 
 static gboolean list_test_runs(Request *request, GError **error)
@@ -23,7 +24,8 @@ static gboolean list_test_runs(Request *request, GError **error)
     if (!project || !request_page(request, &page, error))
         return FALSE;
     gint64 test = request_id(request, 1);
-    return reply_list(request, store_list_test_runs(request->store, project->id, test, &page, error), &page);
+    g_autoptr(GPtrArray) runs = store_list_test_runs(request->store, project->id, test, &page, error);
+    return runs && reply_page(request, runs, &page, (Encoder)test_run_to_json);
 }
 
 const Route TEST_HISTORY_ROUTES[] = {

@@ -1,6 +1,7 @@
 /* The admin of one project manages that project's tokens, and sees no others. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/http/token_json.h"
 
 static gboolean allow_some_admin(const Request *request, GError **error)
 {

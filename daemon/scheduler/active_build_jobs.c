@@ -4,9 +4,9 @@
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/gpu_phase.h"
 #include "daemon/scheduler/submit_job.h"
+#include "daemon/service/record_tests.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/logs.h"
-#include "daemon/store/test_history.h"
 #include "matrix/model/each.h"
 #include "runners/job/job_log.h"
 #include "runners/job/workspace.h"
@@ -75,7 +75,7 @@ int active_build_count_gpu_phases(const ActiveBuild *active)
 static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result)
 {
     g_autoptr(GError) error = NULL;
-    if (!store_record_tests(active->store, cell->id, &result->outcome, result->manifest, &error) ||
+    if (!record_tests(active->store, active->project, cell->id, &result->outcome, result->manifest, &error) ||
         !store_finish_cell(active->store, cell->id, &result->outcome, result->manifest, &error)) {
         active_build_requeue_on_error(active, error);
         return;

@@ -2,7 +2,6 @@
 
 #include "daemon/store/rows.h"
 #include "daemon/store/secret_erasure.h"
-#include "runners/checkout/credentials_change.h"
 #include "runners/system/clock.h"
 
 #define SELECT_PROJECTS                                                                   \
@@ -24,21 +23,6 @@ void project_free(Project *project)
 const char *project_default_branch(const Project *project)
 {
     return project->default_branch ? project->default_branch : project->remote_head;
-}
-
-json_t *project_to_json(const Project *project)
-{
-    g_autofree char *url = checkout_public_url(project->url);
-    g_auto(GStrv) stored = credentials_list(project->credentials, project->url);
-    return json_pack("{sI ss so so so sb sb sb sb so so so? so}", "id", (json_int_t)project->id, "name",
-                     project->name, "url", encode_text(url), "recipe", encode_text(project->recipe),
-                     "default_branch", encode_text(project_default_branch(project)), "default_branch_is_set",
-                     project->default_branch != NULL, "public", project->public, "auto_bisect",
-                     project->auto_bisect, "has_credentials", project->credentials != NULL,
-                     "stored_credentials", encode_strv(stored), "credentials_changed_at",
-                     encode_time(project->credentials_changed_at), "forge",
-                     project->forge ? forge_to_public_json(project->forge, project->name) : NULL,
-                     "created_at", encode_time(project->created_at));
 }
 
 char *project_mirrors(const char *home, gint64 project)

@@ -24,8 +24,6 @@ void project_free(Project *project);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Project, project_free)
 /* The branch that an admin has set, or else the remote's default branch. NULL if neither is known. */
 const char *project_default_branch(const Project *project);
-/* The JSON holds no secret. */
-json_t *project_to_json(const Project *project);
 /* The folder of the project's git mirrors under a home. The caller frees the path. */
 char *project_mirrors(const char *home, gint64 project);
 /* The same for the project's cache. With no daemon, `project` is 0 and the URL identifies the project. */

@@ -25,14 +25,29 @@ gboolean store_remove_secret(Store *store, gint64 project, const char *name, GEr
     return store_finish_and_erase(store, transaction, error);
 }
 
+static void secret_info_free(SecretInfo *secret)
+{
+    g_free(secret->name);
+    g_free(secret);
+}
+
+static gpointer read_secret_info(sqlite3_stmt *row)
+{
+    SecretInfo *secret = g_new(SecretInfo, 1);
+    *secret = (SecretInfo){sqlite3_column_int64(row, 0), column_text(row, 1), sqlite3_column_int64(row, 2)};
+    return secret;
+}
+
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT id, name, updated_at AS 'updated_at:time' FROM secrets "
+                                   "SELECT id, name, updated_at FROM secrets "
                                    "WHERE project = ? AND id < ? ORDER BY id DESC LIMIT ? + 1",
                                    "iid", project, page->before, page->limit);
-    return sql_finish_list(transaction, rows, error);
+    g_autoptr(GPtrArray) secrets =
+        sql_all(transaction, rows, read_secret_info, (GDestroyNotify)secret_info_free);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&secrets) : NULL;
 }
 
 GStrv store_find_secrets(Store *store, gint64 project, GStrv names, GError **error)

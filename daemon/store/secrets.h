@@ -2,14 +2,20 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/json_codec.h"
 
 #define MOST_SECRETS 100 /* for each project */
+
+/* What may be shown of a secret: everything but its value. */
+typedef struct {
+    gint64 id;
+    char *name;
+    gint64 updated_at;
+} SecretInfo;
 
 /* Adds the secret, or replaces its value. */
 gboolean store_set_secret(Store *store, gint64 project, const char *name, const char *value, GError **error);
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error);
-/* Returns a list of json_t, without the secrets' values. */
+/* Returns a list of SecretInfo. */
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error);
 
 /* Returns "NAME=VALUE" for each of `names` that is a secret of the project. */

@@ -15,13 +15,6 @@ void token_free(Token *token)
     g_free(token);
 }
 
-json_t *token_to_json(const Token *token)
-{
-    return json_pack("{sI ss ss ss? so}", "id", (json_int_t)token->id, "name", token->name, "scope",
-                     SCOPE_NAMES[token->scope], "project", token->project, "created_at",
-                     encode_time(token->created_at));
-}
-
 char *token_make_secret(void)
 {
     guchar bytes[32];

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/json_codec.h"
 
 /* The token whose secret is in admin.token. */
 #define ADMIN_TOKEN_NAME "admin"
@@ -27,7 +26,6 @@ typedef struct {
 
 void token_free(Token *token);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Token, token_free)
-json_t *token_to_json(const Token *token);
 /* The caller frees it. */
 char *token_make_secret(void);
 

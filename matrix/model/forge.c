@@ -13,7 +13,7 @@ void forge_free(Forge *forge)
     g_free(forge);
 }
 
-static json_t *settings_to_json(const Forge *forge)
+json_t *forge_settings_to_json(const Forge *forge)
 {
     return json_pack("{ss ss? ss? so? so? sI}", "type", FORGE_TYPE_NAMES[forge->type], "api_url",
                      forge->api_url, "repo", forge->repo, "branches",
@@ -23,23 +23,13 @@ static json_t *settings_to_json(const Forge *forge)
 
 json_t *forge_to_json(const Forge *forge)
 {
-    json_t *json = settings_to_json(forge);
+    json_t *json = forge_settings_to_json(forge);
     json_object_update_new(json, json_pack("{ss? ss?}", "secret", forge->secret, "token", forge->token));
     /* Reading a forge and writing it again must give the same text, so a time of 0 is left out. */
     if (forge->secret_changed_at)
         json_object_set_new(json, "secret_changed_at", json_integer(forge->secret_changed_at));
     if (forge->token_changed_at)
         json_object_set_new(json, "token_changed_at", json_integer(forge->token_changed_at));
-    return json;
-}
-
-json_t *forge_to_public_json(const Forge *forge, const char *project)
-{
-    json_t *json = settings_to_json(forge);
-    json_object_update_new(json, json_pack("{sb sb ss+}", "has_secret", forge->secret != NULL, "has_token",
-                                           forge->token != NULL, "hook", FORGE_WEBHOOK_PATH, project));
-    json_object_set_new(json, "secret_changed_at", encode_time(forge->secret_changed_at));
-    json_object_set_new(json, "token_changed_at", encode_time(forge->token_changed_at));
     return json;
 }
 

@@ -33,8 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
 /* For the store. The JSON includes the secret and the token. */
 json_t *forge_to_json(const Forge *forge);
 Forge *forge_from_json(const json_t *json);
-/* The JSON includes neither the secret nor the token. */
-json_t *forge_to_public_json(const Forge *forge, const char *project);
+/* The part of that JSON that is not secret. */
+json_t *forge_settings_to_json(const Forge *forge);
 
 gboolean forge_posts_statuses(const Forge *forge);
 /* The last pattern that matches decides. A pattern that starts with "!" excludes the name. */

@@ -4,7 +4,7 @@
 
 const char *const TEST_STATE_NAMES[] = {"passed", "failed", "skipped", NULL};
 
-static void test_try_free(TestTry *try)
+void test_try_free(TestTry *try)
 {
     g_free(try->card);
     g_free(try->message);
@@ -29,14 +29,20 @@ void test_result_free(TestResult *test)
     g_free(test);
 }
 
-TestTry *test_result_add_try(TestResult *test, TestState state, gint64 duration_ms)
+static TestTry *append_try(TestResult *test, TestTry *try)
 {
     EACH (const TestTry, earlier, test->tries)
-        test->flaky |= earlier->state != state && earlier->state != TEST_SKIPPED && state != TEST_SKIPPED;
-    TestTry *try = g_new(TestTry, 1);
-    *try = (TestTry){.state = state, .duration_ms = duration_ms};
+        test->flaky |=
+            earlier->state != try->state && earlier->state != TEST_SKIPPED && try->state != TEST_SKIPPED;
     g_ptr_array_add(test->tries, try);
     return try;
+}
+
+TestTry *test_result_add_try(TestResult *test, TestState state, gint64 duration_ms)
+{
+    TestTry *try = g_new(TestTry, 1);
+    *try = (TestTry){.state = state, .duration_ms = duration_ms};
+    return append_try(test, try);
 }
 
 TestTry *test_result_last_try(const TestResult *test)
@@ -62,16 +68,19 @@ json_t *test_result_to_json(const TestResult *test)
                      "tries", encode_list(test->tries, (Encoder)test_try_to_json));
 }
 
-static void add_try_from_json(TestResult *test, const json_t *json)
+TestTry *test_try_from_json(const json_t *json)
 {
-    TestTry *try =
-        test_result_add_try(test, decode_name(TEST_STATE_NAMES, peek_text(json, "state"), TEST_FAILED),
-                            decode_integer(json, "duration_ms"));
-    try->card = decode_text(json, "card");
-    try->message = decode_text(json, "message");
-    try->has_tolerance = json_is_number(json_object_get(json, "observed"));
-    try->observed = json_number_value(json_object_get(json, "observed"));
-    try->limit = json_number_value(json_object_get(json, "limit"));
+    TestTry *try = g_new(TestTry, 1);
+    *try = (TestTry){
+        .state = decode_name(TEST_STATE_NAMES, peek_text(json, "state"), TEST_FAILED),
+        .duration_ms = decode_integer(json, "duration_ms"),
+        .card = decode_text(json, "card"),
+        .message = decode_text(json, "message"),
+        .has_tolerance = json_is_number(json_object_get(json, "observed")),
+        .observed = json_number_value(json_object_get(json, "observed")),
+        .limit = json_number_value(json_object_get(json, "limit")),
+    };
+    return try;
 }
 
 TestResult *test_result_from_json(const json_t *json)
@@ -82,8 +91,8 @@ TestResult *test_result_from_json(const json_t *json)
     size_t i;
     const json_t *try;
     json_array_foreach (json_object_get(json, "tries"), i, try)
-        add_try_from_json(test, try);
+        append_try(test, test_try_from_json(try));
     if (test->tries->len == 0)
-        add_try_from_json(test, json);
+        append_try(test, test_try_from_json(json));
     return test;
 }

@@ -31,6 +31,8 @@ typedef struct {
     char *signature; /* the signature of its last failed try, or NULL */
 } TestResult;
 
+void test_try_free(TestTry *try);
+
 TestResult *test_result_new(const char *step, const char *name);
 void test_result_free(TestResult *test);
 
@@ -41,5 +43,6 @@ TestTry *test_result_add_try(TestResult *test, TestState state, gint64 duration_
 TestTry *test_result_last_try(const TestResult *test);
 
 json_t *test_try_to_json(const TestTry *try);
+TestTry *test_try_from_json(const json_t *json);
 json_t *test_result_to_json(const TestResult *test);
 TestResult *test_result_from_json(const json_t *json);

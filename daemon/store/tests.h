@@ -1,0 +1,33 @@
+/* Stores the tests that a project has run, each known by its step and name. */
+#pragma once
+
+#include "daemon/store/transaction.h"
+#include "matrix/model/test_result.h"
+
+/* A test's statistics cover this many of its latest runs. */
+#define TESTS_WINDOW 1000
+
+typedef struct {
+    gint64 id;
+    char *step;
+    char *name;
+    gboolean has_state; /* FALSE if none of its runs is left */
+    TestState state;    /* of its latest run */
+    gint64 runs;        /* not counting those that were skipped */
+    gint64 failed, flaky;
+    gint64 duration_ms; /* the mean of `runs` */
+} TestStatistics;
+
+/* Returns the test's id. */
+gint64 tests_find_or_insert(Transaction *transaction, gint64 project, const char *step, const char *name);
+
+/* A member that is NULL or 0 does not filter. */
+typedef struct {
+    const char *name; /* a part of the test's name */
+    gboolean flaky;   /* only tests that were ever flaky */
+    gint64 cell;      /* only tests that ran in this cell */
+} TestFilter;
+
+/* Returns a list of TestStatistics. */
+GPtrArray *store_list_tests(Store *store, gint64 project, const TestFilter *filter, const Page *page,
+                            GError **error);

@@ -1,0 +1,22 @@
+/* Decides when a test is flaky across builds: it had another result with the same inputs. */
+#pragma once
+
+#include "matrix/model/outcome.h"
+
+/* A hash of all that should decide a test's result. It covers the toolchain, the driver and the card's model,
+ * so that a test that one of them breaks does not count as flaky. `cards` are UsedCards, or NULL for a test
+ * that needs no card. The hash is stored with each run. The caller frees it. */
+char *flakiness_hash_inputs(const json_t *manifest, const GPtrArray *cards);
+
+/* Picks among the other runs of a test that had the same inputs. */
+typedef struct {
+    TestState state;       /* the runs that ended in this state */
+    gboolean or_any_flaky; /* and also the flaky runs, unless they were skipped */
+} TestRunMatch;
+
+/* The runs that contradict a run that ended in `state`. If there are any, they and the new run are all flaky.
+ * Returns FALSE if no run can contradict it. */
+gboolean flakiness_contradicting_runs(TestState state, TestRunMatch *match);
+
+/* Cuts a list of TestResults to `limit`. The failed and the flaky tests are the last to go. */
+void flakiness_keep_notable_tests(GPtrArray *tests, guint limit);
