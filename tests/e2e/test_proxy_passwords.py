@@ -15,16 +15,18 @@ def assert_has_no_password(text):
     assert not [form for form in FORMS if form in text], text
 
 
-@pytest.mark.parametrize("scheme", ["http://", ""])
-def test_it_is_masked_in_logs_failures_and_manifests(heddle, serve, repository, scheme):
+@pytest.mark.parametrize(("name", "scheme"), [("http_proxy", "http://"), ("all_proxy", ""), ("ALL_PROXY", "http://")])
+def test_it_is_masked_in_logs_failures_and_manifests(heddle, serve, repository, name, scheme):
     fetch = """\
 fetch: |
-  curl -sv http://files.invalid/ >/dev/null
+  curl -sv http://ADDRESS/ >/dev/null
   echo "a.cu:1:1: error: $http_proxy is $(printf %b "${http_proxy//%/\\\\x}")"; exit 1"""
-    repository.commit({".heddle.yml": script_recipe("true", fetch)})
+    heddle.environment = {key: value for key, value in heddle.environment.items() if "_proxy" not in key.lower()}
     with Receiver() as proxy:
         address = proxy.come_up().url.removeprefix("http://")
-        heddle.environment |= {"http_proxy": f"{scheme}ci:{WRITTEN}@{address}", "no_proxy": ""}
+        fetch = fetch.replace("http_proxy", name).replace("ADDRESS", address)
+        repository.commit({".heddle.yml": script_recipe("true", fetch)})
+        heddle.environment |= {name: f"{scheme}ci:{WRITTEN}@{address}"}
         daemon = serve()
         daemon.add_project("p", repository)
         cell = daemon.build("p")["cells"][0]

@@ -5,7 +5,8 @@
 #include "runners/sandbox/fork_policy.h"
 #include "runners/system/proxy_variables.h"
 
-static const char *const PROXIES[] = {"http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY", NULL};
+static const char *const PROXIES[] = {"http_proxy",  "https_proxy", "all_proxy", "HTTP_PROXY",
+                                      "HTTPS_PROXY", "ALL_PROXY",   NULL};
 static const char *const EXCEPTIONS[] = {"no_proxy", "NO_PROXY", NULL};
 
 void fetch_network_set_proxies(const Job *job, GStrv *environment)
