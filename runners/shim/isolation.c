@@ -34,7 +34,7 @@ static bool enter_namespace(void)
 }
 
 /* The library is not used with the sandbox off, where paths differ anyway. It is also not used with `nvcc
- * --run`, because a program built with AddressSanitizer would refuse to start. */
+ * --run`, so that the project's program runs as it would without Heddle. */
 static bool may_preload(char **arguments)
 {
     return !getenv(WRAPPER_DIR_VARIABLE) && !dry_run_has_option(arguments, "run");
@@ -47,6 +47,9 @@ static void add_preload(void)
     const char *others = getenv("LD_PRELOAD");
     setenv("LD_PRELOAD",
            format("%s/" VIEW_PRELOAD " %s", in_wrapper_dir(WRAPPER_DIR_VIEW), others ? others : ""), true);
+    /* A program with AddressSanitizer would refuse to start after another library. */
+    const char *options = getenv("ASAN_OPTIONS");
+    setenv("ASAN_OPTIONS", format("%s:verify_asan_link_order=0", options ? options : ""), true);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)

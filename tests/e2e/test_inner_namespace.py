@@ -99,3 +99,14 @@ def test_doctor_says_so(heddle, how):
         refuse_inner_namespace(heddle, how)
     findings = heddle.json("doctor", "--check", "sandbox")["findings"]
     assert any("--run" in finding["text"] and finding["fix"] for finding in findings) == bool(how)
+
+
+def test_programs_with_address_sanitizer_start_under_the_library(heddle, repository):
+    """nvcc starts one as its host compiler, and runs another because an options file says so."""
+    forward = '#include <unistd.h>\nint main(int c, char **v) { return execvp(v[0] = "g++", v); }\n'
+    repository.commit({"forward.c": forward, "plain.cu": "int main() {}\n", "options": "--run\n"})
+    script = "export ASAN_OPTIONS=detect_leaks=0; gcc -fsanitize=address forward.c -o forward; "
+    script += (
+        "nvcc $NVCC_GENCODE -lineinfo -ccbin ./forward -optf options -Xcompiler -fsanitize=address plain.cu -o app"
+    )
+    assert build(heddle, repository, script)["state"] == "passed"
