@@ -72,6 +72,9 @@ static void use_fallback(const ToolchainSettings *settings, const ToolchainReque
 
 static void find_fix(const ToolchainSettings *settings, CompilerPair *pair)
 {
+    pair->needs_sandbox = !settings->sandbox.enabled && pair->compiler->family == COMPILER_CLANG;
+    if (pair->needs_sandbox)
+        return;
     g_autoptr(ToolchainRequest) request =
         toolchain_request_new(pair->compiler->name, platform_find(pair->compiler->cpu), NULL, NULL);
     g_autofree char *install = toolchain_request_command(request);
@@ -98,6 +101,10 @@ char *compiler_pair_advice(const CompilerPair *pair)
     if (!pair->permanent)
         return g_strdup(
             "check the machine's memory and disk space, and that the toolkit and the compiler are whole");
+    if (pair->needs_sandbox)
+        return g_strdup(
+            "use gcc, or turn the sandbox on: a clang from conda-forge, which has an older glibc of "
+            "its own, finds its headers only there");
     if (pair->install_error)
         return g_strdup_printf("it needs a %s with an older glibc of its own, but Heddle %s",
                                pair->compiler->name, pair->install_error);

@@ -17,9 +17,10 @@ typedef struct {
      */
     Compiler *fallback;
     char *problem;
-    gboolean permanent;  /* see empty_kernel.h */
-    char *command;       /* the command that fixes the problem, or NULL if there is none */
-    char *install_error; /* why the fallback could not be installed, or NULL */
+    gboolean permanent;     /* see empty_kernel.h */
+    gboolean needs_sandbox; /* the compiler is a clang, and conda-forge's works only in the sandbox */
+    char *command;          /* the command that fixes the problem, or NULL if there is none */
+    char *install_error;    /* why the fallback could not be installed, or NULL */
 } CompilerPair;
 
 /* An empty array of CompilerPair, which frees what compiler_pairs_check sets. */

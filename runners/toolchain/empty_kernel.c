@@ -11,11 +11,14 @@
 #define TOOLKIT_MOUNT "/opt/heddle/toolkit"
 #define COMPILE_SECONDS 300
 
-/* The script's arguments are the toolkit's folder, its headers, its native target, and the host compiler with
- * its flags. The native headers work for a cross compiler too. The script fails only if it cannot start. */
+/* The script's arguments are the steps' PATH, the toolkit's folder, its headers, its native target, and the
+ * host compiler with its flags. The native headers work for a cross compiler too. The script fails only if it
+ * cannot start. */
 static const char SCRIPT[] =
-    "export PATH=/usr/bin:/bin LC_ALL=C TMPDIR=$PWD\n"
-    "root=$1 headers=$2 target=$3; shift 3\n"
+    "export PATH=$1 LC_ALL=C\n"
+    "root=$2 headers=$3 target=$4; shift 4\n"
+    "TMPDIR=$(mktemp -d \"$PWD/heddle-kernel-XXXXXX\") && export TMPDIR && cd \"$TMPDIR\" || exit\n"
+    "trap 'rm -rf \"$TMPDIR\"' EXIT\n"
     "for flag in \"${@:2}\"; do options+=(\"-Xcompiler=${flag//,/\\\\,}\"); done\n"
     "echo '__global__ void kernel() {}' > kernel.cu || exit\n"
     "\"$root/bin/nvcc\" -w -Wno-deprecated-gpu-targets -ccbin \"$1\" \"${options[@]}\" -target-dir "
@@ -30,14 +33,21 @@ static void set_up_child(gpointer sandbox)
     alarm(COMPILE_SECONDS);
 }
 
+static char *make_search_path(const SandboxSettings *settings)
+{
+    GString *path = g_string_new(NULL);
+    for (GStrv folder = settings->path; folder && *folder; folder++)
+        g_string_append_printf(path, "%s:", *folder);
+    return g_string_free(g_string_append(path, SANDBOX_SYSTEM_PATH), FALSE);
+}
+
 /* What the script printed, which is nothing if the kernel compiles. NULL if it could not run. */
 static char *compile(const ToolchainSettings *settings, const Toolkit *toolkit, const Compiler *compiler)
 {
-    g_autofree char *scratch = g_dir_make_tmp("heddle-kernel-XXXXXX", NULL);
-    if (!scratch)
-        return NULL;
     g_autoptr(Sandbox) sandbox = sandbox_new(&settings->sandbox);
-    const char *folder = sandbox_mount(sandbox, MOUNT_WRITABLE, scratch, "/tmp");
+    /* Not the user's TMPDIR, which steps do not use. A sandbox has an empty /dev/shm of its own. */
+    const char *folder = settings->sandbox.enabled ? "/dev/shm" : "/tmp";
+    g_autofree char *path = make_search_path(&settings->sandbox);
     const char *root = sandbox_mount(sandbox, MOUNT_READ_ONLY, toolkit->root, TOOLKIT_MOUNT);
     const char *compiler_root =
         compiler->root ? sandbox_mount(sandbox, MOUNT_READ_ONLY, compiler->root, COMPILER_MOUNT) : "/";
@@ -45,7 +55,7 @@ static char *compile(const ToolchainSettings *settings, const Toolkit *toolkit, 
     g_autofree char *target = text_find("^targets/([^/]+)/", toolkit->include_dir);
 
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/bin/bash", "-c", SCRIPT, "bash", root, toolkit->include_dir,
+    g_strv_builder_add_many(words, "/bin/bash", "-c", SCRIPT, "bash", path, root, toolkit->include_dir,
                             target ? target : platform_native()->targets[0], cxx, NULL);
     g_strv_builder_addv(words, (const char **)compiler->flags);
     g_auto(GStrv) command = g_strv_builder_end(words);
@@ -57,19 +67,20 @@ static char *compile(const ToolchainSettings *settings, const Toolkit *toolkit, 
                    g_spawn_sync("/", line, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL,
                                 set_up_child, sandbox, &output, NULL, &status, NULL) &&
                    status == 0;
-    fs_remove(scratch, NULL);
     return ran ? g_steal_pointer(&output) : NULL;
 }
 
-/* The answer changes with the programs, with the system's headers, and with the headers that users patch. */
+/* The answer changes with the programs, with the system's headers, with the headers that users patch, and
+ * with what the sandbox shows. */
 static char *make_cache_key(const ToolchainSettings *settings, const Toolkit *toolkit,
                             const Compiler *compiler)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(files, g_build_filename(toolkit->root, "bin/nvcc", NULL));
-    g_ptr_array_add(files, g_build_filename(toolkit->root, toolkit->include_dir, "crt", NULL));
-    g_ptr_array_add(files,
-                    g_build_filename(toolkit->root, toolkit->include_dir, "crt/math_functions.h", NULL));
+    g_autofree char *include = g_build_filename(toolkit->root, toolkit->include_dir, NULL);
+    g_auto(GStrv) headers = fs_glob(include, "crt/*");
+    for (GStrv header = headers; *header; header++)
+        g_ptr_array_add(files, g_strdup(*header));
     g_ptr_array_add(files, compiler_path(compiler, compiler->cxx));
     g_autofree char *cross_headers = g_build_filename("/usr", platform_other()->triple, "include", NULL);
     const char *folders[] = {"/usr/include", "/usr/local/include", cross_headers};
@@ -79,17 +90,35 @@ static char *make_cache_key(const ToolchainSettings *settings, const Toolkit *to
     }
     g_ptr_array_add(files, g_strdup_printf("/usr/include/%s/bits/mathcalls.h", platform_native()->triple));
     g_ptr_array_add(files, NULL);
-    g_autofree char *question =
-        g_strdup_printf("empty kernel for %s, sandbox %d", compiler->cpu, settings->sandbox.enabled);
+    g_autofree char *path = make_search_path(&settings->sandbox);
+    g_autofree char *mounts =
+        settings->sandbox.mounts ? g_strjoinv(":", settings->sandbox.mounts) : g_strdup("");
+    g_autofree char *question = g_strdup_printf("empty kernel for %s, sandbox %d, PATH %s, mounts %s",
+                                                compiler->cpu, settings->sandbox.enabled, path, mounts);
     return probe_cache_key(question, (const char *const *)files->pdata);
 }
 
-/* The first error that the compiler found in a source or header. NULL for a kill or a full disk, which may be
- * temporary. */
+typedef enum {
+    CAUSE_MACHINE,        /* such as a kill, a full disk or an unreadable file */
+    CAUSE_MISSING_HEADER, /* which may appear in a folder that the cache's key does not cover */
+    CAUSE_SYNTAX,
+} FailureCause;
+
+/* The first error that the compiler reported at a line of a source or header, or NULL. */
 static char *find_source_error(const char *output)
 {
-    return text_find("^(\\S+(?:\\(\\d+\\)|:\\d+(?::\\d+)?): (?:fatal )?error:(?!.*No space).{1,300})",
-                     output);
+    return text_find("^(\\S.*?(?:\\(\\d+\\)|:\\d+(?::\\d+)?): (?:fatal )?error:.{1,300})", output);
+}
+
+/* gcc and clang call an error fatal if they cannot open, read or write a file. */
+static FailureCause classify(const char *error)
+{
+    if (!error)
+        return CAUSE_MACHINE;
+    if (!strstr(error, ": fatal error:"))
+        return CAUSE_SYNTAX;
+    return strstr(error, "No such file") || strstr(error, "file not found") ? CAUSE_MISSING_HEADER
+                                                                            : CAUSE_MACHINE;
 }
 
 char *empty_kernel_explain(const ToolchainSettings *settings, const Toolkit *toolkit,
@@ -102,8 +131,9 @@ char *empty_kernel_explain(const ToolchainSettings *settings, const Toolkit *too
         return NULL;
     g_autofree char *output = g_utf8_make_valid(raw, -1);
     g_autofree char *error = find_source_error(output);
-    *permanent = error != NULL;
-    if (!kept && (error || !*output)) {
+    FailureCause cause = classify(error);
+    *permanent = cause != CAUSE_MACHINE;
+    if (!kept && (cause == CAUSE_SYNTAX || !*output)) {
         kept = json_string(output);
         probe_cache_store(settings->folder, cache_key, kept);
     }

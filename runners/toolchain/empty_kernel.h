@@ -8,7 +8,7 @@
 /* Compiles an empty kernel in the sandbox, unless the answer for exactly these files is cached. On failure,
  * returns a sentence with the C library's version and nvcc's first error, which the caller frees. Returns
  * NULL if the kernel compiles, or if no sandbox can be made, which is reported elsewhere. A failure is
- * `permanent` if the compiler refused the headers, and not if it was killed or crashed. Several threads may
- * call this at once. */
+ * `permanent` if the compiler refused a header or lacks one, and not if it was killed or could not use a
+ * file. Several threads may call this at once. */
 char *empty_kernel_explain(const ToolchainSettings *settings, const Toolkit *toolkit,
                            const Compiler *compiler, gboolean *permanent);

@@ -3,10 +3,12 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
+from harness import CLANG
 from harness.program import log_of
 from harness.toolchains import kernel_project, linked_copy, listed, private_heddle, shared_toolkit
 
@@ -123,3 +125,60 @@ def test_the_answer_is_kept_until_a_header_changes(heddle, own, repository, tmp_
     header.unlink()
     header.write_text("#error patched\n")
     assert "#error patched" in planned(own, repository)["12.9"]["reason"]
+
+
+def test_a_patch_to_any_of_nvccs_own_headers_is_noticed(heddle, own, repository, tmp_path):
+    toolkit = linked_copy(shared_toolkit(heddle, "cuda-13.0"), tmp_path / "cuda")
+    [header] = toolkit.glob("targets/x86_64-linux/include/crt/math_functions.hpp")
+    header.unlink()
+    header.write_text("#error first\n")
+    own("toolchain", "add", toolkit)
+    kernel_project(repository, "matrix: {cuda: 13.0, sm: 80}")
+    assert "#error first" in planned(own, repository)["13.0"]["reason"]
+    header.write_text("#error second\n")
+    assert "#error second" in planned(own, repository)["13.0"]["reason"]
+
+
+def test_a_missing_header_is_looked_for_again(own, repository):
+    (own.headers / "math.h").write_text("#include <part.h>\n")
+    kernel_project(repository, "matrix: {cuda: 13.0, sm: 80}")
+    assert re.search("part.h: No such file.*--fallback", planned(own, repository)["13.0"]["reason"])
+    (own.headers / "part.h").write_text("#include_next <math.h>\n")
+    assert "part.h" not in (planned(own, repository)["13.0"]["reason"] or "")
+
+
+def test_a_file_that_cannot_be_read_is_not_blamed_on_glibc(own, repository):
+    (own.headers / "math.h").write_text("#include <part.h>\n")
+    (own.headers / "part.h").symlink_to("part.h")
+    reason = planned(own, kernel_project(repository, "matrix: {cuda: 13.0, sm: 80}"))["13.0"]["reason"]
+    assert "part.h: Too many levels" in reason
+    assert "--fallback" not in reason
+
+
+@pytest.mark.parametrize(("sandbox", "folder"), [("off", "with, a comma"), ("on", "missing/folder")])
+def test_the_answer_does_not_depend_on_tmpdir(own, repository, tmp_path, sandbox, folder):
+    own.configure(f"sandbox: {sandbox}")
+    (tmp_path / "with, a comma").mkdir()
+    own.environment["TMPDIR"] = str(tmp_path / folder)
+    cells = planned(own, kernel_project(repository, RECIPE))
+    assert cells["13.0"]["state"] == "queued"
+    assert "cospi" in cells["12.9"]["reason"]
+
+
+def test_the_compiler_finds_its_assembler_where_steps_do(own, repository, tmp_path):
+    """The machine's is broken, and the one in sandbox.path works."""
+    tools, system = tmp_path / "tools", Path("/usr/bin/as").resolve()
+    tools.mkdir()
+    shutil.copy(system, tools / "as")
+    own.wrapper += ["--ro-bind", "/bin/false", system]
+    own.configure(f"sandbox: {{mounts: [{tools}], path: [{tools}]}}")
+    [cell] = own.json("run", kernel_project(repository, "matrix: {cuda: 13.0, sm: 80}"))["cells"]
+    assert cell["state"] == "passed"
+
+
+def test_with_the_sandbox_off_clang_is_offered_no_fallback_that_cannot_work(own, repository):
+    own.configure("sandbox: off")
+    kernel_project(repository, f"matrix: {{cuda: 12.9, compiler: clang-{CLANG}, sm: 80}}")
+    reason = planned(own, repository)["12.9"]["reason"]
+    assert "turn the sandbox on" in reason
+    assert "--fallback" not in reason
