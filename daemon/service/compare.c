@@ -4,6 +4,7 @@
 #include "daemon/store/build_records.h"
 #include "daemon/store/cells.h"
 #include "matrix/history/build_position.h"
+#include "matrix/model/cell_inputs.h"
 #include "runners/job/manifest.h"
 
 /* The BuildRecords to compare the build with, newest first. */
@@ -71,23 +72,12 @@ static json_t *find_manifest(Transaction *transaction, const Cell *cell)
     return manifest;
 }
 
-static void add_text_difference(json_t *differences, const char *input, const char *from, const char *to)
-{
-    if (g_strcmp0(from, to) != 0)
-        json_array_append_new(differences, json_pack("{ss so so}", "input", input, "from", encode_text(from),
-                                                     "to", encode_text(to)));
-}
-
 json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to)
 {
     g_autoptr(json_t) before = find_manifest(transaction, from);
     g_autoptr(json_t) after = find_manifest(transaction, to);
     json_t *differences = before && after ? manifest_compare_inputs(before, after) : json_array();
-    if (from->outcome.cards->len > 0 && to->outcome.cards->len > 0) {
-        const UsedCard *a = from->outcome.cards->pdata[0], *b = to->outcome.cards->pdata[0];
-        add_text_difference(differences, "card.model", a->model, b->model);
-        add_text_difference(differences, "card.driver", a->driver, b->driver);
-    }
+    cell_inputs_compare_cards(from->outcome.cards, to->outcome.cards, differences);
     return differences;
 }
 

@@ -8,8 +8,9 @@
 static gboolean save_runs(Store *store, gint64 project, gint64 cell, Outcome *outcome, const json_t *manifest,
                           GError **error)
 {
-    g_autofree char *off_card = flakiness_hash_inputs(manifest, NULL);
-    g_autofree char *on_card = flakiness_hash_inputs(manifest, outcome->cards);
+    g_auto(CellInputs) inputs = cell_inputs_from_json(manifest);
+    g_autofree char *off_card = flakiness_hash_inputs(&inputs, NULL);
+    g_autofree char *on_card = flakiness_hash_inputs(&inputs, outcome->cards);
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     EACH (TestResult, test, outcome->tests) {
         TestRunKey key = {tests_find_or_insert(transaction, project, test->step, test->name), cell,

@@ -2,19 +2,9 @@
 
 #define INPUTS_HASH_LENGTH 24
 
-char *flakiness_hash_inputs(const json_t *manifest, const GPtrArray *cards)
+char *flakiness_hash_inputs(const CellInputs *inputs, const GPtrArray *cards)
 {
-    static const char *const INPUTS[] = {"axes", "recipe", "lock", "host_tools"};
-    const json_t *source = json_object_get(manifest, "source");
-    g_autoptr(json_t) inputs = json_pack("[s? s?]", peek_text(source, "commit"), peek_text(source, "edits"));
-    for (gsize i = 0; i < G_N_ELEMENTS(INPUTS); i++)
-        json_array_append(inputs, json_object_get(manifest, INPUTS[i]));
-    for (guint i = 0; cards && i < cards->len; i++) {
-        const UsedCard *card = cards->pdata[i];
-        json_array_append_new(inputs, json_pack("[s? s?]", card->model, card->driver));
-    }
-    g_autofree char *text = json_dumps(inputs, JSON_COMPACT | JSON_SORT_KEYS);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    g_autofree char *hash = cell_inputs_hash(inputs, cards);
     return g_strndup(hash, INPUTS_HASH_LENGTH);
 }
 

@@ -1,12 +1,12 @@
 /* Decides when a test is flaky across builds: it had another result with the same inputs. */
 #pragma once
 
-#include "matrix/model/outcome.h"
+#include "matrix/model/cell_inputs.h"
 
 /* A hash of all that should decide a test's result. It covers the toolchain, the driver and the card's model,
  * so that a test that one of them breaks does not count as flaky. `cards` are UsedCards, or NULL for a test
  * that needs no card. The hash is stored with each run. The caller frees it. */
-char *flakiness_hash_inputs(const json_t *manifest, const GPtrArray *cards);
+char *flakiness_hash_inputs(const CellInputs *inputs, const GPtrArray *cards);
 
 /* Picks among the other runs of a test that had the same inputs. */
 typedef struct {

@@ -1,5 +1,6 @@
 #include "matrix/history/regression_update.h"
 
+#include "matrix/model/cell_inputs.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/causes.h"
 
@@ -201,18 +202,12 @@ RegressionUpdate regression_update_make(const BranchReplay *branch, const char *
     return (RegressionUpdate){regression, good, bad};
 }
 
-/* If the commit is the same, the trigger is the environment, even if no manifest shows a difference. The
- * recipe and its variables count as code. */
+/* If the commit is the same, the trigger is the environment, even if no manifest shows a difference. */
 static RegressionTrigger trigger_of(gboolean same_commit, const json_t *differences)
 {
     if (same_commit)
         return REGRESSION_TRIGGER_ENVIRONMENT;
-    size_t i;
-    const json_t *difference;
-    json_array_foreach (differences, i, difference)
-        if (g_regex_match_simple("^(lock|host_tools|sandbox|card)\\b", peek_text(difference, "input"), 0, 0))
-            return REGRESSION_TRIGGER_BOTH;
-    return REGRESSION_TRIGGER_CODE;
+    return cell_inputs_machine_differs(differences) ? REGRESSION_TRIGGER_BOTH : REGRESSION_TRIGGER_CODE;
 }
 
 void regression_set_differences(Regression *regression, json_t *differences)

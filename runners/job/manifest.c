@@ -1,13 +1,10 @@
 #include "runners/job/manifest.h"
 
+#include "matrix/model/cell_inputs.h"
 #include "matrix/model/error.h"
 #include "runners/job/env/variables.h"
 #include "runners/job/steps/compile_records.h"
 #include "runners/toolchain/toolchains.h"
-
-/* The members that decide a build's output. The URL and the ref that the code was fetched from do not. */
-static const char *const INPUTS[] = {"axes", "recipe", "lock", "environment", "host_tools", "sandbox", NULL};
-static const char *const SOURCE_INPUTS[] = {"commit", "edits", "subdirectory", NULL};
 
 static json_t *environment_to_json(GStrv environment)
 {
@@ -49,60 +46,36 @@ gboolean manifest_check(const json_t *manifest, GError **error)
     return TRUE;
 }
 
-static void compare(const char *name, const json_t *from, const json_t *to, json_t *differences)
-{
-    if (json_equal(from ? from : json_null(), to ? to : json_null()))
-        return;
-    if (!json_is_object(from) || !json_is_object(to)) {
-        json_array_append_new(differences, json_pack("{ss sO? sO?}", "input", name, "from", from, "to", to));
-        return;
-    }
-    g_autoptr(json_t) both = json_copy((json_t *)from);
-    json_object_update(both, (json_t *)to);
-    const char *key;
-    const json_t *ignored;
-    json_object_foreach (both, key, ignored) {
-        g_autofree char *inner = g_strjoin(".", name, key, NULL);
-        compare(inner, json_object_get(from, key), json_object_get(to, key), differences);
-    }
-}
-
-/* Turns a list of objects into one object that maps each item's "path" to its `member`. */
-static json_t *by_path(const json_t *list, const char *member)
-{
-    json_t *object = json_object();
-    size_t i;
-    const json_t *item;
-    json_array_foreach (list, i, item)
-        json_object_set(object, peek_text(item, "path"), json_object_get(item, member));
-    return object;
-}
-
 json_t *manifest_compare_inputs(const json_t *from, const json_t *to)
 {
-    json_t *differences = json_array();
-    const json_t *from_source = json_object_get(from, "source"), *to_source = json_object_get(to, "source");
-    for (const char *const *name = SOURCE_INPUTS; *name; name++)
-        compare(*name, json_object_get(from_source, *name), json_object_get(to_source, *name), differences);
-    g_autoptr(json_t) from_submodules = by_path(json_object_get(from_source, "submodules"), "commit");
-    g_autoptr(json_t) to_submodules = by_path(json_object_get(to_source, "submodules"), "commit");
-    compare("submodules", from_submodules, to_submodules, differences);
-    for (const char *const *name = INPUTS; *name; name++)
-        compare(*name, json_object_get(from, *name), json_object_get(to, *name), differences);
-    return differences;
+    g_auto(CellInputs) before = cell_inputs_from_json(from);
+    g_auto(CellInputs) after = cell_inputs_from_json(to);
+    return cell_inputs_compare(&before, &after);
+}
+
+/* Maps each artifact's path to its hash. */
+static json_t *artifact_hashes(const json_t *manifest)
+{
+    json_t *hashes = json_object();
+    size_t i;
+    const json_t *artifact;
+    json_array_foreach (json_object_get(manifest, "artifacts"), i, artifact)
+        json_object_set(hashes, peek_text(artifact, "path"), json_object_get(artifact, "sha256"));
+    return hashes;
 }
 
 GStrv manifest_compare_artifacts(const json_t *from, const json_t *to)
 {
-    g_autoptr(json_t) from_hashes = by_path(json_object_get(from, "artifacts"), "sha256");
-    g_autoptr(json_t) to_hashes = by_path(json_object_get(to, "artifacts"), "sha256");
-    g_autoptr(json_t) differences = json_array();
-    compare("", from_hashes, to_hashes, differences);
+    g_autoptr(json_t) before = artifact_hashes(from);
+    g_autoptr(json_t) after = artifact_hashes(to);
+    g_autoptr(json_t) both = json_copy(before);
+    json_object_update(both, after);
 
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    size_t i;
-    const json_t *difference;
-    json_array_foreach (differences, i, difference)
-        g_strv_builder_add(paths, peek_text(difference, "input") + strlen("."));
+    const char *path;
+    const json_t *ignored;
+    json_object_foreach (both, path, ignored)
+        if (!json_equal(json_object_get(before, path), json_object_get(after, path)))
+            g_strv_builder_add(paths, path);
     return g_strv_builder_end(paths);
 }

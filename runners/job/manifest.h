@@ -12,7 +12,7 @@ json_t *manifest_make(const CellEnv *env, const GPtrArray *compiles, const Outco
 /* Whether this is a manifest that can be built from. */
 gboolean manifest_check(const json_t *manifest, GError **error);
 
-/* Each input that differs, as {"input": "host_tools.cmake", "from": "3.25.1", "to": "3.28.3"}. */
+/* As cell_inputs_compare. */
 json_t *manifest_compare_inputs(const json_t *from, const json_t *to);
 /* The paths of the artifacts that differ, or that only one of them has. The caller frees them. */
 GStrv manifest_compare_artifacts(const json_t *from, const json_t *to);

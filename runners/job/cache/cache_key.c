@@ -1,5 +1,6 @@
 #include "runners/job/cache/cache_key.h"
 
+#include "matrix/model/cell_inputs.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/toolchain/probe_cache.h"
@@ -91,6 +92,18 @@ static json_t *stamp_host_files(const SandboxSettings *sandbox)
     return stamp_all((const char *const *)paths->pdata);
 }
 
+static char *hash_inputs(const Job *job)
+{
+    g_autoptr(json_t) lock = toolchains_lock_cell(job->inventory, job->axes);
+    CellInputs inputs = {.source = job->source,
+                         .axes = job->axes,
+                         .recipe = job->recipe,
+                         .lock = lock,
+                         .host_tools = job->inventory->host_tools,
+                         .sandbox = job->sandbox.enabled};
+    return cell_inputs_hash(&inputs, NULL);
+}
+
 char *cache_key_of_cell(const Job *job, gboolean has_fetch)
 {
     const Source *source = job->source;
@@ -101,12 +114,12 @@ char *cache_key_of_cell(const Job *job, gboolean has_fetch)
     if (!surroundings)
         return NULL;
     g_autofree char *compiles = cache_key_of_compiles(job);
-    return hash_json(json_pack("[s o o s o o o o o o I I i b b]", compiles, surroundings,
-                               stamp_all((const char *[]){"/proc/self/exe", NULL}), source->commit,
-                               encode_text(source->url), encode_text(source->subdirectory), encode_text(seed),
-                               encode_text(job->recipe), axes_to_json(job->axes), encode_strv(job->secrets),
-                               (json_int_t)job->limits.time, (json_int_t)job->limits.log,
-                               job->limits.processes, job->sandbox.enabled, job->gpu.skip_tests));
+    g_autofree char *inputs = hash_inputs(job);
+    /* Reuse skips the work, so beside the inputs the key holds all else that a step could observe. */
+    return hash_json(json_pack("[s s o o o o o I I i b]", inputs, compiles, surroundings,
+                               stamp_all((const char *[]){"/proc/self/exe", NULL}), encode_text(source->url),
+                               encode_text(seed), encode_strv(job->secrets), (json_int_t)job->limits.time,
+                               (json_int_t)job->limits.log, job->limits.processes, job->gpu.skip_tests));
 }
 
 /* The order of a folder's entries must not matter, so their hashes are combined by exclusive or. */

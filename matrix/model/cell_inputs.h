@@ -1,0 +1,34 @@
+/* A cell's inputs: what decides its result. The reuse of cells, flaky tests and a regression's trigger all
+ * use this one definition. The URL and the ref that the code came from are not inputs. */
+#pragma once
+
+#include "matrix/model/axes.h"
+#include "matrix/model/outcome.h"
+#include "matrix/model/source.h"
+
+typedef struct {
+    Source *source;
+    Axes *axes;
+    char *recipe; /* its text */
+    json_t *lock;
+    json_t *environment; /* the steps' variables, or NULL before the cell is set up */
+    json_t *host_tools;
+    gboolean sandbox;
+} CellInputs;
+
+/* Reads the members of these names from a manifest. The result owns its members. */
+CellInputs cell_inputs_from_json(const json_t *manifest);
+void cell_inputs_clear(CellInputs *inputs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CellInputs, cell_inputs_clear)
+
+/* Cells with the same inputs have the same hash. `cards` are the UsedCards of a step that ran on cards, or
+ * NULL. The caller frees the hash. */
+char *cell_inputs_hash(const CellInputs *inputs, const GPtrArray *cards);
+
+/* Each input that differs, as {"input": "host_tools.cmake", "from": "3.25.1", "to": "3.28.3"}. */
+json_t *cell_inputs_compare(const CellInputs *from, const CellInputs *to);
+/* Adds the differences between two cells' UsedCards to such a list, if both cells had cards. */
+void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, json_t *differences);
+/* Whether such a list has a difference in the machine or its toolchains. The other inputs, with the recipe
+ * and its variables, count as code. */
+gboolean cell_inputs_machine_differs(const json_t *differences);
