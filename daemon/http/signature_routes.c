@@ -3,12 +3,15 @@
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/http/signature_json.h"
+#include "daemon/service/annotate_signature.h"
 #include "daemon/store/reclassify.h"
-#include "daemon/store/signatures.h"
+#include "daemon/store/regressions.h"
 
 #define MAX_LOG_BYTES (32 * 1024 * 1024)
 #define MAX_NOTE_BYTES 10000
 #define MAX_TERMS 32
+#define LATEST_SHOWN 20
 /* The search index holds trigrams, so it cannot find a shorter term. */
 #define SHORTEST_TERM 3
 
@@ -17,18 +20,40 @@ static gboolean list_signatures(Request *request, GError **error)
     g_auto(QueryFilters) filters = {0};
     if (!query_filters_read(request, &filters, error))
         return FALSE;
-    SightingFilter filter = {.project = filters.project, .category = filters.category};
-    return reply_list(
-        request, store_list_signatures(request->store, &filter, request->visibility, &filters.page, error),
-        &filters.page);
+    g_autoptr(GPtrArray) summaries = store_list_signatures(request->store, filters.project, filters.category,
+                                                           request->visibility, &filters.page, error);
+    return summaries && reply_page(request, summaries, &filters.page, (Encoder)signature_summary_to_json);
+}
+
+/* The signature, with its latest regressions and sightings. `project` may be 0. */
+static json_t *describe_signature(const Request *request, const char *signature, gint64 project,
+                                  GError **error)
+{
+    g_autoptr(SignatureSummary) summary =
+        store_find_signature(request->store, signature, project, request->visibility, error);
+    if (!summary)
+        return NULL;
+    Page page = {G_MAXINT64, LATEST_SHOWN - 1};
+    RegressionFilter its_regressions = {.project = project, .signature = summary->signature};
+    SightingFilter its_sightings = {.project = project, .signature = summary->signature};
+    g_autoptr(GPtrArray) regressions =
+        store_list_regressions(request->store, &its_regressions, request->visibility, &page, error);
+    g_autoptr(GPtrArray) sightings =
+        regressions ? store_list_sightings(request->store, &its_sightings, request->visibility, &page, error)
+                    : NULL;
+    if (!sightings)
+        return NULL;
+    json_t *json = signature_summary_to_json(summary);
+    json_object_set_new(json, "regressions", encode_list(regressions, (Encoder)regression_to_json));
+    json_object_set_new(json, "timeline", encode_list(sightings, (Encoder)sighting_to_json));
+    return json;
 }
 
 static gboolean show_signature(Request *request, GError **error)
 {
     g_auto(QueryFilters) filters = {0};
     json_t *signature = query_filters_read(request, &filters, error)
-                            ? store_find_signature(request->store, request->arguments[0], filters.project,
-                                                   request->visibility, error)
+                            ? describe_signature(request, request->arguments[0], filters.project, error)
                             : NULL;
     return signature && reply_json(request, MHD_HTTP_OK, signature);
 }
@@ -64,20 +89,23 @@ static gboolean search(Request *request, GError **error)
         return FALSE;
     SightingFilter filter = {filters.project, request_parameter(request, "signature"), filters.category,
                              filters.since, terms};
-    return reply_list(
-        request, store_list_sightings(request->store, &filter, request->visibility, &filters.page, error),
-        &filters.page);
+    g_autoptr(GPtrArray) sightings =
+        store_list_sightings(request->store, &filter, request->visibility, &filters.page, error);
+    return sightings && reply_page(request, sightings, &filters.page, (Encoder)sighting_to_json);
 }
 
-static json_t *change_note(Store *store, gint64 project, const char *signature, const json_t *changes,
-                           GError **error)
+static Note *change_note(Store *store, gint64 project, const char *signature, const NoteChange *change,
+                         const json_t *expected, GError **error)
 {
     /* No other request may change the note between the check and the write. */
     static GMutex changing;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&changing);
-    g_autoptr(json_t) before = store_find_note(store, project, signature, error);
-    return before && edit_conflict_check(json_object_get(changes, "expected"), before, error)
-               ? store_annotate_signature(store, project, signature, changes, error)
+    g_autoptr(Note) before = NULL;
+    if (!store_find_note(store, project, signature, &before, error))
+        return NULL;
+    g_autoptr(json_t) current = note_to_json(before);
+    return edit_conflict_check(expected, current, error)
+               ? annotate_signature(store, project, signature, change, error)
                : NULL;
 }
 
@@ -99,11 +127,18 @@ static gboolean annotate(Request *request, GError **error)
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "\"issue\" must be an http or https URL");
     if (json_string_length(json_object_get(changes, "note")) > MAX_NOTE_BYTES)
         return heddle_fail(error, HEDDLE_ERROR_TOO_LARGE, "a note may have at most %d bytes", MAX_NOTE_BYTES);
-    if (peek_text(changes, "muted_until"))
-        json_object_set_new(changes, "muted_until", json_integer(until));
+    NoteChange change = {
+        .sets_text = json_object_get(changes, "note") != NULL,
+        .sets_issue = json_object_get(changes, "issue") != NULL,
+        .sets_muted_until = json_object_get(changes, "muted_until") != NULL,
+        .text = peek_text(changes, "note"),
+        .issue = issue,
+        .muted_until = until,
+    };
     g_autofree char *signature = g_ascii_strdown(request->arguments[1], -1);
-    json_t *note = change_note(request->store, project->id, signature, changes, error);
-    return note && reply_json(request, MHD_HTTP_OK, note);
+    g_autoptr(Note) note = change_note(request->store, project->id, signature, &change,
+                                       json_object_get(changes, "expected"), error);
+    return note && reply_json(request, MHD_HTTP_OK, note_to_json(note));
 }
 
 /* Returns JSON's null if the signature has not been seen before. */
@@ -112,8 +147,7 @@ static json_t *find_history(const Request *request, const Failure *failure, gint
     if (failure->category == CATEGORY_UNKNOWN)
         return json_null();
     g_autoptr(GError) problem = NULL;
-    json_t *history =
-        store_find_signature(request->store, failure->signature, project, request->visibility, &problem);
+    json_t *history = describe_signature(request, failure->signature, project, &problem);
     if (history || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
         return history ? history : json_null();
     g_propagate_error(error, g_steal_pointer(&problem));

@@ -1,5 +1,6 @@
 #include "daemon/service/retention.h"
 
+#include "daemon/service/branches.h"
 #include "daemon/store/deliveries.h"
 #include "daemon/store/logs.h"
 #include "daemon/store/projects.h"
@@ -170,6 +171,19 @@ static gboolean prune_scopes(const RetentionSweep *sweep, GError **error)
     return TRUE;
 }
 
+/* For items that belong to a cell. A cell that ended after the sweep began is needed, since the protected ids
+ * do not account for it. */
+static void mark_needed_cells(const RetentionSweep *sweep, GArray *items)
+{
+    const ProtectedIds *protected_ids = &sweep->protected_ids;
+    for (guint i = 0; i < items->len; i++) {
+        RetentionItem *item = &g_array_index(items, RetentionItem, i);
+        item->needed =
+            item->time >= protected_ids->time ||
+            (item->time && g_hash_table_contains(protected_ids->cells, GSIZE_TO_POINTER(item->id)));
+    }
+}
+
 static gboolean remove_artifacts(const RetentionSweep *sweep, RetentionItem *item,
                                  G_GNUC_UNUSED gconstpointer context, G_GNUC_UNUSED GError **error)
 {
@@ -187,8 +201,10 @@ static gboolean prune_artifacts(const RetentionSweep *sweep, GError **error)
         if (item.id)
             g_array_append_val(items, item);
     }
-    return store_fill_cell_times(sweep->store, &sweep->protected_ids, items, error) &&
-           enforce_quota(sweep, "cells' artifacts", &sweep->config->retention.artifacts, items,
+    if (!store_fill_cell_times(sweep->store, items, error))
+        return FALSE;
+    mark_needed_cells(sweep, items);
+    return enforce_quota(sweep, "cells' artifacts", &sweep->config->retention.artifacts, items,
                          remove_artifacts, NULL, error);
 }
 
@@ -232,16 +248,44 @@ static gboolean remove_log(const RetentionSweep *sweep, RetentionItem *item,
 
 static gboolean prune_logs(const RetentionSweep *sweep, GError **error)
 {
-    g_autoptr(GArray) logs = store_list_logs(sweep->store, &sweep->protected_ids, error);
-    return logs &&
-           enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error) &&
+    g_autoptr(GArray) logs = store_list_logs(sweep->store, error);
+    if (!logs)
+        return FALSE;
+    mark_needed_cells(sweep, logs);
+    return enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error) &&
            store_shrink(sweep->store, sweep->stop, error);
+}
+
+static gboolean protect_baseline(Store *store, const BuiltBranch *branch, GHashTable *cells, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(BranchStatus) status = branch_find_status(store, branch->project, branch->ref, &problem);
+    /* The branch may have been deleted just now. */
+    if (!status)
+        return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||
+               heddle_fail(error, heddle_error_code(problem), "%s", problem->message);
+    EACH (const Cell, cell, status->cells)
+        g_hash_table_add(cells, GSIZE_TO_POINTER(cell->id));
+    return TRUE;
+}
+
+/* Adds the cells that make up each branch's present status. */
+static gboolean protect_baselines(Store *store, GHashTable *cells, GError **error)
+{
+    g_autoptr(GPtrArray) branches = store_list_built_branches(store, error);
+    if (!branches)
+        return FALSE;
+    EACH (const BuiltBranch, branch, branches)
+        if (!protect_baseline(store, branch, cells, error))
+            return FALSE;
+    return TRUE;
 }
 
 gboolean retention_apply(Store *store, const Config *config, const int *stop, GError **error)
 {
     g_auto(ProtectedIds) protected_ids = {0};
-    if (!store_find_protected_ids(store, &protected_ids, error))
+    if (!store_find_protected_ids(store, &protected_ids, error) ||
+        !protect_baselines(store, protected_ids.cells, error))
         return FALSE;
     const RetentionSweep sweep = {store, config, stop, protected_ids.time, protected_ids};
     const Retention *quotas = &config->retention;

@@ -1,8 +1,6 @@
 #include "daemon/store/retention_items.h"
 
-#include "daemon/service/branches.h"
 #include "daemon/store/rows.h"
-#include "matrix/model/each.h"
 #include "runners/system/clock.h"
 
 void protected_ids_clear(ProtectedIds *protected_ids)
@@ -15,20 +13,6 @@ static void add_ids(Transaction *transaction, sqlite3_stmt *rows, GHashTable *se
 {
     while (sql_next(transaction, rows))
         g_hash_table_add(set, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)));
-}
-
-static gboolean add_baseline(Store *store, const json_t *branch, GHashTable *cells, GError **error)
-{
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(BranchStatus) branch_status =
-        branch_find_status(store, decode_integer(branch, "project"), peek_text(branch, "ref"), &problem);
-    /* The branch may have been deleted just now. */
-    if (!branch_status)
-        return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||
-               heddle_fail(error, heddle_error_code(problem), "%s", problem->message);
-    EACH (const Cell, cell, branch_status->cells)
-        g_hash_table_add(cells, GSIZE_TO_POINTER(cell->id));
-    return TRUE;
 }
 
 gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GError **error)
@@ -51,28 +35,42 @@ gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GEr
                       "UNION SELECT project FROM builds WHERE state IN ('queued', 'running')",
                       ""),
             protected_ids->projects);
+    return transaction_finish(transaction, error);
+}
+
+static void built_branch_free(BuiltBranch *branch)
+{
+    g_free(branch->ref);
+    g_free(branch);
+}
+
+static gpointer read_built_branch(sqlite3_stmt *row)
+{
+    BuiltBranch *branch = g_new(BuiltBranch, 1);
+    *branch = (BuiltBranch){sqlite3_column_int64(row, 0), column_text(row, 1)};
+    return branch;
+}
+
+GPtrArray *store_list_built_branches(Store *store, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(
         transaction,
         "SELECT DISTINCT project, ref FROM places WHERE ref GLOB 'refs/heads/*' AND picture IS NOT NULL", "");
-    g_autoptr(GPtrArray) branches = sql_finish_list(transaction, rows, error);
-    if (!branches)
-        return FALSE;
-    EACH (const json_t, branch, branches)
-        if (!add_baseline(store, branch, protected_ids->cells, error))
-            return FALSE;
-    return TRUE;
+    g_autoptr(GPtrArray) branches =
+        sql_all(transaction, rows, read_built_branch, (GDestroyNotify)built_branch_free);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&branches) : NULL;
 }
 
 #define END_OF_CELL "coalesce(cells.finished_at, builds.finished_at) "
 
-static void read_end_time(RetentionItem *item, sqlite3_stmt *row, const ProtectedIds *protected_ids)
+static gint64 read_end_time(sqlite3_stmt *row)
 {
-    item->time = sqlite3_column_int64(row, 0);
-    item->needed = !item->time || item->time >= protected_ids->time ||
-                   g_hash_table_contains(protected_ids->cells, GSIZE_TO_POINTER(item->id));
+    gint64 time = sqlite3_column_int64(row, 0);
+    return time ? time : CELL_NOT_ENDED;
 }
 
-GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError **error)
+GArray *store_list_logs(Store *store, GError **error)
 {
     g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
     g_autoptr(Transaction) transaction = transaction_read(store);
@@ -83,14 +81,15 @@ GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError 
                                    "WHERE log_size IS NOT NULL",
                                    "");
     while (sql_next(transaction, rows)) {
-        RetentionItem log = {.id = sqlite3_column_int64(rows, 1), .bytes = sqlite3_column_int64(rows, 2)};
-        read_end_time(&log, rows, protected_ids);
+        RetentionItem log = {.id = sqlite3_column_int64(rows, 1),
+                             .time = read_end_time(rows),
+                             .bytes = sqlite3_column_int64(rows, 2)};
         g_array_append_val(logs, log);
     }
     return transaction_finish(transaction, error) ? g_steal_pointer(&logs) : NULL;
 }
 
-gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, GArray *items, GError **error)
+gboolean store_fill_cell_times(Store *store, GArray *items, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     for (guint i = 0; i < items->len; i++) {
@@ -99,9 +98,7 @@ gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, 
             sql_query(transaction,
                       "SELECT " END_OF_CELL "FROM cells JOIN builds ON builds.id = build WHERE cells.id = ?",
                       "i", item->id);
-        item->time = 0;
-        if (sql_next(transaction, row))
-            read_end_time(item, row, protected_ids);
+        item->time = sql_next(transaction, row) ? read_end_time(row) : 0;
     }
     return transaction_finish(transaction, error);
 }

@@ -13,7 +13,7 @@ typedef struct {
 
 /* The cells and projects whose data must stay. The sets hold ids, made with GSIZE_TO_POINTER. */
 typedef struct {
-    /* The cells of unfinished builds, of open regressions, of running bisects and of branches' baselines. */
+    /* The cells of unfinished builds, of open regressions and of running bisects. */
     GHashTable *cells;
     /* The projects with an open regression or an unfinished build. Their mirrors stay, since the remote may
      * have lost the commits. */
@@ -25,9 +25,19 @@ gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GEr
 void protected_ids_clear(ProtectedIds *protected_ids);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProtectedIds, protected_ids_clear)
 
-/* Returns a RetentionItem for each log that is in the database. */
-GArray *store_list_logs(Store *store, const ProtectedIds *protected_ids, GError **error);
-/* Sets each item's `time` and `needed` from the cell with the item's id. If that cell is gone, the time is
- * 0. */
-gboolean store_fill_cell_times(Store *store, const ProtectedIds *protected_ids, GArray *items,
-                               GError **error);
+/* A branch that has a build with results. */
+typedef struct {
+    gint64 project;
+    char *ref; /* in full */
+} BuiltBranch;
+
+/* Returns a list of BuiltBranch, over all projects. */
+GPtrArray *store_list_built_branches(Store *store, GError **error);
+
+/* The `time` of an item whose cell has not ended. */
+#define CELL_NOT_ENDED G_MAXINT64
+
+/* Returns a RetentionItem for each log that is in the database. Its `time` is when the cell ended. */
+GArray *store_list_logs(Store *store, GError **error);
+/* Sets each item's `time` to when the cell with the item's id ended, or to 0 if that cell is gone. */
+gboolean store_fill_cell_times(Store *store, GArray *items, GError **error);

@@ -11,6 +11,9 @@
 /* A ref as builds.ref_name holds it. */
 #define REF_NAME(ref) "replace(replace(" ref ", 'refs/heads/', ''), 'refs/tags/', '') "
 
+/* Whether the row of `projects` is wanted. ?1 is the Visibility, and ?2 is a project or 0. */
+#define IS_VISIBLE "(public OR ?1 IN (-1, projects.id)) AND ?2 IN (0, projects.id) "
+
 /* The ids on one page of a table's list. Each project's rows come from an index that holds them in
  * order, so SQLite leaves a project at its first row that is too old for the page. ?1 is the Visibility, ?2
  * is a project or 0, and ?3 and ?4 are the Page. */
