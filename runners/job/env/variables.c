@@ -1,7 +1,7 @@
 #include "runners/job/env/variables.h"
 
+#include "runners/job/env/fetch_proxies.h"
 #include "runners/job/env/wrapper_dir.h"
-#include "runners/job/steps/fetch_network.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
@@ -140,7 +140,7 @@ GStrv variables_for_step(const CellEnv *env)
     for (const char *const *name = CORE_COUNTS; *name; name++)
         set(&environment, *name, "%d", env->job->cores);
     if (env->job->kind == JOB_FETCH)
-        fetch_network_set_proxies(env->job, &environment);
+        fetch_proxies_set(env->job, &environment);
     set_path(&environment, env);
     set_axes(&environment, env->axes);
     set_architectures(&environment, env->axes);

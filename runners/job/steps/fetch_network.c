@@ -1,29 +1,9 @@
 #include "runners/job/steps/fetch_network.h"
 
+#include "runners/job/env/fetch_proxies.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/sandbox/fork_network.h"
-#include "runners/sandbox/fork_policy.h"
 #include "runners/system/proxy_variables.h"
-
-static const char *const PROXIES[] = {"http_proxy",  "https_proxy", "all_proxy", "HTTP_PROXY",
-                                      "HTTPS_PROXY", "ALL_PROXY",   NULL};
-static const char *const EXCEPTIONS[] = {"no_proxy", "NO_PROXY", NULL};
-
-void fetch_network_set_proxies(const Job *job, GStrv *environment)
-{
-    gboolean any = !job->untrusted;
-    for (const char *const *name = PROXIES; *name; name++) {
-        const char *ours = g_getenv(*name);
-        g_autofree char *value =
-            ours && job->untrusted ? fork_policy_proxy(job->sandbox.fork_network, ours) : g_strdup(ours);
-        if (value)
-            *environment = g_environ_setenv(*environment, *name, value, TRUE);
-        any |= value != NULL;
-    }
-    for (const char *const *name = EXCEPTIONS; any && *name; name++)
-        if (g_getenv(*name))
-            *environment = g_environ_setenv(*environment, *name, g_getenv(*name), TRUE);
-}
 
 /* Notes the restrictions in the log, because a download that they block would not say why it failed. */
 static void log_network_limits(const CellAttempt *attempt)
@@ -33,7 +13,7 @@ static void log_network_limits(const CellAttempt *attempt)
         job_log_note(attempt->log,
                      "step fetch reaches only public addresses and those in sandbox.fork_network, "
                      "since the commit is not the project's own");
-    for (const char *const *name = PROXIES; *name; name++) {
+    for (const char *const *name = FETCH_PROXY_VARIABLES; *name; name++) {
         const char *ours = g_getenv(*name);
         if (!ours || !*ours)
             continue;
