@@ -67,9 +67,10 @@ static gboolean check_statuses(const Forge *forge, GError **error)
     return forge_check_address(forge->api_url, "forge.api_url", error);
 }
 
-static gboolean check(const Forge *forge, const json_t *json, GError **error)
+static gboolean check(const Forge *forge, gboolean is_new, const json_t *changes, GError **error)
 {
-    if (decode_name(FORGE_TYPE_NAMES, peek_text(json, "type"), -1) < 0)
+    if ((is_new || json_object_get(changes, "type")) &&
+        decode_name(FORGE_TYPE_NAMES, peek_text(changes, "type"), -1) < 0)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "forge.type must be github, gitlab, gitea, forgejo or generic");
     if (forge->poll < 0 || forge->poll > LONGEST_POLL)
@@ -78,20 +79,19 @@ static gboolean check(const Forge *forge, const json_t *json, GError **error)
     if (!forge->secret && !forge->poll)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "give forge.secret, with which webhooks are signed, or forge.poll");
-    return check_patterns(json, "branches", error) && check_patterns(json, "tags", error) &&
+    return check_patterns(changes, "branches", error) && check_patterns(changes, "tags", error) &&
            check_statuses(forge, error);
 }
 
 Forge *forge_change(const Forge *before, const json_t *changes, const char *project_url, GError **error)
 {
-    g_autoptr(json_t) json = before ? forge_to_json(before) : json_object();
-    json_object_update(json, (json_t *)changes);
-    g_autoptr(Forge) forge = forge_from_json(json);
+    g_autoptr(Forge) forge = before ? forge_copy(before) : g_new0(Forge, 1);
+    forge_update_from_json(forge, changes);
     if (!forge->api_url && forge_posts_statuses(forge))
         forge->api_url = forge_default_api_url(forge->type, project_url);
     if (g_strcmp0(forge->secret, before ? before->secret : NULL) != 0)
         forge->secret_changed_at = clock_now();
     if (g_strcmp0(forge->token, before ? before->token : NULL) != 0)
         forge->token_changed_at = clock_now();
-    return check(forge, json, error) ? g_steal_pointer(&forge) : NULL;
+    return check(forge, before == NULL, changes, error) ? g_steal_pointer(&forge) : NULL;
 }

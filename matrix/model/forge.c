@@ -2,6 +2,18 @@
 
 const char *const FORGE_TYPE_NAMES[] = {"github", "gitlab", "gitea", "forgejo", "generic", NULL};
 
+Forge *forge_copy(const Forge *forge)
+{
+    Forge *copy = g_memdup2(forge, sizeof *forge);
+    copy->secret = g_strdup(forge->secret);
+    copy->api_url = g_strdup(forge->api_url);
+    copy->repo = g_strdup(forge->repo);
+    copy->token = g_strdup(forge->token);
+    copy->branches = g_strdupv(forge->branches);
+    copy->tags = g_strdupv(forge->tags);
+    return copy;
+}
+
 void forge_free(Forge *forge)
 {
     g_free(forge->secret);
@@ -34,32 +46,47 @@ json_t *forge_to_json(const Forge *forge)
 }
 
 /* Pasted text often ends with a line end. An empty field of a form means that there is no value. */
-static char *decode_trimmed(const json_t *json, const char *key)
+static void update_text(char **field, const json_t *json, const char *key)
 {
+    if (!json_object_get(json, key))
+        return;
     g_autofree char *text = decode_text(json, key);
-    return text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
+    g_free(*field);
+    *field = text && *g_strstrip(text) ? g_steal_pointer(&text) : NULL;
 }
 
-static GStrv decode_patterns(const json_t *json, const char *key)
+static void update_patterns(GStrv *field, const json_t *json, const char *key)
 {
-    return json_is_array(json_object_get(json, key)) ? decode_strv(json, key) : NULL;
+    const json_t *patterns = json_object_get(json, key);
+    if (!patterns)
+        return;
+    g_strfreev(*field);
+    *field = json_is_array(patterns) ? decode_strv(json, key) : NULL;
+}
+
+void forge_update_from_json(Forge *forge, const json_t *json)
+{
+    if (json_object_get(json, "type"))
+        forge->type = decode_name(FORGE_TYPE_NAMES, peek_text(json, "type"), FORGE_GENERIC);
+    update_text(&forge->secret, json, "secret");
+    update_text(&forge->api_url, json, "api_url");
+    update_text(&forge->repo, json, "repo");
+    update_text(&forge->token, json, "token");
+    update_patterns(&forge->branches, json, "branches");
+    update_patterns(&forge->tags, json, "tags");
+    if (json_object_get(json, "poll"))
+        forge->poll = decode_integer(json, "poll");
 }
 
 Forge *forge_from_json(const json_t *json)
 {
     Forge *forge = g_new(Forge, 1);
     *forge = (Forge){
-        .type = decode_name(FORGE_TYPE_NAMES, peek_text(json, "type"), FORGE_GENERIC),
-        .secret = decode_trimmed(json, "secret"),
-        .api_url = decode_trimmed(json, "api_url"),
-        .repo = decode_trimmed(json, "repo"),
-        .token = decode_trimmed(json, "token"),
-        .branches = decode_patterns(json, "branches"),
-        .tags = decode_patterns(json, "tags"),
-        .poll = decode_integer(json, "poll"),
+        .type = FORGE_GENERIC,
         .secret_changed_at = decode_integer(json, "secret_changed_at"),
         .token_changed_at = decode_integer(json, "token_changed_at"),
     };
+    forge_update_from_json(forge, json);
     return forge;
 }
 

@@ -27,12 +27,15 @@ typedef struct {
     gint64 secret_changed_at, token_changed_at; /* or 0 */
 } Forge;
 
+Forge *forge_copy(const Forge *forge);
 void forge_free(Forge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
 
 /* For the store. The JSON includes the secret and the token. */
 json_t *forge_to_json(const Forge *forge);
 Forge *forge_from_json(const json_t *json);
+/* Sets each setting that the JSON names. A null clears the setting. */
+void forge_update_from_json(Forge *forge, const json_t *json);
 /* The part of that JSON that is not secret. */
 json_t *forge_settings_to_json(const Forge *forge);
 
