@@ -243,3 +243,14 @@ def test_all_scopes_together_keep_to_the_size_and_leave_main_its_share(heddle, s
     )
     repository.commit({})
     assert tally(daemon.build("p")) == (10, 0)
+
+
+def test_a_tag_whose_rerun_failed_does_not_go_back_to_the_pass_of_main(daemon, repository):
+    repository.commit({".heddle.yml": script_recipe("true", "test: test ! -e /opt/heddle/refresh")})
+    repository.git("tag", "v1")
+    daemon.add_project("p", repository)
+    daemon.build("p")
+    reused = daemon.build("p", "v1")
+    assert reused["cells"][0]["reused_from"]
+    assert daemon.rerun(f"builds/{reused['id']}")["state"] == "failed"
+    assert daemon.build("p", "v1")["cells"][0]["reused_from"] is None

@@ -161,10 +161,22 @@ static void evict_oldest(const char *folder, gint64 size)
     }
 }
 
+/* This only makes other builds run the cell again, so even a job that may not write can do it. The folder
+ * stays, and hides the results of further scopes. */
+static void forget_result(const Job *job, const char *key)
+{
+    g_autofree char *entry = find_entry(job, key);
+    g_autofree char *path = entry ? g_build_filename(entry, RESULT, NULL) : NULL;
+    if (path)
+        g_unlink(path);
+}
+
 void result_cache_store(const Job *job, const char *key, const JobResult *result)
 {
-    if (!job->cache.writes)
+    if (!job->cache.writes) {
+        forget_result(job, key);
         return;
+    }
     g_autofree char *entry = cache_folder_path(&job->cache, job->cache.scopes[0], key);
     if (g_file_test(entry, G_FILE_TEST_EXISTS))
         workspace_remove(entry);
