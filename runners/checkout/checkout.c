@@ -86,6 +86,9 @@ static Source *make(CheckoutRequest *request, const char *destination, CheckoutF
         return NULL;
     g_autoptr(Revision) revision = request->working_tree ? open_working_tree(url, error)
                                                          : mirror_find(request, url, request->ref, error);
+    if (revision && revision->ref && request->ref_is_hash &&
+        !revision_change(revision, request->ref, url->text, error))
+        return NULL;
     g_autofree char *top = revision ? make_destination(destination, error) : NULL;
     if (!top)
         return NULL;

@@ -18,8 +18,9 @@ json_t *credentials_to_json(const Credentials *credentials);
 Credentials *credentials_from_json(const json_t *json);
 
 typedef struct {
-    const char *url; /* or a path */
-    const char *ref; /* a branch, tag, full ref or commit; NULL for the default branch */
+    const char *url;      /* or a path */
+    const char *ref;      /* a branch, tag, full ref or commit; NULL for the default branch */
+    gboolean ref_is_hash; /* even if a branch or tag has that name; not in the JSON */
     /* Copies the folder at `url` as it is, with uncommitted edits and without ignored files. It need not be a
      * repository, nor the top of one. */
     gboolean working_tree;

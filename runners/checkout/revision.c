@@ -132,6 +132,14 @@ gboolean revision_find(Revision *revision, const char *name, const char *where, 
     return status == 0 || not_found(revision, status, name, where, error);
 }
 
+gboolean revision_change(Revision *revision, const char *name, const char *where, GError **error)
+{
+    g_clear_pointer(&revision->commit, git_commit_free);
+    g_clear_pointer(&revision->ref, g_free);
+    int status = revision_is_hash(name) ? find_object(revision, name) : find_ref(revision, name);
+    return status == 0 || not_found(revision, status, name, where, error);
+}
+
 gboolean revision_is_own(const Revision *revision)
 {
     if (revision->ref &&

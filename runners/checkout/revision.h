@@ -16,6 +16,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Revision, revision_free)
 /* Looks up `name`; NULL means HEAD. The error is HEDDLE_ERROR_NOT_FOUND. Its message calls the repository
  * `where`, and suggests similar names. */
 gboolean revision_find(Revision *revision, const char *name, const char *where, GError **error);
+/* Moves a revision to another commit of its repository. `name` is a full ref or a hash. Unlike in
+ * revision_find, a short hash never means a branch or tag of that name. */
+gboolean revision_change(Revision *revision, const char *name, const char *where, GError **error);
 
 /* Whether one of the repository's branches or tags leads to the commit. A forge also serves the commits of
  * pull requests, which anyone may have written. */

@@ -197,6 +197,7 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
         .other_cpu_has_nodes = decode_boolean(json, "other_cpu_has_nodes"),
     };
     request.checkout.fork_network = sandbox.fork_network;
+    request.checkout.ref_is_hash = request.on_behalf_of != NULL;
     return prepare(&request, source, error);
 }
 

@@ -254,3 +254,13 @@ def test_a_tag_whose_rerun_failed_does_not_go_back_to_the_pass_of_main(daemon, r
     assert reused["cells"][0]["reused_from"]
     assert daemon.rerun(f"builds/{reused['id']}")["state"] == "failed"
     assert daemon.build("p", "v1")["cells"][0]["reused_from"] is None
+
+
+@pytest.mark.parametrize("kind", ["heads", "tags"])
+def test_a_ref_that_is_named_like_a_short_hash_is_not_built_for_that_commit(daemon, repository, kind):
+    broken = repository.commit({".heddle.yml": script_recipe("false")})
+    other = commit_to_branch(repository, "feature", {".heddle.yml": script_recipe("true")})
+    repository.git("update-ref", f"refs/{kind}/{broken[:8]}", other)
+    daemon.add_project("p", repository)
+    build = daemon.build("p", "main", commit=broken[:8])
+    assert (build["state"], build["commit"], build["branch"]) == ("failed", broken, "main")
