@@ -49,12 +49,21 @@ static char *read_recipe(const RepoUrl *url, const Revision *revision)
     return size <= RECIPE_MAX_BYTES ? g_strndup(git_blob_rawcontent((git_blob *)file), size) : NULL;
 }
 
+/* In a repository with a working tree, HEAD is whatever someone has checked out there. */
+static gboolean move_to_default_branch(Revision *revision, const CheckoutRequest *request, const RepoUrl *url,
+                                       GError **error)
+{
+    g_autofree char *branch = revision_default_branch(revision, request->last_head);
+    g_autofree char *ref = branch ? g_strconcat(BRANCH_PREFIX, branch, NULL) : NULL;
+    return !ref || revision_change(revision, ref, url->text, error);
+}
+
 RefListing *ref_listing_make(const CheckoutRequest *request, GError **error)
 {
     libgit_start();
     g_autoptr(RepoUrl) url = repo_url_parse(request->url, error);
     g_autoptr(Revision) revision = url ? mirror_find(request, url, request->ref, error) : NULL;
-    if (!revision)
+    if (!revision || (!request->ref && !move_to_default_branch(revision, request, url, error)))
         return NULL;
     g_autoptr(RefListing) listing = g_new(RefListing, 1);
     *listing = (RefListing){g_strdup(revision->ref), g_ptr_array_new_with_free_func((GDestroyNotify)tip_free),

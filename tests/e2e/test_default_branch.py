@@ -2,7 +2,9 @@
 
 import pytest
 
+from harness import wait_for
 from harness.checkouts import make_project
+from harness.forges import commit_script
 from harness.git_http import HttpServer
 
 
@@ -59,3 +61,15 @@ def test_it_stays_when_someone_switches_branches_in_a_working_tree(daemon, tmp_p
     project.git(*change)
     daemon.build("p", None)
     assert default_of(daemon) == (default, False)
+
+
+def test_schedules_are_its_own_whatever_a_working_tree_has_checked_out(daemon, repository):
+    commit_script(repository)
+    daemon.add_project("p", repository)
+    daemon.build("p")
+    commit_script(repository, more="tiers: {of-main: {schedule: '0 3 1 1 *'}}")
+    repository.git("checkout", "--quiet", "-b", "review")
+    commit_script(repository, more="tiers: {of-review: {schedule: '0 3 1 1 *'}}")
+    daemon.build("p")
+    schedules = wait_for(lambda: daemon.get("projects/p/watch")["schedules"], "the schedule")
+    assert [schedule["tier"] for schedule in schedules] == ["of-main"]
