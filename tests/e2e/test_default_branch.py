@@ -1,8 +1,11 @@
 """A project's default branch is the remote's, unless an admin sets another."""
 
+import contextlib
+import sqlite3
+
 import pytest
 
-from harness import wait_for
+from harness import ROOT, wait_for
 from harness.checkouts import make_project
 from harness.forges import commit_script
 from harness.git_http import HttpServer
@@ -73,3 +76,14 @@ def test_schedules_are_its_own_whatever_a_working_tree_has_checked_out(daemon, r
     daemon.build("p")
     schedules = wait_for(lambda: daemon.get("projects/p/watch")["schedules"], "the schedule")
     assert [schedule["tier"] for schedule in schedules] == ["of-main"]
+
+
+def test_an_upgrade_keeps_it_whatever_a_working_tree_has_checked_out(heddle, serve, repository):
+    commit_script(repository)
+    repository.git("checkout", "--quiet", "-b", "review")
+    with contextlib.closing(sqlite3.connect(heddle.home / "heddle.db")) as database, database:
+        database.executescript(f"BEGIN; {(ROOT / 'tests/schemas/0.1.0.sql').read_text()} COMMIT;")
+        database.execute("UPDATE projects SET name = 'p', url = ?", [str(repository)])
+    daemon = serve()
+    assert daemon.build("p", "review")["state"] == "passed"
+    assert default_of(daemon) == ("main", False)
