@@ -2,13 +2,6 @@
 
 #include "runners/checkout/url.h"
 
-static gboolean has_usual_port(const RepoUrl *url)
-{
-    static const int PORTS[] = {
-        [TRANSPORT_HTTP] = 80, [TRANSPORT_HTTPS] = 443, [TRANSPORT_SSH] = 22, [TRANSPORT_GIT] = 9418};
-    return url->port == PORTS[url->transport];
-}
-
 gboolean address_keeps_host(const char *from, const char *to)
 {
     g_autoptr(RepoUrl) old = repo_url_parse(from, NULL);
@@ -18,7 +11,7 @@ gboolean address_keeps_host(const char *from, const char *to)
     if (!old->host)
         return !new->host;
     return repo_url_is_own_host(old, new) &&
-           (old->port == new->port || (has_usual_port(old) && has_usual_port(new)));
+           (old->port == new->port || (repo_url_has_usual_port(old) && repo_url_has_usual_port(new)));
 }
 
 static void apply(json_t *members, const json_t *changes)

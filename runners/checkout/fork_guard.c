@@ -2,17 +2,22 @@
 
 #include "matrix/model/error.h"
 
+/* The project's host may be this machine, or have other services on its other ports. */
+static gboolean is_own_server(const RepoUrl *project, const RepoUrl *url)
+{
+    return repo_url_is_own_host(project, url) && (url->port == project->port || repo_url_has_usual_port(url));
+}
+
 gboolean fork_guard_init(ForkGuard *guard, const CheckoutRequest *request, const RepoUrl *url, GError **error)
 {
     g_autoptr(RepoUrl) project = repo_url_parse(request->url, NULL);
-    if (!request->from_fork || url->transport == TRANSPORT_PATH ||
-        (project && repo_url_is_own_host(project, url)))
+    if (!request->from_fork || url->transport == TRANSPORT_PATH || (project && is_own_server(project, url)))
         return TRUE;
     /* libgit2 makes the connections of the other transports, and cannot be asked to check them. */
     if (url->transport != TRANSPORT_HTTP && url->transport != TRANSPORT_HTTPS)
         return heddle_fail(
             error, HEDDLE_ERROR_FORBIDDEN,
-            "%s is not on the project's own host, so a fork must give it as an https:// or http:// "
+            "%s is not on the project's own server, so a fork must give it as an https:// or http:// "
             "URL; or push the commit to a branch",
             url->text);
     guard->policy = fork_policy_load(request->fork_network, error);

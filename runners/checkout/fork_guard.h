@@ -1,5 +1,5 @@
 /* Checks the submodule and LFS addresses in a fork's commit, so that Heddle does not connect where the fork's
- * own fetch step could not. Addresses on the project's own host are always allowed. */
+ * own fetch step could not. Addresses on the project's own server are always allowed. */
 #pragma once
 
 #include "runners/checkout/checkout.h"

@@ -164,6 +164,13 @@ RepoUrl *repo_url_resolve(const RepoUrl *base, const char *text, GError **error)
     return repo_url_parse(joined, error);
 }
 
+gboolean repo_url_has_usual_port(const RepoUrl *url)
+{
+    static const int PORTS[] = {
+        [TRANSPORT_HTTP] = 80, [TRANSPORT_HTTPS] = 443, [TRANSPORT_SSH] = 22, [TRANSPORT_GIT] = 9418};
+    return url->port == PORTS[url->transport];
+}
+
 gboolean repo_url_is_own_host(const RepoUrl *project, const RepoUrl *url)
 {
     if (!project->host || g_strcmp0(project->host, url->host) != 0)

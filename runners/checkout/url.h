@@ -29,5 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RepoUrl, repo_url_free)
  * host. */
 RepoUrl *repo_url_resolve(const RepoUrl *base, const char *text, GError **error);
 
+/* Whether the port is the default of the URL's protocol. */
+gboolean repo_url_has_usual_port(const RepoUrl *url);
 /* Whether credentials that were given for `project` may be offered to `url`. */
 gboolean repo_url_is_own_host(const RepoUrl *project, const RepoUrl *url);

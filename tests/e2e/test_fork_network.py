@@ -230,6 +230,9 @@ def test_a_forks_submodules_and_lfs_files_follow_the_same_rule(request, start, r
         assert "sandbox.fork_network" in with_submodule(f"http://{host}")
     assert "sandbox.fork_network" in with_submodule(f"http://public.test:{redirector.server_port}")
     assert "https://" in with_submodule(f"git://{PRIVATE[0]}:80")
+    # Another port of the project's own host.
+    assert "sandbox.fork_network" in with_submodule("https://forge.test:3128")
+    assert "own server" in with_submodule("ssh://forge.test:3128")
     assert "sandbox.fork_network" in with_lfs("http://private.test", "")
     assert "sandbox.fork_network" in with_lfs(f"http://public.test:{port}", "http://private.test")
     assert not internet.server.requests + internet.own_server.requests
