@@ -5,12 +5,14 @@
 
 #include "matrix/model/error.h"
 #include "runners/sandbox/firewall.h"
+#include "runners/sandbox/namespace_restrictions.h"
 #include "runners/sandbox/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib-unix.h>
 #include <poll.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 
@@ -21,6 +23,7 @@
 
 /* The rules come first, so that the link is never up without them. */
 static const char SET_UP[] = "printf %s \"$1\" | nft -f -\n"
+                             "ip link set lo up\n"
                              "ip tuntap add " LINK_DEVICE " mode tap\n"
                              "ip link set " LINK_DEVICE " up mtu " MTU "\n"
                              "ip address add " LINK_IPV4_OWN " dev " LINK_DEVICE "\n"
@@ -66,8 +69,32 @@ static void fail_with_output(int output, GError **error)
                 spoke ? g_strdelimit(g_strstrip(text), "\n", ' ') : "its helper did not start");
 }
 
-/* Returns what the helper said when it was ready. */
-static char *start_helper(const ForkNetwork *network, const char *const *command, GPid *helper,
+/* The lines for /proc/self/uid_map and gid_map. */
+typedef struct {
+    char user[32], group[32];
+} IdMaps;
+
+static gboolean write_to(const char *path, const char *text)
+{
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    return file >= 0 && write(file, text, strlen(text)) > 0 && close(file) == 0;
+}
+
+/* Runs between fork and exec. It does not use bwrap, because Ubuntu's AppArmor profile for bwrap takes all
+ * capabilities from the programs that bwrap starts, and nft and ip need one. */
+static void enter_new_namespaces(gpointer context)
+{
+    static const char REFUSED[] = "the kernel refuses Heddle a user and network namespace";
+    const IdMaps *maps = context;
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNET) == 0 && write_to("/proc/self/setgroups", "deny") &&
+        write_to("/proc/self/uid_map", maps->user) && write_to("/proc/self/gid_map", maps->group))
+        return;
+    G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, REFUSED, strlen(REFUSED));
+    _exit(EXIT_FAILURE);
+}
+
+/* Returns what the helper said when it was ready. With `maps`, the helper gets new namespaces. */
+static char *start_helper(const ForkNetwork *network, const char *const *command, IdMaps *maps, GPid *helper,
                           GError **error)
 {
     int ready[2];
@@ -77,9 +104,9 @@ static char *start_helper(const ForkNetwork *network, const char *const *command
     g_auto(GStrv) environment = helper_environment();
     gboolean spawned = g_spawn_async_with_pipes_and_fds(
         "/", command, (const char *const *)environment,
-        G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL,
-        -1, -1, output, (int[]){ready[1], network->exit_pipe[0]}, (int[]){READY_DESCRIPTOR, EXIT_DESCRIPTOR},
-        2, helper, NULL, NULL, NULL, error);
+        G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL,
+        maps ? enter_new_namespaces : NULL, maps, -1, -1, output, (int[]){ready[1], network->exit_pipe[0]},
+        (int[]){READY_DESCRIPTOR, EXIT_DESCRIPTOR}, 2, helper, NULL, NULL, NULL, error);
     close(ready[1]);
     char *word = spawned ? await_ready(ready[0]) : NULL;
     if (spawned && !word) {
@@ -91,18 +118,17 @@ static char *start_helper(const ForkNetwork *network, const char *const *command
     return word;
 }
 
-/* bwrap makes the namespaces, since on some systems no other program may. */
 static gboolean start_holder(ForkNetwork *network, const ForkPolicy *policy, GError **error)
 {
     g_autofree char *rules = firewall_rules(policy, network->resolv_conf);
     g_autofree char *script =
         g_strconcat(SET_UP, policy->has_ipv6 ? SET_UP_IPV6 : "",
                     firewall_forwards_loopback(policy) ? SET_UP_FORWARDING : "", HOLD, NULL);
-    const char *command[] = {"bwrap", "--unshare-user", "--unshare-net", "--uid",      "0",  "--gid",
-                             "0",     "--cap-add",      "CAP_NET_ADMIN", "--dev-bind", "/",  "/",
-                             "--",    "/bin/sh",        "-ec",           script,       "sh", rules,
-                             NULL};
-    network->target = start_helper(network, command, &network->holder, error);
+    IdMaps maps;
+    g_snprintf(maps.user, sizeof maps.user, "0 %u 1", geteuid());
+    g_snprintf(maps.group, sizeof maps.group, "0 %u 1", getegid());
+    const char *command[] = {"/bin/sh", "-ec", script, "sh", rules, NULL};
+    network->target = start_helper(network, command, &maps, &network->holder, error);
     return network->target != NULL;
 }
 
@@ -121,8 +147,23 @@ static gboolean start_slirp(ForkNetwork *network, const ForkPolicy *policy, GErr
         g_strv_builder_add(words, "--disable-host-loopback");
     g_strv_builder_add_many(words, network->target, LINK_DEVICE, NULL);
     g_auto(GStrv) command = g_strv_builder_end(words);
-    g_autofree char *ready = start_helper(network, (const char *const *)command, &network->slirp, error);
+    g_autofree char *ready =
+        start_helper(network, (const char *const *)command, NULL, &network->slirp, error);
     return ready != NULL;
+}
+
+static void fail_with_advice(const GError *cause, GError **error)
+{
+    /* Where bwrap has an AppArmor profile and Heddle has none, the sandbox works and this network does not.
+     */
+    g_auto(NamespaceRestrictions) restrictions = namespace_restrictions_read();
+    g_autofree char *advice = restrictions.apparmor && !restrictions.profile_exists
+                                  ? namespace_restrictions_advise(&restrictions)
+                                  : NULL;
+    heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
+                "no network can be made for a fork's fetch step (%s). It needs the packages slirp4netns, "
+                "nftables and iproute2, and the right to open /dev/net/tun%s%s",
+                cause->message, advice ? ". " : "", advice ? advice : "");
 }
 
 ForkNetwork *fork_network_new(GStrv listed, GError **error)
@@ -136,10 +177,7 @@ ForkNetwork *fork_network_new(GStrv listed, GError **error)
     g_autoptr(ForkPolicy) policy = fork_policy_load(listed, &cause);
     if (!policy || !g_unix_open_pipe(network->exit_pipe, FD_CLOEXEC, &cause) ||
         !start_holder(network, policy, &cause) || !start_slirp(network, policy, &cause)) {
-        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
-                    "no network can be made for a fork's fetch step (%s). It needs the packages slirp4netns, "
-                    "nftables and iproute2, and the right to open /dev/net/tun",
-                    cause->message);
+        fail_with_advice(cause, error);
         return NULL;
     }
     network->entry = g_strdupv((char *[]){"nsenter", "--target", network->target, "--user", "--net",

@@ -12,6 +12,7 @@ from harness.checkouts import add_submodule, make_project
 from harness.forges import Hooked, commit_script, commit_to_pull_request, pull_request
 from harness.git_http import HttpServer
 from harness.internet import OWN, PRIVATE, PROXY, PUBLIC, Internet, drop_privileges, isolated
+from harness.namespaces import drop_capabilities_in_bubblewrap
 from harness.processes import descendants, read_command, signal_each, workers_of
 from harness.repository import script_recipe
 
@@ -170,6 +171,15 @@ def test_with_no_such_network_the_build_is_an_error_and_doctor_warns(
     assert "it ran" not in hooked.daemon.log(cell)
     assert finding()["level"] == "warning"
     assert "out of order" in finding()["fix"]
+
+
+@isolated
+def test_it_is_made_where_bubblewrap_can_pass_on_no_capability(request, heddle, start, repository, tmp_path):
+    Internet(tmp_path)
+    drop_capabilities_in_bubblewrap(heddle)
+    log = log_of_fork(start(), repository, probe(PUBLIC[0], PRIVATE[0]))
+    assert reached(log) == [PUBLIC[0]]
+    assert "Connection refused" in log
 
 
 @pytest.mark.parametrize("how", ["cancel", "kill"])

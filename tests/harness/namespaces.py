@@ -19,7 +19,16 @@ def wrap_bubblewrap(heddle, script):
     heddle.environment["PATH"] = f"{wrapper.parent}:{heddle.environment['PATH']}"
 
 
-def refuse_inner_namespace(heddle, how="unshare"):
-    script = f'while [[ $1 != -- ]]; do options+=("$1"); shift; done\nexec $real "${{options[@]}}" {REFUSALS[how]} "$@"'
+def add_bubblewrap_options(heddle, more):
+    script = f'while [[ $1 != -- ]]; do options+=("$1"); shift; done\nexec $real "${{options[@]}}" {more} "$@"'
     wrap_bubblewrap(heddle, script)
+
+
+def refuse_inner_namespace(heddle, how="unshare"):
+    add_bubblewrap_options(heddle, REFUSALS[how])
     return heddle
+
+
+def drop_capabilities_in_bubblewrap(heddle):
+    """As Ubuntu's bwrap-userns-restrict does to the programs that bwrap starts."""
+    add_bubblewrap_options(heddle, "--cap-drop ALL")
