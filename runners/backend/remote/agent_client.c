@@ -1,9 +1,11 @@
 #include "runners/backend/remote/agent_client.h"
 
+#include "matrix/model/secret_mask.h"
 #include "runners/backend/remote/archive.h"
 #include "runners/job/artifacts.h"
 #include "runners/job/job_log.h"
 #include "runners/sandbox/supervise.h"
+#include "runners/system/proxy_variables.h"
 
 #include <unistd.h>
 
@@ -85,25 +87,51 @@ static gboolean send_submission(const AgentClient *client, ProtocolStream *strea
            protocol_send(stream, FRAME_END, NULL, 0, error);
 }
 
-static gboolean save_frame(const AgentClient *client, FrameKind kind, GBytes *frame, GError **error)
+static gboolean save_archive_frame(const AgentClient *client, FrameKind kind, GBytes *frame, GError **error)
 {
-    if (kind == FRAME_LOG)
-        return !log_of(client) || frame_append_to(frame, log_of(client), error);
     if (!client->submission->job || (kind != FRAME_ARTIFACTS && kind != FRAME_WORKSPACE))
         return frame_fail_invalid(error);
     g_autofree char *archive = archive_for(client->submission->job, kind);
     return frame_append_to(frame, archive, error);
 }
 
-/* Returns the contents of the node's RESULT or ERROR frame. */
+static void append_bytes(const char *data, gsize length, gpointer text)
+{
+    g_string_append_len(text, data, (gssize)length);
+}
+
+/* Moves the text to the end of the cell's log. */
+static gboolean save_log(const AgentClient *client, GString *text, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
+    g_string_truncate(text, 0);
+    return !log_of(client) || frame_append_to(bytes, log_of(client), error);
+}
+
+/* Returns the contents of the node's RESULT or ERROR frame. The password of this machine's proxy is masked
+ * here, because the node is not told it, and a step there may print a file in which `fetch` left it. */
 static json_t *receive_result(const AgentClient *client, ProtocolStream *stream, FrameKind *kind,
                               GError **error)
 {
+    g_auto(GStrv) passwords = proxy_variables_secrets(NULL);
+    g_autoptr(GString) masked = g_string_new(NULL);
+    g_autoptr(SecretMask) mask = secret_mask_new(passwords, append_bytes, masked);
     for (;;) {
         g_autoptr(GBytes) frame = protocol_receive(stream, kind, error);
-        if (frame && (*kind == FRAME_RESULT || *kind == FRAME_ERROR))
-            return frame_to_json(frame, error);
-        if (!frame || !save_frame(client, *kind, frame, error))
+        if (!frame)
+            return NULL;
+        if (*kind == FRAME_LOG)
+            secret_mask_feed(g_bytes_get_data(frame, NULL), g_bytes_get_size(frame), mask);
+        else
+            secret_mask_flush(mask);
+        if (!save_log(client, masked, error))
+            return NULL;
+        if (*kind == FRAME_RESULT || *kind == FRAME_ERROR) {
+            json_t *report = frame_to_json(frame, error);
+            secret_mask_json(passwords, report);
+            return report;
+        }
+        if (*kind != FRAME_LOG && !save_archive_frame(client, *kind, frame, error))
             return NULL;
     }
 }

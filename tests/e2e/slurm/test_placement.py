@@ -75,6 +75,16 @@ def test_a_node_sees_neither_the_daemons_home_nor_its_environment(cluster, heddl
     assert not re.search("PRIVATE|HEDDLE_SECRET|HEDDLE_HOME|for-the-", log)
 
 
+def test_a_proxys_password_that_fetch_left_is_masked_in_what_a_node_reports(cluster, heddle, repository):
+    cluster.connect(heddle, {"ci": {}})
+    recipe = {"fetch": "echo $https_proxy > proxy", "build": 'echo "a.cu:1:1: error: $(cat proxy)"; exit 1'}
+    proxy = "http://ci:proxy-password@127.0.0.1:port"
+    [cell] = run_cells(heddle, repository, recipe, status=1, env={"https_proxy": proxy})
+    assert cell["failures"][0]["text"] == "a.cu:1:1: error: http://ci:***@127.0.0.1:port"
+    assert cell["failures"][0]["text"] in log_of(cell).splitlines()
+    assert "proxy-password" not in log_of(cell) + json.dumps(cell)
+
+
 def publish_package(channel, name):
     """A conda channel whose one package holds a file of its name."""
     index = {"name": name, "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"}
