@@ -6,6 +6,7 @@ from harness.cards import Machine, build_library
 from harness.daemon import Daemon
 from harness.manual import Terminal
 from harness.program import Heddle
+from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged
 from harness.repository import Repository
 from harness.toolchains import install_fallbacks
 from harness.upkeep import Gate
@@ -24,7 +25,9 @@ def default_toolkit(tmp_path_factory):
 
 @pytest.fixture
 def heddle(tmp_path):
-    return Heddle(tmp_path / "home")
+    heddle = Heddle(tmp_path / "home")
+    yield heddle
+    assert_runs_reclassify_unchanged(heddle)
 
 
 @pytest.fixture
@@ -47,8 +50,13 @@ def serve(heddle):
         return daemons[-1]
 
     yield start
-    for started in daemons:
-        started.stop()
+    try:
+        for started in daemons:
+            if started.process.poll() is None:
+                assert_reclassify_changes_nothing(started)
+    finally:
+        for started in daemons:
+            started.stop()
 
 
 @pytest.fixture

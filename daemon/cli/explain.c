@@ -142,7 +142,7 @@ ExitStatus command_explain(int argc, char **argv, GError **error)
     if (recipe_path && !recipe)
         return EXIT_USAGE;
 
-    g_autoptr(Triage) triage = triage_new(recipe ? recipe->triage : NULL, NULL, 1);
+    g_autoptr(Triage) triage = triage_new_for_pasted_text(recipe ? recipe->triage : NULL);
     if (!read_log(argv[1], triage, error))
         return EXIT_USAGE;
     g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);

@@ -161,7 +161,7 @@ static gboolean explain(Request *request, GError **error)
         return FALSE;
     g_autoptr(Recipe) recipe =
         filters.project ? store_find_latest_recipe(request->store, filters.project) : NULL;
-    g_autoptr(Triage) triage = triage_new(recipe ? recipe->triage : NULL, NULL, 1);
+    g_autoptr(Triage) triage = triage_new_for_pasted_text(recipe ? recipe->triage : NULL);
     triage_feed(triage, request->body->str, request->body->len);
     g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);
 

@@ -3,10 +3,9 @@
 #include "daemon/service/history.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
-#include "matrix/verdict/retriage.h"
+#include "matrix/verdict/reclassify_cell.h"
 
 #define TIME_SLICE G_TIME_SPAN_SECOND
-#define READ_BYTES (256 * 1024)
 
 static Recipe *parse_recipe(const char *text)
 {
@@ -65,20 +64,21 @@ static gboolean load_next(Store *store, const Reclassification *work, Reclassifi
     return transaction_finish(transaction, error);
 }
 
+static gssize read_log(gpointer reader, gint64 offset, char *buffer, gsize length, GError **error)
+{
+    return log_reader_read(reader, offset, buffer, length, error);
+}
+
 static gboolean triage_again(Store *store, ReclassifiedBuild *build, Cell *cell, GError **error)
 {
     g_autoptr(LogReader) reader = log_reader_open(store, cell->id, error);
     if (!reader)
         return FALSE;
-    g_autoptr(Retriage) retriage = retriage_new(build->recipe ? build->recipe->triage : NULL, cell);
-    g_autofree char *bytes = g_malloc(READ_BYTES);
-    gssize length;
-    for (gint64 offset = 0; (length = log_reader_read(reader, offset, bytes, READ_BYTES, error)) > 0;
-         offset += length)
-        retriage_feed(retriage, bytes, length);
-    if (length == 0 && retriage_finish(retriage, build->renamings))
+    ReclassifyResult result =
+        reclassify_cell(cell, build->recipe, &(StoredLog){read_log, reader}, build->renamings, error);
+    if (result == RECLASSIFY_CHANGED)
         g_ptr_array_add(build->changed, cell);
-    return length == 0;
+    return result != RECLASSIFY_ERROR;
 }
 
 static gboolean save(Store *store, const ReclassifiedBuild *build, GError **error)

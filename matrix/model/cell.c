@@ -23,7 +23,7 @@ json_t *cell_to_json(const Cell *cell)
         json_pack("{sI sI so sb so so}", "id", (json_int_t)cell->id, "build", (json_int_t)cell->build, "axes",
                   axes_to_json(cell->axes), "allow_failure", cell->allow_failure, "started_at",
                   encode_time(cell->started_at), "finished_at", encode_time(cell->finished_at));
-    json_object_update_new(json, outcome_to_json(&cell->outcome));
+    json_object_update_new(json, outcome_to_public_json(&cell->outcome));
     return json;
 }
 

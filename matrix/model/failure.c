@@ -29,9 +29,23 @@ const char *const CATEGORY_NAMES[] = {
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(CATEGORY_NAMES) == CATEGORY_UNKNOWN + 2);
 
+const char *const FAILURE_ORIGIN_NAMES[] = {"output", "fail-pattern", "report", "runner", NULL};
+
 gboolean category_is_assertion(Category category)
 {
     return category == CATEGORY_TEST_FAILURE || category == CATEGORY_NUMERICAL_TOLERANCE;
+}
+
+Failure *failure_copy(const Failure *failure)
+{
+    Failure *copy = g_memdup2(failure, sizeof *failure);
+    copy->signature = g_strdup(failure->signature);
+    copy->text = g_strdup(failure->text);
+    copy->file = g_strdup(failure->file);
+    copy->hint = g_strdup(failure->hint);
+    copy->step = g_strdup(failure->step);
+    copy->test = g_strdup(failure->test);
+    return copy;
 }
 
 void failure_free(Failure *failure)
@@ -59,6 +73,13 @@ json_t *failure_to_json(const Failure *failure)
                      failure->has_tolerance ? json_real(failure->limit) : NULL);
 }
 
+json_t *failure_to_stored_json(const Failure *failure)
+{
+    json_t *json = failure_to_json(failure);
+    json_object_set_new(json, "origin", json_string(FAILURE_ORIGIN_NAMES[failure->origin]));
+    return json;
+}
+
 Failure *failure_from_json(const json_t *json)
 {
     Failure *failure = g_new(Failure, 1);
@@ -74,6 +95,7 @@ Failure *failure_from_json(const json_t *json)
         .has_tolerance = json_is_number(json_object_get(json, "observed")),
         .observed = json_number_value(json_object_get(json, "observed")),
         .limit = json_number_value(json_object_get(json, "limit")),
+        .origin = decode_name(FAILURE_ORIGIN_NAMES, peek_text(json, "origin"), ORIGIN_OUTPUT),
     };
     return failure;
 }

@@ -38,6 +38,25 @@ extern const char *const CATEGORY_NAMES[];
 /* Whether the category means a failed check in a test, with or without a tolerance. */
 gboolean category_is_assertion(Category category);
 
+/* How a failure became known. */
+typedef enum {
+    ORIGIN_OUTPUT,       /* a triage rule found it in the step's output */
+    ORIGIN_FAIL_PATTERN, /* a line of the output matched the recipe's `fail` pattern */
+    ORIGIN_REPORT,       /* a JUnit report lists it */
+    ORIGIN_RUNNER,       /* the runner saw it: a limit, a failed check, or a bare exit status */
+} FailureOrigin;
+
+extern const char *const FAILURE_ORIGIN_NAMES[];
+
+/* What a verdict needs to know of a failure's line, beyond its category. See `symptoms` in syntax.yml. */
+typedef enum {
+    SYMPTOM_NO_ACCESS,   /* the program could not reach a network, a card or a file */
+    SYMPTOM_WRONG_CPU,   /* it was built for another CPU */
+    SYMPTOM_STUB_DRIVER, /* it loaded the toolkit's stub in place of the driver */
+    SYMPTOM_BARE_RESULT, /* CTest says that a test failed, but not why */
+    SYMPTOM_COUNT,
+} Symptom;
+
 typedef struct {
     char *signature;
     Category category;
@@ -51,10 +70,16 @@ typedef struct {
     gboolean has_tolerance;
     double observed;
     double limit;
+    FailureOrigin origin;
+    gboolean symptoms[SYMPTOM_COUNT]; /* set by the triage, and not stored */
 } Failure;
 
+Failure *failure_copy(const Failure *failure);
 void failure_free(Failure *failure);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Failure, failure_free)
 
+/* As users see it. */
 json_t *failure_to_json(const Failure *failure);
+/* The same with its origin. */
+json_t *failure_to_stored_json(const Failure *failure);
 Failure *failure_from_json(const json_t *json);

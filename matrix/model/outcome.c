@@ -54,6 +54,7 @@ void outcome_clear(Outcome *outcome)
 {
     g_clear_pointer(&outcome->reason, g_free);
     g_clear_pointer(&outcome->reused_from.run, g_free);
+    g_clear_pointer(&outcome->observations, step_observations_free);
     g_clear_pointer(&outcome->steps, g_ptr_array_unref);
     g_clear_pointer(&outcome->failures, g_ptr_array_unref);
     g_clear_pointer(&outcome->artifacts, g_ptr_array_unref);

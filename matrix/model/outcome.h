@@ -1,7 +1,7 @@
 /* Defines the outcome of a cell, which a job reports and the store keeps. */
 #pragma once
 
-#include "matrix/model/failure.h"
+#include "matrix/model/observations.h"
 #include "matrix/model/test_result.h"
 
 typedef enum {
@@ -103,6 +103,8 @@ typedef struct {
     gint64 peak_memory;       /* bytes, over all its processes */
     CacheCounts cache;
     ReuseOrigin reused_from; /* if it was not built again */
+    /* Of the run that gave the failures; NULL if Heddle 0.1.0 stored them. */
+    StepObservations *observations;
 } Outcome;
 
 void outcome_init(Outcome *outcome, CellState state);
@@ -129,6 +131,9 @@ gboolean outcome_failure_is_flaky(const Outcome *outcome, const Failure *failure
 
 gboolean cell_state_is_final(CellState state);
 
+/* As a job reports it and the store keeps it. */
 json_t *outcome_to_json(const Outcome *outcome);
+/* As users see it: without the observations and the origins of the failures. */
+json_t *outcome_to_public_json(const Outcome *outcome);
 /* Fills an outcome that has not been initialised. */
 void outcome_from_json(Outcome *outcome, const json_t *json);

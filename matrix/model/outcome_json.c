@@ -62,18 +62,31 @@ static json_t *cache_counts_to_json(const CacheCounts *counts)
                      "uncacheable", (json_int_t)counts->uncacheable);
 }
 
-json_t *outcome_to_json(const Outcome *outcome)
+static json_t *encode_outcome(const Outcome *outcome, Encoder encode_failure)
 {
     return json_pack("{ss so so so so so so so so sI so so}", "state", CELL_STATE_NAMES[outcome->state],
                      "reason", encode_text(outcome->reason), "evidence", evidence_to_json(outcome->evidence),
                      "steps", encode_list(outcome->steps, (Encoder)step_to_json), "failures",
-                     encode_list(outcome->failures, (Encoder)failure_to_json), "artifacts",
+                     encode_list(outcome->failures, encode_failure), "artifacts",
                      encode_list(outcome->artifacts, (Encoder)artifact_to_json), "architectures",
                      encode_list(outcome->architectures, (Encoder)arch_outcome_to_json), "tests",
                      encode_list(outcome->tests, (Encoder)test_result_to_json), "cards",
                      encode_list(outcome->cards, (Encoder)used_card_to_json), "peak_memory",
                      (json_int_t)outcome->peak_memory, "cache", cache_counts_to_json(&outcome->cache),
                      "reused_from", reuse_origin_to_json(&outcome->reused_from));
+}
+
+json_t *outcome_to_public_json(const Outcome *outcome)
+{
+    return encode_outcome(outcome, (Encoder)failure_to_json);
+}
+
+json_t *outcome_to_json(const Outcome *outcome)
+{
+    json_t *json = encode_outcome(outcome, (Encoder)failure_to_stored_json);
+    if (outcome->observations && outcome->failures->len > 0)
+        json_object_set_new(json, "observations", step_observations_to_json(outcome->observations));
+    return json;
 }
 
 static CellState decode_state(const json_t *json)
@@ -96,6 +109,8 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
     outcome->cache = (CacheCounts){decode_integer(cache, "hits"), decode_integer(cache, "misses"),
                                    decode_integer(cache, "uncacheable")};
     outcome->reused_from = reuse_origin_from_json(json_object_get(json, "reused_from"));
+    const json_t *observations = json_object_get(json, "observations");
+    outcome->observations = observations ? step_observations_from_json(observations) : NULL;
 
     size_t i;
     const json_t *item;

@@ -2,6 +2,7 @@
  * the program. */
 #include "matrix/model/each.h"
 #include "matrix/triage/rules.h"
+#include "matrix/yaml/fields.h"
 
 #include <gio/gio.h>
 
@@ -19,6 +20,8 @@ static const char *const ACTION_NAMES[] = {"report",    "ignore",    "read-on", 
                                            "move-on",   "forgive",   NULL};
 static const char *const RANK_NAMES[] = {"wrapper", "clue", "suspect", "cause", "decisive", NULL};
 static const char *const SINCE_NAMES[] = {"nearby", "command", "mark", "start", NULL};
+static const char *const SYMPTOM_NAMES[SYMPTOM_COUNT] = {"no-access", "wrong-cpu", "stub-driver",
+                                                         "bare-result"};
 static const char *const PER_NAMES[] = {"fault", "file", "place", NULL};
 static const char *const CASCADE_NAMES[] = {"none", "derails", "drowns", NULL};
 
@@ -35,13 +38,23 @@ static const YamlNode *read_file(BuiltinRules *builtin, const char *name)
     return document->root;
 }
 
-static int read_choice(const YamlNode *rule, const char *key, const char *const *names, int otherwise)
+static int read_enum(const YamlNode *rule, const char *key, const char *const *names, int otherwise)
 {
     const char *name = rule_text(rule, key);
     int choice = name ? decode_name(names, name, -1) : otherwise;
     if (choice < 0)
         g_error("%s:%d: unknown %s \"%s\"", rule->file, rule->line, key, name);
     return choice;
+}
+
+static gboolean read_flag(const YamlNode *rule, const char *key)
+{
+    const YamlNode *node = node_get(rule, key);
+    gboolean flag = FALSE;
+    g_autoptr(GError) error = NULL;
+    if (node && !read_boolean(node, &flag, &error))
+        g_error("%s", error->message);
+    return flag;
 }
 
 const char *rule_text(const YamlNode *mapping, const char *key)
@@ -68,12 +81,12 @@ static Pattern *read_pattern(const YamlNode *node, const YamlNode *terms)
     return pattern_new(g_strdelimit(source->str, "\"", '\''));
 }
 
-static Rule *read_rule(const YamlNode *node, const YamlNode *terms)
+Rule *builtin_rule_read(const YamlNode *node, const YamlNode *terms)
 {
     EACH (const YamlNode, key, node->keys)
         if (!g_strv_contains(RULE_KEYS, key->text))
             g_error("%s:%d: unknown key \"%s\"", key->file, key->line, key->text);
-    Action action = read_choice(node, "does", ACTION_NAMES, ACTION_REPORT);
+    Action action = read_enum(node, "does", ACTION_NAMES, ACTION_REPORT);
     Rule *rule = g_new(Rule, 1);
     *rule = (Rule){
         .pattern = read_pattern(node_get(node, "match"), terms),
@@ -81,30 +94,30 @@ static Rule *read_rule(const YamlNode *node, const YamlNode *terms)
         .from = rule_text(node, "from"),
         .after = rule_text(node, "after"),
         .within = rule_text(node, "within"),
-        .indented = node_get(node, "indented") != NULL,
+        .indented = read_flag(node, "indented"),
         .action = action,
-        .since = read_choice(node, "since", SINCE_NAMES, SINCE_NEARBY),
-        .measured = node_get(node, "measured") != NULL,
-        .marks = node_get(node, "marks") != NULL,
-        .by_topic = node_get(node, "by-topic") != NULL,
-        .previous = node_get(node, "previous") != NULL,
-        .fleeting = node_get(node, "fleeting") != NULL,
+        .since = read_enum(node, "since", SINCE_NAMES, SINCE_NEARBY),
+        .measured = read_flag(node, "measured"),
+        .marks = read_flag(node, "marks"),
+        .by_topic = read_flag(node, "by-topic"),
+        .previous = read_flag(node, "previous"),
+        .fleeting = read_flag(node, "fleeting"),
         .opens = rule_text(node, "opens"),
         .section = rule_text(node, "section"),
-        .program = node_get(node, "program") != NULL,
-        .prints = node_get(node, "prints") != NULL,
-        .category = read_choice(node, "category", CATEGORY_NAMES, CATEGORY_UNKNOWN),
-        .suggests = read_choice(node, "suggests", CATEGORY_NAMES, CATEGORY_UNKNOWN),
-        .once = node_get(node, "once") != NULL,
-        .rank = read_choice(node, "rank", RANK_NAMES, action == ACTION_FAIL_TEST ? RANK_WRAPPER : RANK_CAUSE),
+        .program = read_flag(node, "program"),
+        .prints = read_flag(node, "prints"),
+        .category = read_enum(node, "category", CATEGORY_NAMES, CATEGORY_UNKNOWN),
+        .suggests = read_enum(node, "suggests", CATEGORY_NAMES, CATEGORY_UNKNOWN),
+        .once = read_flag(node, "once"),
+        .rank = read_enum(node, "rank", RANK_NAMES, action == ACTION_FAIL_TEST ? RANK_WRAPPER : RANK_CAUSE),
         .kind = rule_text(node, "kind"),
         .amends = rule_text(node, "amends"),
         .lookup = rule_text(node, "lookup"),
         .hint = rule_text(node, "hint"),
-        .per = read_choice(node, "per", PER_NAMES, PER_FAULT),
-        .cascade = read_choice(node, "cascade", CASCADE_NAMES, CASCADE_NONE),
-        .certain = node_get(node, "certain") != NULL,
-        .vague = node_get(node, "vague") != NULL,
+        .per = read_enum(node, "per", PER_NAMES, PER_FAULT),
+        .cascade = read_enum(node, "cascade", CASCADE_NAMES, CASCADE_NONE),
+        .certain = read_flag(node, "certain"),
+        .vague = read_flag(node, "vague"),
     };
     return rule;
 }
@@ -113,7 +126,7 @@ static void read_rules(BuiltinRules *builtin, const char *name, const YamlNode *
 {
     const YamlNode *rules = read_file(builtin, name);
     EACH (const YamlNode, node, rules->items)
-        triage_rules_take(builtin->rules, read_rule(node, terms));
+        triage_rules_take(builtin->rules, builtin_rule_read(node, terms));
 }
 
 static void read_syntax(BuiltinRules *builtin, const YamlNode *syntax, const YamlNode *terms)
@@ -133,11 +146,14 @@ static void read_syntax(BuiltinRules *builtin, const YamlNode *syntax, const Yam
     builtin->wants_card = read_pattern(node_get(syntax, "wants-card"), terms);
     builtin->finale = read_pattern(node_get(syntax, "finale"), terms);
     builtin->routine = read_pattern(node_get(syntax, "routine"), terms);
+    for (int symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+        builtin->symptoms[symptom] =
+            read_pattern(node_get(node_get(syntax, "symptoms"), SYMPTOM_NAMES[symptom]), terms);
     EACH (const YamlNode, node, node_get(syntax, "margins")->items)
         g_ptr_array_add(builtin->tolerances, read_pattern(node, terms));
     EACH (const YamlNode, node, node_get(syntax, "topics")->items) {
         KeywordRule topic = {read_pattern(node_get(node, "match"), terms),
-                             read_choice(node, "category", CATEGORY_NAMES, -1)};
+                             read_enum(node, "category", CATEGORY_NAMES, -1)};
         g_ptr_array_add(builtin->keyword_rules, g_memdup2(&topic, sizeof topic));
     }
     EACH (const YamlNode, node, node_get(syntax, "diagnostics")->items) {

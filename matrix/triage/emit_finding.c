@@ -80,8 +80,7 @@ static void note_wording(Triage *triage, Finding *finding, const ParsedLine *par
     finding->wants_card = parsed_line_matches(parsed, triage->builtin->wants_card, triage->matcher);
     finding->is_recoverable |=
         matcher_find(triage->matcher, triage->builtin->logged, parsed->line->text, parsed->offset + 2);
-    gboolean after_quote = triage->fences > 0 && triage->fences % 2 == 0;
-    finding->in_prose = after_quote || parsed_line_matches(parsed, triage->builtin->prose, triage->matcher);
+    finding->in_prose = pasted_text_is_after_quote(triage) || pasted_text_reads_as_prose(triage, parsed);
 }
 
 static gboolean breaks_its_limit(Triage *triage, Finding *finding, const ParsedLine *parsed)

@@ -196,6 +196,7 @@ Failure *triage_runner_failure(Category category, const char *subject, const cha
                          .line = line,
                          .text = g_strdup(text),
                          .file = g_strdup(file),
-                         .hint = g_strdup(cuda_facts_hint(category))};
+                         .hint = g_strdup(cuda_facts_hint(category)),
+                         .origin = ORIGIN_RUNNER};
     return failure;
 }

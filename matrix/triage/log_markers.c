@@ -1,7 +1,5 @@
 #include "matrix/triage/triage_private.h"
 
-#include <string.h>
-
 /* How many lines of a command's output come before make says that it ignores the failure. */
 #define NEARBY_LINES 10
 
@@ -42,19 +40,6 @@ static void fail_test(Triage *triage, const Rule *rule, const char *name, const 
     test_tracker_fail(triage->test_tracker, name, rule->program);
     keyword_category_find(triage, result, parsed);
     emit_finding(triage, result, parsed);
-}
-
-void log_marker_note_fence(Triage *triage, const Line *line)
-{
-    if (strncmp(line->text, "```", 3) != 0 || strstr(line->text + strspn(line->text, "`"), "```"))
-        return;
-    if (triage->fences++ % 2 == 0) {
-        finding_set_open_quote(triage->finding_set);
-        return;
-    }
-    finding_set_close_quote(triage->finding_set);
-    test_tracker_end(triage->test_tracker, TRUE);
-    triage->section = NULL;
 }
 
 gboolean log_marker_apply(Triage *triage, const Rule *rule, const ParsedLine *parsed)

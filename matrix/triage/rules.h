@@ -118,12 +118,15 @@ typedef struct {
     GPtrArray *tolerances;           /* Pattern */
     Pattern *prefix, *severity, *plain_warning, *noise, *hedge, *prose, *place, *routine, *finale,
         *imprecision, *lead_in, *logged, *wants_card;
+    Pattern *symptoms[SYMPTOM_COUNT];
     const YamlNode *cuda_facts;
     GPtrArray *documents;
 } BuiltinRules;
 
 /* The built-in rules, read once for the life of the program. */
 const BuiltinRules *builtin_rules_get(void);
+/* One entry of a rule file. `terms` is that mapping of syntax.yml. The rule borrows texts from the node. */
+Rule *builtin_rule_read(const YamlNode *node, const YamlNode *terms);
 
 /* Whether the rule only adds to an earlier finding. Such a rule has `amends`, and leaves `rank` at its
  * default. */

@@ -1,5 +1,6 @@
 /* Runs each line through the rules. A line that holds none of the rules' literals costs only the
  * prefilter's pass. */
+#include "matrix/model/each.h"
 #include "matrix/triage/failure_list.h"
 #include "matrix/triage/triage_private.h"
 
@@ -15,7 +16,8 @@ typedef struct {
 
 static gboolean is_in_context(const Triage *triage, const Rule *rule, const LineInput *input)
 {
-    return (!rule->after || !g_strcmp0(input->after.name, rule->after)) &&
+    return (rule->action != ACTION_COMPLAIN || triage->pasted) &&
+           (!rule->after || !g_strcmp0(input->after.name, rule->after)) &&
            (!rule->indented || input->parsed->indent > input->after.indent) &&
            (!rule->within || !g_strcmp0(triage->section, rule->within)) &&
            (!rule_only_amends(rule) || emit_can_amend(triage, rule, input->parsed->line));
@@ -159,7 +161,7 @@ static void take_line(gpointer reader, const Line *line, const Line *previous)
 {
     Triage *triage = reader;
     const TriageRules *project = triage->project;
-    log_marker_note_fence(triage, line);
+    pasted_text_note_fence(triage, line);
     LineInput input = {.previous = previous, .after = triage->opened};
     PatternSet own;
     gboolean for_project = project && (prefilter_scan(project->prefilter, line->text, line->length, &own) ||
@@ -203,6 +205,13 @@ Triage *triage_new(const TriageRules *rules, const Axes *axes, gint64 first_line
     return triage;
 }
 
+Triage *triage_new_for_pasted_text(const TriageRules *rules)
+{
+    Triage *triage = triage_new(rules, NULL, 1);
+    triage->pasted = g_new0(PastedText, 1);
+    return triage;
+}
+
 void triage_free(Triage *triage)
 {
     if (!triage)
@@ -211,6 +220,7 @@ void triage_free(Triage *triage)
     finding_set_free(triage->finding_set);
     test_tracker_free(triage->test_tracker);
     g_clear_pointer(&triage->last, finding_unref);
+    g_free(triage->pasted);
     g_free(triage->unit);
     g_free(triage);
 }
@@ -225,8 +235,7 @@ static void drop_if_ended_well(Triage *triage, const Line *last)
 {
     g_auto(ParsedLine) parsed;
     parsed_line_init(&parsed, last, triage->matcher);
-    if (finding_set_has_stated_failure(triage->finding_set) ||
-        parsed_line_matches(&parsed, triage->builtin->prose, triage->matcher))
+    if (finding_set_has_stated_failure(triage->finding_set) || pasted_text_reads_as_prose(triage, &parsed))
         return;
     finding_set_drop_recovered(triage->finding_set, last->number);
     if (parsed_line_matches(&parsed, triage->builtin->finale, triage->matcher) &&
@@ -234,11 +243,10 @@ static void drop_if_ended_well(Triage *triage, const Line *last)
         finding_set_drop_unconfirmed(triage->finding_set);
 }
 
-GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed)
+static GPtrArray *list_failures(Triage *triage, gboolean known_to_have_failed)
 {
     const Line *last = line_splitter_finish(&triage->splitter);
-    if (triage->fences % 2 == 1)
-        finding_set_close_quote(triage->finding_set);
+    pasted_text_finish(triage);
     gboolean failed = known_to_have_failed || finding_set_has_wrapper(triage->finding_set);
     if (!failed)
         drop_if_ended_well(triage, last);
@@ -250,5 +258,15 @@ GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed)
     const Finding *best = finding_set_fallback(triage->finding_set, last->number);
     g_autoptr(Finding) ending = emit_new_fallback(triage, last);
     g_ptr_array_add(failures, finding_to_failure(best ? best : ending, NULL, FALSE, triage->axes));
+    return failures;
+}
+
+GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed)
+{
+    GPtrArray *failures = list_failures(triage, known_to_have_failed);
+    EACH (Failure, failure, failures)
+        for (int symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+            failure->symptoms[symptom] = matcher_find(triage->matcher, triage->builtin->symptoms[symptom],
+                                                      failure->text, strlen(failure->text));
     return failures;
 }

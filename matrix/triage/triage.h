@@ -5,7 +5,7 @@
 #include "matrix/model/failure.h"
 
 /* Goes up whenever the same log could give other failures or signatures. */
-#define TRIAGE_VERSION 3
+#define TRIAGE_VERSION 4
 
 #define TRIAGE_MAX_FAILURES 500
 #define TRIAGE_MAX_PROJECT_RULES 512 /* counting the ignore-patterns */
@@ -28,6 +28,8 @@ typedef struct Triage Triage;
 /* `rules` and `axes` may be NULL, and must outlive the Triage. If given, the axes make categories and
  * hints more precise. The first line fed is numbered `first_line`. */
 Triage *triage_new(const TriageRules *rules, const Axes *axes, gint64 first_line);
+/* For what people paste into `explain`: a log, or a bug report that quotes logs among Markdown and prose. */
+Triage *triage_new_for_pasted_text(const TriageRules *rules);
 void triage_free(Triage *triage);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Triage, triage_free)
 

@@ -11,6 +11,10 @@ typedef struct {
     gsize indent;
 } LineContext;
 
+typedef struct {
+    guint64 fences; /* how many of Markdown's ``` have passed */
+} PastedText;
+
 struct Triage {
     const BuiltinRules *builtin;
     const TriageRules *project; /* or NULL */
@@ -19,12 +23,12 @@ struct Triage {
     Matcher *matcher;
     FindingSet *finding_set;
     TestTracker *test_tracker;
+    PastedText *pasted; /* NULL for a step's output, which has no Markdown or prose */
 
     LineContext opened;
     const char *section; /* or NULL */
     gint64 mark_line;    /* or 0 */
     gint64 command_line; /* the line of the last command that the shell traced */
-    guint64 fences;      /* how many of Markdown's ``` have passed */
     Finding *last; /* the last finding of RANK_SUSPECT or above, which later lines may add to; or NULL */
     char *unit;    /* the object file whose output this is, or NULL */
 };
@@ -35,8 +39,14 @@ struct Triage {
  * test tracker. Returns whether the line may also be a failure. */
 gboolean log_marker_apply(Triage *triage, const Rule *rule, const ParsedLine *parsed);
 
-/* Notes where a bug report starts or stops quoting its log. */
-void log_marker_note_fence(Triage *triage, const Line *line);
+/* pasted_text.c: tells the logs that a bug report quotes from the prose around them. These do nothing, or
+ * return FALSE, unless the triage is of pasted text. */
+void pasted_text_note_fence(Triage *triage, const Line *line);
+/* By the line's own words. */
+gboolean pasted_text_reads_as_prose(Triage *triage, const ParsedLine *parsed);
+/* Whether a quoted log has ended, and no other has started. */
+gboolean pasted_text_is_after_quote(const Triage *triage);
+void pasted_text_finish(Triage *triage);
 
 /* keyword_category.c: finds a finding's category from its keywords. The second function continues with
  * each further line of the last finding's message. */

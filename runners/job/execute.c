@@ -54,8 +54,7 @@ static gboolean build(const CellAttempt *attempt)
     g_auto(WrongTarget) wrong = {0};
     if (!verify_target_host(compiles, env->compiler, &wrong) ||
         (env->recipe->verify && !verify_target_architectures(compiles, env->axes, &wrong)))
-        return step_fail(attempt, &(DetectedFailure){CATEGORY_WRONG_TARGET, wrong.subject, NULL,
-                                                     wrong.message, wrong.hint});
+        return step_fail_check(attempt, CATEGORY_WRONG_TARGET, wrong.subject, wrong.message, wrong.hint);
     record_evidence(attempt, compiles);
     if (env->job->sandbox.enabled)
         step_latest(attempt)->reason = compile_records_explain_unisolated(compiles);
@@ -73,9 +72,8 @@ static gboolean keep_artifacts(const CellAttempt *attempt)
     g_autofree char *message = g_strconcat("artifacts: ", error->message, NULL);
     if (error->domain != HEDDLE_ERROR)
         return step_end_with_error(attempt, message);
-    return step_fail(
-        attempt, &(DetectedFailure){CATEGORY_UNKNOWN, message, NULL, message,
-                                    "`artifacts` names files that the build step leaves in the checkout."});
+    return step_fail_check(attempt, CATEGORY_UNKNOWN, message, message,
+                           "`artifacts` names files that the build step leaves in the checkout.");
 }
 
 static gboolean test(const CellAttempt *attempt)
@@ -195,8 +193,7 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     if (passed && verify_target_fetch(compiles, &wrong))
         result->outcome.state = CELL_PASSED;
     else if (passed)
-        step_fail(&attempt,
-                  &(DetectedFailure){CATEGORY_WRONG_TARGET, wrong.subject, NULL, wrong.message, wrong.hint});
+        step_fail_check(&attempt, CATEGORY_WRONG_TARGET, wrong.subject, wrong.message, wrong.hint);
     result->manifest = manifest_make(env, compiles, &result->outcome);
     if (passed && job->cache.size && !job->untrusted)
         cache_key_record_fetch(job->seed);

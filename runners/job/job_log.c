@@ -148,12 +148,14 @@ gboolean job_log_flush(JobLog *log, GError **error)
                                             "the log could not be written: %s", g_strerror(log->write_error));
 }
 
-gint64 job_log_locate(const JobLog *log, gint64 line)
+LogCut job_log_last_cut(const JobLog *log)
 {
-    if (!log->cut_line || line < log->cut_line)
-        return line;
-    gint64 first_of_tail = log->cut_line - log->cut_in_line + log->cut_lines;
-    return line < first_of_tail ? log->cut_line : log->cut_line + 1 + line - first_of_tail;
+    return (LogCut){log->cut_line, log->cut_line - log->cut_in_line + log->cut_lines};
+}
+
+gint64 job_log_next_note_line(const JobLog *log)
+{
+    return job_log_line(log) + log->in_line;
 }
 
 LogSize job_log_size(const JobLog *log)

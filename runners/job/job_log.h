@@ -2,7 +2,7 @@
  * memory. */
 #pragma once
 
-#include <glib.h>
+#include "matrix/model/observations.h"
 
 typedef struct JobLog JobLog;
 
@@ -24,9 +24,10 @@ void job_log_append_note(const char *path, const char *text);
 gint64 job_log_line(const JobLog *log);
 /* Ends a step's output. Returns FALSE if anything so far could not be written. */
 gboolean job_log_flush(JobLog *log, GError **error);
-/* Converts a line number of the last step, counted as if nothing had been cut, to its number in the file. For
- * a line that was cut, returns the number of the note about the cut. */
-gint64 job_log_locate(const JobLog *log, gint64 line);
+/* What that left out of the step's output. */
+LogCut job_log_last_cut(const JobLog *log);
+/* The number that the next note will get. */
+gint64 job_log_next_note_line(const JobLog *log);
 /* Copies another file into the log. */
 void job_log_include(JobLog *log, const char *path);
 

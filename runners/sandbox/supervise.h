@@ -1,6 +1,7 @@
 /* Runs one command, with all that it starts, under limits and a deadline. */
 #pragma once
 
+#include "matrix/model/observations.h"
 #include "runners/sandbox/process_tree.h"
 #include "runners/sandbox/sandbox.h"
 
@@ -15,15 +16,6 @@ typedef struct {
     gpointer context;
 } Supervision;
 
-typedef enum {
-    EXIT_REASON_EXITED,
-    EXIT_REASON_NEVER_STARTED, /* the sandbox could not be set up; the output says why */
-    EXIT_REASON_OUT_OF_MEMORY,
-    EXIT_REASON_OUT_OF_PROCESSES,
-    EXIT_REASON_OUT_OF_TIME,
-    EXIT_REASON_CANCELLED,
-} ExitReason;
-
 typedef struct {
     ExitReason kind;
     int status; /* as a shell gives it */
@@ -33,6 +25,7 @@ typedef struct {
 } ExitInfo;
 
 void exit_info_clear(ExitInfo *exit_info);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ExitInfo, exit_info_clear)
 
 /* Call once, before any thread starts. From then on SIGTERM does not end this process: it cancels the running
  * command and every later one. */

@@ -1,5 +1,6 @@
 """`heddle explain`, on the labelled logs of tests/logs and on logs that are hard to read."""
 
+import functools
 import gzip
 import itertools
 import json
@@ -11,30 +12,53 @@ import sys
 import pytest
 
 from harness import ROOT, SANITIZED
+from harness.program import Heddle
 
 LOGS = ROOT / "tests/logs"
 CAUSE = "src/trace.cuh:3:10: fatal error: nvToolsExt.h: No such file or directory"
+LABELS = [json.loads(line) for line in (LOGS / "labels.jsonl").read_text().splitlines()]
 
 
-def test_every_labelled_log_gets_its_line_category_and_signature(heddle):
-    labels = [json.loads(line) for line in (LOGS / "labels.jsonl").read_text().splitlines()]
-    assert {label["id"] for label in labels} == {log.stem for log in LOGS.glob("*.log")}
-    wrong, signed = [], []
-    for label in labels:
-        failures = heddle.json("explain", LOGS / f"{label['id']}.log")["failures"]
-        if not (label["category"] and failures):
-            right = not label["category"] and not failures
-        else:
-            first = failures[0]
-            right = any(cause in first["text"] for cause in label["cause"])
-            right &= first["category"] in [label["category"], *label["also_ok"]]
-            if label["fault"]:
-                signed.append((label, first["signature"]))
-        if not right:
-            wrong.append((label["id"], failures[:1]))
-    for (a, first), (b, second) in itertools.combinations(signed, 2):
-        if (a["fault"] == b["fault"]) != (first == second):
-            wrong.append((a["id"], b["id"]))
+@pytest.fixture(scope="session")
+def default_toolkit():
+    """Replaces the fixture of conftest.py, since `explain` needs no toolkit."""
+
+
+@pytest.fixture
+def heddle(tmp_path):
+    return Heddle(tmp_path / "home", toolchains=tmp_path / "no-toolchains")
+
+
+@pytest.fixture(scope="module")
+def failures_in(tmp_path_factory):
+    """Explains the labelled log of this id, once for all tests."""
+    home = tmp_path_factory.mktemp("home")
+    heddle = Heddle(home, toolchains=home / "no-toolchains")
+    return functools.cache(lambda name: heddle.json("explain", LOGS / f"{name}.log")["failures"])
+
+
+def test_every_sample_log_has_a_label():
+    assert sorted(label["id"] for label in LABELS) == sorted(log.stem for log in LOGS.glob("*.log"))
+
+
+@pytest.mark.parametrize("label", LABELS, ids=lambda label: label["id"])
+def test_a_sample_log_gets_its_line_and_category(failures_in, label):
+    failures = failures_in(label["id"])
+    if not label["category"]:
+        assert failures == []
+        return
+    assert failures
+    assert any(cause in failures[0]["text"] for cause in label["cause"]), failures[0]
+    assert failures[0]["category"] in [label["category"], *label["also_ok"]]
+
+
+def test_two_sample_logs_share_a_signature_exactly_when_they_show_one_fault(failures_in):
+    signed = [(label, failures_in(label["id"])[0]["signature"]) for label in LABELS if label["fault"]]
+    wrong = [
+        (a["id"], b["id"])
+        for (a, first), (b, second) in itertools.combinations(signed, 2)
+        if (a["fault"] == b["fault"]) != (first == second)
+    ]
     assert wrong == []
 
 

@@ -7,7 +7,7 @@
 
 static json_t *triage_in_pieces(const char *log, gsize size, gsize piece)
 {
-    g_autoptr(Triage) triage = triage_new(NULL, NULL, 1);
+    g_autoptr(Triage) triage = triage_new_for_pasted_text(NULL);
     for (gsize at = 0; at < size; at += piece)
         triage_feed(triage, log + at, MIN(piece, size - at));
     g_autoptr(GPtrArray) failures = triage_finish(triage, TRUE);

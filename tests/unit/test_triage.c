@@ -200,11 +200,27 @@ TEST(another_jobs_success_does_not_excuse_an_error)
                  "2 compile-error");
 }
 
+static void assert_explains(const char *text, const char *expected)
+{
+    g_autoptr(Triage) triage = triage_new_for_pasted_text(NULL);
+    triage_feed(triage, text, strlen(text));
+    g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);
+    assert_listed(failures, expected);
+}
+
 TEST(the_prose_of_a_report_counts_only_when_there_is_no_log)
 {
-    assert_finds("Maybe CUDA out of memory\n```\nnvcc fatal   : Unknown option '-x'\n```\nAll tests passed\n",
-                 "3 unsupported-compiler-flag");
-    assert_finds("I get CUDA out of memory on every run", "1 gpu-out-of-memory");
+    assert_explains(
+        "Maybe CUDA out of memory\n```\nnvcc fatal   : Unknown option '-x'\n```\nAll tests passed\n",
+        "3 unsupported-compiler-flag");
+    assert_explains("I get CUDA out of memory on every run", "1 gpu-out-of-memory");
+}
+
+TEST(a_build_log_has_no_prose)
+{
+    static const char LOG[] = "```\nnvcc fatal   : Unknown option '-x'\n```\nCUDA out of memory\n";
+    assert_finds(LOG, "2 unsupported-compiler-flag; 4 gpu-out-of-memory");
+    assert_explains(LOG, "2 unsupported-compiler-flag");
 }
 
 TEST(a_step_that_failed_always_has_a_failure)
@@ -317,6 +333,7 @@ int main(void)
         cmocka_unit_test(a_network_error_long_ago_is_not_why_a_step_failed),
         cmocka_unit_test(another_jobs_success_does_not_excuse_an_error),
         cmocka_unit_test(the_prose_of_a_report_counts_only_when_there_is_no_log),
+        cmocka_unit_test(a_build_log_has_no_prose),
         cmocka_unit_test(a_step_that_failed_always_has_a_failure),
         cmocka_unit_test(lines_are_numbered_from_the_first_given_and_shown_without_colour),
         cmocka_unit_test(a_flood_of_failures_is_capped_and_cannot_hide_a_full_disk),

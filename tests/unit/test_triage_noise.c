@@ -117,7 +117,7 @@ TEST(a_signature_ignores_noise_and_tells_faults_apart)
 
 static char *triage_in_pieces(const GString *log, gint32 longest, GRand *random)
 {
-    g_autoptr(Triage) triage = triage_new(NULL, NULL, 1);
+    g_autoptr(Triage) triage = triage_new_for_pasted_text(NULL);
     for (gsize at = 0, length; at < log->len; at += length) {
         length = g_rand_int_range(random, 0, longest);
         length = MIN(length, log->len - at);

@@ -29,6 +29,31 @@ TEST(every_built_in_pattern_compiles)
                          builtin->imprecision, builtin->lead_in,  builtin->logged,  builtin->wants_card};
     for (gsize i = 0; i < G_N_ELEMENTS(others); i++)
         assert_compiles(others[i]);
+    for (int symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
+        assert_compiles(builtin->symptoms[symptom]);
+}
+
+TEST(a_boolean_key_has_the_value_that_is_written)
+{
+    static const struct {
+        const char *key;
+        gsize offset;
+    } KEYS[] = {
+        {"indented", offsetof(Rule, indented)}, {"marks", offsetof(Rule, marks)},
+        {"program", offsetof(Rule, program)},   {"once", offsetof(Rule, once)},
+        {"prints", offsetof(Rule, prints)},     {"certain", offsetof(Rule, certain)},
+        {"vague", offsetof(Rule, vague)},       {"fleeting", offsetof(Rule, fleeting)},
+        {"by-topic", offsetof(Rule, by_topic)}, {"previous", offsetof(Rule, previous)},
+        {"measured", offsetof(Rule, measured)},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(KEYS); i++)
+        for (gboolean value = FALSE; value <= TRUE; value++) {
+            g_autofree char *text = g_strdup_printf("%s: %s", KEYS[i].key, value ? "true" : "false");
+            g_autoptr(YamlDocument) document = document_parse("rule.yml", text, strlen(text), NULL);
+            g_autofree Rule *rule = builtin_rule_read(document->root, NULL);
+            if (G_STRUCT_MEMBER(gboolean, rule, KEYS[i].offset) != value)
+                fail_msg("\"%s\" is read as its opposite", text);
+        }
 }
 
 /* A line with no literal is never looked at, so a rule without one would miss its lines. */
@@ -100,6 +125,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_built_in_pattern_compiles),
+        cmocka_unit_test(a_boolean_key_has_the_value_that_is_written),
         cmocka_unit_test(every_built_in_rule_has_a_literal_or_waits_for_another),
         cmocka_unit_test(the_tables_and_categories_that_rules_name_exist),
         cmocka_unit_test(literals_are_those_that_every_match_must_hold),

@@ -193,3 +193,10 @@ margins:
   - '(?i)\brtol[ :=]+(?<rtol>{number})'
   - '(?i)\batol[ :=]+(?<limit>{number})'
   - '(?i)(?:\b(?:tol(?:erance)?|threshold|limit|(?<!\.)eps(?:ilon)?|exceeds|allowed)(?: of| is)?[ :=(]+|\d >=? )(?<limit>(?<rtol>{number}))'
+
+# What a step's verdict needs to know of a failure's line, beyond its category: `Symptom` in matrix/model/failure.h.
+symptoms:
+  no-access: '^(?!.*No space left).*(?i:resol[uv]|network|download|connect|clone|\bcuda|gpu|nvidia|read-only|permission denied)'
+  wrong-cpu: 'Exec format error'
+  stub-driver: '(?i)stub'
+  bare-result: '\*\*\*'

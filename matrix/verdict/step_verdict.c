@@ -1,0 +1,158 @@
+/* The rules for every step: how it ended, its limits and its checks. test_verdict.c adds those for tests. */
+#include "matrix/verdict/step_verdict.h"
+
+#include "matrix/verdict/test_verdict.h"
+
+void step_verdict_free(StepVerdict *verdict)
+{
+    g_free(verdict->reason);
+    g_ptr_array_unref(verdict->failures);
+    g_ptr_array_unref(verdict->notes);
+    g_ptr_array_unref(verdict->case_failures);
+    g_free(verdict);
+}
+
+/* A limit that is lower than the recipe asks for does not show that the project is broken. */
+static void blame_operator_for_low_limit(const VerdictDraft *draft, const char *setting)
+{
+    if (draft->observed->limit.below_recipe)
+        draft_conclude(draft, CELL_ERROR,
+                       "%s, which is less than the recipe asks for; raise %s in the daemon's config.yml%s",
+                       draft->verdict->reason, setting,
+                       draft->observed->untrusted ? ". A fork also gets no more than its base branch's recipe"
+                                                  : "");
+}
+
+static void judge_out_of_memory(const VerdictDraft *draft)
+{
+    /* The output may show the same kill, but says less about it. */
+    GPtrArray *failures = draft->verdict->failures;
+    draft_add_output_failures(draft);
+    for (guint i = failures->len; i-- > 0;)
+        if (((const Failure *)failures->pdata[i])->category == CATEGORY_OUT_OF_MEMORY)
+            g_ptr_array_remove_index(failures, i);
+
+    const LimitHit *limit = &draft->observed->limit;
+    g_autofree char *size = g_format_size_full(limit->value, G_FORMAT_SIZE_IEC_UNITS);
+    const char *process = limit->process ? limit->process : "the step";
+    g_autofree char *message = g_strdup_printf(
+        "out of memory: %s was killed %s the limit of %s%s%s", process, limit->not_reached ? "below" : "at",
+        size, limit->source ? " while compiling " : "", limit->source ? limit->source : "");
+    draft_fail(draft, CATEGORY_OUT_OF_MEMORY, process, limit->source, message);
+    if (limit->not_reached)
+        draft_conclude(draft, CELL_ERROR, "the machine ran %s; use fewer slots, or lower limits.memory",
+                       message);
+    else
+        blame_operator_for_low_limit(draft, "limits.memory");
+}
+
+static void judge_timeout(const VerdictDraft *draft)
+{
+    const StepObservations *observed = draft->observed;
+    g_autofree char *message =
+        g_strdup_printf("step %s was stopped at the time limit of %" G_GINT64_FORMAT " s", observed->step,
+                        observed->limit.value);
+    draft_add_output_failures(draft);
+    draft_fail(draft, CATEGORY_TIMEOUT, observed->step, NULL, message);
+    blame_operator_for_low_limit(draft, "limits.time");
+}
+
+/* The build and test steps never have a network, a card or a writable system. A script that needs one is at
+ * fault, and the machine is not. */
+static gboolean is_denied_by_sandbox(const Failure *failure)
+{
+    return failure->category == CATEGORY_INFRASTRUCTURE && failure->symptoms[SYMPTOM_NO_ACCESS] &&
+           (g_str_equal(failure->step, STEP_BUILD) || g_str_equal(failure->step, STEP_TEST));
+}
+
+/* Builds often try what the sandbox denies and carry on, so any other recognised failure comes first. */
+static void move_root_cause_first(GPtrArray *failures)
+{
+    for (guint i = 0; i < failures->len; i++) {
+        const Failure *failure = failures->pdata[i];
+        if (is_denied_by_sandbox(failure) || (i > 0 && failure->category == CATEGORY_UNKNOWN))
+            continue;
+        g_ptr_array_insert(failures, 0, g_ptr_array_steal_index(failures, i));
+        return;
+    }
+}
+
+static void judge_failing_status(const VerdictDraft *draft)
+{
+    const char *step = draft->observed->step;
+    g_autofree char *message =
+        g_strdup_printf("step %s exited with status %d", step, draft->observed->status);
+    draft_add_output_failures(draft);
+    move_root_cause_first(draft->verdict->failures);
+    const Failure *cause = draft_root_cause(draft);
+    if (!cause) {
+        draft_fail(draft, CATEGORY_UNKNOWN, step, NULL, message);
+        return;
+    }
+    draft_conclude_with_note(draft, CELL_FAILED, "%s", message);
+    if (cause->category == CATEGORY_INFRASTRUCTURE && !is_denied_by_sandbox(cause))
+        draft_conclude(draft, CELL_ERROR, "step %s was let down by the machine: %s", step, cause->text);
+    else if (draft->observed->cross && cause->symptoms[SYMPTOM_WRONG_CPU])
+        draft_conclude(draft, CELL_ERROR,
+                       "step %s started a program of the other CPU; put $HEDDLE_EMULATOR before it", step);
+}
+
+static void judge_failed_check(const VerdictDraft *draft)
+{
+    const FailedCheck *check = &draft->observed->check;
+    Failure *failure = draft_fail(draft, check->category, check->subject, NULL, check->message);
+    g_free(failure->hint);
+    failure->hint = g_strdup(check->hint);
+}
+
+static void judge_exit(const VerdictDraft *draft)
+{
+    const StepObservations *observed = draft->observed;
+    switch (observed->exit_reason) {
+    case EXIT_REASON_CANCELLED:
+        draft_add_note(draft, "step %s was stopped", observed->step);
+        draft_conclude(draft, CELL_CANCELLED, "stopped in step %s", observed->step);
+        break;
+    case EXIT_REASON_NEVER_STARTED:
+        draft_conclude_with_note(
+            draft, CELL_ERROR,
+            "the sandbox could not be set up; the log says why, and so may `heddle doctor`");
+        break;
+    case EXIT_REASON_OUT_OF_PROCESSES:
+        draft_conclude_with_note(draft, CELL_ERROR,
+                                 "step %s was stopped at the limit of %" G_GINT64_FORMAT
+                                 " processes and threads (limits.processes in config.yml)",
+                                 observed->step, observed->limit.value);
+        break;
+    case EXIT_REASON_OUT_OF_MEMORY:
+        judge_out_of_memory(draft);
+        break;
+    case EXIT_REASON_OUT_OF_TIME:
+        judge_timeout(draft);
+        break;
+    case EXIT_REASON_EXITED:
+        if (observed->status != 0)
+            judge_failing_status(draft);
+        else if (observed->check.message)
+            judge_failed_check(draft);
+        break;
+    }
+}
+
+StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFindings *findings)
+{
+    StepVerdict *verdict = g_new(StepVerdict, 1);
+    *verdict = (StepVerdict){
+        .state = STEP_PASSED,
+        .cell_state = CELL_RUNNING,
+        .failures = g_ptr_array_new_with_free_func((GDestroyNotify)failure_free),
+        .notes = g_ptr_array_new_with_free_func(g_free),
+        .case_failures = g_ptr_array_new_with_free_func((GDestroyNotify)failure_free),
+    };
+    const VerdictDraft draft = {observed, findings, verdict};
+    judge_exit(&draft);
+    if (step_observations_are_of_tests(observed))
+        test_verdict_judge(&draft);
+    verdict->may_retry = verdict->state == STEP_FAILED && observed->exit_reason == EXIT_REASON_EXITED;
+    return verdict;
+}
