@@ -5,7 +5,8 @@
 #include "daemon/http/routes.h"
 #include "daemon/http/signature_json.h"
 #include "daemon/service/annotate_signature.h"
-#include "daemon/store/reclassify.h"
+#include "daemon/service/branches.h"
+#include "daemon/service/reclassify.h"
 #include "daemon/store/regressions.h"
 
 #define MAX_LOG_BYTES (32 * 1024 * 1024)
@@ -160,7 +161,7 @@ static gboolean explain(Request *request, GError **error)
     if (!query_filters_read(request, &filters, error))
         return FALSE;
     g_autoptr(Recipe) recipe =
-        filters.project ? store_find_latest_recipe(request->store, filters.project) : NULL;
+        filters.project ? branch_find_default_recipe(request->store, filters.project) : NULL;
     g_autoptr(Triage) triage = triage_new_for_pasted_text(recipe ? recipe->triage : NULL);
     triage_feed(triage, request->body->str, request->body->len);
     g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);
@@ -187,7 +188,7 @@ static gboolean reclassify(Request *request, GError **error)
     g_autoptr(Project) project = name ? request_project(request, name, SCOPE_ADMIN, error) : NULL;
     work.project = project ? project->id : 0;
     if ((name ? !project : !request_allow(request, SCOPE_ADMIN, 0, error)) ||
-        !store_reclassify(request->store, &work, error))
+        !reclassify_builds(request->store, &work, error))
         return FALSE;
     g_autofree char *next = work.done ? NULL : g_strdup_printf("%" G_GINT64_FORMAT, work.after);
     return reply_json(request, MHD_HTTP_OK,

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/store/branches.h"
+#include "matrix/recipe/recipe.h"
 
 /* Returns a list of Branches. */
 GPtrArray *branch_list(Store *store, gint64 project, const Page *page, GError **error);
@@ -12,6 +13,8 @@ BranchStatus *branch_find_status(Store *store, gint64 project, const char *ref, 
 /* Returns a list of TrendPoints. `axes`, unless NULL, has the values that cells must have. */
 GPtrArray *branch_list_trend(Store *store, gint64 project, const char *ref, const json_t *axes,
                              const Page *page, GError **error);
+/* The recipe of the default branch's newest build, or NULL. */
+Recipe *branch_find_default_recipe(Store *store, gint64 project);
 
 /* Deletes the branch's regressions. Its builds stay, as builds of bare commits. Returns FALSE if no branch of
  * that name has been built. */

@@ -49,10 +49,3 @@ CellSource history_cell_source(History *history);
 
 /* The full ref of the default branch, or NULL if that is not known. The caller frees it. */
 char *history_default_branch(History *history);
-
-/* daemon/store/reclassify.c takes these from this header. */
-#include "daemon/service/history_update.h"
-#include "daemon/service/regression_update.h"
-#include "daemon/store/cells.h"
-#include "daemon/store/rows.h"
-#include "matrix/verdict/build.h"

@@ -43,6 +43,12 @@ void bisects_set_foreground(Transaction *transaction, gint64 id)
             "i", id);
 }
 
+void bisects_rename_signature(Transaction *transaction, gint64 project, const char *from, const char *to)
+{
+    sql_run(transaction, "UPDATE bisects SET signature = ?3 WHERE project = ?1 AND signature = ?2", "itt",
+            project, from, to);
+}
+
 void bisects_insert_probe(Transaction *transaction, gint64 bisect, gint64 build, int candidate)
 {
     sql_run(transaction, "INSERT INTO probes (build, bisect, candidate) VALUES (?, ?, ?)", "iid", build,

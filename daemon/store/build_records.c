@@ -115,3 +115,41 @@ char *build_records_find_branch(Transaction *transaction, gint64 build, gint64 *
     *bisect = found ? sqlite3_column_int64(row, 1) : 0;
     return found ? column_text(row, 0) : NULL;
 }
+
+char *build_records_find_latest_recipe(Transaction *transaction, gint64 project, const char *ref)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT recipe FROM places JOIN builds ON id = build WHERE places.project = ? "
+                  "AND places.ref = ? ORDER BY build DESC",
+                  "it", project, ref);
+    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+}
+
+GPtrArray *build_records_list_branches_with_failures(Transaction *transaction, gint64 project)
+{
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "SELECT DISTINCT ref FROM places JOIN sightings USING (build) "
+                                   "WHERE places.project = ? AND ref GLOB 'refs/heads/*'",
+                                   "i", project);
+    return sql_all(transaction, rows, row_text, g_free);
+}
+
+FailedBuild build_records_find_next_failed(Transaction *transaction, gint64 project, gint64 after,
+                                           int triage_version)
+{
+    sqlite3_stmt *row = sql_query(transaction,
+                                  "SELECT id, places.project, recipe FROM places JOIN builds ON id = build "
+                                  "WHERE build > ?1 AND ?2 IN (0, places.project) AND triage != ?3 "
+                                  "AND EXISTS (SELECT 1 FROM cells WHERE build = builds.id "
+                                  "AND state IN ('failed', 'error')) ORDER BY build",
+                                  "iid", after, project, triage_version);
+    if (!sql_next(transaction, row))
+        return (FailedBuild){0};
+    return (FailedBuild){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), column_text(row, 2)};
+}
+
+void build_records_set_triage_version(Transaction *transaction, gint64 build, int triage_version)
+{
+    sql_run(transaction, "UPDATE places SET triage = ? WHERE build = ?", "di", triage_version, build);
+}

@@ -30,3 +30,19 @@ char *build_records_find_ref(Transaction *transaction, gint64 project, const cha
 /* The name of the branch whose history the build is part of, or NULL. Sets `bisect` to the bisect that the
  * build is a probe of, or to 0. */
 char *build_records_find_branch(Transaction *transaction, gint64 build, gint64 *bisect);
+/* The recipe of the ref's newest build, or NULL. */
+char *build_records_find_latest_recipe(Transaction *transaction, gint64 project, const char *ref);
+/* The full refs of the branches that have a build with a failure. */
+GPtrArray *build_records_list_branches_with_failures(Transaction *transaction, gint64 project);
+
+typedef struct {
+    gint64 build; /* 0 for none */
+    gint64 project;
+    char *recipe;
+} FailedBuild;
+
+/* The first build after the id `after` that has a cell which failed or is an error. `project` may be 0 for
+ * any. It passes over the builds that `triage_version` has classified, unless that is 0. */
+FailedBuild build_records_find_next_failed(Transaction *transaction, gint64 project, gint64 after,
+                                           int triage_version);
+void build_records_set_triage_version(Transaction *transaction, gint64 build, int triage_version);

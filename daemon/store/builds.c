@@ -130,3 +130,9 @@ gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **e
     }
     return transaction_finish(transaction, error);
 }
+
+void builds_save_causes(Transaction *transaction, gint64 id, const GPtrArray *causes)
+{
+    sql_run(transaction, "UPDATE builds SET causes = ? WHERE id = ?", "ji",
+            encode_list(causes, (Encoder)cause_to_json), id);
+}

@@ -30,3 +30,5 @@ gint64 builds_first_since(Transaction *transaction, gint64 time);
 
 /* Adds to the JSON of each of these builds what it was asked to do. */
 gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **error);
+
+void builds_save_causes(Transaction *transaction, gint64 id, const GPtrArray *causes);

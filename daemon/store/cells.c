@@ -87,3 +87,12 @@ json_t *store_find_manifest(Store *store, gint64 cell, GError **error)
         sql_one(transaction, rows, read_manifest, "manifest: the cell has not been built");
     return transaction_finish(transaction, error) ? g_steal_pointer(&manifest) : NULL;
 }
+
+void cells_save_failures(Transaction *transaction, const Cell *cell)
+{
+    sql_run(transaction, "UPDATE cells SET outcome = ? WHERE id = ?", "ji", outcome_to_json(&cell->outcome),
+            cell->id);
+    sql_run(transaction,
+            "UPDATE manifests SET manifest = json_set(manifest, '$.signature', ?) WHERE cell = ?", "ti",
+            outcome_root_cause(&cell->outcome)->signature, cell->id);
+}

@@ -24,3 +24,6 @@ Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **e
 int store_find_cell_state(Store *store, gint64 id, Visibility visibility);
 /* Anyone who may see the cell may see its manifest. */
 json_t *store_find_manifest(Store *store, gint64 cell, GError **error);
+
+/* Replaces the outcome of a cell that has failures, and the signature in its manifest. */
+void cells_save_failures(Transaction *transaction, const Cell *cell);

@@ -58,6 +58,16 @@ void regressions_save(Transaction *transaction, Regression *regression)
         regression->id = sql_inserted_id(transaction);
 }
 
+void regressions_rename_signature(Transaction *transaction, gint64 project, const char *from, const char *to)
+{
+    sql_run(transaction,
+            "DELETE FROM regressions WHERE id IN (SELECT max(id) FROM regressions "
+            "WHERE project = ?1 AND signature IN (?2, ?3) GROUP BY branch HAVING count(*) = 2)",
+            "itt", project, from, to);
+    sql_run(transaction, "UPDATE regressions SET signature = ?3 WHERE project = ?1 AND signature = ?2", "itt",
+            project, from, to);
+}
+
 void regressions_delete_of_branch(Transaction *transaction, gint64 project, const char *branch)
 {
     sql_run(transaction, "DELETE FROM regressions WHERE project = ? AND branch = ?", "it", project, branch);

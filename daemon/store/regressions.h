@@ -10,6 +10,8 @@
 /* Inserts the regression and sets its id, or replaces the row that has its id. */
 void regressions_save(Transaction *transaction, Regression *regression);
 void regressions_delete_of_branch(Transaction *transaction, gint64 project, const char *branch);
+/* If a branch has a regression with each of the two signatures, only the one with the lower id is kept. */
+void regressions_rename_signature(Transaction *transaction, gint64 project, const char *from, const char *to);
 
 /* These return NULL if there is none. */
 Regression *regressions_find(Transaction *transaction, gint64 id);

@@ -1,9 +1,8 @@
-/* Triages stored logs again. If a signature changes, its note and its regressions move to the new
+/* Judges stored failures again. If a signature changes, its note and its regressions move to the new
  * signature. */
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/recipe/recipe.h"
 
 typedef struct {
     gint64 project; /* or 0 for all */
@@ -15,7 +14,4 @@ typedef struct {
 } Reclassification;
 
 /* Works for about a second, with one transaction for each build. Call it until `done` is set. */
-gboolean store_reclassify(Store *store, Reclassification *work, GError **error);
-
-/* The recipe of the default branch's newest build, or NULL. */
-Recipe *store_find_latest_recipe(Store *store, gint64 project);
+gboolean reclassify_builds(Store *store, Reclassification *work, GError **error);
