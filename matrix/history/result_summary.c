@@ -1,42 +1,84 @@
-/* In memory, a result summary stays in the JSON form in which it is stored. Each list in that JSON is an
- * object that is used as a set. Stored data fixes the keys, so "unproven", "bearers" and "roster" differ
- * from the names in CellSummary. */
-#include "matrix/history/result_summary.h"
+#include "matrix/history/result_summary_private.h"
 
 #include "matrix/model/each.h"
 
-/* The results of one cell. The sets are borrowed from the summary's document, and may be NULL. */
-typedef struct {
-    const char *key;
-    CellState state;
-    const json_t *steps;        /* each step that the cell reached, with a StepCoverage */
-    const json_t *signatures;   /* the signatures of its failures, each with a FailureRole */
-    const json_t *not_passed;   /* tests that failed or were skipped */
-    const json_t *failed_tests; /* by signature: the tests that failed with it, named as in the reports */
-    const json_t *passed_tests; /* by step: the tests that its reports list as passed */
-} CellSummary;
+static GHashTable *name_table_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
 
-/* What a step's result says about the tests in the step. Stored by number. */
-typedef enum {
-    COVERAGE_NONE,
-    COVERAGE_PASSED,
-    COVERAGE_REPORTED,   /* it failed, and its reports say which tests passed */
-    COVERAGE_ASSERTIONS, /* it has no reports, but only assertions failed, which lets the other tests run */
-    COVERAGE_LISTED,     /* it passed, and the cell lists every test of its reports */
-} StepCoverage;
+/* Either argument may be NULL. */
+static gboolean has_name(GHashTable *table, const char *name)
+{
+    return table && name && g_hash_table_contains(table, name);
+}
 
-/* The role of a signature in a cell. If it has several, the highest counts. Stored by number. */
-typedef enum {
-    ROLE_FLAKY,
-    ROLE_SECONDARY,
-    ROLE_CAUSE,
-} FailureRole;
+/* 0 if the table lacks the name. */
+static int number_of(GHashTable *table, const char *name)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(table, name));
+}
 
-struct ResultSummary {
-    json_t *document;
-    GArray *cells;      /* CellSummary */
-    GHashTable *by_key; /* index + 1 */
-};
+GHashTable *name_sets_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+}
+
+void name_sets_add(GHashTable *sets, const char *set, const char *name)
+{
+    GHashTable *names = g_hash_table_lookup(sets, set);
+    if (!names)
+        g_hash_table_insert(sets, g_strdup(set), names = name_table_new());
+    g_hash_table_add(names, g_strdup(name));
+}
+
+static gboolean name_sets_include(GHashTable *sets, GHashTable *others)
+{
+    GHashTableIter each_set, each_name;
+    gpointer set, names, name;
+    for (g_hash_table_iter_init(&each_set, others); g_hash_table_iter_next(&each_set, &set, &names);) {
+        GHashTable *own = g_hash_table_lookup(sets, set);
+        for (g_hash_table_iter_init(&each_name, names); g_hash_table_iter_next(&each_name, &name, NULL);)
+            if (!has_name(own, name))
+                return FALSE;
+    }
+    return TRUE;
+}
+
+static gboolean name_sets_equal(gconstpointer a, gconstpointer b)
+{
+    return name_sets_include((GHashTable *)a, (GHashTable *)b) &&
+           name_sets_include((GHashTable *)b, (GHashTable *)a);
+}
+
+static void cell_summary_free(CellSummary *cell)
+{
+    g_free(cell->key);
+    g_hash_table_unref(cell->steps);
+    g_hash_table_unref(cell->signatures);
+    g_hash_table_unref(cell->not_passed);
+    g_hash_table_unref(cell->failed_tests);
+    g_free(cell);
+}
+
+ResultSummary *result_summary_new_empty(void)
+{
+    ResultSummary *summary = g_new(ResultSummary, 1);
+    *summary = (ResultSummary){g_ptr_array_new_with_free_func((GDestroyNotify)cell_summary_free),
+                               g_hash_table_new(g_str_hash, g_str_equal),
+                               g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref)};
+    return summary;
+}
+
+CellSummary *result_summary_add_cell(ResultSummary *summary, const char *key, CellState state)
+{
+    CellSummary *cell = g_new(CellSummary, 1);
+    *cell = (CellSummary){g_strdup(key),   state, name_table_new(), name_table_new(), name_table_new(),
+                          name_sets_new(), 0};
+    g_ptr_array_add(summary->cells, cell);
+    g_hash_table_insert(summary->by_key, cell->key, GUINT_TO_POINTER(summary->cells->len));
+    return cell;
+}
 
 static FailureRole role_of(const Outcome *outcome, const Failure *failure)
 {
@@ -64,99 +106,66 @@ static StepCoverage coverage_of(const Outcome *outcome, const Step *step)
     return outcome_only_assertions_failed(outcome, step->name) ? COVERAGE_ASSERTIONS : COVERAGE_NONE;
 }
 
-/* Returns the index of the set in `test_sets`, and adds the set if it is new. Most cells pass the same
- * tests, so each set of names is stored once. Takes ownership of the set. */
-static json_int_t intern_test_set(json_t *test_sets, json_t *passed_tests)
+static void summarize_failures(CellSummary *cell, const Outcome *outcome)
 {
-    size_t at = 0;
-    while (at < json_array_size(test_sets) && !json_equal(json_array_get(test_sets, at), passed_tests))
-        at++;
-    if (at == json_array_size(test_sets))
-        json_array_append(test_sets, passed_tests);
-    json_decref(passed_tests);
-    return (json_int_t)at;
-}
-
-static void add_to_set(json_t *sets, const char *set, const char *member)
-{
-    if (!json_object_get(sets, set))
-        json_object_set_new(sets, set, json_object());
-    json_object_set_new(json_object_get(sets, set), member, json_true());
-}
-
-static json_t *summarize_cell(const Cell *cell, json_t *test_sets)
-{
-    const Outcome *outcome = &cell->outcome;
-    json_t *steps = json_object(), *signatures = json_object(), *not_passed = json_object();
-    json_t *failed_tests = json_object(), *passed_tests = json_object();
-    EACH (const Step, step, outcome->steps)
-        json_object_set_new(steps, step->name, json_integer(coverage_of(outcome, step)));
     EACH (const Failure, failure, outcome->failures) {
-        json_int_t role = role_of(outcome, failure);
-        json_object_set_new(signatures, failure->signature,
-                            json_integer(MAX(role, decode_integer(signatures, failure->signature))));
-        json_object_set_new(not_passed, failure->test, json_true());
+        if (failure->signature) {
+            int role = MAX((int)role_of(outcome, failure), number_of(cell->signatures, failure->signature));
+            g_hash_table_insert(cell->signatures, g_strdup(failure->signature), GINT_TO_POINTER(role));
+        }
+        if (failure->test)
+            g_hash_table_add(cell->not_passed, g_strdup(failure->test));
     }
+}
+
+static void summarize_tests(ResultSummary *summary, CellSummary *cell, const Outcome *outcome)
+{
+    g_autoptr(GHashTable) passed = name_sets_new();
     EACH (const TestResult, test, outcome->tests) {
         TestState state = test_result_last_try(test)->state;
-        StepCoverage coverage = decode_integer(steps, test->step);
+        StepCoverage coverage = number_of(cell->steps, test->step);
         if (state != TEST_PASSED)
-            json_object_set_new(not_passed, test->name, json_true());
+            g_hash_table_add(cell->not_passed, g_strdup(test->name));
         else if (coverage == COVERAGE_REPORTED || coverage == COVERAGE_LISTED)
-            add_to_set(passed_tests, test->step, test->name);
+            name_sets_add(passed, test->step, test->name);
         /* A step without reports is recorded as one test with the step's name. No report lists that test. */
         if (state == TEST_FAILED && test->signature && !g_str_equal(test->name, test->step))
-            add_to_set(failed_tests, test->signature, test->name);
+            name_sets_add(cell->failed_tests, test->signature, test->name);
     }
-    g_autofree char *key = axes_key(cell->axes);
-    return json_pack("{ss ss so so so so sI}", "key", key, "state", CELL_STATE_NAMES[outcome->state], "steps",
-                     steps, "signatures", signatures, "unproven", not_passed, "bearers", failed_tests,
-                     "roster", intern_test_set(test_sets, passed_tests));
+    if (!g_ptr_array_find_with_equal_func(summary->passed_tests, passed, name_sets_equal,
+                                          &cell->passed_tests)) {
+        cell->passed_tests = summary->passed_tests->len;
+        g_ptr_array_add(summary->passed_tests, g_steal_pointer(&passed));
+    }
 }
 
 ResultSummary *result_summary_new(const GPtrArray *cells)
 {
-    json_t *cell_summaries = json_array(), *test_sets = json_array();
-    EACH (const Cell, cell, cells)
-        json_array_append_new(cell_summaries, summarize_cell(cell, test_sets));
-    g_autoptr(json_t) document = json_pack("{so so}", "cells", cell_summaries, "rosters", test_sets);
-    return result_summary_from_json(document);
-}
-
-ResultSummary *result_summary_from_json(const json_t *json)
-{
-    ResultSummary *summary = g_new(ResultSummary, 1);
-    *summary = (ResultSummary){json_incref((json_t *)json), g_array_new(FALSE, FALSE, sizeof(CellSummary)),
-                               g_hash_table_new(g_str_hash, g_str_equal)};
-    size_t i;
-    const json_t *cell;
-    json_array_foreach (json_object_get(json, "cells"), i, cell) {
-        CellSummary cell_summary = {
-            .key = peek_text(cell, "key"),
-            .state = decode_name(CELL_STATE_NAMES, peek_text(cell, "state"), CELL_ERROR),
-            .steps = json_object_get(cell, "steps"),
-            .signatures = json_object_get(cell, "signatures"),
-            .not_passed = json_object_get(cell, "unproven"),
-            .failed_tests = json_object_get(cell, "bearers"),
-            .passed_tests = json_array_get(json_object_get(json, "rosters"), decode_integer(cell, "roster")),
-        };
-        g_array_append_val(summary->cells, cell_summary);
-        g_hash_table_insert(summary->by_key, (char *)cell_summary.key, GSIZE_TO_POINTER(i + 1));
+    ResultSummary *summary = result_summary_new_empty();
+    EACH (const Cell, cell, cells) {
+        const Outcome *outcome = &cell->outcome;
+        g_autofree char *key = axes_key(cell->axes);
+        CellSummary *added = result_summary_add_cell(summary, key, outcome->state);
+        EACH (const Step, step, outcome->steps)
+            g_hash_table_insert(added->steps, g_strdup(step->name),
+                                GINT_TO_POINTER(coverage_of(outcome, step)));
+        summarize_failures(added, outcome);
+        summarize_tests(summary, added, outcome);
     }
     return summary;
-}
-
-json_t *result_summary_to_json(const ResultSummary *summary)
-{
-    return json_incref(summary->document);
 }
 
 void result_summary_free(ResultSummary *summary)
 {
     g_hash_table_unref(summary->by_key);
-    g_array_unref(summary->cells);
-    json_decref(summary->document);
+    g_ptr_array_unref(summary->cells);
+    g_ptr_array_unref(summary->passed_tests);
     g_free(summary);
+}
+
+static const CellSummary *cell_at(const ResultSummary *summary, int cell)
+{
+    return summary->cells->pdata[cell];
 }
 
 int result_summary_size(const ResultSummary *summary)
@@ -166,7 +175,7 @@ int result_summary_size(const ResultSummary *summary)
 
 const char *result_summary_key(const ResultSummary *summary, int cell)
 {
-    return g_array_index(summary->cells, CellSummary, cell).key;
+    return cell_at(summary, cell)->key;
 }
 
 int result_summary_find(const ResultSummary *summary, const char *key)
@@ -176,7 +185,7 @@ int result_summary_find(const ResultSummary *summary, const char *key)
 
 gboolean result_summary_has_verdict(const ResultSummary *summary, int cell)
 {
-    CellState state = g_array_index(summary->cells, CellSummary, cell).state;
+    CellState state = cell_at(summary, cell)->state;
     return state == CELL_PASSED || state == CELL_FAILED;
 }
 
@@ -185,27 +194,31 @@ static const char *step_of(const FailureKey *failure_key)
     return failure_key->step ? failure_key->step : STEP_BUILD;
 }
 
+/* The set of tests that passed in the step, or NULL. */
+static GHashTable *passed_in(const ResultSummary *summary, int cell, const char *step)
+{
+    return g_hash_table_lookup(summary->passed_tests->pdata[cell_at(summary, cell)->passed_tests], step);
+}
+
 FailureStatus result_summary_status(const ResultSummary *summary, int cell, const FailureKey *failure_key)
 {
+    static const FailureStatus STATUSES[] = {[ROLE_FLAKY] = FAILURE_UNDECIDED,
+                                             [ROLE_SECONDARY] = FAILURE_SECONDARY,
+                                             [ROLE_CAUSE] = FAILURE_PRESENT};
     if (cell < 0 || !result_summary_has_verdict(summary, cell))
         return FAILURE_UNDECIDED;
-    const CellSummary *cell_summary = &g_array_index(summary->cells, CellSummary, cell);
-    const json_t *shown = json_object_get(cell_summary->signatures, failure_key->signature);
-    FailureRole role = json_integer_value(shown);
-    if (shown)
-        return role == ROLE_CAUSE       ? FAILURE_PRESENT
-               : role == ROLE_SECONDARY ? FAILURE_SECONDARY
-                                        : FAILURE_UNDECIDED;
-    const json_t *step = json_object_get(cell_summary->steps, step_of(failure_key));
-    if (!step)
-        return cell_summary->state == CELL_PASSED ? FAILURE_STEP_REMOVED : FAILURE_UNDECIDED;
-    if (json_object_get(cell_summary->not_passed, failure_key->test))
+    const CellSummary *results = cell_at(summary, cell);
+    const char *step = step_of(failure_key);
+    if (has_name(results->signatures, failure_key->signature))
+        return STATUSES[number_of(results->signatures, failure_key->signature)];
+    if (!has_name(results->steps, step))
+        return results->state == CELL_PASSED ? FAILURE_STEP_REMOVED : FAILURE_UNDECIDED;
+    if (has_name(results->not_passed, failure_key->test))
         return FAILURE_UNDECIDED;
-    StepCoverage coverage = json_integer_value(step);
-    gboolean passing =
-        coverage == COVERAGE_PASSED || coverage == COVERAGE_LISTED ||
-        (coverage == COVERAGE_ASSERTIONS && failure_key->test) ||
-        json_object_get(json_object_get(cell_summary->passed_tests, step_of(failure_key)), failure_key->test);
+    StepCoverage coverage = number_of(results->steps, step);
+    gboolean passing = coverage == COVERAGE_PASSED || coverage == COVERAGE_LISTED ||
+                       (coverage == COVERAGE_ASSERTIONS && failure_key->test) ||
+                       has_name(passed_in(summary, cell, step), failure_key->test);
     return passing ? FAILURE_ABSENT : FAILURE_UNDECIDED;
 }
 
@@ -214,18 +227,18 @@ FailureStatus result_summary_status_after(const ResultSummary *summary, int cell
                                           int failed_cell)
 {
     FailureStatus status = result_summary_status(summary, cell, failure_key);
-    json_t *failed_tests = json_object_get(
-        g_array_index(failed->cells, CellSummary, failed_cell).failed_tests, failure_key->signature);
-    if (status != FAILURE_ABSENT || !failed_tests)
+    GHashTable *failed_tests = cell_at(failed, failed_cell)->failed_tests;
+    if (status != FAILURE_ABSENT || !has_name(failed_tests, failure_key->signature))
         return status;
-    const CellSummary *cell_summary = &g_array_index(summary->cells, CellSummary, cell);
-    const json_t *passed = json_object_get(cell_summary->passed_tests, step_of(failure_key)), *member;
-    gboolean gone = decode_integer(cell_summary->steps, step_of(failure_key)) == COVERAGE_LISTED;
-    const char *test;
-    json_object_foreach (failed_tests, test, member) {
-        if (json_object_get(cell_summary->not_passed, test))
+    const CellSummary *results = cell_at(summary, cell);
+    GHashTable *passed = passed_in(summary, cell, step_of(failure_key));
+    gboolean gone = number_of(results->steps, step_of(failure_key)) == COVERAGE_LISTED;
+    GHashTableIter tests;
+    g_hash_table_iter_init(&tests, g_hash_table_lookup(failed_tests, failure_key->signature));
+    for (gpointer test; g_hash_table_iter_next(&tests, &test, NULL);) {
+        if (has_name(results->not_passed, test))
             return FAILURE_UNDECIDED;
-        gone &= !json_object_get(passed, test);
+        gone &= !has_name(passed, test);
     }
     return gone ? FAILURE_TESTS_REMOVED : FAILURE_ABSENT;
 }

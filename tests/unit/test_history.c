@@ -114,6 +114,23 @@ TEST(a_test_that_was_skipped_flaky_or_never_reached_is_evidence_for_neither_side
             CASES[i].sign);
 }
 
+TEST(a_summary_keeps_the_form_that_released_databases_hold)
+{
+    static const char STORED[] =
+        "{\"cells\":[{\"key\":\"k\",\"state\":\"failed\",\"steps\":{\"build\":1,\"test\":2},"
+        "\"signatures\":{\"s\":2},\"unproven\":{\"a\":true},\"bearers\":{\"s\":{\"a\":true}},\"roster\":1}],"
+        "\"rosters\":[{},{\"test\":{\"b\":true,\"c\":true}}]}";
+    g_autoptr(json_t) stored = json_loads(STORED, 0, NULL);
+    g_autoptr(ResultSummary) summary = result_summary_from_json(stored);
+    assert_int_equal(result_summary_status(summary, 0, &(FailureKey){"s", STEP_TEST, "a"}), FAILURE_PRESENT);
+    assert_int_equal(result_summary_status(summary, 0, &(FailureKey){"t", STEP_TEST, "b"}), FAILURE_ABSENT);
+    assert_int_equal(result_summary_status(summary, 0, &(FailureKey){"t", STEP_TEST, "d"}),
+                     FAILURE_UNDECIDED);
+    g_autoptr(json_t) again = result_summary_to_json(summary);
+    g_autofree char *text = encode_document(again);
+    assert_string_equal(text, STORED);
+}
+
 TEST(the_support_table_splits_fat_cells_and_lets_a_failure_outweigh_a_pass)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
@@ -140,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_bisect_blames_no_commit_that_it_could_not_confirm),
         cmocka_unit_test(a_line_leaves_first_parents_only_to_pass_through_what_was_built),
         cmocka_unit_test(a_test_that_was_skipped_flaky_or_never_reached_is_evidence_for_neither_side),
+        cmocka_unit_test(a_summary_keeps_the_form_that_released_databases_hold),
         cmocka_unit_test(the_support_table_splits_fat_cells_and_lets_a_failure_outweigh_a_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
