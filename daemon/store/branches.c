@@ -3,6 +3,12 @@
 #include "daemon/store/rows.h"
 #include "daemon/store/sql_fragments.h"
 
+/* Gives `refs`, the branches of the project ?1. It seeks to each next branch in the index, so that it does
+ * not scan all the branches' builds. */
+#define WITH_BRANCH_REFS                                                                                   \
+    "WITH RECURSIVE refs (name) AS (VALUES ('refs/heads/') UNION ALL SELECT (SELECT min(ref) FROM places " \
+    "WHERE project = ?1 AND ref > name AND ref < 'refs/heads0') FROM refs WHERE name IS NOT NULL) "
+
 static void branch_free(Branch *branch)
 {
     g_free(branch->name);
@@ -27,11 +33,10 @@ static gpointer read_branch(sqlite3_stmt *row)
 
 GPtrArray *branches_list(Transaction *transaction, gint64 project, const char *default_ref, const Page *page)
 {
-    /* The query seeks to each next branch in the index, so that it does not scan all the branches' builds. */
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "WITH RECURSIVE refs (name) AS (VALUES ('refs/heads/') UNION ALL SELECT (SELECT min(ref) FROM places "
-        " WHERE project = ?1 AND ref > name AND ref < 'refs/heads0') FROM refs WHERE name IS NOT NULL), "
+        WITH_BRANCH_REFS
+        ", "
         "latest AS (SELECT build, ref, head FROM refs CROSS JOIN places ON build = (SELECT max(build) "
         " FROM places WHERE project = ?1 AND ref = name AND triage IS NOT NULL AND NOT rerun)) "
         "SELECT substr(places.ref, 12), places.ref = ?2, (SELECT count(*) FROM regressions WHERE project = "
@@ -153,8 +158,8 @@ char *branches_find_first_built(Transaction *transaction, gint64 project)
 {
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT ref FROM places INDEXED BY places_of_project WHERE project = ? AND ref GLOB 'refs/heads/*' "
-        "ORDER BY build",
+        WITH_BRANCH_REFS "SELECT name FROM refs WHERE name > 'refs/heads/' "
+                         "ORDER BY (SELECT min(build) FROM places WHERE project = ?1 AND ref = name)",
         "i", project);
     return first_text(transaction, rows);
 }

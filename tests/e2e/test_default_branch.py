@@ -87,3 +87,15 @@ def test_an_upgrade_keeps_it_whatever_a_working_tree_has_checked_out(heddle, ser
     daemon = serve()
     assert daemon.build("p", "review")["state"] == "passed"
     assert default_of(daemon) == ("main", False)
+
+
+def test_until_it_has_a_build_no_branch_stands_in_because_of_its_name(daemon, tmp_path):
+    project = make_project(tmp_path / "project")
+    project.git("branch", "first")
+    project.git("checkout", "--quiet", "-b", "trunk")
+    daemon.add_project("p", project)
+    for built, default in [("first", "first"), ("main", "first"), ("trunk", "trunk")]:
+        daemon.build("p", built)
+        assert [branch["name"] for branch in daemon.get("projects/p/branches")["items"] if branch["default"]] == [
+            default
+        ]
