@@ -2,9 +2,9 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/job/workspace.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
+#include "runners/system/untrusted_folder.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -44,8 +44,8 @@ static char *resolve(const ArtifactCollector *collector, const char *in_checkout
 {
     g_autofree char *target = g_file_read_link(as_named, NULL);
     gboolean inside = target && g_str_has_prefix(target, SOURCE_MOUNT "/");
-    return workspace_resolve(collector->checkout, inside ? target + strlen(SOURCE_MOUNT "/") : in_checkout,
-                             error);
+    return untrusted_folder_resolve(collector->checkout,
+                                    inside ? target + strlen(SOURCE_MOUNT "/") : in_checkout, error);
 }
 
 static gboolean gather(ArtifactCollector *collector, const char *name, gboolean nested, GError **error)

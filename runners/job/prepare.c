@@ -7,6 +7,7 @@
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_query.h"
 #include "runners/job/workspace.h"
+#include "runners/system/untrusted_folder.h"
 #include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/platform.h"
 
@@ -30,7 +31,7 @@ static gboolean read_project_file(const char *checkout, const Source *source, co
 {
     g_autofree char *path = g_build_filename(source->subdirectory ? source->subdirectory : "", name, NULL);
     g_autoptr(GError) problem = NULL;
-    if ((*text = workspace_read(checkout, path, limit, length, &problem)) ||
+    if ((*text = untrusted_folder_read(checkout, path, limit, length, &problem)) ||
         g_error_matches(problem, HEDDLE_ERROR, HEDDLE_ERROR_NOT_FOUND))
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&problem));

@@ -18,9 +18,3 @@ void workspace_remove(const char *folder);
 
 /* Makes the folder and those above it. */
 gboolean workspace_make_folder(const char *path, GError **error);
-/* Reads a regular file of at most `limit` bytes that lies in `folder`, which may be untrusted: a symlink that
- * leads out of it is refused. A file that is not there is HEDDLE_ERROR_NOT_FOUND. */
-char *workspace_read(const char *folder, const char *name, gsize limit, gsize *length, GError **error);
-/* The absolute path of `name` with symlinks resolved. It has the same checks on the path as
- * workspace_read. */
-char *workspace_resolve(const char *folder, const char *name, GError **error);

@@ -2,7 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
-#include "runners/job/workspace.h"
+#include "runners/system/untrusted_folder.h"
 
 #include <glob.h>
 #include <sys/stat.h>
@@ -42,7 +42,8 @@ static GPtrArray *expand(const ReportFiles *reports, const char *pattern)
  * checkout. */
 static char *stamp(const ReportFiles *reports, const char *path, GError **error)
 {
-    g_autofree char *real = workspace_resolve(reports->checkout, path + strlen(reports->checkout), error);
+    g_autofree char *real =
+        untrusted_folder_resolve(reports->checkout, path + strlen(reports->checkout), error);
     struct stat status = {0};
     if (!real)
         return NULL;
@@ -84,7 +85,7 @@ static gboolean read_report(ReportFiles *reports, const char *path, GPtrArray *c
     gsize length = 0;
     g_autoptr(GError) problem = NULL;
     g_autofree char *text =
-        workspace_read(reports->checkout, name, REPORTS_MAX_BYTES - reports->bytes, &length, &problem);
+        untrusted_folder_read(reports->checkout, name, REPORTS_MAX_BYTES - reports->bytes, &length, &problem);
     if (g_error_matches(problem, HEDDLE_ERROR, HEDDLE_ERROR_TOO_LARGE))
         return heddle_fail(
             error, HEDDLE_ERROR_TOO_LARGE,
