@@ -6,6 +6,7 @@
 #include "matrix/model/error.h"
 #include "runners/sandbox/firewall.h"
 #include "runners/sandbox/namespace_restrictions.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/sandbox/sandbox.h"
 
 #include <errno.h>
@@ -47,7 +48,7 @@ static GStrv helper_environment(void)
     GStrv environment = sandbox_outer_environment();
     const char *usual = g_environ_getenv(environment, "PATH");
     /* A user's PATH may lack the folders of nft and ip. */
-    g_autofree char *path = g_strconcat(usual ? usual : SANDBOX_SYSTEM_PATH, ":/usr/sbin:/sbin", NULL);
+    g_autofree char *path = g_strconcat(usual ? usual : HOST_ROOT_FS.path, ":/usr/sbin:/sbin", NULL);
     return g_environ_setenv(environment, "PATH", path, TRUE);
 }
 

@@ -4,9 +4,6 @@
 
 #include "matrix/model/json_codec.h"
 
-/* The end of a step's PATH. */
-#define SANDBOX_SYSTEM_PATH "/usr/local/bin:/usr/bin:/bin"
-
 typedef struct {
     gboolean enabled;
     GStrv mounts;       /* further folders that steps can read */

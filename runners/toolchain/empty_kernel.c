@@ -1,6 +1,7 @@
 #include "runners/toolchain/empty_kernel.h"
 
 #include "matrix/model/text.h"
+#include "runners/sandbox/root_fs.h"
 #include "runners/system/fs.h"
 #include "runners/toolchain/compiler.h"
 #include "runners/toolchain/platform.h"
@@ -38,7 +39,7 @@ static char *make_search_path(const SandboxSettings *settings)
     GString *path = g_string_new(NULL);
     for (GStrv folder = settings->path; folder && *folder; folder++)
         g_string_append_printf(path, "%s:", *folder);
-    return g_string_free(g_string_append(path, SANDBOX_SYSTEM_PATH), FALSE);
+    return g_string_free(g_string_append(path, HOST_ROOT_FS.path), FALSE);
 }
 
 /* What the script printed, which is nothing if the kernel compiles. NULL if it could not run. */
