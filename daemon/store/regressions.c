@@ -182,10 +182,11 @@ GArray *regressions_list_prospects(Transaction *transaction, gint64 project)
 
 GPtrArray *regressions_list_branches_with_suspects(Transaction *transaction, gint64 project, int limit)
 {
-    sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT branch FROM regressions WHERE project = ? AND state = 'open' "
-                                   "AND suspects > 1 GROUP BY branch ORDER BY max(last_build) DESC LIMIT ?",
-                                   "id", project, limit);
+    sqlite3_stmt *rows =
+        sql_query(transaction,
+                  "SELECT branch FROM regressions INDEXED BY regressions_of_state WHERE project = ? "
+                  "AND state = 'open' AND suspects > 1 GROUP BY branch ORDER BY max(last_build) DESC LIMIT ?",
+                  "id", project, limit);
     return sql_all(transaction, rows, row_text, g_free);
 }
 
