@@ -22,8 +22,8 @@ typedef enum {
 
 static const char *const PATTERNS[] = {
     [PATTERN_TARGET] = "^#\\$ _TARGET_DIR_=targets/(\\w+)-linux",
-    [PATTERN_PREPROCESS] = "^#\\$ (\\S+) .*-D__CUDACC_VER_MAJOR__=(\\d+) -D__CUDACC_VER_MINOR__=(\\d+) "
-                           "-D__CUDACC_VER_BUILD__=(\\d+)",
+    [PATTERN_PREPROCESS] = ("^#\\$ (\\S+) .*-D__CUDACC_VER_MAJOR__=(\\d+) -D__CUDACC_VER_MINOR__=(\\d+) "
+                            "-D__CUDACC_VER_BUILD__=(\\d+)"),
     [PATTERN_FRONT_END] =
         "^#\\$ \\S*(?:cudafe\\+\\+|cicc)\"? (?|.*--(clang)_version=(\\d+)|.*--(gnu)_version=(\\d+))",
     [PATTERN_SOURCE] = "--orig_src_(?:path|file)_name \"([^\"]+)\"(?! --orig_src)",
