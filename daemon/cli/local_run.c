@@ -2,6 +2,8 @@
 
 #include "daemon/cli/progress.h"
 #include "daemon/scheduler/scheduler.h"
+#include "daemon/service/cancel_build.h"
+#include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
@@ -94,7 +96,7 @@ void local_run_free(LocalRun *run)
 static gboolean on_interrupt(gpointer context)
 {
     LocalRun *run = context;
-    store_cancel_build(run->store, run->build, "interrupted", NULL);
+    build_cancel(run->store, run->build, "interrupted", NULL);
     scheduler_wake(run->scheduler);
     return G_SOURCE_CONTINUE;
 }
@@ -146,7 +148,7 @@ static gboolean save_manifests(const LocalRun *run, const Build *build, GError *
 
 Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError **error)
 {
-    if (!(run->build = store_queue_build(run->store, run->project, build_request, error)))
+    if (!(run->build = trigger_queue_build(run->store, run->project, build_request, error)))
         return NULL;
     wait_for_build(run);
     if (run->error) {

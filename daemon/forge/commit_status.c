@@ -142,13 +142,13 @@ static char *status_url(const Forge *forge, const char *commit)
                            api->repositories, repo, commit);
 }
 
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build,
-                                       const StatusBuild *status_build, const char *commit, const char *site)
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const char *commit,
+                                       const char *site)
 {
     const StatusApi *api = &APIS[forge->type];
     gboolean gitlab = forge->type == FORGE_GITLAB;
     const char *state = gitlab ? STATES[build->state].gitlab : STATES[build->state].like_github;
-    const char *prefix = status_build->rerun ? "re-run: " : "";
+    const char *prefix = build->request->cells ? "re-run: " : "";
     g_autofree char *verdict = commit_status_describe(build, api->description_limit - (int)strlen(prefix));
     g_autofree char *description = g_strconcat(prefix, verdict, NULL);
     g_autofree char *link = g_strdup_printf("%s/#/builds/%" G_GINT64_FORMAT, site, build->id);
@@ -156,7 +156,7 @@ OutgoingRequest *commit_status_request(const Forge *forge, const Build *build,
      * its ref. */
     json_t *body = json_pack("{ss ss ss ss ss*}", "state", state, gitlab ? "name" : "context", CONTEXT,
                              "description", description, "target_url", link, "ref",
-                             gitlab && status_build->from_fork ? build->ref : NULL);
+                             gitlab && build->request->from_fork ? build->ref : NULL);
     OutgoingRequest *outgoing =
         outgoing_request_new(status_url(forge, commit), g_strconcat(api->authorization, forge->token, NULL),
                              body, g_strconcat(state, ": ", description, NULL));

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/forge/outgoing_request.h"
-#include "daemon/store/outbox.h"
 #include "matrix/model/forge.h"
 #include "matrix/verdict/build.h"
 
@@ -11,5 +10,5 @@
 char *commit_status_describe(const Build *build, int limit);
 
 /* `site` is the dashboard's address, with no final slash. */
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build,
-                                       const StatusBuild *status_build, const char *commit, const char *site);
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const char *commit,
+                                       const char *site);

@@ -2,7 +2,7 @@
 
 #include "daemon/forge/commit_status.h"
 #include "daemon/forge/notification.h"
-#include "daemon/store/builds.h"
+#include "daemon/service/commit_status.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
 
@@ -10,13 +10,10 @@ static OutgoingRequest *render_status(Store *store, const OutboxMessage *message
                                       GError **error)
 {
     g_autoptr(Project) project = store_find_project(store, message->project, VISIBILITY_ALL, error);
-    StatusBuild status_build;
-    if (!project || !forge_posts_statuses(project->forge) ||
-        !store_find_status_build(store, message->project, message->commit, &status_build, error) ||
-        !status_build.build)
+    if (!project || !forge_posts_statuses(project->forge))
         return NULL;
-    g_autoptr(Build) build = store_find_build(store, status_build.build, VISIBILITY_ALL, error);
-    return build ? commit_status_request(project->forge, build, &status_build, message->commit, site) : NULL;
+    g_autoptr(Build) build = commit_status_find_build(store, project->id, message->commit, error);
+    return build ? commit_status_request(project->forge, build, message->commit, site) : NULL;
 }
 
 static OutgoingRequest *render_notification(Store *store, const OutboxMessage *message, const char *site,

@@ -1,6 +1,7 @@
 #include "daemon/forge/poller.h"
 
 #include "daemon/scheduler/build_settings.h"
+#include "daemon/service/poll.h"
 #include "daemon/store/poll_state.h"
 #include "matrix/model/each.h"
 #include "runners/system/worker.h"
@@ -33,7 +34,7 @@ static void record(const RunningPoll *poll, const json_t *answer, const GError *
     Store *store = poll->poller->store;
     g_autoptr(GError) problem = NULL;
     g_autoptr(RefListing) listing = answer ? ref_listing_from_json(answer, &problem) : NULL;
-    if (listing && store_record_poll(store, poll->project, poll->last_build, listing, &problem))
+    if (listing && poll_apply(store, poll->project, poll->last_build, listing, &problem))
         scheduler_wake(poll->poller->scheduler);
     else
         store_record_failed_poll(store, poll->project->id, (problem ? problem : failure)->message, NULL);

@@ -2,6 +2,7 @@
  * project's settings, and is never guessed from the request. */
 #pragma once
 
+#include "matrix/model/forge.h"
 #include "matrix/model/forge_event.h"
 
 /* The largest body that GitHub and GitLab send. */

@@ -1,6 +1,7 @@
 /* Parses the JSON bodies of webhooks. No URL in a body is ever used. */
 #pragma once
 
+#include "matrix/model/forge.h"
 #include "matrix/model/forge_event.h"
 
 /* `event` is the value of the forge's event header, or NULL. A body that lacks what its event needs is a

@@ -2,11 +2,6 @@
 
 #include "daemon/service/build_history.h"
 
-static json_t *encode_id(gint64 id)
-{
-    return id ? json_integer(id) : json_null();
-}
-
 static void add_to_cause(json_t *cause, const CauseHistory *history)
 {
     json_t *is_new =

@@ -1,24 +1,13 @@
-#include "daemon/http/build_history_json.h"
+#include "daemon/http/build_json.h"
 #include "daemon/http/comparison_json.h"
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
-#include "daemon/store/build_queue.h"
+#include "daemon/service/cancel_build.h"
+#include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "matrix/model/each.h"
-
-/* Returns the JSON of each Build, with the details from the project's history added. */
-static GPtrArray *describe(const Request *request, const GPtrArray *builds, GError **error)
-{
-    g_autoptr(GPtrArray) described = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
-    EACH (const Build, build, builds)
-        g_ptr_array_add(described, build_to_json(build));
-    return store_describe_builds(request->store, described, error) &&
-                   build_history_add_to_json(request->store, builds, described, error)
-               ? g_steal_pointer(&described)
-               : NULL;
-}
 
 static Build *find_build(const Request *request, gint64 id, GError **error)
 {
@@ -34,9 +23,14 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
         g_free(build->reason);
         build->reason = scheduler_explain_pause(request->shared->scheduler);
     }
+    /* Until it has finished, a build shows the causes of its cells so far. */
+    if (!build_state_is_final(build->state)) {
+        g_ptr_array_unref(build->causes);
+        build->causes = causes_find(build->cells);
+    }
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, build);
-    g_autoptr(GPtrArray) described = describe(request, one, error);
+    g_autoptr(GPtrArray) described = builds_to_api_json(request->store, one, error);
     return described && reply_json(request, status, g_ptr_array_steal_index(described, 0));
 }
 
@@ -90,7 +84,7 @@ static gboolean trigger_build(Request *request, GError **error)
                                     .base = decode_text(body, "base"),
                                     .tier = decode_text(body, "tier")};
     return check_build_request(build_request, error) &&
-           reply_accepted(request, store_queue_build(request->store, project->id, build_request, error),
+           reply_accepted(request, trigger_queue_build(request->store, project->id, build_request, error),
                           error);
 }
 
@@ -107,14 +101,14 @@ static gboolean cancel_build(Request *request, GError **error)
 {
     g_autoptr(Build) build = find_to_control(request, request_id(request, 0), error);
     g_autofree char *reason = g_strdup_printf("cancelled with the token \"%s\"", request->token->name);
-    return build && store_cancel_build(request->store, build->id, reason, error) &&
+    return build && build_cancel(request->store, build->id, reason, error) &&
            reply_accepted(request, build->id, error);
 }
 
 static gboolean approve_build(Request *request, GError **error)
 {
     g_autoptr(Build) build = find_to_control(request, request_id(request, 0), error);
-    return build && store_approve_build(request->store, build->id, request->token->name, error) &&
+    return build && trigger_approve(request->store, build->id, request->token->name, error) &&
            reply_accepted(request, build->id, error);
 }
 
@@ -134,7 +128,7 @@ static gboolean rerun_build(Request *request, GError **error)
             g_ptr_array_add(cells, cell->axes);
     if (cells->len == 0 && build->cells->len > 0)
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "none of its cells failed");
-    return reply_accepted(request, store_rerun_build(request->store, build->id, cells, error), error);
+    return reply_accepted(request, trigger_rerun(request->store, build->id, cells, error), error);
 }
 
 static gboolean rerun_cell(Request *request, GError **error)
@@ -151,7 +145,7 @@ static gboolean rerun_cell(Request *request, GError **error)
                            "the cell has not finished; wait, or cancel its build");
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     g_ptr_array_add(cells, cell->axes);
-    return reply_accepted(request, store_rerun_build(request->store, build->id, cells, error), error);
+    return reply_accepted(request, trigger_rerun(request->store, build->id, cells, error), error);
 }
 
 static gboolean show_comparison(Request *request, GError **error)
@@ -188,7 +182,7 @@ static json_t *find_page(const Request *request, gboolean unfinished, GError **e
                           unfinished};
     g_autoptr(GPtrArray) builds =
         store_list_builds(request->store, &filter, request->visibility, &filters.page, error);
-    g_autoptr(GPtrArray) described = builds ? describe(request, builds, error) : NULL;
+    g_autoptr(GPtrArray) described = builds ? builds_to_api_json(request->store, builds, error) : NULL;
     return described ? page_to_json(described, &filters.page, (Encoder)json_incref) : NULL;
 }
 

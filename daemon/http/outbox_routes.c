@@ -1,5 +1,6 @@
 /* Routes for the outbox, and for the listeners that get notifications. */
 #include "daemon/forge/forge_settings.h"
+#include "daemon/http/outbox_json.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
 #include "daemon/store/notification_listeners.h"
@@ -7,7 +8,8 @@
 
 static gboolean list_messages(Request *request, GError **error)
 {
-    return reply_project_list(request, SCOPE_TRIGGER, store_list_messages, (Encoder)json_incref, error);
+    return reply_project_list(request, SCOPE_TRIGGER, store_list_messages, (Encoder)outbox_message_to_json,
+                              error);
 }
 
 static gboolean list_listeners(Request *request, GError **error)

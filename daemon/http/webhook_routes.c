@@ -1,8 +1,11 @@
 /* Routes for webhooks and their deliveries. A delivery is handled in one transaction, with no git and no
  * network. So the reply is quick, and once it is sent the delivery cannot be lost. */
 #include "daemon/forge/webhook.h"
+#include "daemon/http/delivery_json.h"
+#include "daemon/http/poll_state_json.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/delivery.h"
 #include "daemon/store/deliveries.h"
 #include "daemon/store/poll_state.h"
 
@@ -34,7 +37,7 @@ static Project *find_signed_project(const Request *request, const Webhook *webho
 
 static gboolean handle_delivery(Request *request, const Project *project, Delivery *delivery, GError **error)
 {
-    if (!store_deliver(request->store, project, delivery, error))
+    if (!delivery_receive(request->store, project, delivery, error))
         return FALSE;
     scheduler_wake(request->shared->scheduler);
     outbox_sender_wake(request->shared->outbox_sender);
@@ -92,8 +95,8 @@ static gboolean list_deliveries(Request *request, GError **error)
 static gboolean show_poll_state(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_TRIGGER, error);
-    json_t *poll_state = project ? store_describe_poll_state(request->store, project->id, error) : NULL;
-    return poll_state && reply_json(request, MHD_HTTP_OK, poll_state);
+    g_autoptr(PollState) state = project ? store_find_poll_state(request->store, project->id, error) : NULL;
+    return state && reply_json(request, MHD_HTTP_OK, poll_state_to_json(state));
 }
 
 const Route WEBHOOK_ROUTES[] = {

@@ -3,6 +3,8 @@
 
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/forecast_file.h"
+#include "daemon/service/finish_build.h"
+#include "daemon/service/start_build.h"
 #include "daemon/store/builds.h"
 #include "matrix/model/each.h"
 
@@ -71,8 +73,8 @@ static gboolean save_plan(ActiveBuild *active, GError **error)
         build_settings_secrets(active->store, active->project, prepared, settings->interactive, error);
     if (!active->secrets || !update_remote_head(active, error) ||
         (tier && !store_choose_tier(active->store, active->id, tier, error)) ||
-        !store_plan_build(active->store, active->id, prepared->source, prepared->ancestry,
-                          prepared->ref_ancestry, prepared->recipe_text, prepared->plan->cells, error) ||
+        !build_save_plan(active->store, active->id, prepared->source, prepared->ancestry,
+                         prepared->ref_ancestry, prepared->recipe_text, prepared->plan->cells, error) ||
         !(active->planned = store_find_build(active->store, active->id, VISIBILITY_ALL, error)))
         return FALSE;
     active->cache = build_settings_cache(settings->config, active->settings, active->build_request, prepared,
@@ -118,8 +120,8 @@ static gboolean start_preparing(ActiveBuild *active, GError **error)
     const Project *project = active->settings =
         build ? store_find_project(active->store, build->project, VISIBILITY_ALL, error) : NULL;
     const BuildRequest *build_request = active->build_request =
-        project ? store_find_build_request(active->store, active->id, error) : NULL;
-    if (!build_request || !store_start_build(active->store, active->id, error))
+        project ? build_start(active->store, active->id, error) : NULL;
+    if (!build_request)
         return FALSE;
 
     const SchedulerSettings *settings = &active->shared->settings;
@@ -206,7 +208,7 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
         forecast_file_add(active->cache.folder, build->cells);
     if (!build->source)
         build->source = g_steal_pointer(&active->unprepared_source);
-    return store_finish_build(active->store, build, error);
+    return build_finish(active->store, build, error);
 }
 
 gboolean active_build_close(ActiveBuild *active)

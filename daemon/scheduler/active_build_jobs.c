@@ -5,7 +5,7 @@
 #include "daemon/scheduler/gpu_phase.h"
 #include "daemon/scheduler/submit_job.h"
 #include "daemon/service/record_tests.h"
-#include "daemon/store/build_queue.h"
+#include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 #include "runners/job/job_log.h"

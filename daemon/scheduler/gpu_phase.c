@@ -1,7 +1,7 @@
 #include "daemon/scheduler/gpu_phase.h"
 
 #include "daemon/scheduler/submit_job.h"
-#include "daemon/store/build_queue.h"
+#include "daemon/store/cells.h"
 #include "runners/gpu/lease.h"
 #include "runners/job/job_log.h"
 #include "runners/sandbox/cgroup.h"

@@ -1,7 +1,11 @@
-/* Decides which of a commit's builds sets the commit's status. */
+/* Finds the build that sets a commit's status. */
 #pragma once
 
 #include "daemon/store/transaction.h"
+#include "matrix/verdict/build.h"
 
-/* Whether a re-run of chosen cells sets its commit's status, as a whole build does. */
-gboolean rerun_sets_status(Transaction *transaction, gint64 build);
+/* Returns the Build with its cells. Returns NULL, with no error, if no build sets the status. */
+Build *commit_status_find_build(Store *store, gint64 project, const char *commit, GError **error);
+
+/* Whether a build of chosen cells is a re-run that sets its commit's status, as a whole build does. */
+gboolean rerun_sets_status(Transaction *transaction, gint64 id);

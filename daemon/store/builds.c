@@ -7,9 +7,15 @@
 
 #define MAX_BUILDS_SINCE 2000
 
-#define SELECT_BUILDS                                                                                        \
-    "SELECT builds.id, name, ref, tier, source, state, reason, builds.created_at, started_at, finished_at, " \
-    "causes FROM builds CROSS JOIN projects ON projects.id = project WHERE "
+#define SELECT_BUILDS                                                                                      \
+    "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, " \
+    "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "               \
+    "requested_cells, "                                                                                    \
+    "from_fork, approved_by, background, selector, requested_recipe, recipe_name, requested_lock, "        \
+    "subdirectory, working_tree FROM builds CROSS JOIN projects ON projects.id = project WHERE "
+#define SELECT_SUMMARIES                                                                  \
+    "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, " \
+    "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL FROM builds WHERE "
 #define PURPOSE "iif(kind IN ('rerun', 'bisect'), kind, 'build')"
 #define LIST_BUILDS(index, condition)                                                                        \
     SELECT_BUILDS "builds.id IN " PAGE_OF(                                                                   \
@@ -22,25 +28,117 @@
 
 const char *const PURPOSE_NAMES[] = {"build", "rerun", "bisect", NULL};
 
+/* NULL for a NULL column. */
+static GPtrArray *column_list(sqlite3_stmt *row, int column, Decoder decode, GDestroyNotify free_item)
+{
+    json_t *list = column_json(row, column);
+    g_autoptr(json_t) holder = list ? json_pack("{so}", "items", list) : NULL;
+    return holder ? decode_list(holder, "items", decode, free_item) : NULL;
+}
+
+static BuildRequest *read_request(sqlite3_stmt *row)
+{
+    g_autoptr(json_t) only = column_json(row, 22);
+    BuildRequest *request = g_new(BuildRequest, 1);
+    *request = (BuildRequest){
+        .kind = column_name(row, 10, REQUEST_KIND_NAMES),
+        .event = column_name(row, 11, FORGE_EVENT_KIND_NAMES),
+        .rerun_of = sqlite3_column_int64(row, 12),
+        .ref = column_text(row, 13),
+        .commit = column_text(row, 14),
+        .base = column_text(row, 15),
+        .head = column_text(row, 16),
+        .tier = column_text(row, 17),
+        .cells = column_list(row, 18, (Decoder)axes_from_json, (GDestroyNotify)axes_free),
+        .from_fork = sqlite3_column_int(row, 19),
+        .approved_by = column_text(row, 20),
+        .background = sqlite3_column_int(row, 21),
+        .only = selector_from_json(only),
+        .recipe = column_text(row, 23),
+        .recipe_name = column_text(row, 24),
+        .lock = column_text(row, 25),
+        .subdirectory = column_text(row, 26),
+        .working_tree = sqlite3_column_int(row, 27),
+    };
+    return request;
+}
+
 static gpointer read_build(sqlite3_stmt *row)
 {
-    g_autoptr(json_t) source = column_json(row, 4);
-    g_autoptr(json_t) holder = json_pack("{so*}", "causes", column_json(row, 10));
+    g_autoptr(json_t) source = column_json(row, 3);
+    GPtrArray *causes = column_list(row, 9, (Decoder)cause_from_json, (GDestroyNotify)cause_free);
+    BuildRequest *request = read_request(row);
     Build *build = g_new(Build, 1);
     *build = (Build){
         .id = sqlite3_column_int64(row, 0),
         .project = column_text(row, 1),
-        .ref = column_text(row, 2),
-        .tier = column_text(row, 3),
+        .project_id = sqlite3_column_int64(row, 2),
+        .request = request,
+        .ref = g_strdup(request->ref),
+        .tier = g_strdup(request->tier),
         .source = source ? source_from_json(source) : NULL,
-        .state = column_name(row, 5, BUILD_STATE_NAMES),
-        .reason = column_text(row, 6),
-        .created_at = sqlite3_column_int64(row, 7),
-        .started_at = sqlite3_column_int64(row, 8),
-        .finished_at = sqlite3_column_int64(row, 9),
-        .causes = decode_list(holder, "causes", (Decoder)cause_from_json, (GDestroyNotify)cause_free),
+        .state = column_name(row, 4, BUILD_STATE_NAMES),
+        .reason = column_text(row, 5),
+        .created_at = sqlite3_column_int64(row, 6),
+        .started_at = sqlite3_column_int64(row, 7),
+        .finished_at = sqlite3_column_int64(row, 8),
+        .causes = causes ? causes : g_ptr_array_new_with_free_func((GDestroyNotify)cause_free),
     };
     return build;
+}
+
+static gpointer read_summary(sqlite3_stmt *row)
+{
+    BuildSummary *summary = g_new(BuildSummary, 1);
+    *summary = (BuildSummary){
+        .id = sqlite3_column_int64(row, 0),
+        .state = column_name(row, 1, BUILD_STATE_NAMES),
+        .kind = column_name(row, 2, REQUEST_KIND_NAMES),
+        .event = column_name(row, 3, FORGE_EVENT_KIND_NAMES),
+        .ref = column_text(row, 4),
+        .commit = column_text(row, 5),
+        .base = column_text(row, 6),
+        .tier = column_text(row, 7),
+        .cancel_reason = column_text(row, 8),
+        .chosen_cells = sqlite3_column_int(row, 9),
+        .from_fork = sqlite3_column_int(row, 10),
+        .checked_out = sqlite3_column_int(row, 11),
+        .planned = sqlite3_column_int(row, 12),
+    };
+    return summary;
+}
+
+Build *builds_find(Transaction *transaction, gint64 id)
+{
+    sqlite3_stmt *row = sql_query(transaction, SELECT_BUILDS "builds.id = ?", "i", id);
+    return sql_one(transaction, row, read_build, "build");
+}
+
+char *builds_find_recipe(Transaction *transaction, gint64 id)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT recipe FROM builds WHERE id = ?", "i", id);
+    return sql_one(transaction, row, row_text, "build");
+}
+
+BuildSummary *builds_find_summary(Transaction *transaction, gint64 id)
+{
+    sqlite3_stmt *row = sql_query(transaction, SELECT_SUMMARIES "id = ?", "i", id);
+    return sql_one(transaction, row, read_summary, "build");
+}
+
+GPtrArray *builds_list_of_commit(Transaction *transaction, gint64 project, const char *commit)
+{
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_SUMMARIES "project = ? AND commit_hash = ? ORDER BY id DESC", "it",
+                  project, commit);
+    return sql_all(transaction, rows, read_summary, (GDestroyNotify)build_summary_free);
+}
+
+GPtrArray *builds_list_unfinished_of_ref(Transaction *transaction, gint64 project, const char *ref)
+{
+    sqlite3_stmt *rows = sql_query(
+        transaction, SELECT_SUMMARIES "project = ? AND ref = ? AND finished_at IS NULL", "it", project, ref);
+    return sql_all(transaction, rows, read_summary, (GDestroyNotify)build_summary_free);
 }
 
 gint64 builds_first_since(Transaction *transaction, gint64 time)
@@ -62,6 +160,13 @@ static void count_cells(Transaction *transaction, Build *build)
         build->counts[column_name(rows, 0, CELL_STATE_NAMES)] = sqlite3_column_int64(rows, 1);
 }
 
+void builds_load_cells(Transaction *transaction, Build *build)
+{
+    build->cells = cells_read(transaction, build->id);
+    EACH (const Cell, cell, build->cells)
+        build->counts[cell->outcome.state]++;
+}
+
 Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
@@ -69,17 +174,9 @@ Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError *
         sql_query(transaction, SELECT_BUILDS "(public OR ?1 IN (-1, project)) AND builds.id = ?2", "ii",
                   visibility, id);
     g_autoptr(Build) build = sql_one(transaction, rows, read_build, "build");
-    if (build) {
-        build->cells = cells_read(transaction, id);
-        count_cells(transaction, build);
-    }
-    if (!transaction_finish(transaction, error) || !build)
-        return NULL;
-    if (!build_state_is_final(build->state)) {
-        g_ptr_array_unref(build->causes);
-        build->causes = causes_find(build->cells);
-    }
-    return g_steal_pointer(&build);
+    if (build)
+        builds_load_cells(transaction, build);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&build) : NULL;
 }
 
 /* Picks the statement whose index leaves the fewest builds to scan. */
@@ -110,25 +207,6 @@ GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility
     EACH (Build, build, builds)
         count_cells(transaction, build);
     return transaction_finish(transaction, error) ? g_steal_pointer(&builds) : NULL;
-}
-
-gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    EACH (json_t, build, builds) {
-        sqlite3_stmt *row = sql_query(
-            transaction,
-            "SELECT " PURPOSE " AS purpose, rerun_of, "
-            "coalesce(source ->> 'commit', iif(length(requested_commit) = 40, lower(requested_commit), "
-            "NULL)) AS 'commit', event AS event, "
-            "from_fork IS 1 AS 'from_fork:bool', approved_by AS approved_by, "
-            "base_branch AS base, background AS 'background:bool' "
-            "FROM builds WHERE id = ?",
-            "i", decode_integer(build, "id"));
-        if (sql_next(transaction, row))
-            json_object_update_new(build, row_to_json(row));
-    }
-    return transaction_finish(transaction, error);
 }
 
 void builds_save_causes(Transaction *transaction, gint64 id, const GPtrArray *causes)

@@ -2,9 +2,25 @@
 #pragma once
 
 #include "daemon/store/transaction.h"
-#include "matrix/verdict/build.h"
+#include "matrix/history/build_summary.h"
 
-/* Includes the build's cells. For an unfinished build, the causes are those of the cells so far. */
+/* These three fail the transaction and return NULL if there is no such build. The Build has no cells. */
+Build *builds_find(Transaction *transaction, gint64 id);
+BuildSummary *builds_find_summary(Transaction *transaction, gint64 id);
+/* The text that the build's cells were planned from. NULL if it has not been planned. */
+char *builds_find_recipe(Transaction *transaction, gint64 id);
+/* Gives a Build from builds_find its cells and their counts. */
+void builds_load_cells(Transaction *transaction, Build *build);
+
+/* BuildSummaries, newest first. */
+GPtrArray *builds_list_of_commit(Transaction *transaction, gint64 project, const char *commit);
+/* BuildSummaries. `ref` is spelt as in their requests. */
+GPtrArray *builds_list_unfinished_of_ref(Transaction *transaction, gint64 project, const char *ref);
+/* The lowest id among the builds that have finished since `time`. Returns 0 if there are too many such builds
+ * for the id to narrow a search. */
+gint64 builds_first_since(Transaction *transaction, gint64 time);
+
+/* Includes the build's cells. */
 Build *store_find_build(Store *store, gint64 id, Visibility visibility, GError **error);
 
 /* A member that is NULL or 0 does not filter. */
@@ -23,12 +39,5 @@ extern const char *const PURPOSE_NAMES[];
 /* The builds come without their cells. */
 GPtrArray *store_list_builds(Store *store, const BuildFilter *filter, Visibility visibility, const Page *page,
                              GError **error);
-
-/* The lowest id among the builds that have finished since `time`. Returns 0 if there are too many such builds
- * for the id to narrow a search. */
-gint64 builds_first_since(Transaction *transaction, gint64 time);
-
-/* Adds to the JSON of each of these builds what it was asked to do. */
-gboolean store_describe_builds(Store *store, const GPtrArray *builds, GError **error);
 
 void builds_save_causes(Transaction *transaction, gint64 id, const GPtrArray *causes);

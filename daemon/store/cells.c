@@ -2,6 +2,7 @@
 
 #include "daemon/store/rows.h"
 #include "daemon/store/sql_fragments.h"
+#include "runners/system/clock.h"
 
 #define SELECT_CELLS                                                                                  \
     "SELECT cells.id, build, axes, allow_failure, cells.state, cells.started_at, cells.finished_at, " \
@@ -37,6 +38,34 @@ GPtrArray *cells_read(Transaction *transaction, gint64 build)
 {
     sqlite3_stmt *rows = sql_query(transaction, SELECT_CELLS "WHERE build = ? ORDER BY id", "i", build);
     return sql_all(transaction, rows, read_cell, (GDestroyNotify)cell_free);
+}
+
+static gpointer read_result(sqlite3_stmt *row)
+{
+    g_autoptr(json_t) json = column_json(row, 1);
+    g_autoptr(Axes) axes = axes_from_json(json);
+    CellResult *result = g_new(CellResult, 1);
+    *result = (CellResult){
+        .build = sqlite3_column_int64(row, 0),
+        .axes_key = axes_key(axes),
+        .state = column_name(row, 2, CELL_STATE_NAMES),
+        .allow_failure = sqlite3_column_int(row, 3),
+        .last_step_passed = sqlite3_column_int(row, 4),
+    };
+    return result;
+}
+
+GPtrArray *cells_list_results(Transaction *transaction, gint64 project, const char *commit, gint64 first,
+                              gint64 before)
+{
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT build, axes, cells.state, allow_failure, outcome ->> '$.steps[#-1].state' = 'passed' "
+        "FROM builds INDEXED BY builds_of_commit CROSS JOIN cells ON build = builds.id "
+        "WHERE project = ?1 AND commit_hash = ?2 AND builds.id >= ?3 AND builds.id < ?4 "
+        "AND (builds.id = ?3 OR kind = 'rerun') ORDER BY builds.id",
+        "itii", project, commit, first, before);
+    return sql_all(transaction, rows, read_result, (GDestroyNotify)cell_result_free);
 }
 
 GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility visibility, const Page *page,
@@ -95,4 +124,60 @@ void cells_save_failures(Transaction *transaction, const Cell *cell)
     sql_run(transaction,
             "UPDATE manifests SET manifest = json_set(manifest, '$.signature', ?) WHERE cell = ?", "ti",
             outcome_root_cause(&cell->outcome)->signature, cell->id);
+}
+
+void cells_insert(Transaction *transaction, gint64 build, const Cell *cell)
+{
+    sql_run(transaction,
+            "INSERT INTO cells (build, axes, allow_failure, state, outcome) VALUES (?, ?, ?, ?, ?)", "ijdtj",
+            build, axes_to_json(cell->axes), cell->allow_failure, CELL_STATE_NAMES[cell->outcome.state],
+            outcome_to_json(&cell->outcome));
+}
+
+void cells_requeue_running(Transaction *transaction, gint64 build)
+{
+    sql_run(transaction,
+            "UPDATE cells SET state = 'queued', started_at = NULL WHERE build = ? AND state = 'running'", "i",
+            build);
+}
+
+void cells_end_unfinished(Transaction *transaction, gint64 build, CellState state, const char *reason)
+{
+    sql_run(transaction,
+            "UPDATE cells SET state = ?, outcome = json_set(outcome, '$.reason', ?) "
+            "WHERE build = ? AND state IN ('queued', 'running')",
+            "tti", CELL_STATE_NAMES[state], reason, build);
+}
+
+int store_start_cell(Store *store, gint64 cell, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write_progress(store);
+    sql_run(transaction,
+            "UPDATE cells SET state = 'running', started_at = coalesce(started_at, ?), "
+            "attempts = attempts + 1 WHERE id = ?",
+            "ii", clock_now(), cell);
+    gint64 attempt =
+        sql_number(transaction, sql_query(transaction, "SELECT attempts FROM cells WHERE id = ?", "i", cell));
+    return transaction_finish(transaction, error) ? (int)attempt : 0;
+}
+
+gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write_progress(store);
+    sql_run(transaction,
+            "UPDATE cells SET outcome = json_set(outcome, '$.reason', ?) WHERE id = ? AND state = 'running'",
+            "ti", reason, cell);
+    return transaction_finish(transaction, error);
+}
+
+gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const json_t *manifest,
+                           GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write_progress(store);
+    sql_run(transaction, "UPDATE cells SET state = ?, outcome = ?, finished_at = ? WHERE id = ?", "tjii",
+            CELL_STATE_NAMES[outcome->state], outcome_to_json(outcome), clock_now(), cell);
+    if (manifest)
+        sql_run(transaction, "REPLACE INTO manifests (cell, manifest) VALUES (?, ?)", "ij", cell,
+                json_incref((json_t *)manifest));
+    return transaction_finish(transaction, error);
 }

@@ -1,11 +1,16 @@
-/* Reads cells. A cell that is not visible to the caller is reported as not found. */
+/* Reads and writes cells. A cell that is not visible to the caller is reported as not found. */
 #pragma once
 
 #include "daemon/store/transaction.h"
+#include "matrix/history/commit_status_rules.h"
 #include "matrix/model/cell.h"
 
 /* The build's Cells, in order. The caller owns them. */
 GPtrArray *cells_read(Transaction *transaction, gint64 build);
+/* The CellResults of the build `first` and of the commit's re-runs between it and the build `before`, oldest
+ * first. */
+GPtrArray *cells_list_results(Transaction *transaction, gint64 project, const char *commit, gint64 first,
+                              gint64 before);
 /* NULL if the cell has not been built. The caller owns the manifest. */
 json_t *cells_find_manifest(Transaction *transaction, gint64 cell);
 
@@ -27,3 +32,16 @@ json_t *store_find_manifest(Store *store, gint64 cell, GError **error);
 
 /* Replaces the outcome of a cell that has failures, and the signature in its manifest. */
 void cells_save_failures(Transaction *transaction, const Cell *cell);
+
+void cells_insert(Transaction *transaction, gint64 build, const Cell *cell);
+void cells_requeue_running(Transaction *transaction, gint64 build);
+/* Gives this state and reason to each of the build's cells that is queued or running. */
+void cells_end_unfinished(Transaction *transaction, gint64 build, CellState state, const char *reason);
+
+/* Counts an attempt, and returns its number, from 1; or 0 on an error. */
+int store_start_cell(Store *store, gint64 cell, GError **error);
+/* Sets the reason of a cell that is still running; NULL takes it away. */
+gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GError **error);
+/* `manifest` may be NULL. */
+gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const json_t *manifest,
+                           GError **error);

@@ -1,66 +1,84 @@
-#include "daemon/store/deliveries_private.h"
+#include "daemon/store/deliveries.h"
+
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
+
+#define DELIVERIES_KEPT 5000 /* for each project */
 
 #define SELECT_DELIVERIES \
     "SELECT id, via, forge_id, news, result, reason, build, replay_of, received_at FROM deliveries "
 
-static const char *const VIA_NAMES[] = {"hook", "poll", "schedule", "replay", NULL};
-static const char *const RESULT_NAMES[] = {"started", "ignored", "duplicate", "failed", "refused", NULL};
-
-void delivery_free(Delivery *delivery)
+void deliveries_insert(Transaction *transaction, gint64 project, Delivery *delivery)
 {
-    g_free(delivery->forge_id);
-    g_clear_pointer(&delivery->forge_event, forge_event_free);
-    g_free(delivery->reason);
-    g_free(delivery);
-}
-
-static json_t *encode_id(gint64 id)
-{
-    return id ? json_integer(id) : json_null();
-}
-
-json_t *delivery_to_json(const Delivery *delivery)
-{
-    const ForgeEvent *forge_event = delivery->forge_event ? delivery->forge_event : &(ForgeEvent){0};
-    return json_pack("{sI ss so ss? so so so so sb ss so so so so}", "id", (json_int_t)delivery->id, "via",
-                     VIA_NAMES[delivery->via], "forge_id", encode_text(delivery->forge_id), "event",
-                     delivery->forge_event ? FORGE_EVENT_KIND_NAMES[forge_event->kind] : NULL, "ref",
-                     encode_text(forge_event->ref), "commit", encode_text(forge_event->commit), "title",
-                     encode_text(forge_event->title), "sender", encode_text(forge_event->sender), "from_fork",
-                     forge_event->from_fork, "result", RESULT_NAMES[delivery->result], "reason",
-                     encode_text(delivery->reason), "build", encode_id(delivery->build), "replay_of",
-                     encode_id(delivery->replay_of), "received_at", encode_time(delivery->received_at));
-}
-
-void deliver(Transaction *transaction, const Project *project, Delivery *delivery)
-{
-    if (delivery->forge_event)
-        trigger_policy_apply(transaction, project, delivery);
-    /* A poll that only repeats what a webhook delivered is not logged. */
-    if (delivery->via == VIA_POLL && delivery->result == DELIVERY_DUPLICATE)
-        return;
     delivery->received_at = clock_now();
     sql_run(transaction,
             "INSERT INTO deliveries (project, via, forge_id, news, result, reason, build, replay_of, "
             "received_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            "ittjttnni", project->id, VIA_NAMES[delivery->via], delivery->forge_id,
+            "ittjttnni", project, DELIVERY_VIA_NAMES[delivery->via], delivery->forge_id,
             delivery->forge_event ? forge_event_to_json(delivery->forge_event) : NULL,
-            RESULT_NAMES[delivery->result], delivery->reason, delivery->build, delivery->replay_of,
+            DELIVERY_RESULT_NAMES[delivery->result], delivery->reason, delivery->build, delivery->replay_of,
             delivery->received_at);
     delivery->id = sql_inserted_id(transaction);
     sql_run(transaction,
             "DELETE FROM deliveries WHERE project = ?1 AND id <= "
             "(SELECT id FROM deliveries WHERE project = ?1 ORDER BY id DESC LIMIT 1 OFFSET ?2)",
-            "id", project->id, DELIVERIES_KEPT);
+            "id", project, DELIVERIES_KEPT);
 }
 
-gboolean store_deliver(Store *store, const Project *project, Delivery *delivery, GError **error)
+EarlierDelivery deliveries_find_by_forge_id(Transaction *transaction, gint64 project, const char *forge_id)
 {
-    g_autoptr(Transaction) transaction = transaction_write(store);
-    deliver(transaction, project, delivery);
-    return transaction_finish(transaction, error);
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT deliveries.id, build, state = 'error' FROM deliveries "
+                  "LEFT JOIN builds ON builds.id = build WHERE deliveries.project = ? "
+                  "AND forge_id = ? AND result != 'failed' ORDER BY build DESC, deliveries.id",
+                  "it", project, forge_id);
+    if (!sql_next(transaction, row))
+        return (EarlierDelivery){0};
+    return (EarlierDelivery){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1),
+                             sqlite3_column_int(row, 2)};
+}
+
+gint64 deliveries_find_newer(Transaction *transaction, gint64 project, const char *ref, gint64 time)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT id FROM deliveries WHERE project = ? AND json_extract(news, '$.ref') = ? "
+                  "AND json_extract(news, '$.time') > ?",
+                  "iti", project, ref, time);
+    return sql_number(transaction, row);
+}
+
+char *deliveries_find_tag_commit(Transaction *transaction, gint64 project, const char *ref,
+                                 const char *object)
+{
+    sqlite3_stmt *row = sql_query(
+        transaction, "SELECT hash FROM moves WHERE project = ? AND ref = ? AND after = ? AND hash != after",
+        "itt", project, ref, object);
+    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+}
+
+RefMove *deliveries_find_last_move(Transaction *transaction, gint64 project, const char *ref)
+{
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "SELECT via, after, hash FROM moves WHERE project = ? AND ref = ? AND result != 'duplicate' "
+        "ORDER BY id DESC LIMIT 1",
+        "it", project, ref);
+    if (!sql_next(transaction, row))
+        return NULL;
+    RefMove *move = g_new(RefMove, 1);
+    *move = (RefMove){column_name(row, 0, DELIVERY_VIA_NAMES), column_text(row, 1), column_text(row, 2)};
+    return move;
+}
+
+gboolean deliveries_have_move(Transaction *transaction, gint64 project, const char *ref, const char *before,
+                              const char *commit)
+{
+    sqlite3_stmt *row = sql_query(
+        transaction, "SELECT 1 FROM moves WHERE project = ? AND ref = ? AND before IS ? AND hash = ?", "ittt",
+        project, ref, before, commit);
+    return sql_next(transaction, row);
 }
 
 gboolean store_log_refused_delivery(Store *store, gint64 project, const char *reason, GError **error)
@@ -84,10 +102,10 @@ static gpointer read_delivery(sqlite3_stmt *row)
     Delivery *delivery = g_new(Delivery, 1);
     *delivery = (Delivery){
         .id = sqlite3_column_int64(row, 0),
-        .via = column_name(row, 1, VIA_NAMES),
+        .via = column_name(row, 1, DELIVERY_VIA_NAMES),
         .forge_id = column_text(row, 2),
         .forge_event = forge_event ? forge_event_from_json(forge_event) : NULL,
-        .result = column_name(row, 4, RESULT_NAMES),
+        .result = column_name(row, 4, DELIVERY_RESULT_NAMES),
         .reason = column_text(row, 5),
         .build = sqlite3_column_int64(row, 6),
         .replay_of = sqlite3_column_int64(row, 7),

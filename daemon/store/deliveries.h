@@ -1,45 +1,27 @@
 /* The log of a project's deliveries: each event from its repository, and what Heddle did about it. */
 #pragma once
 
-#include "daemon/store/projects.h"
-#include "matrix/model/forge_event.h"
+#include "daemon/store/transaction.h"
+#include "matrix/history/trigger_rules.h"
 
-#define DELIVERIES_KEPT 5000 /* for each project */
+/* Sets the delivery's id and time. Only a project's latest deliveries are kept. */
+void deliveries_insert(Transaction *transaction, gint64 project, Delivery *delivery);
 
-typedef enum {
-    VIA_HOOK,
-    VIA_POLL,
-    VIA_SCHEDULE,
-    VIA_REPLAY,
-} DeliveryVia;
+/* Of several deliveries with this id, returns the first that led to the newest build. A delivery that failed
+ * is passed over. */
+EarlierDelivery deliveries_find_by_forge_id(Transaction *transaction, gint64 project, const char *forge_id);
+/* A delivery about the ref whose event has a later time, or 0. */
+gint64 deliveries_find_newer(Transaction *transaction, gint64 project, const char *ref, gint64 time);
+/* The commit that an earlier build checked out for an annotated tag's object, or NULL. The caller frees it.
+ */
+char *deliveries_find_tag_commit(Transaction *transaction, gint64 project, const char *ref,
+                                 const char *object);
+/* The ref's last move that was not a duplicate, or NULL. */
+RefMove *deliveries_find_last_move(Transaction *transaction, gint64 project, const char *ref);
+/* `before` is NULL for the creation of the ref. */
+gboolean deliveries_have_move(Transaction *transaction, gint64 project, const char *ref, const char *before,
+                              const char *commit);
 
-typedef enum {
-    DELIVERY_STARTED,
-    DELIVERY_IGNORED,
-    DELIVERY_DUPLICATE,
-    DELIVERY_FAILED,  /* it could not be read, or the queue was full */
-    DELIVERY_REFUSED, /* it was not signed */
-} DeliveryResult;
-
-typedef struct {
-    gint64 id;
-    DeliveryVia via;
-    char *forge_id;          /* or NULL */
-    ForgeEvent *forge_event; /* NULL if it was refused or could not be read */
-    DeliveryResult result;
-    char *reason;
-    gint64 build; /* the build that it started, or that makes it a duplicate; or 0 */
-    gint64 replay_of;
-    gint64 received_at;
-} Delivery;
-
-void delivery_free(Delivery *delivery);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Delivery, delivery_free)
-json_t *delivery_to_json(const Delivery *delivery);
-
-/* Acts on the delivery's event, if it has one, and logs the delivery, in one transaction. Sets the delivery's
- * remaining members. */
-gboolean store_deliver(Store *store, const Project *project, Delivery *delivery, GError **error);
 /* Anyone can cause a refused delivery, so only the latest is kept, and at most one a second is written. */
 gboolean store_log_refused_delivery(Store *store, gint64 project, const char *reason, GError **error);
 

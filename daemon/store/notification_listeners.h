@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/json_codec.h"
 
 #define MOST_LISTENERS 20 /* for each project */
 
@@ -22,8 +21,6 @@ typedef struct {
 
 void listener_free(Listener *listener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Listener, listener_free)
-/* Shows only the host of the address, since the rest is often a secret that lets anyone post there. */
-json_t *listener_to_json(const Listener *listener);
 
 /* Sets the listener's id. */
 gboolean store_add_listener(Store *store, gint64 project, Listener *listener, GError **error);

@@ -5,7 +5,11 @@
 
 #define KEPT_FOR_MS (30 * G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
-static const char *const STATE_NAMES[] = {"waiting", "sent", "failed", "dropped", NULL};
+#define SELECT_MESSAGES                                                                                    \
+    "SELECT outbox.id, name, hash, listener, regression, event, version, state, attempts, due_at, error, " \
+    "text, receipt, changed_at FROM outbox CROSS JOIN projects ON projects.id = project "
+
+const char *const MESSAGE_STATE_NAMES[] = {"waiting", "sent", "failed", "dropped", NULL};
 
 void outbox_message_free(OutboxMessage *message)
 {
@@ -38,12 +42,13 @@ static gpointer read_message(sqlite3_stmt *row)
         .regression = sqlite3_column_int64(row, 4),
         .event = column_text(row, 5),
         .version = sqlite3_column_int64(row, 6),
-        .state = column_name(row, 7, STATE_NAMES),
+        .state = column_name(row, 7, MESSAGE_STATE_NAMES),
         .attempts = sqlite3_column_int(row, 8),
         .due_at = sqlite3_column_int64(row, 9),
         .error = column_text(row, 10),
         .text = column_text(row, 11),
         .receipt = column_text(row, 12),
+        .changed_at = sqlite3_column_int64(row, 13),
     };
     return message;
 }
@@ -53,13 +58,10 @@ GPtrArray *store_list_next_messages(Store *store, GError **error)
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows =
         sql_query(transaction,
-                  "SELECT outbox.id, name, hash, listener, regression, event, version, state, "
-                  "attempts, due_at, error, text, receipt "
-                  "FROM outbox CROSS JOIN projects ON projects.id = project "
-                  "WHERE outbox.id IN (SELECT first_value(id) OVER "
-                  "  (PARTITION BY project, listener "
-                  "   ORDER BY iif(listener IS NULL, max(due_at, changed_at), 0), id) "
-                  "  FROM outbox WHERE state = 'waiting') ORDER BY max(due_at, changed_at)",
+                  SELECT_MESSAGES "WHERE outbox.id IN (SELECT first_value(id) OVER "
+                                  "  (PARTITION BY project, listener "
+                                  "   ORDER BY iif(listener IS NULL, max(due_at, changed_at), 0), id) "
+                                  "  FROM outbox WHERE state = 'waiting') ORDER BY max(due_at, changed_at)",
                   "");
     g_autoptr(GPtrArray) messages =
         sql_all(transaction, rows, read_message, (GDestroyNotify)outbox_message_free);
@@ -72,7 +74,7 @@ gboolean store_update_message(Store *store, const OutboxMessage *message, GError
     sql_run(transaction, "UPDATE outbox SET error = ?, text = ?, receipt = ? WHERE id = ?", "ttti",
             message->error, message->text, message->receipt, message->id);
     sql_run(transaction, "UPDATE outbox SET state = ?, attempts = ?, due_at = ? WHERE id = ? AND version = ?",
-            "tdiii", STATE_NAMES[message->state], message->attempts, message->due_at, message->id,
+            "tdiii", MESSAGE_STATE_NAMES[message->state], message->attempts, message->due_at, message->id,
             message->version);
     sql_run(transaction, "DELETE FROM outbox WHERE changed_at < ? AND state != 'waiting'", "i",
             clock_now() - KEPT_FOR_MS);
@@ -82,14 +84,13 @@ gboolean store_update_message(Store *store, const OutboxMessage *message, GError
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT id, iif(hash IS NULL, 'notification', 'status') AS kind, "
-                                   "hash AS 'commit', listener, regression, "
-                                   "state, text, attempts, error, changed_at AS 'changed_at:time', "
-                                   "iif(state = 'waiting', due_at, NULL) AS 'retry_at:time' "
-                                   "FROM outbox WHERE project = ? AND id < ? ORDER BY id DESC LIMIT ? + 1",
-                                   "iid", project, page->before, page->limit);
-    return sql_finish_list(transaction, rows, error);
+    sqlite3_stmt *rows =
+        sql_query(transaction,
+                  SELECT_MESSAGES "WHERE project = ? AND outbox.id < ? ORDER BY outbox.id DESC LIMIT ? + 1",
+                  "iid", project, page->before, page->limit);
+    g_autoptr(GPtrArray) messages =
+        sql_all(transaction, rows, read_message, (GDestroyNotify)outbox_message_free);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&messages) : NULL;
 }
 
 gint64 store_find_rate_limit(Store *store, const char *limit_group)

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "daemon/store/transaction.h"
-#include "matrix/model/json_codec.h"
 
 typedef enum {
     MESSAGE_WAITING,
@@ -11,6 +10,8 @@ typedef enum {
     MESSAGE_FAILED,  /* it will not be tried again */
     MESSAGE_DROPPED, /* there turned out to be nothing to send */
 } MessageState;
+
+extern const char *const MESSAGE_STATE_NAMES[];
 
 typedef struct {
     gint64 id;
@@ -22,6 +23,7 @@ typedef struct {
     MessageState state;
     int attempts;
     gint64 due_at;
+    gint64 changed_at; /* when there was last something new to send */
     char *error;
     char *text;    /* a summary of the last attempt's body */
     char *receipt; /* a digest of the last request that the receiver is known to have got */
@@ -41,20 +43,9 @@ GPtrArray *store_list_next_messages(Store *store, GError **error);
 /* Saves the message's state, attempts, due time, error, text and receipt. If the message has changed since it
  * was read, it stays waiting. */
 gboolean store_update_message(Store *store, const OutboxMessage *message, GError **error);
-/* Returns a list of json_t, as the API shows them. */
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error);
 
 /* A limit group is the requests that share a receiver's rate limit. Returns the time until which the group is
  * paused, or 0 if it was never paused. */
 gint64 store_find_rate_limit(Store *store, const char *limit_group);
 gboolean store_save_rate_limit(Store *store, const char *limit_group, gint64 until, GError **error);
-
-/* The build whose state is a commit's status. */
-typedef struct {
-    gint64 build; /* 0 if no build sets the status */
-    gboolean from_fork;
-    gboolean rerun;
-} StatusBuild;
-
-gboolean store_find_status_build(Store *store, const char *project, const char *commit,
-                                 StatusBuild *status_build, GError **error);

@@ -1,10 +1,7 @@
 #include "daemon/store/poll_state.h"
 
-#include "daemon/store/deliveries_private.h"
 #include "daemon/store/rows.h"
 #include "matrix/model/each.h"
-#include "matrix/recipe/cron.h"
-#include "matrix/recipe/recipe.h"
 #include "runners/system/clock.h"
 
 #define RETRY_MS (60 * 1000)
@@ -43,122 +40,42 @@ GPtrArray *store_list_due_polls(Store *store, GError **error)
     return transaction_finish(transaction, error) ? g_steal_pointer(&due_polls) : NULL;
 }
 
-/* Takes ownership of the event. */
-static void deliver_event(Transaction *transaction, const Project *project, DeliveryVia via,
-                          ForgeEvent *forge_event)
-{
-    g_autoptr(Delivery) delivery = g_new(Delivery, 1);
-    *delivery = (Delivery){.via = via, .forge_event = forge_event};
-    deliver(transaction, project, delivery);
-}
-
-static ForgeEvent *event_from_tip(const RefTip *tip, const char *before)
-{
-    ForgeEvent *forge_event = forge_event_from_ref_move(tip->ref, before, tip->commit);
-    forge_event_read_message(forge_event, tip->message);
-    return forge_event;
-}
-
-/* Returns the tips to store for the next poll. The first poll builds only the default branch, and not years
- * of tags. */
-static json_t *deliver_ref_moves(Transaction *transaction, const Project *project, const RefListing *listing)
+gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project *project)
 {
     sqlite3_stmt *row =
-        sql_query(transaction, "SELECT tips FROM watches WHERE project = ?", "i", project->id);
-    g_autoptr(json_t) known = sql_next(transaction, row) ? column_json(row, 0) : NULL;
-    json_t *tips = json_object();
-    EACH (const RefTip, tip, listing->tips) {
-        const char *before = peek_text(known, tip->ref);
-        if (known ? g_strcmp0(before, tip->commit) != 0 : g_strcmp0(tip->ref, listing->ref) == 0)
-            deliver_event(transaction, project, VIA_POLL, event_from_tip(tip, before));
-        json_object_set_new(tips, tip->ref, json_string(tip->commit));
-    }
+        sql_query(transaction, "SELECT 1 FROM projects WHERE id = ? AND url = ? AND forge IS ?", "itj",
+                  project->id, project->url, project->forge ? forge_to_json(project->forge) : NULL);
+    return sql_next(transaction, row);
+}
+
+GHashTable *poll_state_find_tips(Transaction *transaction, gint64 project)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT tips FROM watches WHERE project = ?", "i", project);
+    g_autoptr(json_t) json = sql_next(transaction, row) ? column_json(row, 0) : NULL;
+    if (!json)
+        return NULL;
+    GHashTable *tips = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     const char *ref;
     const json_t *commit;
-    json_object_foreach (known, ref, commit)
-        if (!json_object_get(tips, ref))
-            deliver_event(transaction, project, VIA_POLL,
-                          forge_event_from_ref_move(ref, json_string_value(commit), NULL));
+    json_object_foreach (json, ref, commit)
+        g_hash_table_insert(tips, g_strdup(ref), g_strdup(json_string_value(commit)));
     return tips;
 }
 
-static gint64 next_time(const char *schedule)
+static json_t *tips_to_json(const GPtrArray *tips)
 {
-    Cron cron;
-    return cron_parse(&cron, schedule, NULL) ? cron_next(&cron, clock_now() / 1000) * 1000 : 0;
+    json_t *json = json_object();
+    EACH (const RefTip, tip, tips)
+        json_object_set_new(json, tip->ref, json_string(tip->commit));
+    return json;
 }
 
-/* An invalid recipe leaves the schedules as they are, so that the scheduled build shows the recipe's
- * error. */
-static void update_schedules(Transaction *transaction, gint64 project, const char *text)
+void poll_state_save(Transaction *transaction, const Project *project, gint64 last_build,
+                     const GPtrArray *tips)
 {
-    g_autoptr(Recipe) recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
-    if (text && !recipe)
-        return;
-    json_t *crons = json_object();
-    for (guint i = 0; recipe && i < recipe->tiers->len; i++) {
-        const Tier *tier = recipe->tiers->pdata[i];
-        if (!tier->schedule)
-            continue;
-        json_object_set_new(crons, tier->name, json_string(tier->schedule));
-        sql_run(transaction,
-                "INSERT INTO schedules (project, tier, cron, due_at) VALUES (?, ?, ?, ?) ON CONFLICT "
-                "DO UPDATE SET cron = excluded.cron, due_at = excluded.due_at WHERE cron != excluded.cron",
-                "ittn", project, tier->name, tier->schedule, next_time(tier->schedule));
-    }
-    sql_run(transaction,
-            "DELETE FROM schedules WHERE project = ? AND tier NOT IN (SELECT key FROM json_each(?))", "ij",
-            project, crons);
-}
-
-static void run_schedule(Transaction *transaction, const Project *project, const RefListing *listing,
-                         const char *tier)
-{
-    EACH (const RefTip, tip, listing->tips) {
-        if (g_strcmp0(tip->ref, listing->ref) != 0)
-            continue;
-        ForgeEvent *forge_event = event_from_tip(tip, NULL);
-        forge_event->kind = FORGE_EVENT_SCHEDULE;
-        forge_event->tier = g_strdup(tier);
-        deliver_event(transaction, project, VIA_SCHEDULE, forge_event);
-    }
-}
-
-static void run_due_schedules(Transaction *transaction, const Project *project, const RefListing *listing)
-{
-    gint64 now = clock_now();
-    for (;;) {
-        sqlite3_stmt *row = sql_query(
-            transaction, "SELECT tier, cron FROM schedules WHERE project = ? AND due_at <= ? ORDER BY tier",
-            "ii", project->id, now);
-        if (!sql_next(transaction, row))
-            return;
-        g_autofree char *tier = column_text(row, 0), *cron = column_text(row, 1);
-        sql_run(transaction, "UPDATE schedules SET due_at = ? WHERE project = ? AND tier = ?", "nit",
-                next_time(cron), project->id, tier);
-        run_schedule(transaction, project, listing, tier);
-    }
-}
-
-gboolean store_record_poll(Store *store, const Project *project, gint64 last_build, const RefListing *listing,
-                           GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_write(store);
-    /* If the project was changed or removed during the poll, the result is dropped. A new poll is then due,
-     * or none is needed. */
-    if (!sql_number(transaction,
-                    sql_query(transaction, "SELECT id FROM projects WHERE id = ? AND url = ? AND forge IS ?",
-                              "itj", project->id, project->url,
-                              project->forge ? forge_to_json(project->forge) : NULL)))
-        return transaction_finish(transaction, error);
-    json_t *tips =
-        project->forge && project->forge->poll ? deliver_ref_moves(transaction, project, listing) : NULL;
     sql_run(transaction,
             "REPLACE INTO watches (project, looked_at, last_build, recipe, tips) VALUES (?, ?, ?, ?, ?)",
-            "iiitj", project->id, clock_now(), last_build, project->recipe, tips);
-    update_schedules(transaction, project->id, project->recipe ? project->recipe : listing->recipe);
-    run_due_schedules(transaction, project, listing);
-    return transaction_finish(transaction, error);
+            "iiitj", project->id, clock_now(), last_build, project->recipe, tips ? tips_to_json(tips) : NULL);
 }
 
 gboolean store_record_failed_poll(Store *store, gint64 project, const char *reason, GError **error)
@@ -171,18 +88,28 @@ gboolean store_record_failed_poll(Store *store, gint64 project, const char *reas
     return transaction_finish(transaction, error);
 }
 
-json_t *store_describe_poll_state(Store *store, gint64 project, GError **error)
+void poll_state_free(PollState *state)
+{
+    g_free(state->error);
+    g_clear_pointer(&state->schedules, g_ptr_array_unref);
+    g_free(state);
+}
+
+static gpointer read_poll_state(sqlite3_stmt *row)
+{
+    PollState *state = g_new(PollState, 1);
+    *state = (PollState){.polled_at = sqlite3_column_int64(row, 0), .error = column_text(row, 1)};
+    return state;
+}
+
+PollState *store_find_poll_state(Store *store, gint64 project, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT looked_at AS 'looked_at:time', error FROM projects "
-                                   "LEFT JOIN watches ON project = id WHERE id = ?",
-                                   "i", project);
-    g_autoptr(json_t) poll_state = sql_one(transaction, rows, row_to_json, "project");
-    rows =
-        sql_query(transaction,
-                  "SELECT tier, cron, due_at AS 'due_at:time' FROM schedules WHERE project = ? ORDER BY tier",
-                  "i", project);
-    json_object_set_new(poll_state, "schedules", sql_array(transaction, rows));
-    return transaction_finish(transaction, error) ? g_steal_pointer(&poll_state) : NULL;
+    sqlite3_stmt *row = sql_query(
+        transaction, "SELECT looked_at, error FROM projects LEFT JOIN watches ON project = id WHERE id = ?",
+        "i", project);
+    g_autoptr(PollState) state = sql_one(transaction, row, read_poll_state, "project");
+    if (state)
+        state->schedules = schedules_list(transaction, project);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&state) : NULL;
 }

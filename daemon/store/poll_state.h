@@ -1,8 +1,8 @@
-/* Stores what polls and schedules know of each project's repository. A schedule starts a build only after a
- * fresh poll, which also checks that the recipe still has the schedule. */
+/* Stores what the last poll of each project's repository found. */
 #pragma once
 
 #include "daemon/store/projects.h"
+#include "daemon/store/schedules.h"
 #include "runners/checkout/ref_listing.h"
 
 typedef struct {
@@ -14,11 +14,22 @@ typedef struct {
  */
 GPtrArray *store_list_due_polls(Store *store, GError **error);
 
-/* Delivers an event for each ref that has moved since the last poll, and for each schedule that is due. A
- * schedule that was missed several times runs once. `project` is as it was when the poll began. */
-gboolean store_record_poll(Store *store, const Project *project, gint64 last_build, const RefListing *listing,
-                           GError **error);
+/* Whether the project still exists with the same URL and forge. */
+gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project *project);
+/* The commit of each branch and tag at the last poll, by full ref. NULL if no poll has recorded them. */
+GHashTable *poll_state_find_tips(Transaction *transaction, gint64 project);
+/* Records a poll that succeeded. `tips` are RefTips, or NULL if the project's refs are not polled. */
+void poll_state_save(Transaction *transaction, const Project *project, gint64 last_build,
+                     const GPtrArray *tips);
 gboolean store_record_failed_poll(Store *store, gint64 project, const char *reason, GError **error);
 
-/* {looked_at, error, schedules: [{tier, cron, due_at}]} */
-json_t *store_describe_poll_state(Store *store, gint64 project, GError **error);
+typedef struct {
+    gint64 polled_at;     /* or 0 */
+    char *error;          /* of the last poll, or NULL */
+    GPtrArray *schedules; /* Schedule */
+} PollState;
+
+void poll_state_free(PollState *state);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PollState, poll_state_free)
+
+PollState *store_find_poll_state(Store *store, gint64 project, GError **error);

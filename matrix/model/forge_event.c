@@ -88,37 +88,7 @@ void forge_event_read_message(ForgeEvent *event, const char *message)
     event->skip |= forge_event_says_skip(message);
 }
 
-static char *unless_admitted(char *const *patterns, const char *name, const char *what, const char *setting)
+gboolean forge_event_asks_for_build(const ForgeEvent *event)
 {
-    return forge_filter_admits(patterns, name)
-               ? NULL
-               : g_strdup_printf("the %s \"%s\" does not match forge.%s", what, name, setting);
-}
-
-char *forge_event_skip_reason(const ForgeEvent *event, const Forge *forge)
-{
-    char *const *branches = forge ? forge->branches : NULL;
-    switch (event->kind) {
-    case FORGE_EVENT_OTHER:
-        return g_strdup_printf("nothing is built for %s", event->remark);
-    case FORGE_EVENT_PING:
-        return g_strdup("a ping: the webhook works");
-    case FORGE_EVENT_DELETION:
-        return g_strdup_printf("%s was deleted", event->ref);
-    case FORGE_EVENT_CLOSING:
-        return g_strdup("the pull request was closed");
-    case FORGE_EVENT_SCHEDULE:
-        return NULL;
-    case FORGE_EVENT_TAG:
-        /* [skip ci] is ignored here: a release's commit often has it, so that only the tag is built. */
-        return unless_admitted(forge ? forge->tags : NULL, event->ref + strlen(TAG_PREFIX), "tag", "tags");
-    case FORGE_EVENT_PUSH:
-        return event->skip
-                   ? g_strdup("the commit says [skip ci]")
-                   : unless_admitted(branches, event->ref + strlen(BRANCH_PREFIX), "branch", "branches");
-    case FORGE_EVENT_PULL_REQUEST:
-        return event->skip ? g_strdup("the pull request says [skip ci]")
-                           : unless_admitted(branches, event->base, "base branch", "branches");
-    }
-    g_assert_not_reached();
+    return event->kind >= FORGE_EVENT_PUSH;
 }

@@ -1,7 +1,6 @@
 /* An event in a repository, such as a push, in a form that is the same for every forge. */
 #pragma once
 
-#include "matrix/model/forge.h"
 #include "matrix/model/source.h"
 
 typedef enum {
@@ -48,6 +47,4 @@ gboolean forge_event_says_skip(const char *message);
  * message says [skip ci]. */
 void forge_event_read_message(ForgeEvent *event, const char *message);
 
-/* Why the event starts no build of this project, or NULL if it does. `forge` may be NULL. The caller frees
- * the result. */
-char *forge_event_skip_reason(const ForgeEvent *event, const Forge *forge);
+gboolean forge_event_asks_for_build(const ForgeEvent *event);

@@ -33,6 +33,11 @@ json_t *encode_time(gint64 milliseconds)
     return json_sprintf("%s.%03dZ", seconds, (int)(milliseconds % 1000));
 }
 
+json_t *encode_id(gint64 id)
+{
+    return id ? json_integer(id) : json_null();
+}
+
 char *encode_document(const json_t *json)
 {
     return json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));

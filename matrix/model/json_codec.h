@@ -16,6 +16,8 @@ json_t *encode_strv(char *const *strings);
 json_t *encode_list(const GPtrArray *items, Encoder encode);
 /* RFC 3339 in UTC for milliseconds since 1970; 0 gives null. */
 json_t *encode_time(gint64 milliseconds);
+/* An id of 0 gives null. */
+json_t *encode_id(gint64 id);
 /* Compact text. The caller frees it with g_free. */
 char *encode_document(const json_t *json);
 

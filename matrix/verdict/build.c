@@ -8,6 +8,7 @@ const char *const BUILD_STATE_NAMES[] = {
 void build_free(Build *build)
 {
     g_free(build->project);
+    g_clear_pointer(&build->request, build_request_free);
     g_free(build->ref);
     g_free(build->tier);
     g_clear_pointer(&build->source, source_free);

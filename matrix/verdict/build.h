@@ -1,6 +1,7 @@
 /* Defines a build, which is one commit across a matrix, and derives the build's state from its cells. */
 #pragma once
 
+#include "matrix/model/build_request.h"
 #include "matrix/model/error.h"
 #include "matrix/model/source.h"
 #include "matrix/recipe/recipe.h"
@@ -23,6 +24,8 @@ extern const char *const BUILD_STATE_NAMES[];
 typedef struct {
     gint64 id;
     char *project;
+    gint64 project_id;
+    BuildRequest *request;
     char *ref;      /* as it was asked for; NULL for the default branch or a working tree */
     char *tier;     /* or NULL */
     Source *source; /* NULL until it is checked out */
@@ -31,14 +34,14 @@ typedef struct {
     gint64 created_at, started_at, finished_at; /* milliseconds since 1970, or 0 */
     gint64 counts[CELL_STATE_COUNT];            /* how many cells are in each state */
     GPtrArray *cells;                           /* Cell; NULL in a list of builds */
-    GPtrArray *causes;                          /* Cause */
+    GPtrArray *causes; /* Cause; stored when the build finishes, and empty until then */
 } Build;
 
 void build_free(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_free)
 
 json_t *build_to_json(const Build *build);
-/* Leaves the times at 0. */
+/* Leaves the times and `project_id` at 0, and the request NULL. */
 Build *build_from_json(const json_t *json);
 
 gboolean build_state_is_final(BuildState state);

@@ -3,6 +3,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #include "daemon/forge/webhook.h"
+#include "matrix/history/trigger_rules.h"
 
 static const char *header(gconstpointer event, const char *name)
 {
@@ -19,10 +20,10 @@ static void deliver(const Webhook *webhook, ForgeType type)
     g_assert(!forge_event != !error);
     if (!forge_event)
         return;
-    if (forge_event->kind >= FORGE_EVENT_PUSH)
+    if (forge_event_asks_for_build(forge_event))
         g_assert(g_str_has_prefix(forge_event->ref, "refs/") &&
                  strspn(forge_event->commit, "0123456789abcdef") == 40);
-    g_free(forge_event_skip_reason(forge_event, &forge));
+    g_free(trigger_skip_reason(forge_event, &forge));
 
     /* A replay starts from the stored form. */
     g_autoptr(json_t) stored = forge_event_to_json(forge_event);

@@ -14,7 +14,7 @@ static void check_status_url(const char *type, const char *api_url, const char *
                                            "lab/solver", "token", "t", "api_url", api_url);
     g_autoptr(Forge) forge = forge_change(NULL, settings, project_url, NULL);
     OutgoingRequest *outgoing =
-        commit_status_request(forge, &(Build){.state = BUILD_QUEUED}, &(StatusBuild){0}, "C", "");
+        commit_status_request(forge, &(Build){.request = &(BuildRequest){0}, .state = BUILD_QUEUED}, "C", "");
     assert_string_equal(outgoing->url, expected);
     outgoing_request_free(outgoing);
 }

@@ -1,7 +1,9 @@
 /* A history that is longer than any one question reads of it gives the answers of the whole. */
 #include "daemon/service/branches.h"
 #include "daemon/service/compare.h"
-#include "daemon/store/build_queue.h"
+#include "daemon/service/finish_build.h"
+#include "daemon/service/start_build.h"
+#include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
@@ -41,11 +43,11 @@ static gint64 build_at(const Story *story, int commit, const char *ref, CellStat
     source->ref = g_strdup(ref);
     source->commit = g_strdup_printf("%d", commit);
     g_autofree char *ancestry = ancestry_of(commit), *of_ref = ref ? ancestry_of(story->tip) : NULL;
-    gint64 id = store_queue_build(story->store, story->project, &(BuildRequest){.ref = (char *)ref}, NULL);
-    assert_true(store_plan_build(story->store, id, source, ancestry, of_ref, "build: make", cells, NULL));
+    gint64 id = trigger_queue_build(story->store, story->project, &(BuildRequest){.ref = (char *)ref}, NULL);
+    assert_true(build_save_plan(story->store, id, source, ancestry, of_ref, "build: make", cells, NULL));
     g_autoptr(Build) build = store_find_build(story->store, id, VISIBILITY_ALL, NULL);
     build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
-    assert_true(store_finish_build(story->store, build, NULL));
+    assert_true(build_finish(story->store, build, NULL));
     return id;
 }
 

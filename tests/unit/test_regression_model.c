@@ -1,5 +1,7 @@
 /* Random histories go through the real store, which must agree with a model of the rules after each build. */
-#include "daemon/store/build_queue.h"
+#include "daemon/service/finish_build.h"
+#include "daemon/service/start_build.h"
+#include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
@@ -163,16 +165,16 @@ static void plan(Store *store, gint64 project, Story *story, int build)
     g_autofree char *ancestry =
         g_strdup_printf("%s %s\n", source->commit, hash_of(story->parents[story->commits[build]]));
     story->ids[build] =
-        store_queue_build(store, project, &(BuildRequest){.ref = "main", .cells = wanted}, NULL);
+        trigger_queue_build(store, project, &(BuildRequest){.ref = "main", .cells = wanted}, NULL);
     assert_true(
-        store_plan_build(store, story->ids[build], source, ancestry, NULL, "build: make", cells, NULL));
+        build_save_plan(store, story->ids[build], source, ancestry, NULL, "build: make", cells, NULL));
 }
 
 static void finish(Store *store, Story *story, int at)
 {
     g_autoptr(Build) build = store_find_build(store, story->ids[at], VISIBILITY_ALL, NULL);
     build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
-    assert_true(store_finish_build(store, build, NULL));
+    assert_true(build_finish(store, build, NULL));
     story->finished[at] = TRUE;
 }
 

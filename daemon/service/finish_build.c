@@ -1,0 +1,16 @@
+#include "daemon/service/finish_build.h"
+
+#include "daemon/service/history_update.h"
+#include "daemon/store/build_queue.h"
+#include "daemon/store/cells.h"
+
+gboolean build_finish(Store *store, const Build *build, GError **error)
+{
+    g_autoptr(GPtrArray) causes = causes_find(build->cells);
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    cells_end_unfinished(transaction, build->id,
+                         build->state == BUILD_CANCELLED ? CELL_CANCELLED : CELL_ERROR, build->reason);
+    build_queue_mark_finished(transaction, build, causes);
+    history_update_finish_build(transaction, build->id);
+    return transaction_finish(transaction, error);
+}

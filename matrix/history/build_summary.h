@@ -1,0 +1,25 @@
+/* What the rules for triggers and commit statuses need to know about a build. It is cheap to load, since it
+ * has no cells, causes or recipe. */
+#pragma once
+
+#include "matrix/verdict/build.h"
+
+/* Any pointer may be NULL. */
+typedef struct {
+    gint64 id;
+    BuildState state;
+    RequestKind kind;
+    ForgeEventKind event;
+    char *ref;    /* as it was requested */
+    char *commit; /* the one that was checked out, or before that the one that was requested */
+    char *base;
+    char *tier;
+    char *cancel_reason;   /* set once someone has asked for it to stop */
+    gboolean chosen_cells; /* it was asked for a list of cells, not for the matrix or a tier */
+    gboolean from_fork;
+    gboolean checked_out;
+    gboolean planned;
+} BuildSummary;
+
+void build_summary_free(BuildSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildSummary, build_summary_free)

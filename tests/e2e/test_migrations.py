@@ -1,0 +1,115 @@
+"""What a migration makes of rows that the schema fixtures do not have."""
+
+import contextlib
+import json
+import sqlite3
+
+from harness import ROOT
+from harness.repository import script_recipe
+from harness.upkeep import query
+
+PULL = "refs/pull/1/head"
+# The first release wrote these members in every request.
+DEFAULTS = {"only": None, "working_tree": False, "background": False, "from_fork": False}
+SHOWN = {
+    "purpose": "build",
+    "event": None,
+    "rerun_of": None,
+    "bisect": None,
+    "base": None,
+    "from_fork": False,
+    "approved_by": None,
+    "background": False,
+}
+
+
+@contextlib.contextmanager
+def first_release(heddle):
+    """The database of release 0.1.0. Its builds are 1, which passed, and 2, whose cell 4 failed."""
+    heddle.configure("retention: {logs: {age: off}}")
+    with contextlib.closing(sqlite3.connect(heddle.home / "heddle.db")) as database, database:
+        database.executescript(f"BEGIN; {(ROOT / 'tests/schemas/0.1.0.sql').read_text()} COMMIT;")
+        yield database
+
+
+def add_build(database, state, ref, wishes, tier=None):
+    finished_at = 2 if state == "cancelled" else None
+    sql = "INSERT INTO builds (project, ref, tier, wishes, state, created_at, finished_at) VALUES (1, ?, ?, ?, ?, 1, ?)"
+    return database.execute(sql, [ref, tier, json.dumps(DEFAULTS | wishes), state, finished_at]).lastrowid
+
+
+def test_every_kind_of_request_reads_as_it_did(heddle, serve):
+    commit = "ab" * 20
+    cells = [{"cuda": "13.0", "compiler": "gcc-12", "cpu": "x86_64", "sm": "75", "std": "20"}]
+    pull = {"commit": commit, "event": "pull_request", "base": "main"}
+    requests = [
+        ("main", {"commit": commit, "base": "release"}),
+        ("refs/heads/main", {"commit": commit, "event": "push"}),
+        ("refs/tags/v1", {"commit": commit, "event": "tag"}),
+        ("refs/heads/main", {"commit": commit, "event": "schedule"}),
+        (PULL, pull | {"head": "topic"}),
+        (PULL, pull | {"from_fork": True}),
+        (PULL, pull | {"from_fork": True, "approved_by": "maintainer"}),
+        (PULL, pull | {"from_fork": True, "rerun_of": 9, "cells": cells}),
+        ("main", {"rerun_of": 2}),
+        (commit, {"cells": cells, "background": True}),
+    ]
+    with first_release(heddle) as database:
+        ids = [add_build(database, "cancelled", *request) for request in requests]
+        database.execute(
+            "INSERT INTO bisects (id, project, signature, cell, candidates, background, state, created_at) "
+            "VALUES (5, 1, 's', 4, ?, 1, 'cancelled', 1)",
+            [json.dumps([commit])],
+        )
+        database.execute("INSERT INTO probes VALUES (?, 5, 0, 'skipped')", [ids[-1]])
+
+    daemon = serve()
+
+    def listed(filters):
+        return [build["id"] for build in reversed(daemon.get(f"builds?{filters}")["items"])]
+
+    for id, (ref, wishes) in zip(ids, requests, strict=True):
+        expected = SHOWN | {key: wishes[key] for key in wishes.keys() & SHOWN.keys()}
+        expected |= {"ref": ref, "commit": wishes.get("commit")}
+        if "rerun_of" in wishes:
+            expected |= {"purpose": "rerun"}
+        if id == ids[-1]:
+            expected |= {"purpose": "bisect", "bisect": 5}
+        build = daemon.get(f"builds/{id}")
+        assert {key: build[key] for key in expected} == expected
+    assert listed("purpose=build") == [1, 2, *ids[:7]]
+    assert listed("purpose=rerun") == ids[7:9]
+    assert listed("purpose=bisect") == ids[9:]
+    assert listed("commit=abababa") == ids[:8]
+    assert "never approved" in daemon.call("POST", f"builds/{ids[5]}/rerun", status=409)["detail"]
+    kinds = [kind for (kind,) in query(heddle.home, "SELECT kind FROM builds WHERE id > 2 ORDER BY id")]
+    assert kinds == ["manual", *["event"] * 6, "rerun", "rerun", "bisect"]
+    assert query(heddle.home, "SELECT id, head_branch FROM builds WHERE head_branch NOT NULL") == [(ids[4], "topic")]
+
+
+def test_builds_that_were_queued_or_held_run_as_they_were_asked(heddle, serve, repository):
+    matrix = "matrix: {vars: {std: [17, 20]}}\ntiers: {quick: {on: [pull_request], cover: each-value}}"
+    old = repository.commit({".heddle.yml": script_recipe("true", matrix)})
+    repository.git("update-ref", PULL, old)
+    repository.commit({".heddle.yml": script_recipe("false", matrix)})
+    cell = json.loads(heddle("plan", "--json", repository).stdout)["cells"][-1]["axes"]
+    fork = {"commit": old, "event": "pull_request", "base": "main", "from_fork": True}
+    with first_release(heddle) as database:
+        database.execute("UPDATE projects SET url = ?, auto_bisect = 0", [str(repository)])
+        push = add_build(database, "queued", "refs/heads/main", {"commit": old, "event": "push"})
+        rerun = add_build(database, "queued", "refs/heads/main", {"commit": old, "rerun_of": push, "cells": [cell]})
+        interrupted = add_build(database, "running", "main", {}, tier="quick")
+        held = add_build(database, "awaiting-approval", PULL, fork)
+
+    daemon = serve()
+
+    def result(id):
+        build = daemon.wait({"id": id})
+        return build["state"], build["tier"], [cell["axes"]["std"] for cell in build["cells"]]
+
+    assert result(push) == ("passed", None, ["17", "20"])
+    assert result(rerun) == ("passed", None, ["20"])
+    assert result(interrupted) == ("failed", "quick", ["17", "20"])
+    assert result(held) == ("awaiting-approval", None, [])
+    daemon.call("POST", f"builds/{held}/approve", status=202)
+    assert result(held) == ("passed", "quick", ["17", "20"])
