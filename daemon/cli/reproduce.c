@@ -6,8 +6,8 @@
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/run_args.h"
 #include "daemon/scheduler/build_settings.h"
-#include "runners/job/execute.h"
-#include "runners/job/manifest.h"
+#include "runners/job/execute/execute.h"
+#include "runners/job/execute/manifest.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/sandbox_check.h"
 

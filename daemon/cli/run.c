@@ -4,7 +4,7 @@
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/run_args.h"
 #include "matrix/model/each.h"
-#include "runners/job/manifest.h"
+#include "runners/job/execute/manifest.h"
 
 /* How two builds of the same cells differ. */
 typedef struct {

@@ -7,7 +7,7 @@
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_check.h"
 #include "runners/gpu/nvml.h"
-#include "runners/job/execute.h"
+#include "runners/job/execute/execute.h"
 #include "runners/job/prepare.h"
 #include "runners/system/proxy_variables.h"
 #include "runners/system/worker.h"

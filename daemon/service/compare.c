@@ -5,7 +5,7 @@
 #include "daemon/store/cells.h"
 #include "matrix/history/build_position.h"
 #include "matrix/model/cell_inputs.h"
-#include "runners/job/manifest.h"
+#include "runners/job/execute/manifest.h"
 
 /* The BuildRecords to compare the build with, newest first. */
 static GPtrArray *find_base(History *history, gint64 build)

@@ -1,4 +1,4 @@
-#include "runners/job/execute.h"
+#include "runners/job/execute/execute.h"
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
@@ -8,7 +8,7 @@
 #include "runners/job/cache/cache_key.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
-#include "runners/job/manifest.h"
+#include "runners/job/execute/manifest.h"
 #include "runners/job/steps/fetch_network.h"
 #include "runners/job/steps/gpu_test.h"
 #include "runners/job/steps/step.h"

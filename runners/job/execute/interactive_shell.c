@@ -1,5 +1,5 @@
 #include "runners/job/env/wrapper_dir.h"
-#include "runners/job/execute.h"
+#include "runners/job/execute/execute.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

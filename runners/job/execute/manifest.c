@@ -1,4 +1,4 @@
-#include "runners/job/manifest.h"
+#include "runners/job/execute/manifest.h"
 
 #include "matrix/model/cell_inputs.h"
 #include "matrix/model/error.h"
