@@ -134,7 +134,9 @@ static gboolean start_preparing(ActiveBuild *active, GError **error)
         prepare_request.checkout.ref = default_ref;
     prepare_request.checkout.mirrors = mirrors;
     prepare_request.seed = active->seed;
-    prepare_request.on_behalf_of = build_request->commit ? build->ref : NULL;
+    /* A build that is resumed asks for the commit that it had, so its checkout does not show the ref. */
+    const char *earlier_ref = build->source ? build->source->ref : NULL;
+    prepare_request.on_behalf_of = build_request->commit ? build->ref : earlier_ref;
     g_autoptr(json_t) request = prepare_request_to_json(&prepare_request);
     active->preparation = worker_start(ROLE_PREPARE, request, config->time_limit, on_prepared, active);
     active_build_notify(active, CHANGE_BUILD_STARTED, 0, NULL);

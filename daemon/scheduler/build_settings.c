@@ -12,6 +12,8 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
      * wrote it. */
     gboolean pushed =
         build_request->event != FORGE_EVENT_OTHER && build_request->event != FORGE_EVENT_PULL_REQUEST;
+    g_autofree char *cache =
+        config->cache && !interactive ? project_cache(config->home, project->id, project->url) : NULL;
     return (PrepareRequest){
         .checkout = {.url = project->url,
                      .ref = build_request->ref,
@@ -34,6 +36,10 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
         .only = build_request->only,
         .cells = build_request->cells,
         .other_cpu_has_nodes = pools_building_on(config->pools, platform_other()->cpu) != 0,
+        .cache = g_intern_string(cache), /* the request only borrows */
+        .default_branch = project->default_branch,
+        .base = build_request->base,
+        .head = build_request->head,
     };
 }
 
@@ -101,6 +107,7 @@ CacheOptions build_settings_cache(const Config *config, const Project *project,
         .default_branch = project_default_branch(project),
         .base = build_request->base,
         .head = build_request->head,
+        .generations = prepared->generations,
         .ref = ref,
         .commit = prepared->source->commit,
         .commit_was_given = build_request->commit != NULL,

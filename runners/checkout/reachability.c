@@ -3,8 +3,7 @@
 #include "runners/checkout/ancestry.h"
 #include "runners/checkout/mirror.h"
 
-/* Asks no server. */
-static Revision *find_fetched(const CheckoutRequest *request, const char *commit)
+Revision *reachability_find_fetched(const CheckoutRequest *request, const char *commit)
 {
     git_oid id;
     g_autoptr(RepoUrl) url = git_oid_fromstr(&id, commit) == 0 ? repo_url_parse(request->url, NULL) : NULL;
@@ -13,11 +12,21 @@ static Revision *find_fetched(const CheckoutRequest *request, const char *commit
                                               : mirror_find_commit(request, url, &id, NULL);
 }
 
+char *reachability_trace_branch(const Revision *fetched, const char *branch)
+{
+    g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
+    git_oid tip;
+    if (git_reference_name_to_id(&tip, fetched->repository, ref) < 0)
+        return NULL;
+    g_autofree char *hash = g_strdup(git_oid_tostr_s(&tip));
+    return ancestry_read(git_repository_path(fetched->repository), hash);
+}
+
 char *reachability_trace_ref(const CheckoutRequest *request, const char *ref, const char *commit)
 {
     libgit_start();
     g_autofree char *full = g_strconcat(g_str_has_prefix(ref, "refs/") ? "" : BRANCH_PREFIX, ref, NULL);
-    g_autoptr(Revision) revision = find_fetched(request, commit);
+    g_autoptr(Revision) revision = reachability_find_fetched(request, commit);
     g_autoptr(git_reference) tip = NULL;
     g_autoptr(git_commit) head = NULL;
     if (!revision || git_reference_lookup(&tip, revision->repository, full) < 0 ||

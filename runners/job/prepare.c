@@ -6,6 +6,7 @@
 #include "runners/checkout/reachability.h"
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_query.h"
+#include "runners/job/cache/cache_generation.h"
 #include "runners/job/workspace.h"
 #include "runners/system/untrusted_folder.h"
 #include "runners/toolchain/lock_file.h"
@@ -17,6 +18,7 @@ void prepared_free(Prepared *prepared)
     g_free(prepared->remote_head);
     g_free(prepared->ancestry);
     g_free(prepared->ref_ancestry);
+    cache_generations_clear(&prepared->generations);
     g_free(prepared->recipe_text);
     g_free(prepared->lock);
     g_clear_pointer(&prepared->recipe, recipe_free);
@@ -121,6 +123,21 @@ static void leave_to_nodes(const Plan *plan)
     }
 }
 
+static ScopeGenerations find_generations(const PrepareRequest *request, const Prepared *prepared)
+{
+    const char *remote_head = prepared->remote_head ? prepared->remote_head : request->checkout.last_head;
+    GenerationRequest wanted = {
+        .folder = request->cache,
+        .commit = prepared->source->commit,
+        .ref = request->on_behalf_of ? request->on_behalf_of : prepared->source->ref,
+        .default_branch = request->default_branch ? request->default_branch : remote_head,
+        .base = request->base,
+        .head = request->head,
+        .untrusted = prepared->untrusted,
+    };
+    return cache_generations_find(&wanted, &request->checkout);
+}
+
 Prepared *prepare(const PrepareRequest *request, Source **source, GError **error)
 {
     g_autoptr(Prepared) prepared = g_new0(Prepared, 1);
@@ -145,6 +162,8 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
         (prepared->plan = make_plan(request, prepared, error))) {
         if (request->other_cpu_has_nodes)
             leave_to_nodes(prepared->plan);
+        if (request->cache && prepared->source->commit)
+            prepared->generations = find_generations(request, prepared);
         return g_steal_pointer(&prepared);
     }
     if (source)
@@ -155,7 +174,7 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
 json_t *prepare_request_to_json(const PrepareRequest *request)
 {
     const ToolchainSettings *toolchains = &request->toolchains;
-    return json_pack("{so s{so so so sb so} so so so so so so so so so so so* sb}", "checkout",
+    return json_pack("{so s{so so so sb so} so so so so so so so so so so so* sb so so so so}", "checkout",
                      checkout_request_to_json(&request->checkout), "toolchains", "folder",
                      encode_text(toolchains->folder), "conda_channel", encode_text(toolchains->conda_channel),
                      "nvidia_mirror", encode_text(toolchains->nvidia_mirror), "install", toolchains->install,
@@ -166,7 +185,9 @@ json_t *prepare_request_to_json(const PrepareRequest *request)
                      encode_text(request->event), "on_behalf_of", encode_text(request->on_behalf_of),
                      "limited_by", encode_text(request->limited_by), "only", selector_to_json(request->only),
                      "cells", request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL,
-                     "other_cpu_has_nodes", request->other_cpu_has_nodes);
+                     "other_cpu_has_nodes", request->other_cpu_has_nodes, "cache",
+                     encode_text(request->cache), "default_branch", encode_text(request->default_branch),
+                     "base", encode_text(request->base), "head", encode_text(request->head));
 }
 
 static Prepared *prepare_from_json(const json_t *json, Source **source, GError **error)
@@ -196,6 +217,10 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
         .only = only,
         .cells = cells->len ? cells : NULL,
         .other_cpu_has_nodes = decode_boolean(json, "other_cpu_has_nodes"),
+        .cache = peek_text(json, "cache"),
+        .default_branch = peek_text(json, "default_branch"),
+        .base = peek_text(json, "base"),
+        .head = peek_text(json, "head"),
     };
     request.checkout.fork_network = sandbox.fork_network;
     request.checkout.ref_is_hash = request.on_behalf_of != NULL;
@@ -210,7 +235,7 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{sb sb so sI sI so ss* ss* so so so so so}", "untrusted", prepared->untrusted,
+    return json_pack("{sb sb so sI sI so ss* ss* so so so so so so}", "untrusted", prepared->untrusted,
                      "has_private_files", prepared->has_private_files, "remote_head",
                      encode_text(prepared->remote_head), "memory_ceiling",
                      (json_int_t)prepared->memory_ceiling, "time_ceiling", (json_int_t)prepared->time_ceiling,
@@ -218,7 +243,8 @@ json_t *prepare_answer(const json_t *request)
                      "ref_ancestry", prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text),
                      "lock", encode_text(prepared->lock), "inventory", inventory_to_json(prepared->inventory),
                      "cells", encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
-                     encode_list(prepared->plan->left_out, (Encoder)cell_to_json));
+                     encode_list(prepared->plan->left_out, (Encoder)cell_to_json), "generations",
+                     cache_generations_to_json(&prepared->generations));
 }
 
 Prepared *prepared_from_json(const json_t *answer, Source **source, GError **error)
@@ -239,6 +265,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .time_ceiling = decode_integer(answer, "time_ceiling"),
         .ancestry = decode_text(answer, "ancestry"),
         .ref_ancestry = decode_text(answer, "ref_ancestry"),
+        .generations = cache_generations_from_json(json_object_get(answer, "generations")),
         .recipe_text = decode_text(answer, "recipe"),
         .lock = decode_text(answer, "lock"),
         .inventory = inventory_from_json(json_object_get(answer, "inventory")),

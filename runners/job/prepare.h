@@ -5,6 +5,7 @@
 #include "matrix/model/source.h"
 #include "matrix/plan/plan.h"
 #include "runners/checkout/checkout.h"
+#include "runners/job/cache/cache_scope.h"
 #include "runners/toolchain/toolchains.h"
 
 /* Every member is borrowed. */
@@ -24,6 +25,9 @@ typedef struct {
     const GPtrArray *cells;   /* the Axes of the exact cells to build, in place of the matrix; or NULL */
     /* Those nodes have their own toolchains, so cells for the other CPU need none here. */
     gboolean other_cpu_has_nodes;
+    const char *cache; /* the project's cache folder, or NULL if the build needs no generations */
+    /* Branch names, or NULL. Without `default_branch`, the repository's HEAD decides. */
+    const char *default_branch, *base, *head;
 } PrepareRequest;
 
 typedef struct {
@@ -39,6 +43,7 @@ typedef struct {
     gboolean has_private_files; /* this and `remote_head` are as in CheckoutFacts */
     char *remote_head;
     gint64 memory_ceiling, time_ceiling; /* from `limited_by`, or 0 */
+    ScopeGenerations generations;
 } Prepared;
 
 void prepared_free(Prepared *prepared);

@@ -1,5 +1,6 @@
 """What the tests of the cache's scopes share."""
 
+from harness.forges import commit_to_pull_request, pull_request
 from harness.repository import script_recipe
 
 # Prints the strings of every result that the step can see.
@@ -20,6 +21,14 @@ def notes_seen(daemon, build):
     assert build["state"] == "passed", build["reason"]
     lines = daemon.log(build["cells"][0]).splitlines()
     return {line.removeprefix("note of ") for line in lines if line.startswith("note of ")}
+
+
+def notes_seen_by_fork(hooked, repository, base="main"):
+    body = pull_request(commit_to_pull_request(repository, {".heddle.yml": script_recipe(READ_NOTES)}), fork=True)
+    body["pull_request"]["base"]["ref"] = base
+    delivery = hooked.send("pull_request", body)
+    hooked.daemon.call("POST", f"builds/{delivery['build']}/approve", status=202)
+    return notes_seen(hooked.daemon, hooked.wait(delivery))
 
 
 def commit_to_branch(repository, branch, files, start="main"):

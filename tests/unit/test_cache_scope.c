@@ -8,6 +8,8 @@
 /* The tip merges `side`. */
 #define ANCESTRY "tip old side\nold root\nside root\nroot\n"
 
+static const ScopeGenerations GENERATIONS = {"1", "1", "1", "1"};
+
 static const char *const REFS[] = {MAIN,
                                    FEATURE,
                                    PULL,
@@ -39,6 +41,7 @@ static char *describe_scope(const char *name)
 static void assert_scopes(ScopeFacts facts, const char *expected)
 {
     facts.project = "p";
+    facts.generations = GENERATIONS;
     facts.default_branch = facts.default_branch ? facts.default_branch : "main";
     gboolean writes = FALSE;
     g_auto(GStrv) names = cache_scopes_choose(&facts, &writes);
@@ -98,6 +101,15 @@ TEST(a_pull_request_reads_its_head_and_base_and_a_fork_only_the_public_part_of_i
     assert_scopes(facts, "refs/heads/release default");
 }
 
+TEST(a_branch_without_a_generation_has_no_public_scope)
+{
+    ScopeFacts facts = {.project = "p", .default_branch = "main", .ref = MAIN};
+    gboolean writes = TRUE;
+    g_auto(GStrv) names = cache_scopes_choose(&facts, &writes);
+    assert_false(writes);
+    assert_null(names[0]);
+}
+
 static ScopeFacts random_facts(GRand *random)
 {
     const char *const branches[] = {"main", "feature", "Main", "refs/heads/main", NULL};
@@ -106,6 +118,7 @@ static ScopeFacts random_facts(GRand *random)
         .default_branch = branches[g_rand_int_range(random, 0, G_N_ELEMENTS(branches))],
         .base = branches[g_rand_int_range(random, 0, G_N_ELEMENTS(branches))],
         .head = branches[g_rand_int_range(random, 0, G_N_ELEMENTS(branches))],
+        .generations = GENERATIONS,
         .ref = REFS[g_rand_int_range(random, 0, G_N_ELEMENTS(REFS))],
         .commit = "old",
         .commit_was_given = g_rand_boolean(random),
@@ -154,6 +167,7 @@ int main(void)
         cmocka_unit_test(tags_and_bare_commits_only_read),
         cmocka_unit_test(a_commit_that_an_order_names_must_be_the_refs),
         cmocka_unit_test(a_pull_request_reads_its_head_and_base_and_a_fork_only_the_public_part_of_its_base),
+        cmocka_unit_test(a_branch_without_a_generation_has_no_public_scope),
         cmocka_unit_test(whatever_one_build_reads_of_another_it_may_trust_and_see),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,6 +21,12 @@ char *cache_folder_path(const CacheOptions *options, const char *scope, const ch
     return g_build_filename(options->folder, CACHE_SCOPES, scope, part, NULL);
 }
 
+char *cache_folder_record_path(const char *folder, const char *ref)
+{
+    g_autofree char *prefix = cache_scope_prefix(ref);
+    return g_strdup_printf("%s/" CACHE_BRANCHES "/%srecord.json", folder, prefix);
+}
+
 static void close_lock(gpointer lock)
 {
     close(*(int *)lock);
@@ -85,8 +91,11 @@ void cache_folder_prune(const char *folder, GStrv ended_refs)
         workspace_remove(*path);
 
     g_autoptr(GPtrArray) ended = g_ptr_array_new_with_free_func(g_free);
-    for (GStrv ref = ended_refs; ref && *ref; ref++)
+    for (GStrv ref = ended_refs; ref && *ref; ref++) {
+        g_autofree char *record = cache_folder_record_path(folder, *ref);
+        unlink(record);
         g_ptr_array_add(ended, cache_scope_prefix(*ref));
+    }
     /* An idle project keeps its default branch's scope. That scope expires only after a newer default scope
      * has replaced it. */
     g_auto(GStrv) scopes = fs_glob(folder, CACHE_SCOPES "/*");

@@ -5,6 +5,7 @@
 #include "runners/job/job.h"
 
 #define CACHE_SCOPES "scopes"
+#define CACHE_BRANCHES "branches"
 /* The subfolders of each scope. */
 #define CACHE_COMPILES "compiles"
 #define CACHE_CELLS "cells"
@@ -14,12 +15,14 @@
 
 /* The path of `part` in one of the job's scopes. The caller frees it. */
 char *cache_folder_path(const CacheOptions *options, const char *scope, const char *part);
+/* The path of a branch's record (see cache_generation.h). `ref` is in full. The caller frees the path. */
+char *cache_folder_record_path(const char *folder, const char *ref);
 
 /* Marks the job's scopes as used now, and keeps them from being removed until the array is freed. */
 GArray *cache_folder_lock(const CacheOptions *options);
 
-/* Removes the scopes that have long been unused, the scopes of `ended_refs` (which may be NULL), and results
- * that are in no scope. Skips a scope that a job has locked. */
+/* Removes the scopes that have long been unused, the scopes and records of `ended_refs` (which may be NULL),
+ * and results that are in no scope. Skips a scope that a job has locked. */
 void cache_folder_prune(const char *folder, GStrv ended_refs);
 /* Prunes each project's folder in `caches`, for a machine that is not told when a project is deleted. If a
  * project has not been built for a month, its default branch's scope is removed too. */

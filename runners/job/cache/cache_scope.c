@@ -56,6 +56,8 @@ static gboolean may_write(const ScopeFacts *facts)
 {
     if (facts->untrusted || !facts->ref || g_str_has_prefix(facts->ref, TAG_PREFIX))
         return FALSE;
+    if (!is_pull_request(facts->ref) && !facts->generations.own)
+        return FALSE;
     if (!facts->commit_was_given || (is_pull_request(facts->ref) && facts->pull_request_event))
         return TRUE;
     return facts->ref_ancestry && (!is_default_branch(facts, facts->ref) ||
@@ -72,20 +74,23 @@ static void add_name(GPtrArray *names, char *taken)
 
 /* The kind is part of the name, so what a branch wrote before it became the default branch is never read
  * again. */
-static void add_ref(GPtrArray *names, const ScopeFacts *facts, const char *ref)
+static void add_ref(GPtrArray *names, const ScopeFacts *facts, const char *ref, const char *generation)
 {
     g_autofree char *prefix = name_prefix(is_default_branch(facts, ref) ? DEFAULT_KIND : REF_KIND, ref);
     g_autofree char *project = g_compute_checksum_for_string(G_CHECKSUM_SHA256, facts->project, -1);
     if (facts->private_inputs && !facts->untrusted)
         add_name(names, g_strdup_printf("%s%.16s-private", prefix, project));
-    add_name(names, g_strdup_printf("%s%.16s", prefix, project));
+    if (is_pull_request(ref))
+        add_name(names, g_strdup_printf("%s%.16s", prefix, project));
+    else if (generation)
+        add_name(names, g_strdup_printf("%s%.16s-%s", prefix, project, generation));
 }
 
-static void add_branch(GPtrArray *names, const ScopeFacts *facts, const char *branch)
+static void add_branch(GPtrArray *names, const ScopeFacts *facts, const char *branch, const char *generation)
 {
     g_autofree char *ref = branch ? g_strconcat(BRANCH_PREFIX, branch, NULL) : NULL;
     if (ref)
-        add_ref(names, facts, ref);
+        add_ref(names, facts, ref, generation);
 }
 
 GStrv cache_scopes_choose(const ScopeFacts *facts, gboolean *writes)
@@ -96,14 +101,14 @@ GStrv cache_scopes_choose(const ScopeFacts *facts, gboolean *writes)
 
     GPtrArray *names = g_ptr_array_new();
     if (*writes)
-        add_ref(names, facts, facts->ref);
+        add_ref(names, facts, facts->ref, facts->generations.own);
     if (is_pull_request(facts->ref)) {
         /* Reading the source branch's scope is safe: whoever can write it can also change the pull
          * request. */
-        add_branch(names, facts, facts->untrusted ? NULL : facts->head);
-        add_branch(names, facts, facts->base);
+        add_branch(names, facts, facts->untrusted ? NULL : facts->head, facts->generations.head);
+        add_branch(names, facts, facts->base, facts->generations.base);
     }
-    add_branch(names, facts, facts->default_branch);
+    add_branch(names, facts, facts->default_branch, facts->generations.default_branch);
     g_ptr_array_add(names, NULL);
     return (GStrv)g_ptr_array_free(names, FALSE);
 }

@@ -5,12 +5,20 @@
 
 #include <glib.h>
 
+/* The generations of the branches that a build names (see cache_generation.h). A NULL member means that the
+ * build may not use that branch's public scope. */
+typedef struct {
+    char *own; /* the build's own branch, for writing */
+    char *head, *base, *default_branch;
+} ScopeGenerations;
+
 /* What is known of a build after its checkout. Any pointer but `project` may be NULL. */
 typedef struct {
     gboolean interactive;       /* `heddle run`, which has a cache of its own */
     const char *project;        /* a text that changes when no earlier result may be read any more */
     const char *default_branch; /* these three are names, without refs/heads/ */
     const char *base, *head;    /* a pull request's target branch and source branch */
+    ScopeGenerations generations;
 
     const char *ref; /* in full; NULL for a bare commit, such as a bisect's */
     const char *commit;

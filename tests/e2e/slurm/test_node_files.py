@@ -2,8 +2,9 @@
 
 import os
 
-from harness.caches import commit_to_branch, note_recipe, notes_seen
+from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork
 from harness.cluster import SHARING
+from harness.forges import Hooked
 from harness.syncs import SyncTrace
 from harness.upkeep import add
 
@@ -29,6 +30,19 @@ def test_a_branch_writes_only_its_own_scope_on_a_node(cluster, heddle, serve, re
     daemon.add_project("p", repository)
     assert notes_seen(daemon, daemon.build("p")) == set()
     assert [note.exists() for note in notes] == [False, False]
+
+
+def test_a_fork_sees_nothing_of_a_removed_commit_on_a_node(cluster, heddle, serve, repository):
+    cluster.connect(heddle, ONE_NODE)
+    daemon = serve()
+    repository.commit(note_recipe("first"))
+    repository.commit(note_recipe("removed"))
+    hooked = Hooked(daemon, repository)
+    daemon.build("p")
+    assert notes_seen_by_fork(hooked, repository) == {"removed"}
+    repository.git("reset", "--quiet", "--hard", "HEAD~")
+    daemon.build("p")
+    assert notes_seen_by_fork(hooked, repository) == {"first"}
 
 
 def test_the_artifacts_of_a_node_are_synced_before_the_verdict(cluster, heddle, serve, repository):
