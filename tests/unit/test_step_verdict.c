@@ -237,6 +237,25 @@ TEST(a_new_rule_changes_the_failures_but_not_what_the_runner_saw)
     }
 }
 
+TEST(the_failures_that_the_reclassify_of_0_1_0_spoilt_are_restored)
+{
+    g_auto(StoredCell) reordered = run_step(&(Case){.output = NO_NETWORK NO_HEADER, {EXITS("build", 1)}});
+    Outcome *outcome = &reordered.cell->outcome;
+    forget_observations(outcome);
+    g_ptr_array_add(outcome->failures, g_ptr_array_steal_index(outcome->failures, 0));
+    assert_int_equal(reclassify(&reordered, NULL), RECLASSIFY_CHANGED);
+    assert_int_equal(outcome_root_cause(outcome)->category, CATEGORY_MISSING_HEADER);
+
+    const Case run = {
+        .output = "it is bad\ndone\n", {EXITS("test", 0)}, .recipe = "test: {run: t, fail: is bad}"};
+    g_auto(StoredCell) unknown = run_step(&run);
+    outcome = &unknown.cell->outcome;
+    forget_observations(outcome);
+    ((Failure *)outcome->failures->pdata[0])->category = CATEGORY_UNKNOWN;
+    assert_int_equal(reclassify(&unknown, run.recipe), RECLASSIFY_CHANGED);
+    assert_int_equal(outcome_root_cause(outcome)->category, CATEGORY_TEST_FAILURE);
+}
+
 TEST(a_cell_whose_log_has_expired_keeps_its_failures)
 {
     g_auto(StoredCell) stored = run_step(&(Case){.output = UNDEFINED, {EXITS("build", 1)}});
@@ -280,6 +299,7 @@ int main(void)
         cases[i] = (struct CMUnitTest){CASES[i].name, check_case, .initial_state = (void *)&CASES[i]};
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_new_rule_changes_the_failures_but_not_what_the_runner_saw),
+        cmocka_unit_test(the_failures_that_the_reclassify_of_0_1_0_spoilt_are_restored),
         cmocka_unit_test(a_cell_whose_log_has_expired_keeps_its_failures),
         cmocka_unit_test(a_failure_in_the_part_of_the_log_that_was_left_out_is_kept),
         cmocka_unit_test(a_line_longer_than_the_read_buffer_keeps_the_line_numbers),

@@ -189,7 +189,7 @@ TEST(signatures_are_those_of_this_version)
 {
     g_autofree char *signature =
         triage_first_signature("a.cu:1:1: fatal error: nvToolsExt.h: No such file or directory");
-    assert_int_equal(TRIAGE_VERSION, 3);
+    assert_int_equal(TRIAGE_VERSION, 4);
     assert_string_equal(signature, "e11b4f6d87b4d215");
 }
 
