@@ -7,6 +7,7 @@
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
+#include "daemon/store/manifests.h"
 #include "daemon/store/projects.h"
 #include "matrix/model/each.h"
 #include "runners/job/workspace.h"
@@ -137,9 +138,10 @@ static gboolean save_manifests(const LocalRun *run, const Build *build, GError *
     if (!workspace_make_folder(folder, error))
         return FALSE;
     EACH (const Cell, cell, build->cells) {
-        g_autoptr(json_t) manifest = local_run_manifest(run, cell);
+        g_autoptr(Manifest) manifest = local_run_manifest(run, cell);
+        g_autoptr(json_t) json = manifest ? manifest_to_json(manifest) : NULL;
         g_autofree char *path = manifest_path(run, cell->id);
-        if (manifest && json_dump_file(manifest, path, JSON_INDENT(2)) != 0)
+        if (json && json_dump_file(json, path, JSON_INDENT(2)) != 0)
             return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot write %s: %s", path,
                                g_strerror(errno));
     }
@@ -164,7 +166,7 @@ const char *local_run_folder(const LocalRun *run)
     return run->folder;
 }
 
-json_t *local_run_manifest(const LocalRun *run, const Cell *cell)
+Manifest *local_run_manifest(const LocalRun *run, const Cell *cell)
 {
     return store_find_manifest(run->store, cell->id, NULL);
 }

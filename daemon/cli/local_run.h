@@ -3,6 +3,7 @@
 
 #include "daemon/config/config.h"
 #include "daemon/store/build_queue.h"
+#include "matrix/model/manifest.h"
 
 typedef struct LocalRun LocalRun;
 
@@ -20,6 +21,6 @@ Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError 
 
 const char *local_run_folder(const LocalRun *run);
 /* NULL if the cell has no manifest. The caller owns the result. */
-json_t *local_run_manifest(const LocalRun *run, const Cell *cell);
+Manifest *local_run_manifest(const LocalRun *run, const Cell *cell);
 /* The build, with the paths of each cell's log, manifest and artifacts. */
 json_t *local_run_to_json(const LocalRun *run, const Build *build);

@@ -6,8 +6,8 @@
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/run_args.h"
 #include "daemon/scheduler/build_settings.h"
+#include "matrix/model/manifest_diff.h"
 #include "runners/job/execute/execute.h"
-#include "runners/job/execute/manifest.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/sandbox_check.h"
 
@@ -26,12 +26,12 @@ static json_t *read_manifest(const char *path, GError **error)
     return manifest;
 }
 
-static json_t *load_manifest(const char *argument, GError **error)
+static Manifest *load_manifest(const char *argument, GError **error)
 {
-    g_autoptr(json_t) manifest = g_ascii_string_to_signed(argument, 10, 1, G_MAXINT64, NULL, NULL)
-                                     ? api_client_call("GET", NULL, error, "cells/%s/manifest", argument)
-                                     : read_manifest(argument, error);
-    return manifest && manifest_check(manifest, error) ? g_steal_pointer(&manifest) : NULL;
+    g_autoptr(json_t) json = g_ascii_string_to_signed(argument, 10, 1, G_MAXINT64, NULL, NULL)
+                                 ? api_client_call("GET", NULL, error, "cells/%s/manifest", argument)
+                                 : read_manifest(argument, error);
+    return json ? manifest_parse(json, error) : NULL;
 }
 
 /* Edits that were never committed can only be found where they were made. */
@@ -49,19 +49,19 @@ static char *locate_code(const Source *source)
     return url;
 }
 
-static BuildRequest *make_build_request(const json_t *manifest, const Source *source)
+static BuildRequest *make_build_request(const Manifest *manifest)
 {
-    const json_t *lock = json_object_get(manifest, "lock");
+    const Source *source = manifest->inputs.source;
     BuildRequest *build_request = g_new(BuildRequest, 1);
     *build_request = (BuildRequest){
         .ref = needs_working_tree(source) ? NULL : g_strdup(source->commit),
         .working_tree = needs_working_tree(source),
         .subdirectory = g_strdup(source->subdirectory),
-        .recipe = decode_text(manifest, "recipe"),
-        .lock = json_is_object(lock) ? encode_document(lock) : g_strdup(""),
+        .recipe = g_strdup(manifest->inputs.recipe),
+        .lock = json_is_object(manifest->inputs.lock) ? encode_document(manifest->inputs.lock) : g_strdup(""),
         .cells = g_ptr_array_new_with_free_func((GDestroyNotify)axes_free),
     };
-    g_ptr_array_add(build_request->cells, axes_from_json(json_object_get(manifest, "axes")));
+    g_ptr_array_add(build_request->cells, axes_copy(manifest->inputs.axes));
     return build_request;
 }
 
@@ -120,13 +120,13 @@ static ExitStatus open_shell(const Config *config, const LocalPrepare *local, GE
     return job_open_shell(&job, recipe, error) == 0 ? EXIT_PASSED : EXIT_FAILED;
 }
 
-static json_t *compare(const json_t *original, const json_t *again)
+static json_t *compare(const Manifest *original, const Manifest *again)
 {
     g_auto(GStrv) artifacts = manifest_compare_artifacts(original, again);
-    gboolean same_result = g_strcmp0(peek_text(original, "state"), peek_text(again, "state")) == 0 &&
-                           g_strcmp0(peek_text(original, "signature"), peek_text(again, "signature")) == 0;
-    return json_pack("{ss sb sb so so}", "original_state", peek_text(original, "state"), "result_matches",
-                     same_result, "artifacts_match", !*artifacts, "differing_artifacts",
+    gboolean same_result =
+        original->state == again->state && g_strcmp0(original->signature, again->signature) == 0;
+    return json_pack("{ss sb sb so so}", "original_state", CELL_STATE_NAMES[original->state],
+                     "result_matches", same_result, "artifacts_match", !*artifacts, "differing_artifacts",
                      encode_strv(artifacts), "differing_inputs", manifest_compare_inputs(original, again));
 }
 
@@ -164,15 +164,16 @@ static void print_comparison(const json_t *comparison, const Cell *cell)
 }
 
 static ExitStatus rebuild(const Config *config, const char *url, const BuildRequest *build_request,
-                          const json_t *original, gboolean json, GError **error)
+                          const Manifest *original, gboolean json, GError **error)
 {
-    gboolean on_card = json_array_size(json_object_get(original, "cards")) > 0;
+    gboolean on_card = original->cards && original->cards->len > 0;
     g_autoptr(LocalRun) run = local_run_new(config, url, !on_card, error);
     g_autoptr(Build) build = run ? local_run_build(run, build_request, error) : NULL;
     if (!build)
         return EXIT_UNKNOWN;
     const Cell *cell = build->cells->len ? build->cells->pdata[0] : NULL;
-    g_autoptr(json_t) again = cell && build->state != BUILD_CANCELLED ? local_run_manifest(run, cell) : NULL;
+    g_autoptr(Manifest) again =
+        cell && build->state != BUILD_CANCELLED ? local_run_manifest(run, cell) : NULL;
     g_autoptr(json_t) comparison = again ? compare(original, again) : NULL;
     if (json) {
         g_autoptr(json_t) result = local_run_to_json(run, build);
@@ -209,21 +210,20 @@ ExitStatus command_reproduce(int argc, char **argv, GError **error)
                    "Builds a cell again, and says whether its artifacts match and which inputs differ.", 1, 1,
                    options};
     g_autoptr(Config) config = cli_parse(&usage, &argc, &argv, error) ? config_load(NULL, error) : NULL;
-    g_autoptr(json_t) manifest = config ? load_manifest(argv[1], error) : NULL;
+    g_autoptr(Manifest) manifest = config ? load_manifest(argv[1], error) : NULL;
     if (!manifest)
         return EXIT_USAGE;
     config->install_toolchains |= install;
     config->cache = FALSE;
     config_drop_pools(config);
 
-    g_autoptr(Source) source = source_from_json(json_object_get(manifest, "source"));
-    g_autofree char *url = from ? run_args_resolve_url(from) : locate_code(source);
+    g_autofree char *url = from ? run_args_resolve_url(from) : locate_code(manifest->inputs.source);
     if (!from && g_path_is_absolute(url) && !g_file_test(url, G_FILE_TEST_EXISTS)) {
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                     "the cell was built from %s, which is not here; name a copy with --source", url);
         return EXIT_USAGE;
     }
-    g_autoptr(BuildRequest) build_request = make_build_request(manifest, source);
+    g_autoptr(BuildRequest) build_request = make_build_request(manifest);
     g_autoptr(LocalPrepare) local = prepare_cell(config, url, build_request, error);
     if (!local)
         return EXIT_UNKNOWN;

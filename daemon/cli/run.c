@@ -4,7 +4,7 @@
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/run_args.h"
 #include "matrix/model/each.h"
-#include "runners/job/execute/manifest.h"
+#include "matrix/model/manifest_diff.h"
 
 /* How two builds of the same cells differ. */
 typedef struct {
@@ -14,8 +14,8 @@ typedef struct {
 
 static void compare_cells(const LocalRun *run, const Cell *first, const Cell *second, RebuildDiff *diff)
 {
-    g_autoptr(json_t) before = local_run_manifest(run, first);
-    g_autoptr(json_t) after = local_run_manifest(run, second);
+    g_autoptr(Manifest) before = local_run_manifest(run, first);
+    g_autoptr(Manifest) after = local_run_manifest(run, second);
     g_auto(GStrv) artifacts = manifest_compare_artifacts(before, after);
     diff->files += first->outcome.artifacts->len;
     if (*artifacts || first->outcome.state != second->outcome.state)

@@ -5,6 +5,7 @@
 #include "daemon/http/routes.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
+#include "daemon/store/manifests.h"
 #include "matrix/model/each.h"
 
 #include <errno.h>
@@ -48,8 +49,8 @@ static gboolean show_nearest(Request *request, GError **error)
 static gboolean show_manifest(Request *request, GError **error)
 {
     g_autoptr(Cell) cell = find_cell(request, error);
-    json_t *manifest = cell ? store_find_manifest(request->store, cell->id, error) : NULL;
-    return manifest && reply_json(request, MHD_HTTP_OK, manifest);
+    g_autoptr(Manifest) manifest = cell ? store_find_manifest(request->store, cell->id, error) : NULL;
+    return manifest && reply_json(request, MHD_HTTP_OK, manifest_to_json(manifest));
 }
 
 typedef struct {

@@ -98,7 +98,7 @@ static void finish_fetch(ActiveBuild *active, JobResult *result)
             g_debug("cell %" G_GINT64_FORMAT " keeps the log that it has", cell->id);
         finish_cell(active, cell, result);
         /* The manifest describes only the first cell, whose toolchain the fetch used. */
-        g_clear_pointer(&result->manifest, json_decref);
+        g_clear_pointer(&result->manifest, manifest_free);
     }
 }
 

@@ -7,8 +7,11 @@
  * this machine cannot tell. */
 static json_t *pin_toolchain(const Job *job, const Pool *pool)
 {
-    if (job->kind == JOB_GPU_TEST)
-        return json_incref(json_object_get(json_object_get(job->gpu.built, "manifest"), "lock"));
+    if (job->kind == JOB_GPU_TEST) {
+        g_auto(JobResult) built;
+        job_result_from_json(&built, job->gpu.built);
+        return built.manifest ? json_incref(built.manifest->inputs.lock) : NULL;
+    }
     return g_str_equal(pool->cpu, job->inventory->cpu) ? toolchains_lock_cell(job->inventory, job->axes)
                                                        : NULL;
 }

@@ -3,9 +3,10 @@
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_records.h"
 #include "daemon/store/cells.h"
+#include "daemon/store/manifests.h"
 #include "matrix/history/build_position.h"
 #include "matrix/model/cell_inputs.h"
-#include "runners/job/execute/manifest.h"
+#include "matrix/model/manifest_diff.h"
 
 /* The BuildRecords to compare the build with, newest first. */
 static GPtrArray *find_base(History *history, gint64 build)
@@ -64,18 +65,19 @@ BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError *
     return transaction_finish(transaction, error) ? g_steal_pointer(&compared) : NULL;
 }
 
-static json_t *find_manifest(Transaction *transaction, const Cell *cell)
+static Manifest *find_manifest(Transaction *transaction, const Cell *cell)
 {
-    json_t *manifest = cells_find_manifest(transaction, cell->id);
+    Manifest *manifest = manifests_find(transaction, cell->id);
     /* A difference in this variable only repeats that the commit differs. */
-    json_object_del(json_object_get(manifest, "environment"), "SOURCE_DATE_EPOCH");
+    if (manifest)
+        json_object_del(manifest->inputs.environment, "SOURCE_DATE_EPOCH");
     return manifest;
 }
 
 json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to)
 {
-    g_autoptr(json_t) before = find_manifest(transaction, from);
-    g_autoptr(json_t) after = find_manifest(transaction, to);
+    g_autoptr(Manifest) before = find_manifest(transaction, from);
+    g_autoptr(Manifest) after = find_manifest(transaction, to);
     json_t *differences = before && after ? manifest_compare_inputs(before, after) : json_array();
     cell_inputs_compare_cards(from->outcome.cards, to->outcome.cards, differences);
     return differences;

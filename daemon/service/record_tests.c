@@ -5,12 +5,11 @@
 #include "matrix/history/flakiness.h"
 #include "matrix/model/each.h"
 
-static gboolean save_runs(Store *store, gint64 project, gint64 cell, Outcome *outcome, const json_t *manifest,
-                          GError **error)
+static gboolean save_runs(Store *store, gint64 project, gint64 cell, Outcome *outcome,
+                          const Manifest *manifest, GError **error)
 {
-    g_auto(CellInputs) inputs = cell_inputs_from_json(manifest);
-    g_autofree char *off_card = flakiness_hash_inputs(&inputs, NULL);
-    g_autofree char *on_card = flakiness_hash_inputs(&inputs, outcome->cards);
+    g_autofree char *off_card = flakiness_hash_inputs(&manifest->inputs, NULL);
+    g_autofree char *on_card = flakiness_hash_inputs(&manifest->inputs, outcome->cards);
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     EACH (TestResult, test, outcome->tests) {
         TestRunKey key = {tests_find_or_insert(transaction, project, test->step, test->name), cell,
@@ -24,11 +23,12 @@ static gboolean save_runs(Store *store, gint64 project, gint64 cell, Outcome *ou
     return transaction_finish(transaction, error);
 }
 
-gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcome, const json_t *manifest,
+gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcome, const Manifest *manifest,
                       GError **error)
 {
     gboolean has_verdict = outcome->state == CELL_PASSED || outcome->state == CELL_FAILED;
-    if (has_verdict && outcome->tests->len > 0 && !save_runs(store, project, cell, outcome, manifest, error))
+    if (has_verdict && manifest && outcome->tests->len > 0 &&
+        !save_runs(store, project, cell, outcome, manifest, error))
         return FALSE;
     flakiness_keep_notable_tests(outcome->tests, TESTS_LISTED);
     return TRUE;

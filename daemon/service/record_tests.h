@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/outcome.h"
+#include "matrix/model/manifest.h"
 
 /* A stored cell lists at most this many tests, with the failed and flaky ones first. The history has all
  * tests. */
@@ -11,5 +11,5 @@
 /* If the cell passed or failed, adds its tests to the history. A test is marked as flaky, in the history and
  * in the outcome, if it had a different result in another build of the same inputs. Then cuts the outcome's
  * list to TESTS_LISTED. */
-gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcome, const json_t *manifest,
+gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcome, const Manifest *manifest,
                       GError **error);

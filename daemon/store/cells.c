@@ -1,5 +1,6 @@
 #include "daemon/store/cells.h"
 
+#include "daemon/store/manifests.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/sql_fragments.h"
 #include "runners/system/clock.h"
@@ -97,33 +98,11 @@ int store_find_cell_state(Store *store, gint64 id, Visibility visibility)
     return sql_next(transaction, row) ? column_name(row, 0, CELL_STATE_NAMES) : -1;
 }
 
-static gpointer read_manifest(sqlite3_stmt *row)
-{
-    return column_json(row, 0);
-}
-
-json_t *cells_find_manifest(Transaction *transaction, gint64 cell)
-{
-    sqlite3_stmt *row = sql_query(transaction, "SELECT manifest FROM manifests WHERE cell = ?", "i", cell);
-    return sql_next(transaction, row) ? read_manifest(row) : NULL;
-}
-
-json_t *store_find_manifest(Store *store, gint64 cell, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction, "SELECT manifest FROM manifests WHERE cell = ?", "i", cell);
-    g_autoptr(json_t) manifest =
-        sql_one(transaction, rows, read_manifest, "manifest: the cell has not been built");
-    return transaction_finish(transaction, error) ? g_steal_pointer(&manifest) : NULL;
-}
-
 void cells_save_failures(Transaction *transaction, const Cell *cell)
 {
     sql_run(transaction, "UPDATE cells SET outcome = ? WHERE id = ?", "ji", outcome_to_json(&cell->outcome),
             cell->id);
-    sql_run(transaction,
-            "UPDATE manifests SET manifest = json_set(manifest, '$.signature', ?) WHERE cell = ?", "ti",
-            outcome_root_cause(&cell->outcome)->signature, cell->id);
+    manifests_set_signature(transaction, cell->id, outcome_root_cause(&cell->outcome)->signature);
 }
 
 void cells_insert(Transaction *transaction, gint64 build, const Cell *cell)
@@ -170,14 +149,13 @@ gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GE
     return transaction_finish(transaction, error);
 }
 
-gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const json_t *manifest,
+gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
                            GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     sql_run(transaction, "UPDATE cells SET state = ?, outcome = ?, finished_at = ? WHERE id = ?", "tjii",
             CELL_STATE_NAMES[outcome->state], outcome_to_json(outcome), clock_now(), cell);
     if (manifest)
-        sql_run(transaction, "REPLACE INTO manifests (cell, manifest) VALUES (?, ?)", "ij", cell,
-                json_incref((json_t *)manifest));
+        manifests_save(transaction, cell, manifest);
     return transaction_finish(transaction, error);
 }

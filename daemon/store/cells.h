@@ -4,6 +4,7 @@
 #include "daemon/store/transaction.h"
 #include "matrix/history/commit_status_rules.h"
 #include "matrix/model/cell.h"
+#include "matrix/model/manifest.h"
 
 /* The build's Cells, in order. The caller owns them. */
 GPtrArray *cells_read(Transaction *transaction, gint64 build);
@@ -11,8 +12,6 @@ GPtrArray *cells_read(Transaction *transaction, gint64 build);
  * first. */
 GPtrArray *cells_list_results(Transaction *transaction, gint64 project, const char *commit, gint64 first,
                               gint64 before);
-/* NULL if the cell has not been built. The caller owns the manifest. */
-json_t *cells_find_manifest(Transaction *transaction, gint64 cell);
 
 /* A member that is NULL or 0 does not filter. */
 typedef struct {
@@ -27,8 +26,6 @@ GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility v
 Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error);
 /* The cell's CellState, or -1 if the cell cannot be found. */
 int store_find_cell_state(Store *store, gint64 id, Visibility visibility);
-/* Anyone who may see the cell may see its manifest. */
-json_t *store_find_manifest(Store *store, gint64 cell, GError **error);
 
 /* Replaces the outcome of a cell that has failures, and the signature in its manifest. */
 void cells_save_failures(Transaction *transaction, const Cell *cell);
@@ -43,5 +40,5 @@ int store_start_cell(Store *store, gint64 cell, GError **error);
 /* Sets the reason of a cell that is still running; NULL takes it away. */
 gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GError **error);
 /* `manifest` may be NULL. */
-gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const json_t *manifest,
+gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
                            GError **error);

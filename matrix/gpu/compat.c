@@ -26,18 +26,26 @@ static int parse_release(const char *release)
     return 1000 * major + (*end ? 10 * (int)g_ascii_strtoll(end + 1, NULL, 10) : 0);
 }
 
-GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const json_t *manifest)
+static GStrv copy_architectures(const GPtrArray *architectures)
+{
+    g_autoptr(GStrvBuilder) copy = g_strv_builder_new();
+    EACH (const char, sm, architectures)
+        g_strv_builder_add(copy, sm);
+    return g_strv_builder_end(copy);
+}
+
+GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const Manifest *manifest)
 {
     GpuRequirements *requirements = g_new(GpuRequirements, 1);
     *requirements =
         (GpuRequirements){step, axes_architectures(axes), parse_release(axes_get(axes, AXIS_CUDA)),
                           g_ptr_array_new_with_free_func((GDestroyNotify)fatbin_free)};
-    size_t i;
-    const json_t *compile;
-    json_array_foreach (json_object_get(manifest, "compiles"), i, compile) {
+    if (!manifest)
+        return requirements;
+    EACH (const Compile, compile, manifest->compiles) {
         Fatbin *fatbin = g_new(Fatbin, 1);
-        *fatbin = (Fatbin){decode_strv(compile, "code"), decode_strv(compile, "ptx")};
-        if (decode_boolean(compile, "succeeded") && (*fatbin->code || *fatbin->ptx) &&
+        *fatbin = (Fatbin){copy_architectures(compile->code), copy_architectures(compile->ptx)};
+        if (compile->succeeded && (*fatbin->code || *fatbin->ptx) &&
             !g_ptr_array_find_with_equal_func(requirements->fatbins, fatbin, fatbin_equal, NULL))
             g_ptr_array_add(requirements->fatbins, fatbin);
         else

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "matrix/gpu/inventory.h"
-#include "matrix/model/outcome.h"
+#include "matrix/model/manifest.h"
 #include "matrix/recipe/recipe.h"
 
 /* The architectures in one object file. The driver picks an architecture for each file separately. */
@@ -21,7 +21,7 @@ typedef struct {
 } GpuRequirements;
 
 /* Borrows the step. `manifest` is the manifest of the built cell. */
-GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const json_t *manifest);
+GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const Manifest *manifest);
 void gpu_requirements_free(GpuRequirements *requirements);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuRequirements, gpu_requirements_free)
 

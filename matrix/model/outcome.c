@@ -14,27 +14,11 @@ static void step_free(Step *step)
     g_free(step);
 }
 
-static void artifact_free(Artifact *artifact)
-{
-    g_free(artifact->path);
-    g_free(artifact->sha256);
-    g_free(artifact);
-}
-
 static void arch_outcome_free(ArchOutcome *arch)
 {
     g_free(arch->sm);
     g_free(arch->signature);
     g_free(arch);
-}
-
-static void used_card_free(UsedCard *card)
-{
-    g_free(card->uuid);
-    g_free(card->model);
-    g_free(card->sm);
-    g_free(card->driver);
-    g_free(card);
 }
 
 void outcome_init(Outcome *outcome, CellState state)
@@ -84,8 +68,7 @@ Step *outcome_add_step(Outcome *outcome, const char *name, StepState state)
 
 Artifact *outcome_add_artifact(Outcome *outcome, const char *path, const char *sha256, gint64 size)
 {
-    Artifact *artifact = g_new(Artifact, 1);
-    *artifact = (Artifact){g_strdup(path), g_strdup(sha256), size};
+    Artifact *artifact = artifact_new(path, sha256, size);
     g_ptr_array_add(outcome->artifacts, artifact);
     return artifact;
 }
@@ -100,10 +83,7 @@ ArchOutcome *outcome_add_architecture(Outcome *outcome, const char *sm, CellStat
 
 void outcome_add_card(Outcome *outcome, const UsedCard *card)
 {
-    UsedCard *copy = g_new(UsedCard, 1);
-    *copy =
-        (UsedCard){g_strdup(card->uuid), g_strdup(card->model), g_strdup(card->sm), g_strdup(card->driver)};
-    g_ptr_array_add(outcome->cards, copy);
+    g_ptr_array_add(outcome->cards, used_card_copy(card));
 }
 
 const Step *outcome_find_step(const Outcome *outcome, const char *name)

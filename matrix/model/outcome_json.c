@@ -16,30 +16,10 @@ static json_t *step_to_json(const Step *step)
                      "line", (json_int_t)step->line, "retries", step->retries, "tests", tests);
 }
 
-static json_t *artifact_to_json(const Artifact *artifact)
-{
-    return json_pack("{so ss sI}", "path", encode_text(artifact->path), "sha256", artifact->sha256, "size",
-                     (json_int_t)artifact->size);
-}
-
 static json_t *arch_outcome_to_json(const ArchOutcome *arch)
 {
     return json_pack("{ss ss so so}", "sm", arch->sm, "state", CELL_STATE_NAMES[arch->state], "evidence",
                      evidence_to_json(arch->evidence), "signature", encode_text(arch->signature));
-}
-
-static json_t *used_card_to_json(const UsedCard *card)
-{
-    return json_pack("{so so so so}", "uuid", encode_text(card->uuid), "model", encode_text(card->model),
-                     "sm", encode_text(card->sm), "driver", encode_text(card->driver));
-}
-
-static gpointer used_card_from_json(const json_t *json)
-{
-    UsedCard *card = g_new(UsedCard, 1);
-    *card = (UsedCard){decode_text(json, "uuid"), decode_text(json, "model"), decode_text(json, "sm"),
-                       decode_text(json, "driver")};
-    return card;
 }
 
 json_t *reuse_origin_to_json(const ReuseOrigin *origin)
@@ -127,8 +107,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
     json_array_foreach (json_object_get(json, "failures"), i, item)
         g_ptr_array_add(outcome->failures, failure_from_json(item));
     json_array_foreach (json_object_get(json, "artifacts"), i, item)
-        outcome_add_artifact(outcome, peek_text(item, "path"), peek_text(item, "sha256"),
-                             decode_integer(item, "size"));
+        g_ptr_array_add(outcome->artifacts, artifact_from_json(item));
     json_array_foreach (json_object_get(json, "architectures"), i, item)
         outcome_add_architecture(outcome, peek_text(item, "sm"), decode_state(item), decode_evidence(item))
             ->signature = decode_text(item, "signature");

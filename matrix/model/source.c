@@ -1,5 +1,7 @@
 #include "matrix/model/source.h"
 
+#include "matrix/model/each.h"
+
 static void submodule_free(Submodule *submodule)
 {
     g_free(submodule->path);
@@ -13,6 +15,22 @@ Source *source_new(void)
     Source *source = g_new0(Source, 1);
     source->submodules = g_ptr_array_new_with_free_func((GDestroyNotify)submodule_free);
     return source;
+}
+
+Source *source_copy(const Source *source)
+{
+    Source *copy = source_new();
+    copy->url = g_strdup(source->url);
+    copy->ref = g_strdup(source->ref);
+    copy->commit = g_strdup(source->commit);
+    copy->subject = g_strdup(source->subject);
+    copy->author = g_strdup(source->author);
+    copy->time = source->time;
+    copy->edits = g_strdup(source->edits);
+    copy->subdirectory = g_strdup(source->subdirectory);
+    EACH (const Submodule, submodule, source->submodules)
+        source_add_submodule(copy, submodule->path, submodule->url, submodule->commit);
+    return copy;
 }
 
 void source_free(Source *source)

@@ -25,6 +25,7 @@ typedef struct {
 } Source;
 
 Source *source_new(void);
+Source *source_copy(const Source *source);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

@@ -116,13 +116,10 @@ gint64 job_deadline(const Job *job)
 
 void job_result_finalize_manifest(JobResult *result)
 {
-    const Outcome *outcome = &result->outcome;
-    const Failure *cause = outcome_root_cause(outcome);
-    g_autoptr(json_t) whole = outcome_to_json(outcome);
-    json_object_update_new(result->manifest,
-                           json_pack("{ss so sO}", "state", CELL_STATE_NAMES[outcome->state], "signature",
-                                     encode_text(cause ? cause->signature : NULL), "cards",
-                                     json_object_get(whole, "cards")));
+    if (!result->manifest)
+        return;
+    manifest_set_result(result->manifest, &result->outcome);
+    manifest_set_cards(result->manifest, result->outcome.cards);
 }
 
 void job_result_skip_gpu_test(JobResult *result, const char *log, const char *reason)
@@ -143,15 +140,15 @@ NextAction job_result_peek_next_action(const json_t *json)
 
 json_t *job_result_to_json(const JobResult *result)
 {
-    return json_pack("{so sO* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
-                     result->manifest, "sequel", NEXT_ACTION_NAMES[result->next_action], "next_line",
-                     (json_int_t)result->next_line);
+    return json_pack("{so so* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
+                     result->manifest ? manifest_to_json(result->manifest) : NULL, "sequel",
+                     NEXT_ACTION_NAMES[result->next_action], "next_line", (json_int_t)result->next_line);
 }
 
 void job_result_from_json(JobResult *result, const json_t *json)
 {
     outcome_from_json(&result->outcome, json_object_get(json, "outcome"));
-    result->manifest = json_incref(json_object_get(json, "manifest"));
+    result->manifest = manifest_from_json(json_object_get(json, "manifest"));
     result->next_action = job_result_peek_next_action(json);
     result->next_line = decode_integer(json, "next_line");
 }
@@ -159,5 +156,5 @@ void job_result_from_json(JobResult *result, const json_t *json)
 void job_result_clear(JobResult *result)
 {
     outcome_clear(&result->outcome);
-    g_clear_pointer(&result->manifest, json_decref);
+    g_clear_pointer(&result->manifest, manifest_free);
 }

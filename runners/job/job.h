@@ -1,8 +1,7 @@
 /* A job is what a back end runs. Its input is JSON, and its outputs are a log and a JSON result. */
 #pragma once
 
-#include "matrix/model/outcome.h"
-#include "matrix/model/source.h"
+#include "matrix/model/manifest.h"
 #include "matrix/plan/inventory.h"
 #include "runners/sandbox/sandbox.h"
 
@@ -84,7 +83,7 @@ typedef enum {
 
 typedef struct {
     Outcome outcome;
-    json_t *manifest; /* NULL if nothing was built */
+    Manifest *manifest; /* NULL if nothing was built */
     NextAction next_action;
     gint64 next_line; /* the log's next line number, after a build job with a next action */
 } JobResult;

@@ -10,8 +10,9 @@ static GpuRequirements *requirements_for(const TestStep *step, const char *cuda,
     axes_set(axes, AXIS_CUDA, cuda);
     axes_set(axes, AXIS_SM, sm);
     g_auto(GStrv) codes = g_strsplit(code, " ", 0), ptxs = g_strsplit(ptx, " ", 0);
-    g_autoptr(json_t) manifest = json_pack("{s[{so so sb}]}", "compiles", "code", encode_strv(codes), "ptx",
-                                           encode_strv(ptxs), "succeeded", TRUE);
+    g_autoptr(json_t) json = json_pack("{s[{so so sb}]}", "compiles", "code", encode_strv(codes), "ptx",
+                                       encode_strv(ptxs), "succeeded", TRUE);
+    g_autoptr(Manifest) manifest = manifest_from_json(json);
     return gpu_requirements_new(step, axes, manifest);
 }
 

@@ -77,8 +77,9 @@ static PoolMatch offer_for(const TestStep *step, const char *sm)
     g_autoptr(Axes) axes = axes_new();
     axes_set(axes, AXIS_CUDA, "12.9");
     axes_set(axes, AXIS_SM, sm);
-    g_autoptr(json_t) manifest =
+    g_autoptr(json_t) json =
         json_pack("{s[{s[s] s[s] sb}]}", "compiles", "code", sm, "ptx", sm, "succeeded", TRUE);
+    g_autoptr(Manifest) manifest = manifest_from_json(json);
     g_autoptr(GpuRequirements) requirements = gpu_requirements_new(step, axes, manifest);
     return placement_for_cards(pools, requirements, NATIVE);
 }

@@ -134,8 +134,10 @@ gboolean localize_cards(const Submission *submission, const GpuInventory *gpu_in
         localize_check_cards(submission, gpu_inventory, error) ? read_recipe(job, error) : NULL;
     if (!recipe)
         return FALSE;
+    g_auto(JobResult) built;
+    job_result_from_json(&built, job->gpu.built);
     g_autoptr(GpuRequirements) requirements =
-        gpu_requirements_new(&recipe->gpu_test, job->axes, json_object_get(job->gpu.built, "manifest"));
+        gpu_requirements_new(&recipe->gpu_test, job->axes, built.manifest);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(GpuAllocation) allocation = gpu_allocate(requirements, gpu_inventory, taken);
     if (allocation.kind == ALLOCATION_NEVER)

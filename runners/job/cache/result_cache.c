@@ -71,7 +71,10 @@ static gboolean restore_entry(const Job *job, const char *entry, JobResult *resu
     job_result_from_json(result, json);
     result->outcome.cache = (CacheCounts){0};
     result->outcome.reused_from = reuse_origin_from_json(json_object_get(json, "origin"));
-    json_object_set_new(result->manifest, "source", source_to_json(job->source));
+    if (result->manifest) {
+        source_free(result->manifest->inputs.source);
+        result->manifest->inputs.source = source_copy(job->source);
+    }
 
     const ReuseOrigin *origin = &result->outcome.reused_from;
     g_autofree char *build = reuse_origin_describe(origin);

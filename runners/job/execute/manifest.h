@@ -1,18 +1,8 @@
-/* A manifest records everything that a cell was built from, and its results. It is enough to build the cell
- * again anywhere. */
+/* Makes the manifest of a cell that a job has built. */
 #pragma once
 
+#include "matrix/model/manifest.h"
 #include "runners/job/env/cell_env.h"
 
-#define MANIFEST_FORMAT 1
-
-/* `compiles` are Compiles. */
-json_t *manifest_make(const CellEnv *env, const GPtrArray *compiles, const Outcome *outcome);
-
-/* Whether this is a manifest that can be built from. */
-gboolean manifest_check(const json_t *manifest, GError **error);
-
-/* As cell_inputs_compare. */
-json_t *manifest_compare_inputs(const json_t *from, const json_t *to);
-/* The paths of the artifacts that differ, or that only one of them has. The caller frees them. */
-GStrv manifest_compare_artifacts(const json_t *from, const json_t *to);
+/* Keeps a reference to `compiles`, a list that owns its Compiles. */
+Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *outcome);

@@ -1,0 +1,92 @@
+#include "matrix/model/manifest.h"
+
+#include "matrix/model/each.h"
+#include "matrix/model/error.h"
+
+void manifest_free(Manifest *manifest)
+{
+    g_free(manifest->heddle);
+    cell_inputs_clear(&manifest->inputs);
+    g_clear_pointer(&manifest->compiles, g_ptr_array_unref);
+    g_free(manifest->signature);
+    g_clear_pointer(&manifest->artifacts, g_ptr_array_unref);
+    g_clear_pointer(&manifest->cards, g_ptr_array_unref);
+    g_free(manifest);
+}
+
+void manifest_set_result(Manifest *manifest, const Outcome *outcome)
+{
+    const Failure *cause = outcome_root_cause(outcome);
+    manifest->state = outcome->state;
+    g_free(manifest->signature);
+    manifest->signature = cause ? g_strdup(cause->signature) : NULL;
+    g_clear_pointer(&manifest->artifacts, g_ptr_array_unref);
+    manifest->artifacts = g_ptr_array_new_with_free_func((GDestroyNotify)artifact_free);
+    EACH (const Artifact, artifact, outcome->artifacts)
+        g_ptr_array_add(manifest->artifacts, artifact_copy(artifact));
+}
+
+void manifest_set_cards(Manifest *manifest, const GPtrArray *cards)
+{
+    g_clear_pointer(&manifest->cards, g_ptr_array_unref);
+    manifest->cards = g_ptr_array_new_with_free_func((GDestroyNotify)used_card_free);
+    EACH (const UsedCard, card, cards)
+        g_ptr_array_add(manifest->cards, used_card_copy(card));
+}
+
+json_t *manifest_to_json(const Manifest *manifest)
+{
+    const CellInputs *inputs = &manifest->inputs;
+    json_t *json = json_pack("{si so so so so sO? sO? sO? sb}", "format", MANIFEST_FORMAT, "heddle",
+                             encode_text(manifest->heddle), "source", source_to_json(inputs->source), "axes",
+                             axes_to_json(inputs->axes), "recipe", encode_text(inputs->recipe), "lock",
+                             inputs->lock, "environment", inputs->environment, "host_tools",
+                             inputs->host_tools, "sandbox", inputs->sandbox);
+    json_object_update_new(json, json_pack("{so ss so so}", "compiles",
+                                           encode_list(manifest->compiles, (Encoder)compile_to_json), "state",
+                                           CELL_STATE_NAMES[manifest->state], "signature",
+                                           encode_text(manifest->signature), "artifacts",
+                                           encode_list(manifest->artifacts, (Encoder)artifact_to_json)));
+    if (manifest->cards)
+        json_object_set_new(json, "cards", encode_list(manifest->cards, (Encoder)used_card_to_json));
+    return json;
+}
+
+Manifest *manifest_from_json(const json_t *json)
+{
+    if (!json_is_object(json))
+        return NULL;
+    Manifest *manifest = g_new(Manifest, 1);
+    *manifest = (Manifest){
+        .heddle = decode_text(json, "heddle"),
+        .inputs = cell_inputs_from_json(json),
+        .compiles = decode_list(json, "compiles", (Decoder)compile_from_json, (GDestroyNotify)compile_free),
+        .state = decode_name(CELL_STATE_NAMES, peek_text(json, "state"), CELL_ERROR),
+        .signature = decode_text(json, "signature"),
+        .artifacts =
+            decode_list(json, "artifacts", (Decoder)artifact_from_json, (GDestroyNotify)artifact_free),
+    };
+    if (json_object_get(json, "cards"))
+        manifest->cards =
+            decode_list(json, "cards", (Decoder)used_card_from_json, (GDestroyNotify)used_card_free);
+    return manifest;
+}
+
+static gboolean check_document(const json_t *json, GError **error)
+{
+    if (decode_integer(json, "format") > MANIFEST_FORMAT)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE,
+                           "this manifest is of a newer Heddle; upgrade to read it");
+    json_error_t problem;
+    const char *text;
+    if (json_unpack_ex((json_t *)json, &problem, 0, "{s{ss} s{ss ss ss ss} ss ss}", "source", "url", &text,
+                       "axes", AXIS_CUDA, &text, AXIS_COMPILER, &text, AXIS_CPU, &text, AXIS_SM, &text,
+                       "recipe", &text, "state", &text) != 0)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE, "this is not a cell's manifest: %s", problem.text);
+    return TRUE;
+}
+
+Manifest *manifest_parse(const json_t *json, GError **error)
+{
+    return check_document(json, error) ? manifest_from_json(json) : NULL;
+}
