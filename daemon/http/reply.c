@@ -50,12 +50,6 @@ gboolean reply_page(Request *request, const GPtrArray *items, const Page *page, 
     return reply_json(request, MHD_HTTP_OK, page_to_json(items, page, encode));
 }
 
-gboolean reply_list(Request *request, GPtrArray *items, const Page *page)
-{
-    g_autoptr(GPtrArray) taken = items;
-    return taken && reply_page(request, taken, page, (Encoder)json_incref);
-}
-
 gboolean reply_project_list(Request *request, TokenScope scope, ProjectLister *list, Encoder encode,
                             GError **error)
 {

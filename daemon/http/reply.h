@@ -14,9 +14,6 @@ gboolean reply_text(Request *request, const char *content_type, char *text);
 gboolean reply_nothing(Request *request);
 /* A page from the store, as {"items", "next"}. Each item's JSON must have its "id". */
 gboolean reply_page(Request *request, const GPtrArray *items, const Page *page, Encoder encode);
-/* Like reply_page, for a list of json_t, which it frees. If `items` is NULL, the error is already set: it
- * makes no reply and returns FALSE. */
-gboolean reply_list(Request *request, GPtrArray *items, const Page *page);
 
 typedef GPtrArray *ProjectLister(Store *store, gint64 project, const Page *page, GError **error);
 /* Replies with a page of `list` for the project in the route's first argument. The request must have `scope`
