@@ -1,5 +1,4 @@
-/* An active build's preparation and verdict. Its jobs are in active_build_jobs.c. */
-#include "daemon/scheduler/active_build_private.h"
+#include "daemon/scheduler/active_build.h"
 
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/forecast_file.h"
@@ -7,51 +6,6 @@
 #include "daemon/service/start_build.h"
 #include "daemon/store/builds.h"
 #include "matrix/model/each.h"
-
-void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
-                         const GError *error)
-{
-    const SchedulerSettings *settings = &active->shared->settings;
-    settings->on_change(&(SchedulerChange){kind, active->id, cell, error}, settings->context);
-}
-
-static void stop_everything(ActiveBuild *active)
-{
-    cell_queue_clear(active->waiting);
-    if (active->preparation)
-        worker_stop(active->preparation);
-    active_build_stop_jobs(active);
-}
-
-void active_build_requeue(ActiveBuild *active)
-{
-    active->requeued = TRUE;
-    stop_everything(active);
-}
-
-void active_build_cancel(ActiveBuild *active, const char *reason)
-{
-    if (!active->cancel_reason)
-        active->cancel_reason = g_strdup(reason);
-    stop_everything(active);
-}
-
-void active_build_requeue_on_error(ActiveBuild *active, const GError *error)
-{
-    active_build_requeue(active);
-    active_build_notify(active, CHANGE_PAUSED, 0, error);
-}
-
-void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
-{
-    if (worker_has_died(failure) && scheduler_may_requeue(active->shared->scheduler, active->id))
-        active_build_requeue_on_error(active, failure);
-}
-
-gboolean active_build_is_stopping(const ActiveBuild *active)
-{
-    return active->requeued || active->cancel_reason;
-}
 
 static gboolean update_remote_head(const ActiveBuild *active, GError **error)
 {
@@ -97,7 +51,7 @@ static void on_prepared(const json_t *answer, const GError *failure, gpointer co
     ActiveBuild *active = context;
     g_autoptr(GError) error = NULL;
     active->preparation = NULL;
-    scheduler_wake(active->shared->scheduler);
+    scheduler_context_wake(active->shared);
     if (!answer && !active_build_is_stopping(active))
         active_build_retry_after_crash(active, failure);
     if (active_build_is_stopping(active))
@@ -109,8 +63,7 @@ static void on_prepared(const json_t *answer, const GError *failure, gpointer co
                   prepared_from_json(answer, &active->unprepared_source, &active->prepare_error)) &&
              !save_plan(active, &error))
         active_build_requeue_on_error(active, error);
-    if (active->prepare_error &&
-        scheduler_should_retry_for_disk(active->shared->scheduler, active->id, &error))
+    if (active->prepare_error && active_build_should_retry_for_disk(active, &error))
         active_build_requeue_on_error(active, error);
 }
 
@@ -143,7 +96,7 @@ static gboolean start_preparing(ActiveBuild *active, GError **error)
     return TRUE;
 }
 
-ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild *pending)
+ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild *pending, int retries)
 {
     ActiveBuild *active = g_new(ActiveBuild, 1);
     *active = (ActiveBuild){
@@ -157,6 +110,9 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
         .waiting = cell_queue_new(shared->settings.config),
         .jobs = g_ptr_array_new(),
         .gpu_phases = g_ptr_array_new(),
+        .state = pending->cancel_reason ? ACTIVE_CANCELLED : ACTIVE_RUNNING,
+        .may_requeue =
+            transition_may_requeue(retries, shared->settings.config->attempts, shared->settings.interactive),
         .cancel_reason = g_strdup(pending->cancel_reason),
     };
     active->seed = g_build_filename(active->folder, "seed", NULL);
@@ -164,16 +120,6 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
     if (!active->cancel_reason && !start_preparing(active, &error))
         active_build_requeue_on_error(active, error);
     return active;
-}
-
-gint64 active_build_id(const ActiveBuild *active)
-{
-    return active->id;
-}
-
-gint64 active_build_project(const ActiveBuild *active)
-{
-    return active->project;
 }
 
 gboolean active_build_is_preparing(const ActiveBuild *active)
@@ -216,13 +162,13 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
 gboolean active_build_close(ActiveBuild *active)
 {
     g_autoptr(GError) error = NULL;
-    if (!active->requeued && !commit_verdict(active, &error))
+    if (active->state != ACTIVE_REQUEUED && !commit_verdict(active, &error))
         active_build_requeue_on_error(active, error);
-    gboolean finished = !active->requeued;
+    gboolean finished = active->state != ACTIVE_REQUEUED;
     if (finished)
         active_build_notify(active, CHANGE_BUILD_FINISHED, 0, active->prepare_error);
 
-    janitor_remove_folder(scheduler_janitor(active->shared->scheduler), active->folder);
+    janitor_remove_folder(active->shared->janitor, active->folder);
     g_free(active->folder);
     g_free(active->seed);
     g_clear_pointer(&active->settings, project_free);

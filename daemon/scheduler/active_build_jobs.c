@@ -1,8 +1,6 @@
-/* An active build's jobs: which jobs can start, how they are started, and what follows when one ends. */
-#include "daemon/scheduler/active_build_private.h"
+#include "daemon/scheduler/active_build_jobs.h"
 
 #include "daemon/scheduler/build_settings.h"
-#include "daemon/scheduler/gpu_phase.h"
 #include "daemon/scheduler/submit_job.h"
 #include "daemon/service/record_tests.h"
 #include "daemon/store/cells.h"
@@ -14,22 +12,9 @@
 
 #include <unistd.h>
 
-typedef struct {
-    ActiveBuild *active;
-    const Cell *cell; /* NULL for the fetch */
-    Pool *pool;       /* NULL on this machine */
-    json_t *request;
-    Worker *worker;      /* runs the fetch or build job */
-    GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
-    gint64 memory;       /* the forecast, in bytes */
-} RunningJob;
-
-void active_build_stop_jobs(const ActiveBuild *active)
+static JobKind kind_of(const RunningJob *job)
 {
-    EACH (const RunningJob, job, active->jobs)
-        worker_stop(job->worker);
-    EACH (const RunningJob, job, active->gpu_phases)
-        gpu_phase_stop(job->gpu_phase);
+    return job->cell ? JOB_BUILD : JOB_FETCH;
 }
 
 int active_build_count_ready(const ActiveBuild *active)
@@ -81,7 +66,7 @@ static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result
         return;
     }
     if (!active->shared->settings.interactive)
-        janitor_archive_log(scheduler_janitor(active->shared->scheduler), cell->id);
+        janitor_archive_log(active->shared->janitor, cell->id);
     active_build_notify(active, CHANGE_CELL_FINISHED, cell->id, NULL);
 }
 
@@ -107,15 +92,15 @@ static gboolean requeue_if_interrupted(const RunningJob *job, CellState state)
 {
     ActiveBuild *active = job->active;
     g_autoptr(GError) error = NULL;
-    if (state == CELL_PASSED || (active->cancel_reason && !active->requeued))
-        return FALSE;
-    if (state == CELL_CANCELLED && job->cell && !active->requeued)
+    gboolean retry_for_disk = active_build_should_retry_for_disk(active, &error);
+    AfterJob next = transition_after_job(kind_of(job), state, active->state, retry_for_disk);
+    if (next == AFTER_JOB_RETRY_CELL)
         cell_queue_push_front(active->waiting, job->cell);
-    else if (state == CELL_CANCELLED)
+    else if (next == AFTER_JOB_REQUEUE_BUILD)
         active_build_requeue(active);
-    else if (scheduler_should_retry_for_disk(active->shared->scheduler, active->id, &error))
+    else if (next == AFTER_JOB_WAIT_FOR_DISK)
         active_build_requeue_on_error(active, error);
-    return state == CELL_CANCELLED || error;
+    return next != AFTER_JOB_SAVE_RESULT;
 }
 
 static void on_result(JobResult *result, gpointer context)
@@ -123,7 +108,7 @@ static void on_result(JobResult *result, gpointer context)
     g_autofree RunningJob *job = context;
     ActiveBuild *active = job->active;
     g_ptr_array_remove(active->gpu_phases, job);
-    scheduler_wake(active->shared->scheduler);
+    scheduler_context_wake(active->shared);
     if (requeue_if_interrupted(job, result->outcome.state))
         return;
     if (job->cell)
@@ -156,11 +141,11 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     ActiveBuild *active = job->active;
     g_autoptr(json_t) request = g_steal_pointer(&job->request);
     g_ptr_array_remove(active->jobs, job);
-    scheduler_wake(active->shared->scheduler);
+    scheduler_context_wake(active->shared);
     if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
-        GpuPhaseParams build_request = {active->shared,     job->cell, &active->prepared->recipe->gpu_test,
-                                        active->background, on_result, job};
-        job->gpu_phase = gpu_phase_start(&build_request, request, answer);
+        GpuPhaseParams params = {active->shared,     job->cell, &active->prepared->recipe->gpu_test,
+                                 active->background, on_result, job};
+        job->gpu_phase = gpu_phase_start(&params, request, answer);
         g_ptr_array_add(active->gpu_phases, job);
         if (active_build_is_stopping(active))
             gpu_phase_stop(job->gpu_phase);
@@ -181,10 +166,11 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     }
     if (!answer)
         outcome_set_state(&result.outcome,
-                          active_build_is_stopping(active) || job->cell ? CELL_CANCELLED : CELL_ERROR, "%s",
-                          failure->message);
+                          transition_without_answer(kind_of(job), worker_has_died(failure),
+                                                    active_build_is_stopping(active)),
+                          "%s", failure->message);
     else if (!job->cell && result.outcome.state == CELL_CANCELLED && !active_build_is_stopping(active) &&
-             !scheduler_may_requeue(active->shared->scheduler, active->id))
+             !active->may_requeue)
         outcome_set_state(&result.outcome, CELL_ERROR, "Heddle's worker was stopped in the fetch");
     on_result(&result, job);
 }
@@ -192,7 +178,7 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
 static void launch(RunningJob *running, int cores)
 {
     const ActiveBuild *active = running->active;
-    JobKind kind = running->cell ? JOB_BUILD : JOB_FETCH;
+    JobKind kind = kind_of(running);
     const Cell *cell = running->cell ? running->cell : cell_queue_peek(active->waiting, NULL);
     const SchedulerSettings *settings = &active->shared->settings;
     g_autofree char *workspace = g_strdup_printf("%s/%" G_GINT64_FORMAT, active->folder, cell->id);

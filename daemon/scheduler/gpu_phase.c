@@ -1,14 +1,13 @@
 #include "daemon/scheduler/gpu_phase.h"
 
 #include "daemon/scheduler/submit_job.h"
+#include "daemon/scheduler/transitions.h"
 #include "daemon/store/cells.h"
 #include "runners/gpu/lease.h"
 #include "runners/job/job_log.h"
 #include "runners/sandbox/cgroup.h"
 #include "runners/toolchain/platform.h"
 
-/* A test that faults one card after another must not put all the machine's cards in quarantine. */
-#define MAX_FAULTS 2
 #define CHECK_LEASE_EVERY_MS 250
 
 struct GpuPhase {
@@ -45,7 +44,7 @@ static void finish(GpuPhase *phase)
     /* Keep the workspace of an interrupted cell. The cell may be built again in that folder before the
      * janitor has removed it. */
     if (phase->result.outcome.state != CELL_CANCELLED)
-        janitor_remove_folder(scheduler_janitor(shared->scheduler), phase->job->workspace);
+        janitor_remove_folder(shared->janitor, phase->job->workspace);
     job_result_finalize_manifest(&phase->result);
     phase->params.done(&phase->result, phase->params.context);
     job_free(phase->job);
@@ -95,24 +94,30 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     if (!answer) {
         g_autofree char *reason = g_strconcat("the GPU job gave no result: ", failure->message, NULL);
         cgroup_sweep();
-        end_as(phase, phase->stopping || worker_has_died(failure) ? CELL_CANCELLED : CELL_ERROR, reason);
+        end_as(phase, transition_without_answer(JOB_GPU_TEST, worker_has_died(failure), phase->stopping),
+               reason);
         return;
     }
     NextAction next_action = job_result_peek_next_action(answer);
     CardWaiter *waiter = &phase->waiter;
-    gboolean again = next_action == NEXT_GPU_TEST;
-    if (waiter->pool && next_action != NEXT_NOTHING)
-        again = placement_retry(&waiter->pool_match.placement, waiter->pool, answer, &phase->avoided);
-    else if (next_action == NEXT_RETRY_ON_OTHER_CARDS)
-        again = TRUE;
+    gboolean again =
+        waiter->pool && next_action != NEXT_NOTHING
+            ? placement_retry(&waiter->pool_match.placement, waiter->pool, answer, &phase->avoided)
+            : next_action == NEXT_GPU_TEST || next_action == NEXT_RETRY_ON_OTHER_CARDS;
     if (!again || next_action == NEXT_RETRY_ON_OTHER_CARDS)
         take_result(phase, answer);
-    if (!again || (next_action == NEXT_RETRY_ON_OTHER_CARDS && ++phase->faults == MAX_FAULTS))
+    phase->faults += next_action == NEXT_RETRY_ON_OTHER_CARDS;
+    switch (transition_after_gpu_job(again, phase->faults, phase->stopping)) {
+    case AFTER_GPU_JOB_FINISH:
         finish(phase);
-    else if (phase->stopping)
+        break;
+    case AFTER_GPU_JOB_CANCEL:
         end_as(phase, CELL_CANCELLED, "stopped while it waited for a card");
-    else
+        break;
+    case AFTER_GPU_JOB_WAIT_AGAIN:
         card_queue_wait_again(phase->params.shared->cards, &phase->waiter);
+        break;
+    }
 }
 
 static gboolean on_lease_timer(gpointer context)

@@ -1,7 +1,7 @@
 #include "daemon/scheduler/scheduler.h"
 
 #include "daemon/scheduler/active_build.h"
-#include "daemon/scheduler/disk_space.h"
+#include "daemon/scheduler/active_build_jobs.h"
 #include "daemon/service/retention.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
@@ -19,8 +19,6 @@
 
 struct Scheduler {
     SchedulerContext shared;
-    Janitor *janitor;
-    GSource *wakeup;
     GPtrArray *active; /* ActiveBuild, oldest first */
     gboolean stopping;
     gboolean disk_is_full;
@@ -36,24 +34,17 @@ static void notify(const Scheduler *scheduler, SchedulerChangeKind kind, const G
     settings->on_change(&(SchedulerChange){.kind = kind, .error = error}, settings->context);
 }
 
-/* An interactive run does not wait for disk space: an error helps its user more. */
-static gboolean has_disk(const Scheduler *scheduler, GError **error)
-{
-    const SchedulerSettings *settings = &scheduler->shared.settings;
-    return settings->interactive || disk_space_check(settings->config, error);
-}
-
 static void watch_disk(Scheduler *scheduler)
 {
     g_autoptr(GError) error = NULL;
-    gboolean full = !has_disk(scheduler, &error);
+    gboolean full = !scheduler_context_has_disk(&scheduler->shared, &error);
     if (full)
-        g_source_set_ready_time(scheduler->wakeup, g_get_monotonic_time() + G_TIME_SPAN_SECOND);
+        g_source_set_ready_time(scheduler->shared.wakeup, g_get_monotonic_time() + G_TIME_SPAN_SECOND);
     if (full == scheduler->disk_is_full)
         return;
     scheduler->disk_is_full = full;
     notify(scheduler, full ? CHANGE_PAUSED : CHANGE_RESUMED, error);
-    janitor_sweep(scheduler->janitor);
+    janitor_sweep(scheduler->shared.janitor);
 }
 
 static gboolean may_start(const Scheduler *scheduler)
@@ -83,7 +74,7 @@ static void start_pause(Scheduler *scheduler)
 static ActiveBuild *find_active(const Scheduler *scheduler, gint64 id)
 {
     EACH (ActiveBuild, active, scheduler->active)
-        if (active_build_id(active) == id)
+        if (active->id == id)
             return active;
     return NULL;
 }
@@ -95,7 +86,7 @@ static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pen
     int preparing = 0, ready = 0, gpu_phases = 0;
     EACH (const ActiveBuild, active, scheduler->active) {
         preparing += active_build_is_preparing(active);
-        if (active_build_project(active) != pending->project)
+        if (active->project != pending->project)
             continue;
         if (active_build_is_preparing(active))
             return FALSE;
@@ -124,7 +115,8 @@ static void read_queue(Scheduler *scheduler)
             active_build_cancel(active, pending->cancel_reason);
         else if (!active && !scheduler->pause &&
                  (pending->cancel_reason || (may_start(scheduler) && has_room_for(scheduler, pending))))
-            g_ptr_array_add(scheduler->active, active_build_new(&scheduler->shared, pending));
+            g_ptr_array_add(scheduler->active, active_build_new(&scheduler->shared, pending,
+                                                                count_retries(scheduler, pending->id)));
     }
 }
 
@@ -147,7 +139,7 @@ static gboolean start_a_job(Scheduler *scheduler)
 static void close_finished_builds(Scheduler *scheduler)
 {
     for (guint i = 0; i < scheduler->active->len;) {
-        gint64 id = active_build_id(scheduler->active->pdata[i]);
+        gint64 id = ((const ActiveBuild *)scheduler->active->pdata[i])->id;
         if (!active_build_is_over(scheduler->active->pdata[i])) {
             i++;
         } else if (active_build_close(g_ptr_array_steal_index(scheduler->active, i))) {
@@ -206,9 +198,9 @@ static void clean_up_previous_run(Scheduler *scheduler)
     g_autoptr(GDir) work = g_dir_open(scheduler->shared.work, 0, NULL);
     for (const char *name; work && (name = g_dir_read_name(work));) {
         g_autofree char *folder = g_build_filename(scheduler->shared.work, name, NULL);
-        janitor_remove_folder(scheduler->janitor, folder);
+        janitor_remove_folder(scheduler->shared.janitor, folder);
     }
-    janitor_sweep(scheduler->janitor);
+    janitor_sweep(scheduler->shared.janitor);
 }
 
 Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
@@ -224,19 +216,21 @@ Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
     Backends *backends = backends_open(settings->config->pools, store_folder(settings->store));
     Scheduler *scheduler = g_new(Scheduler, 1);
     *scheduler = (Scheduler){
-        .shared = {*settings, scheduler, store_work_folder(settings->store), backends,
-                   card_queue_new(settings->config, backends_spare_capacity(backends))},
-        .janitor = janitor_new(settings->store, settings->config),
-        .wakeup = g_source_new(&wakeup_functions, sizeof(GSource)),
+        .shared = {.settings = *settings,
+                   .wakeup = g_source_new(&wakeup_functions, sizeof(GSource)),
+                   .janitor = janitor_new(settings->store, settings->config),
+                   .work = store_work_folder(settings->store),
+                   .backends = backends,
+                   .cards = card_queue_new(settings->config, backends_spare_capacity(backends))},
         .active = g_ptr_array_new(),
         .retries = g_hash_table_new(NULL, NULL),
     };
-    g_source_set_callback(scheduler->wakeup, NULL, scheduler, NULL);
-    g_source_attach(scheduler->wakeup, NULL);
+    g_source_set_callback(scheduler->shared.wakeup, NULL, scheduler, NULL);
+    g_source_attach(scheduler->shared.wakeup, NULL);
     if (!settings->interactive) {
         clean_up_previous_run(scheduler);
         scheduler->janitor_timer =
-            g_timeout_add_seconds(JANITOR_SECONDS, on_janitor_timer, scheduler->janitor);
+            g_timeout_add_seconds(JANITOR_SECONDS, on_janitor_timer, scheduler->shared.janitor);
     }
     scheduler_wake(scheduler);
     return scheduler;
@@ -255,9 +249,9 @@ void scheduler_free(Scheduler *scheduler)
     backends_close(scheduler->shared.backends);
     g_clear_handle_id(&scheduler->pause, g_source_remove);
     g_clear_handle_id(&scheduler->janitor_timer, g_source_remove);
-    g_source_destroy(scheduler->wakeup);
-    g_source_unref(scheduler->wakeup);
-    janitor_free(scheduler->janitor);
+    g_source_destroy(scheduler->shared.wakeup);
+    g_source_unref(scheduler->shared.wakeup);
+    janitor_free(scheduler->shared.janitor);
     rmdir(scheduler->shared.work);
     g_free(scheduler->shared.work);
     g_ptr_array_unref(scheduler->active);
@@ -272,25 +266,14 @@ void scheduler_drain(Scheduler *scheduler)
     scheduler_wake(scheduler);
 }
 
-gboolean scheduler_may_requeue(const Scheduler *scheduler, gint64 build)
-{
-    const SchedulerSettings *settings = &scheduler->shared.settings;
-    return !settings->interactive && count_retries(scheduler, build) + 1 < settings->config->attempts;
-}
-
-gboolean scheduler_should_retry_for_disk(const Scheduler *scheduler, gint64 build, GError **error)
-{
-    return scheduler_may_requeue(scheduler, build) && !has_disk(scheduler, error);
-}
-
 void scheduler_wake(Scheduler *scheduler)
 {
-    g_source_set_ready_time(scheduler->wakeup, 0);
+    scheduler_context_wake(&scheduler->shared);
 }
 
 Janitor *scheduler_janitor(const Scheduler *scheduler)
 {
-    return scheduler->janitor;
+    return scheduler->shared.janitor;
 }
 
 int scheduler_count_jobs(const Scheduler *scheduler)
@@ -303,7 +286,7 @@ char *scheduler_explain_pause(const Scheduler *scheduler)
     g_autoptr(GError) error = NULL;
     if (g_atomic_int_get(&scheduler->draining))
         return g_strdup("the daemon is stopping, and builds go on at its next start");
-    return has_disk(scheduler, &error)
+    return scheduler_context_has_disk(&scheduler->shared, &error)
                ? NULL
                : g_strconcat("the queue is paused until there is room, since ", error->message, NULL);
 }

@@ -44,3 +44,12 @@ def test_an_include_that_crosses_the_layers_is_named(tmp_path, file, header, com
     if complaint:
         assert f"{file}:1:" in done.stderr
         assert complaint in done.stderr
+
+
+def test_files_that_include_each_other_are_named(tmp_path):
+    one_way = {"daemon/scheduler/a.c": '"daemon/scheduler/b.h"', "daemon/scheduler/b.h": '"daemon/scheduler/c.h"'}
+    assert check(tmp_path, one_way).returncode == 0
+
+    done = check(tmp_path, {"daemon/scheduler/c.c": '"daemon/scheduler/a.h"'})
+    assert done.returncode == 1
+    assert all(f"daemon/scheduler/{name}" in done.stderr for name in "abc")

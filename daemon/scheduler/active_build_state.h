@@ -1,13 +1,15 @@
-/* The state that active_build.c and active_build_jobs.c share. No other file includes this. */
+/* The state of a build that the scheduler is working on, and the ways to stop the build. */
 #pragma once
 
-#include "daemon/scheduler/active_build.h"
 #include "daemon/scheduler/cell_queue.h"
+#include "daemon/scheduler/gpu_phase.h"
+#include "daemon/scheduler/transitions.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/projects.h"
 #include "matrix/plan/cell_order.h"
 #include "runners/job/prepare.h"
 
-struct ActiveBuild {
+typedef struct {
     const SchedulerContext *shared;
     Store *store;
     gint64 id, project;
@@ -30,16 +32,32 @@ struct ActiveBuild {
     GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
     GPtrArray *gpu_phases; /* RunningJob */
 
+    ActiveState state;
     char *cancel_reason;
-    gboolean requeued;
-};
+    gboolean may_requeue; /* after an error; see transition_may_requeue */
+} ActiveBuild;
+
+typedef struct {
+    ActiveBuild *active;
+    const Cell *cell; /* NULL for the fetch */
+    Pool *pool;       /* NULL on this machine */
+    json_t *request;
+    Worker *worker;      /* runs the fetch or build job */
+    GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
+    gint64 memory;       /* the forecast, in bytes */
+} RunningJob;
 
 void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
                          const GError *error);
+void active_build_cancel(ActiveBuild *active, const char *reason);
+/* Stops the build's processes, and leaves the build in the queue to run later. */
+void active_build_requeue(ActiveBuild *active);
 /* Requeues the build, and reports the error as CHANGE_PAUSED. */
 void active_build_requeue_on_error(ActiveBuild *active, const GError *error);
 /* For a checkout or a fetch that gave no answer. If the worker died, the seed may be incomplete. The build is
  * then requeued to start again, if it has attempts left. */
 void active_build_retry_after_crash(ActiveBuild *active, const GError *failure);
 gboolean active_build_is_stopping(const ActiveBuild *active);
-void active_build_stop_jobs(const ActiveBuild *active);
+/* Whether a build that has just gone wrong should be requeued, because a full disk may be the cause. Sets
+ * `error` if so. */
+gboolean active_build_should_retry_for_disk(const ActiveBuild *active, GError **error);
