@@ -3,7 +3,7 @@
 
 #include "daemon/config/config.h"
 #include "daemon/store/build_queue.h"
-#include "runners/job/prepare.h"
+#include "runners/job/prepare/prepare.h"
 
 typedef struct {
     char *folder;

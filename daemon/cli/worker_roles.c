@@ -8,7 +8,7 @@
 #include "runners/gpu/card_check.h"
 #include "runners/gpu/nvml.h"
 #include "runners/job/execute/execute.h"
-#include "runners/job/prepare.h"
+#include "runners/job/prepare/prepare.h"
 #include "runners/system/proxy_variables.h"
 #include "runners/system/worker.h"
 

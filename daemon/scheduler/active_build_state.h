@@ -7,7 +7,7 @@
 #include "daemon/store/build_queue.h"
 #include "daemon/store/projects.h"
 #include "matrix/plan/cell_order.h"
-#include "runners/job/prepare.h"
+#include "runners/job/prepare/prepare.h"
 
 typedef struct {
     const SchedulerContext *shared;

@@ -6,7 +6,7 @@
 #include "daemon/store/build_queue.h"
 #include "daemon/store/projects.h"
 #include "runners/job/job.h"
-#include "runners/job/prepare.h"
+#include "runners/job/prepare/prepare.h"
 
 /* The caller sets the mirrors and the seed. */
 PrepareRequest build_settings_prepare_request(const Config *config, const Project *project,

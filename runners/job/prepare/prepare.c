@@ -1,4 +1,4 @@
-#include "runners/job/prepare.h"
+#include "runners/job/prepare/prepare.h"
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
