@@ -12,6 +12,8 @@ from harness import ROOT
 from harness.manual import PAGES, commands_with_help, example, examples
 
 CANNOT_RUN = {
+    ("docs/architecture.md", "heddle serve"): "a diagram",
+    ("docs/architecture.md", "log_chunks"): "a diagram",
     ("README.md", "make demo"): "it installs packages, and runs these very tests",
     ("docs/installing.md", "sudo apt install"): "it installs on the machine; test_packaging.py unpacks the package",
     ("docs/installing.md", "sudo make install"): "it adds a user to the machine; test_packaging.py installs in DESTDIR",
