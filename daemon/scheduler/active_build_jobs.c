@@ -12,6 +12,15 @@
 
 #include <unistd.h>
 
+static void running_job_free(RunningJob *job)
+{
+    g_free(job->request.workspace);
+    g_free(job->request.log);
+    g_free(job->request.artifacts);
+    g_free(job);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunningJob, running_job_free)
+
 static JobKind kind_of(const RunningJob *job)
 {
     return job->cell ? JOB_BUILD : JOB_FETCH;
@@ -105,7 +114,7 @@ static gboolean requeue_if_interrupted(const RunningJob *job, CellState state)
 
 static void on_result(JobResult *result, gpointer context)
 {
-    g_autofree RunningJob *job = context;
+    g_autoptr(RunningJob) job = context;
     ActiveBuild *active = job->active;
     g_ptr_array_remove(active->gpu_phases, job);
     scheduler_context_wake(active->shared);
@@ -139,20 +148,19 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
 {
     RunningJob *job = context;
     ActiveBuild *active = job->active;
-    g_autoptr(json_t) request = g_steal_pointer(&job->request);
     g_ptr_array_remove(active->jobs, job);
     scheduler_context_wake(active->shared);
     if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
         GpuPhaseParams params = {active->shared,     job->cell, &active->prepared->recipe->gpu_test,
                                  active->background, on_result, job};
-        job->gpu_phase = gpu_phase_start(&params, request, answer);
+        job->gpu_phase = gpu_phase_start(&params, &job->request, answer);
         g_ptr_array_add(active->gpu_phases, job);
         if (active_build_is_stopping(active))
             gpu_phase_stop(job->gpu_phase);
         return;
     }
     if (try_elsewhere(job, answer)) {
-        g_free(job);
+        running_job_free(job);
         return;
     }
 
@@ -160,7 +168,7 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     job_result_from_json(&result, answer);
     if (!answer && !active_build_is_stopping(active)) {
         cgroup_sweep();
-        job_log_append_note(peek_text(request, "log"), failure->message);
+        job_log_append_note(job->request.log, failure->message);
         if (!job->cell)
             active_build_retry_after_crash(active, failure);
     }
@@ -181,27 +189,24 @@ static void launch(RunningJob *running, int cores)
     JobKind kind = kind_of(running);
     const Cell *cell = running->cell ? running->cell : cell_queue_peek(active->waiting, NULL);
     const SchedulerSettings *settings = &active->shared->settings;
-    g_autofree char *workspace = g_strdup_printf("%s/%" G_GINT64_FORMAT, active->folder, cell->id);
-    g_autofree char *artifacts = store_artifacts_folder(active->store, cell->id);
-    g_autofree char *log = kind == JOB_FETCH ? g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL)
-                                             : store_spool_path(active->store, cell->id);
     Job job = build_settings_job(settings->config, active->prepared, settings->interactive);
     job.kind = kind;
     job.source = active->planned->source; /* the stored source still has its ref after a restart */
     job.axes = cell->axes;
     job.seed = active->seed;
-    job.workspace = workspace;
-    job.log = log;
-    job.artifacts = artifacts;
+    job.workspace = g_strdup_printf("%s/%" G_GINT64_FORMAT, active->folder, cell->id);
+    job.log = kind == JOB_FETCH ? g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL)
+                                : store_spool_path(active->store, cell->id);
+    job.artifacts = store_artifacts_folder(active->store, cell->id);
     job.cores = cores;
     job.secrets = active->secrets;
     job.cache = active->cache;
     job.cache.self = (ReuseOrigin){active->id, cell->id,
                                    settings->interactive ? (char *)store_folder(active->store) : NULL};
     job.gpu.skip_tests = settings->no_gpu;
-    running->request = job_to_json(&job);
+    running->request = job;
     Submission submission = {.pool = running->pool,
-                             .job = &job,
+                             .job = &running->request,
                              .avoid = cell_queue_avoided_nodes(active->waiting, cell),
                              .lock = active->prepared->lock};
     running->worker = submit_job(active->shared, submission, &(JobCallbacks){on_wait, on_job_done, running});

@@ -39,9 +39,9 @@ typedef struct {
 
 typedef struct {
     ActiveBuild *active;
-    const Cell *cell; /* NULL for the fetch */
-    Pool *pool;       /* NULL on this machine */
-    json_t *request;
+    const Cell *cell;    /* NULL for the fetch */
+    Pool *pool;          /* NULL on this machine */
+    Job request;         /* owns `workspace`, `log` and `artifacts`, and borrows the rest from the build */
     Worker *worker;      /* runs the fetch or build job */
     GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
     gint64 memory;       /* the forecast, in bytes */

@@ -12,7 +12,7 @@
 
 struct GpuPhase {
     GpuPhaseParams params;
-    Job *job;
+    Job job;          /* owns the members of `gpu`, and borrows the rest from the build job */
     JobResult result; /* of the build job, or else of the last GPU job in which a card faulted */
     GpuRequirements *requirements;
     CardWaiter waiter;
@@ -44,10 +44,10 @@ static void finish(GpuPhase *phase)
     /* Keep the workspace of an interrupted cell. The cell may be built again in that folder before the
      * janitor has removed it. */
     if (phase->result.outcome.state != CELL_CANCELLED)
-        janitor_remove_folder(shared->janitor, phase->job->workspace);
+        janitor_remove_folder(shared->janitor, phase->job.workspace);
     job_result_finalize_manifest(&phase->result);
     phase->params.done(&phase->result, phase->params.context);
-    job_free(phase->job);
+    gpu_options_clear(&phase->job.gpu);
     job_result_clear(&phase->result);
     gpu_requirements_free(phase->requirements);
     g_free(phase->waiter.pool_match.refusal);
@@ -58,7 +58,7 @@ static void finish(GpuPhase *phase)
 
 static void end_as(GpuPhase *phase, CellState state, const char *reason)
 {
-    job_log_append_note(phase->job->log, reason);
+    job_log_append_note(phase->job.log, reason);
     outcome_set_state(&phase->result.outcome, state, "%s", reason);
     finish(phase);
 }
@@ -75,8 +75,8 @@ static void finish_without_card(GpuPhase *phase, const char *reason)
     g_autofree char *why =
         reason    ? g_strjoin("; ", reason, refusal, NULL)
         : refusal ? g_strdup(refusal)
-                  : g_strdup_printf("no pool of %s nodes has cards", axes_get(phase->job->axes, AXIS_CPU));
-    job_result_skip_gpu_test(&phase->result, phase->job->log, why);
+                  : g_strdup_printf("no pool of %s nodes has cards", axes_get(phase->job.axes, AXIS_CPU));
+    job_result_skip_gpu_test(&phase->result, phase->job.log, why);
     finish(phase);
 }
 
@@ -123,7 +123,7 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
 static gboolean on_lease_timer(gpointer context)
 {
     GpuPhase *phase = context;
-    const GpuOptions *gpu_options = &phase->job->gpu;
+    const GpuOptions *gpu_options = &phase->job.gpu;
     for (GStrv uuid = gpu_options->cards; *uuid; uuid++) {
         LeaseHolder holder = lease_look_up(*uuid);
         g_autofree char *store = holder.store;
@@ -144,10 +144,10 @@ static void start_job(GpuPhase *phase, GStrv cards)
 {
     if (phase->status)
         phase->lease_timer = g_timeout_add(CHECK_LEASE_EVERY_MS, on_lease_timer, phase);
-    g_strfreev(phase->job->gpu.cards);
-    phase->job->gpu.cards = g_strdupv(cards);
+    g_strfreev(phase->job.gpu.cards);
+    phase->job.gpu.cards = g_strdupv(cards);
     Submission submission = {.pool = phase->waiter.pool,
-                             .job = phase->job,
+                             .job = &phase->job,
                              .cards = phase->params.step->gpus,
                              .avoid = phase->avoided};
     phase->worker =
@@ -182,14 +182,14 @@ static void on_allocation(const GpuAllocation *allocation, gpointer context)
     }
 }
 
-GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const json_t *request, const json_t *answer)
+GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, const json_t *answer)
 {
     const SchedulerSettings *settings = &params->shared->settings;
     GpuPhase *phase = g_new(GpuPhase, 1);
-    *phase = (GpuPhase){.params = *params, .job = job_from_json(request)};
+    *phase = (GpuPhase){.params = *params, .job = *request};
     job_result_from_json(&phase->result, answer);
-    phase->job->kind = JOB_GPU_TEST;
-    GpuOptions *gpu_options = &phase->job->gpu;
+    phase->job.kind = JOB_GPU_TEST;
+    GpuOptions *gpu_options = &phase->job.gpu;
     gpu_options->built = json_incref((json_t *)answer);
     gpu_options->home = g_strdup(settings->config->home);
     gpu_options->store = g_strdup(store_folder(settings->store));

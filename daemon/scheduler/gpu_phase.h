@@ -20,7 +20,8 @@ typedef struct {
     gpointer context;
 } GpuPhaseParams;
 
-/* `request` and `answer` are those of the build job, which ended with NEXT_GPU_TEST. */
-GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const json_t *request, const json_t *answer);
+/* `request` and `answer` are those of the build job, which ended with NEXT_GPU_TEST. The members of `request`
+ * must stay valid until `done` is called. */
+GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, const json_t *answer);
 /* Ends the phase as cancelled. `done` is still called. */
 void gpu_phase_stop(GpuPhase *phase);

@@ -27,6 +27,14 @@ static GpuOptions gpu_options_from_json(const json_t *json)
     };
 }
 
+void gpu_options_clear(GpuOptions *options)
+{
+    g_strfreev(options->cards);
+    json_decref(options->built);
+    g_free(options->home);
+    g_free(options->store);
+}
+
 static json_t *cache_options_to_json(const CacheOptions *options)
 {
     return json_pack("{so so sb sI sb sb so}", "folder", encode_text(options->folder), "scopes",
@@ -102,10 +110,7 @@ void job_free(Job *job)
     g_free(job->cache.folder);
     g_strfreev(job->cache.scopes);
     g_free(job->cache.self.run);
-    g_strfreev(job->gpu.cards);
-    json_decref(job->gpu.built);
-    g_free(job->gpu.home);
-    g_free(job->gpu.store);
+    gpu_options_clear(&job->gpu);
     g_free(job);
 }
 

@@ -40,6 +40,8 @@ typedef struct {
     gint64 build, cell;
 } GpuOptions;
 
+void gpu_options_clear(GpuOptions *options);
+
 typedef struct {
     JobKind kind;
     char *recipe; /* the recipe's text */
