@@ -6,7 +6,7 @@ from harness.cards import Machine, build_library
 from harness.daemon import Daemon
 from harness.manual import Terminal
 from harness.program import Heddle
-from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged
+from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged, keep_run_databases
 from harness.repository import Repository
 from harness.toolchains import install_fallbacks
 from harness.upkeep import Gate
@@ -24,9 +24,10 @@ def default_toolkit(tmp_path_factory):
 
 
 @pytest.fixture
-def heddle(tmp_path):
+def heddle(tmp_path, tmp_path_factory):
     heddle = Heddle(tmp_path / "home")
-    yield heddle
+    with keep_run_databases(heddle.home, tmp_path_factory.mktemp("run-databases")):
+        yield heddle
     assert_runs_reclassify_unchanged(heddle)
 
 

@@ -1,6 +1,9 @@
 """Checks, after a test, that `reclassify` with unchanged rules changes none of the failures that the test made."""
 
+import contextlib
 import json
+import os
+import threading
 
 from harness.daemon import Daemon
 from harness.program import Heddle
@@ -21,29 +24,64 @@ def forget_observations(home, cell, outcome):
 
 
 def assert_reclassify_changes_nothing(daemon):
-    """Once from the stored observations, and once without them."""
+    """Once from the stored observations, and once without them. Return how many builds were read."""
     home = daemon.heddle.home
-    before = failed_outcomes(home)
+    before, builds = failed_outcomes(home), 0
     for source in ["observations", "an outcome of 0.1.0"] if before else []:
-        reply = daemon.call("POST", "reclassify", {"all": True})
-        while reply["next"]:
-            reply = daemon.call("POST", "reclassify", {"all": True, "cursor": reply["next"]})
+        body = {"all": True}
+        while body:
+            reply = daemon.call("POST", "reclassify", body)
+            builds += reply["builds"]
+            body = reply["next"] and {"all": True, "cursor": reply["next"]}
         after = failed_outcomes(home)
         for cell in before.keys() & after.keys():
             old, new = before[cell]["failures"], after[cell]["failures"]
             assert new == old, f"from {source}, cell {cell} changed\nfrom {old}\nto {new}"
             forget_observations(home, cell, before[cell])
+    return builds
+
+
+@contextlib.contextmanager
+def keep_run_databases(home, links):
+    """`heddle run` deletes its database when it ends. Keep a hard link to each, and afterwards put them back."""
+    over = threading.Event()
+
+    def watch():
+        while not over.wait(0.02):
+            with contextlib.suppress(OSError):
+                for database in home.glob("runs/*/heddle.db"):
+                    if not (links / database.parent.name).exists():
+                        os.link(database, links / database.parent.name)
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        over.set()
+        watcher.join()
+    for link in links.iterdir():
+        with contextlib.suppress(FileNotFoundError, FileExistsError):
+            os.link(link, home / "runs" / link.name / "heddle.db")
 
 
 def assert_runs_reclassify_unchanged(heddle):
-    """`heddle run` leaves a store in its folder, which a daemon can take as its home."""
+    """A daemon can take a run's folder as its home."""
     for database in heddle.home.glob("runs/*/heddle.db"):
         folder = database.parent
+        if query(folder, "PRAGMA user_version") == [(0,)]:
+            continue
         # A daemon would resume the build of a run that was killed.
         if query(folder, "SELECT 1 FROM builds WHERE state IN ('queued', 'running')") or not failed_outcomes(folder):
             continue
+        # `reclassify` reads only the builds of the history, which lacks those of a folder with no commit.
+        query(
+            folder,
+            "INSERT OR IGNORE INTO places (build, project, hash, head, rerun, whole, triage) "
+            "SELECT id, project, '', '', FALSE, TRUE, 1 FROM builds",
+        )
         daemon = Daemon(Heddle(folder))
         try:
-            assert_reclassify_changes_nothing(daemon)
+            assert assert_reclassify_changes_nothing(daemon) > 0
         finally:
             daemon.stop()
