@@ -2,7 +2,7 @@
  * nvcc in isolation. There nvcc's process id and temporary names, which end up in the output, are always the
  * same. With the cache on, the shim wraps the host compilers too.
  *
- * The shim is static and uses only libc. runners/job/env/wrapper_dir.c and runners/job/cache/compile_cache.c
+ * The shim is static and uses only libc. runners/job/env/wrapper_dir.c and runners/job/env/compile_cache.c
  * write the folder that it reads, and runners/job/steps/compile_records.c reads the records that it
  * writes. */
 #include "runners/shim/shim.h"

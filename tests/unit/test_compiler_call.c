@@ -8,9 +8,8 @@
 #include <unistd.h>
 
 /* The parts of nvcc's dry run that the shim looks at. */
-#define DRY_RUN                                                             \
-    "#$ _HERE_=/cuda/bin\n#$ \"" WRAPPER_DIR_MOUNT "/bin\"/g++ -E a.cu -o " \
-                                                   "\"/tmp/tmpxft_00001234_0-5_a.ii\"\n"
+#define HOST_COMPILER "\"" WRAPPER_DIR_MOUNT "/bin\"/g++"
+#define DRY_RUN "#$ _HERE_=/cuda/bin\n#$ " HOST_COMPILER " -E a.cu -o /tmp/tmpxft_00001234_0-5_a.ii\n"
 #define DRY_RUN_WITH_LIST DRY_RUN "#$ -- Filter Dependencies -- > a.d\n"
 
 /* The shim frees nothing, because it is short-lived. */
