@@ -9,4 +9,4 @@ Revision *working_tree_open(const char *folder, GError **error);
 
 /* Copies all that is tracked or not ignored, and adds what differs from the commit to the checkout's edits.
  */
-gboolean working_tree_copy(const Clone *target, GError **error);
+gboolean working_tree_copy(const Clone *destination, GError **error);
