@@ -2,7 +2,7 @@
 
 #include "runners/checkout/reachability.h"
 #include "runners/job/cache/cache_folder.h"
-#include "runners/system/fs.h"
+#include "runners/job/workspace.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -105,7 +105,7 @@ ScopeGenerations cache_generations_find(const GenerationRequest *request, const 
     ScopeGenerations generations = {0};
     g_autoptr(Revision) fetched = reachability_find_fetched(checkout, request->commit);
     g_autofree char *records = g_build_filename(request->folder, CACHE_BRANCHES, NULL);
-    int lock = fetched && fs_make_folder(records, NULL) ? open(records, O_RDONLY | O_CLOEXEC) : -1;
+    int lock = fetched && workspace_make_folder(records, NULL) ? open(records, O_RDONLY | O_CLOEXEC) : -1;
     if (lock < 0)
         return generations;
     if (TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) == 0) {
