@@ -191,6 +191,7 @@ def test_the_pools_of_a_cluster(tmp_path):
     finally:
         cluster.stop()
 
-    assert [level for level, _ in tried] == ["ok", "warning", "ok", "ok"], tried
+    assert [level for level, _ in tried] == ["ok", "warning", "ok", "ok", "ok"], tried
+    assert tried[-1][1] == "hopper: a trial kernel ran on it"
     assert_shows(" ".join(text for _, text in tried), "x86: …on n2…arm: …Invalid feature…hopper: …on n1…NVIDIA H100…")
     assert_shows(log_of(cell), "…n2…\n8 cores…")
