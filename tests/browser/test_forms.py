@@ -24,6 +24,7 @@ def choose(browser, **options):
 
 def save_in_vain(browser):
     """The page has not heard of the colleague's change, so the daemon must refuse."""
+    browser.forget_notice()
     browser.fill("Save")
     browser.wait(lambda: "Saved" in browser.texts("#notice") or browser.texts("form .banner"), "the answer")
     assert "Someone else" in "".join(browser.texts("form .banner"))

@@ -107,8 +107,12 @@ class Browser:
     def value(self, name):
         return self.see(f"[name={name}]").get_property("value")
 
-    def save(self):
+    def forget_notice(self):
+        """The notice of an earlier action must not pass for the answer to the next."""
         self.run("document.querySelector('#notice').replaceChildren()")
+
+    def save(self):
+        self.forget_notice()
         self.fill("Save")
         self.see("#notice", "Saved")
 
