@@ -45,6 +45,7 @@ Failure *failure_copy(const Failure *failure)
     copy->hint = g_strdup(failure->hint);
     copy->step = g_strdup(failure->step);
     copy->test = g_strdup(failure->test);
+    copy->missing = g_strdup(failure->missing);
     return copy;
 }
 
@@ -58,6 +59,7 @@ void failure_free(Failure *failure)
     g_free(failure->hint);
     g_free(failure->step);
     g_free(failure->test);
+    g_free(failure->missing);
     g_free(failure);
 }
 

@@ -71,7 +71,9 @@ typedef struct {
     double observed;
     double limit;
     FailureOrigin origin;
-    gboolean symptoms[SYMPTOM_COUNT]; /* set by the triage, and not stored */
+    /* These are set by the triage, and not stored. */
+    gboolean symptoms[SYMPTOM_COUNT];
+    char *missing; /* the header, library or package that was not found, or NULL */
 } Failure;
 
 Failure *failure_copy(const Failure *failure);

@@ -33,6 +33,7 @@ void step_observations_free(StepObservations *observed)
     g_free(observed->check.subject);
     g_free(observed->check.message);
     g_free(observed->check.hint);
+    g_free(observed->unusable.path);
     g_free(observed->reports.error);
     g_ptr_array_unref(observed->reports.failed_cases);
     g_free(observed);
@@ -92,6 +93,16 @@ static FailedCheck check_from_json(const json_t *json)
                          decode_text(json, "hint")};
 }
 
+static json_t *unusable_to_json(const UnusableFile *file)
+{
+    return json_pack("{so sI}", "path", encode_text(file->path), "line", (json_int_t)file->line);
+}
+
+static UnusableFile unusable_from_json(const json_t *json)
+{
+    return (UnusableFile){decode_text(json, "path"), decode_integer(json, "line")};
+}
+
 static json_t *failed_case_to_json(const FailedCase *failed)
 {
     return json_pack("{so sb so so}", "name", encode_text(failed->name), "is_program", failed->is_program,
@@ -135,11 +146,12 @@ static ReportSummary reports_from_json(const json_t *json)
 
 json_t *step_observations_to_json(const StepObservations *observed)
 {
-    return json_pack("{so ss si so so* so* so* sb sb sb sb}", "step", encode_text(observed->step),
+    return json_pack("{so ss si so so* so* so* so* sb sb sb sb}", "step", encode_text(observed->step),
                      "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status,
                      "output", output_to_json(&observed->output), "limit",
                      observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit),
-                     "check", observed->check.message ? check_to_json(&observed->check) : NULL, "reports",
+                     "check", observed->check.message ? check_to_json(&observed->check) : NULL, "unusable",
+                     observed->unusable.path ? unusable_to_json(&observed->unusable) : NULL, "reports",
                      observed->reports.expected ? reports_to_json(&observed->reports) : NULL, "untrusted",
                      observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
                      "under_sanitizer", observed->under_sanitizer);
@@ -155,6 +167,7 @@ StepObservations *step_observations_from_json(const json_t *json)
         .output = output_from_json(json_object_get(json, "output")),
         .limit = limit_from_json(json_object_get(json, "limit")),
         .check = check_from_json(json_object_get(json, "check")),
+        .unusable = unusable_from_json(json_object_get(json, "unusable")),
         .reports = reports_from_json(json_object_get(json, "reports")),
         .untrusted = decode_boolean(json, "untrusted"),
         .cross = decode_boolean(json, "cross"),

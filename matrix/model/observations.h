@@ -46,6 +46,12 @@ typedef struct {
     char *hint;
 } FailedCheck;
 
+/* A header or library of the machine's that a failure is about, and that the cell's compiler cannot use. */
+typedef struct {
+    char *path;  /* NULL if there is none */
+    gint64 line; /* of the failure */
+} UnusableFile;
+
 /* A test that a report lists as failed. */
 typedef struct {
     char *name;
@@ -70,6 +76,7 @@ typedef struct {
     OutputRange output;
     LimitHit limit;
     FailedCheck check;
+    UnusableFile unusable;
     ReportSummary reports;
     gboolean untrusted; /* the commit is a fork's */
     gboolean cross;     /* the cell is for another CPU than the machine's */

@@ -156,6 +156,12 @@ gboolean category_is_about_card(Category keyword_category)
            keyword_category == CATEGORY_KERNEL_RESOURCES || keyword_category == CATEGORY_GPU_MEMORY_ERROR;
 }
 
+static gboolean lacks_build_input(const Finding *finding)
+{
+    return finding->category == CATEGORY_MISSING_HEADER || g_str_equal(finding->kind, "library") ||
+           g_str_equal(finding->kind, "package");
+}
+
 Failure *finding_to_failure(const Finding *finding, const char *test, gboolean is_program, const Axes *axes)
 {
     Category category =
@@ -181,7 +187,8 @@ Failure *finding_to_failure(const Finding *finding, const char *test, gboolean i
                          .text = g_strdup(finding->text),
                          .file = g_strdup(finding->file),
                          .hint = fill_in(hint ? hint : cuda_facts_hint(category), finding),
-                         .test = g_strdup(test)};
+                         .test = g_strdup(test),
+                         .missing = lacks_build_input(finding) ? g_strdup(finding->subject) : NULL};
     failure->has_tolerance = tolerance_get(&finding->tolerance, &failure->observed, &failure->limit);
     return failure;
 }

@@ -95,6 +95,12 @@ static void judge_failing_status(const VerdictDraft *draft)
     else if (draft->observed->cross && cause->symptoms[SYMPTOM_WRONG_CPU])
         draft_conclude(draft, CELL_ERROR,
                        "step %s started a program of the other CPU; put $HEDDLE_EMULATOR before it", step);
+    else if (draft->observed->unusable.path && draft->observed->unusable.line == cause->line)
+        draft_conclude(
+            draft, CELL_ERROR,
+            "the cell's compiler has its own C library, so it cannot use the machine's %s; add that "
+            "library to the recipe's `packages`",
+            draft->observed->unusable.path);
 }
 
 static void judge_failed_check(const VerdictDraft *draft)

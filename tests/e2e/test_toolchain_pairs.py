@@ -67,6 +67,31 @@ def test_such_a_pair_is_an_error_until_the_command_that_it_names_brings_a_fallba
     assert not list(own.shelf.glob("*gcc*"))
 
 
+NEEDS = {
+    "header": "echo '#include <sqlite3.h>' >a.cpp; g++ -c a.cpp",
+    "library": "echo 'int main() {}' >a.cpp; g++ a.cpp -lsqlite3",
+    "package": "echo 'project(a C)\nfind_package(SQLite3 REQUIRED)' >CMakeLists.txt; cmake -Wno-dev -B out",
+    "mixed": "echo '#include <clash.h>' >a.cpp; g++ -I/usr/local/include -c a.cpp",
+    "typo": "echo '#include <sqlite33.h>' >a.cpp; g++ -c a.cpp",
+    "toolkit": "echo '#include <cublas_v2.h>' >a.cpp; g++ -c a.cpp",
+}
+
+
+def test_a_library_of_the_machine_that_a_fallback_cannot_use_is_not_the_projects_fault(own, repository):
+    (own.headers / "clash.h").write_text("#include <unistd.h>\nauto known = &gettid;\n")
+    (own.headers / "cublas_v2.h").touch()
+    repository.commit({f"{name}.sh": script for name, script in NEEDS.items()})
+    matrix = f"matrix: {{cuda: 12.9, compiler: gcc-12, sm: 80, vars: {{needs: [{', '.join(NEEDS)}]}}}}"
+    repository.commit({".heddle.yml": f"{matrix}\nverify: false\nbuild: sh $HEDDLE_VAR_NEEDS.sh\n"})
+    own("toolchain", "install", cwd=repository)
+    cells = {cell["axes"]["needs"]: cell for cell in own.json("run", repository, status=None)["cells"]}
+    files = {"header": "include/sqlite3.h", "library": "libsqlite3.so", "package": "libsqlite3.so", "mixed": "clash.h"}
+    for name, file in files.items():
+        assert cells[name]["state"] == "error", log_of(cells[name])
+        assert re.search(f"the machine's /usr/\\S*{file}; .*`packages`", cells[name]["reason"])
+    assert (cells["typo"]["state"], cells["toolkit"]["state"]) == ("failed", "failed")
+
+
 def test_installing_for_a_recipe_gets_a_fallback_only_for_a_pair_that_a_cell_uses(own, repository):
     both = "matrix: {cuda: [12.9, 13.0], compiler: [gcc-12], sm: 80}\nexclude: [{cuda: 12.9, compiler: gcc-12}]"
     own("toolchain", "install", cwd=kernel_project(repository, both))

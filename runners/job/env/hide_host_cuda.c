@@ -11,6 +11,13 @@ static const char TOOLKIT_HEADERS[] = "^(cub|thrust|crt|nv|nvtx3|cuda|cooperativ
                                       "(cuda|cu(blas|fft|file|pti|rand|solver|sparse)|npp|nv(ToolsExt|rtc|"
                                       "jpeg|JitLink|ml|vm|blas)|texture_|surface_)\\w*\\.h)$";
 
+gboolean hide_host_cuda_covers(const char *name)
+{
+    g_autofree char *top = g_strndup(name, strcspn(name, "/")), *as_header = g_strconcat(name, ".h", NULL);
+    return g_regex_match_simple(TOOLKIT_HEADERS, top, G_REGEX_RAW, 0) ||
+           g_regex_match_simple(TOOLKIT_HEADERS, as_header, G_REGEX_RAW, 0);
+}
+
 static void hide_nvcc(const CellEnv *env, const char *shim, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);

@@ -6,3 +6,5 @@
 
 /* `shim` is the path of the cell's nvcc, as this process sees it. */
 gboolean hide_host_cuda(const CellEnv *env, const char *shim, GError **error);
+/* Whether a header, such as "cub/cub.cuh", or a library, such as "cublas", belongs to a toolkit. */
+gboolean hide_host_cuda_covers(const char *name);

@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/secret_mask.h"
 #include "runners/job/env/secrets.h"
+#include "runners/job/steps/system_files.h"
 #include "runners/system/proxy_variables.h"
 
 typedef struct {
@@ -138,6 +139,8 @@ gboolean step_conclude(const CellAttempt *attempt, StepRun *run)
     run->observed->output.end_line = job_log_next_note_line(attempt->log);
     g_autoptr(StepFindings) findings =
         output_reader_finish(run->reader, run->observed, job_log_last_cut(attempt->log));
+    if (run->observed->status != 0)
+        run->observed->unusable = system_files_find_unusable(attempt->env, findings->failures);
     const StepVerdict *verdict = run->verdict = step_verdict_decide(run->observed, findings);
 
     EACH (const char, note, verdict->notes)
