@@ -3,8 +3,9 @@
 #include "matrix/model/built_in_axes.h"
 #include "matrix/model/each.h"
 
-const char *const SUPPORT_NAMES[] = {
-    "unknown", "unsupported", "no-device-code", "link-checked", "compiled", "ran-jit", "ran", "failed", NULL};
+const char *const SUPPORT_NAMES[] = {"unknown",      "unsupported", "no-device-code", "partial",
+                                     "link-checked", "compiled",    "ran-jit",        "ran",
+                                     "failed",       NULL};
 
 /* The axes before sm make up a row of the table. */
 #define ROW_AXES BUILT_IN_SM

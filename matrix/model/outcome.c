@@ -4,7 +4,7 @@
 
 const char *const CELL_STATE_NAMES[] = {"queued", "running",     "passed",    "failed",
                                         "error",  "unsupported", "cancelled", NULL};
-const char *const EVIDENCE_NAMES[] = {"none", "link-checked", "compiled", "ran-jit", "ran", NULL};
+const char *const EVIDENCE_NAMES[] = {"none", "partial", "link-checked", "compiled", "ran-jit", "ran", NULL};
 const char *const STEP_STATE_NAMES[] = {"passed", "failed", "skipped", "stopped", NULL};
 
 static void step_free(Step *step)

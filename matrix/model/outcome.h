@@ -19,6 +19,7 @@ typedef enum {
 /* How far the device code got, weakest first. */
 typedef enum {
     EVIDENCE_NONE,
+    EVIDENCE_PARTIAL, /* only some of it is what the label says; the cell's reason says which */
     EVIDENCE_LINK_CHECKED,
     EVIDENCE_COMPILED,
     EVIDENCE_RAN_JIT,

@@ -14,6 +14,7 @@ export const EVIDENCE = {
   "ran-jit": "ran on a card, through its PTX",
   compiled: "compiled, but not run on a card",
   "link-checked": "cross-linked, and not runnable here",
+  partial: "only partly built for its sm",
 };
 
 /** @type {Record<string, [down: number, across: number]>} */

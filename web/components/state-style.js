@@ -13,6 +13,7 @@ const STATE_STYLES = {
   "ran-jit": ["proven", "◐"],
   compiled: ["good", "✓"],
   "link-checked": ["good", "○"],
+  partial: ["warn", "◔"],
   passed: ["good", "✓"],
   running: ["busy", "▸"],
   queued: ["idle", "·"],
