@@ -8,7 +8,8 @@ PYTHON ?= /usr/bin/python3
 export HEDDLE_DEV_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle-dev
 export PATH := $(HEDDLE_DEV_CACHE)/node/bin:$(PATH):$(HEDDLE_DEV_CACHE)/bin
 
-LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpcre2-8 sqlite3 libzstd libmicrohttpd libgit2 libcurl libarchive expat libseccomp
+LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpcre2-8 sqlite3 libzstd libmicrohttpd libgit2 libcurl libarchive expat libseccomp \
+	libelf liblz4
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
@@ -16,7 +17,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 LIBRARY_FLAGS = $(eval LIBRARY_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))))$(LIBRARY_FLAGS)
 LANGUAGE = -std=gnu17 -D_GNU_SOURCE -DHEDDLE_VERSION='"$(VERSION)"' -iquote . $(LIBRARY_FLAGS)
 # Symbols are bound at the start, or else every forked worker would bind them again.
-LDLIBS = -Wl,--as-needed,-z,now $(shell pkg-config --libs $(LIBRARIES)) -lm
+LDLIBS = -Wl,--as-needed,-z,now $(shell pkg-config --libs $(LIBRARIES)) -liberty -lm
 # With a new GLib's headers, and the machine's for all else.
 NEW_GCC = $(HEDDLE_DEV_CACHE)/gcc/bin/gcc --sysroot=/ -idirafter /usr/include/$(shell uname -m)-linux-gnu \
 	$(addprefix -isystem $(HEDDLE_DEV_CACHE)/gcc/,include/glib-2.0 include/gio-unix-2.0 lib/glib-2.0/include) \

@@ -1,6 +1,7 @@
 /* A job is what a back end runs. Its input is JSON, and its outputs are a log and a JSON result. */
 #pragma once
 
+#include "matrix/model/kernel.h"
 #include "matrix/model/manifest.h"
 #include "matrix/plan/inventory.h"
 #include "runners/sandbox/sandbox.h"
@@ -85,7 +86,8 @@ typedef enum {
 
 typedef struct {
     Outcome outcome;
-    Manifest *manifest; /* NULL if nothing was built */
+    Manifest *manifest;  /* NULL if nothing was built */
+    KernelList *kernels; /* NULL if nothing was built */
     NextAction next_action;
     gint64 next_line; /* the log's next line number, after a build job with a next action */
 } JobResult;

@@ -1,0 +1,185 @@
+#include "matrix/model/kernel.h"
+
+#include "matrix/model/each.h"
+#include "matrix/model/kernel_name.h"
+
+static void kernel_free(Kernel *kernel)
+{
+    g_free(kernel->name);
+    g_free(kernel->source);
+    g_free(kernel->sm);
+    g_free(kernel->symbol);
+    g_free(kernel);
+}
+
+KernelList *kernel_list_new(void)
+{
+    KernelList *list = g_new0(KernelList, 1);
+    list->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
+    return list;
+}
+
+void kernel_list_free(KernelList *list)
+{
+    g_ptr_array_unref(list->kernels);
+    g_free(list);
+}
+
+static Kernel *add_kernel(KernelList *list, Kernel fields)
+{
+    Kernel *kernel = g_new(Kernel, 1);
+    *kernel = fields;
+    kernel->launches = LAUNCHES_UNKNOWN;
+    g_ptr_array_add(list->kernels, kernel);
+    return kernel;
+}
+
+/* PTX beside machine code for the same or a later architecture is only another form of that code. */
+static gboolean is_fallback(const DeviceCode *code, const DeviceImage *image)
+{
+    if (image->kind != DEVICE_IMAGE_PTX)
+        return FALSE;
+    EACH (const DeviceImage, other, code->images)
+        if (other->kind != DEVICE_IMAGE_PTX && other->kernels->len > 0 &&
+            g_ascii_strtoll(other->sm, NULL, 10) >= g_ascii_strtoll(image->sm, NULL, 10))
+            return TRUE;
+    return FALSE;
+}
+
+/* `listed` holds a key for each entry of the list. */
+static void add_image(KernelList *list, GHashTable *listed, const char *source, const DeviceImage *image)
+{
+    EACH (const ImageKernel, found, image->kernels) {
+        gboolean is_template;
+        g_autofree char *name = kernel_name_from_symbol(found->symbol, &is_template);
+        if (g_hash_table_add(listed,
+                             g_strjoin(" ", image->sm, found->symbol, is_template ? NULL : source, NULL)))
+            add_kernel(list, (Kernel){.name = g_steal_pointer(&name),
+                                      .source = g_strdup(source),
+                                      .sm = g_strdup(image->sm),
+                                      .symbol = g_strdup(found->symbol)});
+    }
+}
+
+static int compare_sources(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const SourceCode *)a)->source, ((const SourceCode *)b)->source);
+}
+
+static int compare_identities(const Kernel *a, const Kernel *b)
+{
+    int order = g_strcmp0(a->name, b->name);
+    return order ? order : g_strcmp0(a->source, b->source);
+}
+
+static int compare_kernels(gconstpointer first, gconstpointer second)
+{
+    const Kernel *a = *(Kernel *const *)first, *b = *(Kernel *const *)second;
+    int order = compare_identities(a, b);
+    order = order ? order : strverscmp(a->sm, b->sm);
+    return order ? order : strcmp(a->symbol, b->symbol);
+}
+
+KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count)
+{
+    KernelList *list = kernel_list_new();
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof *sources);
+    g_array_sort(g_array_append_vals(sorted, sources, count), compare_sources);
+    for (gsize i = 0; i < count; i++) {
+        const SourceCode *source = &g_array_index(sorted, SourceCode, i);
+        list->incomplete |= !device_code_is_complete(source->code);
+        if (!source->code)
+            continue;
+        EACH (const DeviceImage, image, source->code->images)
+            if (!is_fallback(source->code, image))
+                add_image(list, listed, source->source, image);
+    }
+    g_ptr_array_sort(list->kernels, compare_kernels);
+    return list;
+}
+
+/* Moves `position` past the entries of one kernel, and returns the entry with the most launches. */
+static Kernel *take_kernel(const KernelList *list, guint *position)
+{
+    Kernel **kernels = (Kernel **)list->kernels->pdata, *most = kernels[*position];
+    for (; *position < list->kernels->len && compare_identities(most, kernels[*position]) == 0; ++*position)
+        if (kernels[*position]->launches > most->launches)
+            most = kernels[*position];
+    return most;
+}
+
+KernelCounts kernel_list_count(const KernelList *list)
+{
+    KernelCounts counts = {0};
+    for (guint position = 0; list && position < list->kernels->len;) {
+        gint64 launches = take_kernel(list, &position)->launches;
+        counts.built++;
+        counts.ran += launches > 0;
+        counts.not_run += launches == 0;
+    }
+    return counts;
+}
+
+GPtrArray *kernel_list_find_not_run(const KernelList *list)
+{
+    GPtrArray *not_run = g_ptr_array_new();
+    for (guint position = 0; position < list->kernels->len;) {
+        Kernel *kernel = take_kernel(list, &position);
+        if (kernel->launches == 0)
+            g_ptr_array_add(not_run, kernel);
+    }
+    return not_run;
+}
+
+json_t *kernel_to_stored_json(const Kernel *kernel)
+{
+    return json_pack("{so so so}", "name", encode_text(kernel->name), "source", encode_text(kernel->source),
+                     "sm", encode_text(kernel->sm));
+}
+
+Kernel *kernel_list_add_stored(KernelList *list, const json_t *json)
+{
+    return add_kernel(list, (Kernel){.name = decode_text(json, "name"),
+                                     .source = decode_text(json, "source"),
+                                     .sm = decode_text(json, "sm")});
+}
+
+json_t *kernel_to_json(const Kernel *kernel)
+{
+    json_t *json = kernel_to_stored_json(kernel);
+    json_object_set_new(json, "launches",
+                        kernel->launches == LAUNCHES_UNKNOWN ? json_null() : json_integer(kernel->launches));
+    return json;
+}
+
+static json_t *kernel_to_job_json(const Kernel *kernel)
+{
+    json_t *json = kernel_to_json(kernel);
+    json_object_set_new(json, "symbol", encode_text(kernel->symbol));
+    return json;
+}
+
+json_t *kernel_list_to_json(const KernelList *list)
+{
+    return list ? json_pack("{so sb}", "items", encode_list(list->kernels, (Encoder)kernel_to_job_json),
+                            "incomplete", list->incomplete)
+                : NULL;
+}
+
+KernelList *kernel_list_from_json(const json_t *json)
+{
+    if (!json_is_object(json))
+        return NULL;
+    KernelList *list = kernel_list_new();
+    list->incomplete = decode_boolean(json, "incomplete");
+    size_t i;
+    const json_t *item;
+    json_array_foreach (json_object_get(json, "items"), i, item) {
+        Kernel *kernel = kernel_list_add_stored(list, item);
+        kernel->symbol = decode_text(item, "symbol");
+        if (json_is_integer(json_object_get(item, "launches")))
+            kernel->launches = decode_integer(item, "launches");
+    }
+    return list;
+}

@@ -1,0 +1,57 @@
+/* The kernels that a cell built, and how often each was launched. */
+#pragma once
+
+#include "matrix/model/device_code.h"
+#include "matrix/model/json_codec.h"
+
+#define LAUNCHES_UNKNOWN (-1)
+
+/* One kernel, for one architecture. The same kernel has the same `name` and `source` in every cell. */
+typedef struct {
+    char *name;      /* see kernel_name.h */
+    char *source;    /* relative to the checkout, if it is inside */
+    char *sm;        /* of its machine code, else of its PTX */
+    char *symbol;    /* mangled, as the driver knows it. Jobs pass it on, but the store does not keep it */
+    gint64 launches; /* LAUNCHES_UNKNOWN if no GPU step could have been seen to launch it */
+} Kernel;
+
+typedef struct {
+    GPtrArray *kernels;  /* Kernel, in the order of name, source and sm */
+    gboolean incomplete; /* some compile's device code could not be read, so the cell may have more kernels */
+} KernelList;
+
+/* The architectures of one kernel count once. */
+typedef struct {
+    gint64 built;
+    gint64 ran;     /* launched at least once */
+    gint64 not_run; /* known not to have been launched. Both are 0 if no launches were counted */
+} KernelCounts;
+
+KernelList *kernel_list_new(void);
+void kernel_list_free(KernelList *list);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelList, kernel_list_free)
+
+/* What one source compiled to. `code` may be NULL, if it is not known. */
+typedef struct {
+    const char *source;
+    const DeviceCode *code;
+} SourceCode;
+
+/* An instance of a template is listed once, under the first of its sources in alphabetical order. */
+KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count);
+
+/* `list` may be NULL. */
+KernelCounts kernel_list_count(const KernelList *list);
+/* One entry of each kernel that is known not to have been launched. The list still owns the entries. */
+GPtrArray *kernel_list_find_not_run(const KernelList *list);
+
+/* As users see it. */
+json_t *kernel_to_json(const Kernel *kernel);
+/* As jobs pass it on. NULL gives NULL, in both directions. */
+json_t *kernel_list_to_json(const KernelList *list);
+KernelList *kernel_list_from_json(const json_t *json);
+
+/* What the build alone decides of a kernel, which is what equal builds share in the store. */
+json_t *kernel_to_stored_json(const Kernel *kernel);
+/* Returns the new entry, which the list owns. */
+Kernel *kernel_list_add_stored(KernelList *list, const json_t *json);

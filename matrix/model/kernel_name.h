@@ -1,0 +1,10 @@
+/* The name by which users know a kernel. */
+#pragma once
+
+#include <glib.h>
+
+/* The demangled symbol, such as "blur<64>(float*, int)". It has no return type, and nothing that changes with
+ * the commit, the toolkit or the architecture: no hash of an anonymous namespace and no version tag of CUB,
+ * Thrust or libcu++. A symbol that cannot be demangled is its own name. Sets `is_template` if the kernel is
+ * an instance of a template. The caller frees the name. */
+char *kernel_name_from_symbol(const char *symbol, gboolean *is_template);
