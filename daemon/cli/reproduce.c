@@ -123,11 +123,12 @@ static ExitStatus open_shell(const Config *config, const LocalPrepare *local, GE
 static json_t *compare(const Manifest *original, const Manifest *again)
 {
     g_auto(GStrv) artifacts = manifest_compare_artifacts(original, again);
+    g_autoptr(GPtrArray) inputs = manifest_compare_inputs(original, again);
     gboolean same_result =
         original->state == again->state && g_strcmp0(original->signature, again->signature) == 0;
     return json_pack("{ss sb sb so so}", "original_state", CELL_STATE_NAMES[original->state],
                      "result_matches", same_result, "artifacts_match", !*artifacts, "differing_artifacts",
-                     encode_strv(artifacts), "differing_inputs", manifest_compare_inputs(original, again));
+                     encode_strv(artifacts), "differing_inputs", input_differences_to_json(inputs));
 }
 
 static void print_input(const json_t *difference)

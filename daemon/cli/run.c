@@ -17,14 +17,15 @@ static void compare_cells(const LocalRun *run, const Cell *first, const Cell *se
     g_autoptr(Manifest) before = local_run_manifest(run, first);
     g_autoptr(Manifest) after = local_run_manifest(run, second);
     g_auto(GStrv) artifacts = manifest_compare_artifacts(before, after);
+    g_autoptr(GPtrArray) inputs = manifest_compare_inputs(before, after);
     diff->files += first->outcome.artifacts->len;
     if (*artifacts || first->outcome.state != second->outcome.state)
-        json_array_append_new(
-            diff->differences,
-            json_pack("{sI sI so s[ss] so so}", "cell", (json_int_t)first->id, "again",
-                      (json_int_t)second->id, "axes", axes_to_json(first->axes), "states",
-                      CELL_STATE_NAMES[first->outcome.state], CELL_STATE_NAMES[second->outcome.state],
-                      "artifacts", encode_strv(artifacts), "inputs", manifest_compare_inputs(before, after)));
+        json_array_append_new(diff->differences,
+                              json_pack("{sI sI so s[ss] so so}", "cell", (json_int_t)first->id, "again",
+                                        (json_int_t)second->id, "axes", axes_to_json(first->axes), "states",
+                                        CELL_STATE_NAMES[first->outcome.state],
+                                        CELL_STATE_NAMES[second->outcome.state], "artifacts",
+                                        encode_strv(artifacts), "inputs", input_differences_to_json(inputs)));
 }
 
 static gboolean build_again(LocalRun *run, BuildRequest *build_request, const Build *first, RebuildDiff *diff,

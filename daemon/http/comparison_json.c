@@ -16,9 +16,10 @@ static json_t *passing_cell_to_json(const PassingCell *passing)
 {
     if (!passing)
         return json_null();
-    return json_pack("{sI sI so so sO}", "cell", (json_int_t)passing->cell, "build",
+    return json_pack("{sI sI so so so}", "cell", (json_int_t)passing->cell, "build",
                      (json_int_t)passing->build, "commit", encode_text(passing->commit), "axes",
-                     axes_to_json(passing->axes), "differences", passing->differences);
+                     axes_to_json(passing->axes), "differences",
+                     input_differences_to_json(passing->differences));
 }
 
 json_t *nearest_cells_to_json(const NearestCells *nearest)

@@ -73,7 +73,7 @@ static void need_cmake(const GeneratorInput *context, StepCommands *steps)
 {
     g_auto(GStrv) least = text_find_all(context->detected->top_file->str,
                                         "(?i)cmake_minimum_required\\s*\\(\\s*VERSION\\s+(\\d+\\.\\d+)");
-    const char *present = peek_text(context->inventory->host_tools, "cmake");
+    const char *present = g_environ_getenv(context->inventory->host_tools, "cmake");
     if (least[0] && present && axis_value_compare(present, least[0]) < 0)
         g_ptr_array_add(steps->packages, g_strconcat("cmake>=", least[0], NULL));
     else

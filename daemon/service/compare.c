@@ -70,15 +70,16 @@ static Manifest *find_manifest(Transaction *transaction, const Cell *cell)
     Manifest *manifest = manifests_find(transaction, cell->id);
     /* A difference in this variable only repeats that the commit differs. */
     if (manifest)
-        json_object_del(manifest->inputs.environment, "SOURCE_DATE_EPOCH");
+        manifest->inputs.environment = g_environ_unsetenv(manifest->inputs.environment, "SOURCE_DATE_EPOCH");
     return manifest;
 }
 
-json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to)
+GPtrArray *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to)
 {
     g_autoptr(Manifest) before = find_manifest(transaction, from);
     g_autoptr(Manifest) after = find_manifest(transaction, to);
-    json_t *differences = before && after ? manifest_compare_inputs(before, after) : json_array();
+    GPtrArray *differences =
+        before && after ? manifest_compare_inputs(before, after) : input_differences_new();
     cell_inputs_compare_cards(from->outcome.cards, to->outcome.cards, differences);
     return differences;
 }
@@ -116,7 +117,7 @@ static void passing_cell_free(PassingCell *passing)
         return;
     g_free(passing->commit);
     axes_free(passing->axes);
-    json_decref(passing->differences);
+    g_ptr_array_unref(passing->differences);
     g_free(passing);
 }
 

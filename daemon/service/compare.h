@@ -3,6 +3,7 @@
 
 #include "daemon/service/history.h"
 #include "matrix/history/comparison.h"
+#include "matrix/model/input_difference.h"
 
 typedef struct {
     gint64 head, base;               /* `base` is 0 if no ancestor has been built */
@@ -25,7 +26,7 @@ typedef struct {
     gint64 cell, build;
     char *commit; /* or NULL */
     Axes *axes;
-    json_t *differences; /* from this cell to the failed cell */
+    GPtrArray *differences; /* InputDifference, from this cell to the failed cell */
 } PassingCell;
 
 /* Either may be NULL. */
@@ -39,5 +40,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(NearestCells, nearest_cells_free)
 
 NearestCells *compare_find_nearest(Store *store, const Cell *cell, GError **error);
 
-/* Each input in which the two cells differ, as manifest_compare_inputs gives them. */
-json_t *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to);
+/* Returns the InputDifferences between the two cells. */
+GPtrArray *compare_cell_inputs(Transaction *transaction, const Cell *from, const Cell *to);

@@ -51,9 +51,10 @@ void regressions_save(Transaction *transaction, Regression *regression)
         regression->signature, CATEGORY_NAMES[regression->category], regression->text, regression->hint,
         regression->test, REGRESSION_STATE_NAMES[regression->state],
         REGRESSION_TRIGGER_NAMES[regression->trigger], regression->last_good_cell, regression->first_bad_cell,
-        json_incref(regression->differences), regression->suspects, selector_to_json(regression->where),
-        regression->summary, cell_ids_to_json(regression->cells), latest->first_build, latest->last_build,
-        regression->closing_build, episodes_to_json(regression->episodes), regression->inherited);
+        input_differences_to_json(regression->differences), regression->suspects,
+        selector_to_json(regression->where), regression->summary, cell_ids_to_json(regression->cells),
+        latest->first_build, latest->last_build, regression->closing_build,
+        episodes_to_json(regression->episodes), regression->inherited);
     if (!regression->id)
         regression->id = sql_inserted_id(transaction);
 }
@@ -75,6 +76,7 @@ void regressions_delete_of_branch(Transaction *transaction, gint64 project, cons
 
 static gpointer read_regression(sqlite3_stmt *row)
 {
+    g_autoptr(json_t) differences = column_json(row, 12);
     g_autoptr(json_t) where = column_json(row, 14);
     g_autoptr(json_t) cells = column_json(row, 16);
     g_autoptr(json_t) episodes = column_json(row, 18);
@@ -92,7 +94,7 @@ static gpointer read_regression(sqlite3_stmt *row)
         .trigger = column_name(row, 9, REGRESSION_TRIGGER_NAMES),
         .last_good_cell = sqlite3_column_int64(row, 10),
         .first_bad_cell = sqlite3_column_int64(row, 11),
-        .differences = column_json(row, 12),
+        .differences = input_differences_from_json(differences),
         .suspects = sqlite3_column_int(row, 13),
         .where = selector_from_json(where),
         .summary = column_text(row, 15),

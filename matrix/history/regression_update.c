@@ -203,14 +203,14 @@ RegressionUpdate regression_update_make(const BranchReplay *branch, const char *
 }
 
 /* If the commit is the same, the trigger is the environment, even if no manifest shows a difference. */
-static RegressionTrigger trigger_of(gboolean same_commit, const json_t *differences)
+static RegressionTrigger trigger_of(gboolean same_commit, const GPtrArray *differences)
 {
     if (same_commit)
         return REGRESSION_TRIGGER_ENVIRONMENT;
     return cell_inputs_machine_differs(differences) ? REGRESSION_TRIGGER_BOTH : REGRESSION_TRIGGER_CODE;
 }
 
-void regression_set_differences(Regression *regression, json_t *differences)
+void regression_set_differences(Regression *regression, GPtrArray *differences)
 {
     regression->differences = differences;
     regression->trigger = trigger_of(regression->suspects == 0, differences);

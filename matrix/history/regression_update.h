@@ -34,4 +34,4 @@ RegressionUpdate regression_update_make(const BranchReplay *branch, const char *
                                         const GPtrArray *episodes, const Regression *stored);
 
 /* Takes ownership of the differences between the update's two cells, and sets the trigger from them. */
-void regression_set_differences(Regression *regression, json_t *differences);
+void regression_set_differences(Regression *regression, GPtrArray *differences);

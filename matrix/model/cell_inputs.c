@@ -44,12 +44,12 @@ static json_t *encode_lock(const CellInputs *inputs)
 
 static json_t *encode_environment(const CellInputs *inputs)
 {
-    return inputs->environment ? json_incref(inputs->environment) : json_null();
+    return encode_variables(inputs->environment);
 }
 
 static json_t *encode_host_tools(const CellInputs *inputs)
 {
-    return inputs->host_tools ? json_incref(inputs->host_tools) : json_null();
+    return encode_variables(inputs->host_tools);
 }
 
 static json_t *encode_sandbox(const CellInputs *inputs)
@@ -93,8 +93,8 @@ CellInputs cell_inputs_from_json(const json_t *manifest)
         .axes = axes_from_json(json_object_get(manifest, "axes")),
         .recipe = decode_text(manifest, "recipe"),
         .lock = json_incref(json_object_get(manifest, "lock")),
-        .environment = json_incref(json_object_get(manifest, "environment")),
-        .host_tools = json_incref(json_object_get(manifest, "host_tools")),
+        .environment = decode_variables(manifest, "environment"),
+        .host_tools = decode_variables(manifest, "host_tools"),
         .sandbox = decode_boolean(manifest, "sandbox"),
     };
 }
@@ -105,8 +105,8 @@ void cell_inputs_clear(CellInputs *inputs)
     g_clear_pointer(&inputs->axes, axes_free);
     g_clear_pointer(&inputs->recipe, g_free);
     g_clear_pointer(&inputs->lock, json_decref);
-    g_clear_pointer(&inputs->environment, json_decref);
-    g_clear_pointer(&inputs->host_tools, json_decref);
+    g_clear_pointer(&inputs->environment, g_strfreev);
+    g_clear_pointer(&inputs->host_tools, g_strfreev);
 }
 
 static gboolean is_usual(const json_t *value)
@@ -133,12 +133,12 @@ char *cell_inputs_hash(const CellInputs *inputs, const GPtrArray *cards)
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }
 
-static void compare(const char *name, const json_t *from, const json_t *to, json_t *differences)
+static void compare(const char *name, const json_t *from, const json_t *to, GPtrArray *differences)
 {
     if (json_equal(from ? from : json_null(), to ? to : json_null()))
         return;
     if (!json_is_object(from) || !json_is_object(to)) {
-        json_array_append_new(differences, json_pack("{ss sO? sO?}", "input", name, "from", from, "to", to));
+        input_differences_add(differences, name, from, to);
         return;
     }
     g_autoptr(json_t) both = json_copy((json_t *)from);
@@ -151,9 +151,9 @@ static void compare(const char *name, const json_t *from, const json_t *to, json
     }
 }
 
-json_t *cell_inputs_compare(const CellInputs *from, const CellInputs *to)
+GPtrArray *cell_inputs_compare(const CellInputs *from, const CellInputs *to)
 {
-    json_t *differences = json_array();
+    GPtrArray *differences = input_differences_new();
     for (const Input *input = INPUTS; input < INPUTS + G_N_ELEMENTS(INPUTS); input++) {
         g_autoptr(json_t) before = input->encode(from);
         g_autoptr(json_t) after = input->encode(to);
@@ -167,7 +167,7 @@ static json_t *encode_card(const UsedCard *card)
     return json_pack("{so so}", "model", encode_text(card->model), "driver", encode_text(card->driver));
 }
 
-void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, json_t *differences)
+void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, GPtrArray *differences)
 {
     if (from->len == 0 || to->len == 0)
         return;
@@ -186,12 +186,10 @@ static gboolean is_of_machine(const char *path)
     return g_str_equal(name, CARD);
 }
 
-gboolean cell_inputs_machine_differs(const json_t *differences)
+gboolean cell_inputs_machine_differs(const GPtrArray *differences)
 {
-    size_t i;
-    const json_t *difference;
-    json_array_foreach (differences, i, difference)
-        if (is_of_machine(peek_text(difference, "input")))
+    EACH (const InputDifference, difference, differences)
+        if (is_of_machine(difference->input))
             return TRUE;
     return FALSE;
 }

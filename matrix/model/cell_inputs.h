@@ -3,6 +3,7 @@
 #pragma once
 
 #include "matrix/model/axes.h"
+#include "matrix/model/input_difference.h"
 #include "matrix/model/outcome.h"
 #include "matrix/model/source.h"
 
@@ -11,8 +12,8 @@ typedef struct {
     Axes *axes;
     char *recipe; /* its text */
     json_t *lock;
-    json_t *environment; /* the steps' variables, or NULL before the cell is set up */
-    json_t *host_tools;
+    GStrv environment; /* the steps' variables as "NAME=VALUE", or NULL before the cell is set up */
+    GStrv host_tools;  /* as in an Inventory */
     gboolean sandbox;
 } CellInputs;
 
@@ -25,10 +26,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CellInputs, cell_inputs_clear)
  * NULL. The caller frees the hash. */
 char *cell_inputs_hash(const CellInputs *inputs, const GPtrArray *cards);
 
-/* Each input that differs, as {"input": "host_tools.cmake", "from": "3.25.1", "to": "3.28.3"}. */
-json_t *cell_inputs_compare(const CellInputs *from, const CellInputs *to);
+/* Returns a list of InputDifferences. */
+GPtrArray *cell_inputs_compare(const CellInputs *from, const CellInputs *to);
 /* Adds the differences between two cells' UsedCards to such a list, if both cells had cards. */
-void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, json_t *differences);
+void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, GPtrArray *differences);
 /* Whether such a list has a difference in the machine or its toolchains. The other inputs, with the recipe
  * and its variables, count as code. */
-gboolean cell_inputs_machine_differs(const json_t *differences);
+gboolean cell_inputs_machine_differs(const GPtrArray *differences);

@@ -89,3 +89,29 @@ int decode_name(const char *const *names, const char *name, int otherwise)
             return i;
     return otherwise;
 }
+
+json_t *encode_variables(char *const *variables)
+{
+    if (!variables)
+        return json_null();
+    json_t *object = json_object();
+    for (; *variables; variables++) {
+        g_auto(GStrv) parts = g_strsplit(*variables, "=", 2);
+        json_object_set_new(object, parts[0], encode_text(parts[1]));
+    }
+    return object;
+}
+
+GStrv decode_variables(const json_t *object, const char *key)
+{
+    json_t *values = json_object_get(object, key);
+    if (!json_is_object(values))
+        return NULL;
+    GStrv variables = g_new0(char *, json_object_size(values) + 1), next = variables;
+    const char *name;
+    const json_t *value;
+    json_object_foreach (values, name, value)
+        if (json_is_string(value))
+            *next++ = g_strconcat(name, "=", json_string_value(value), NULL);
+    return variables;
+}

@@ -30,6 +30,10 @@ GPtrArray *decode_list(const json_t *object, const char *key, Decoder decode, GD
 gint64 decode_integer(const json_t *object, const char *key);
 gboolean decode_boolean(const json_t *object, const char *key);
 
+/* A list of "NAME=VALUE", as g_environ_getenv reads it, is an object in JSON. NULL is null. */
+json_t *encode_variables(char *const *variables);
+GStrv decode_variables(const json_t *object, const char *key);
+
 /* `names` is a NULL-terminated array in the order of an enum. Returns the value that `name` stands for,
  * else `otherwise`. */
 int decode_name(const char *const *names, const char *name, int otherwise);

@@ -37,11 +37,11 @@ void manifest_set_cards(Manifest *manifest, const GPtrArray *cards)
 json_t *manifest_to_json(const Manifest *manifest)
 {
     const CellInputs *inputs = &manifest->inputs;
-    json_t *json = json_pack("{si so so so so sO? sO? sO? sb}", "format", MANIFEST_FORMAT, "heddle",
+    json_t *json = json_pack("{si so so so so sO? so so sb}", "format", MANIFEST_FORMAT, "heddle",
                              encode_text(manifest->heddle), "source", source_to_json(inputs->source), "axes",
                              axes_to_json(inputs->axes), "recipe", encode_text(inputs->recipe), "lock",
-                             inputs->lock, "environment", inputs->environment, "host_tools",
-                             inputs->host_tools, "sandbox", inputs->sandbox);
+                             inputs->lock, "environment", encode_variables(inputs->environment), "host_tools",
+                             encode_variables(inputs->host_tools), "sandbox", inputs->sandbox);
     json_object_update_new(json, json_pack("{so ss so so}", "compiles",
                                            encode_list(manifest->compiles, (Encoder)compile_to_json), "state",
                                            CELL_STATE_NAMES[manifest->state], "signature",

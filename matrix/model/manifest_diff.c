@@ -2,7 +2,7 @@
 
 #include "matrix/model/each.h"
 
-json_t *manifest_compare_inputs(const Manifest *from, const Manifest *to)
+GPtrArray *manifest_compare_inputs(const Manifest *from, const Manifest *to)
 {
     g_auto(CellInputs) none = {.source = source_new(), .axes = axes_new()};
     return cell_inputs_compare(from ? &from->inputs : &none, to ? &to->inputs : &none);

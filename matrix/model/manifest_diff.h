@@ -3,7 +3,7 @@
 
 #include "matrix/model/manifest.h"
 
-/* Each input that differs, as {"input": "host_tools.cmake", "from": "3.25.1", "to": "3.28.3"}. */
-json_t *manifest_compare_inputs(const Manifest *from, const Manifest *to);
+/* Returns a list of InputDifferences. */
+GPtrArray *manifest_compare_inputs(const Manifest *from, const Manifest *to);
 /* The paths of the artifacts that differ, or that only one of them has. The caller frees them. */
 GStrv manifest_compare_artifacts(const Manifest *from, const Manifest *to);

@@ -40,7 +40,7 @@ void regression_free(Regression *regression)
     g_free(regression->text);
     g_free(regression->hint);
     g_free(regression->test);
-    json_decref(regression->differences);
+    g_clear_pointer(&regression->differences, g_ptr_array_unref);
     selector_free(regression->where);
     g_free(regression->summary);
     g_clear_pointer(&regression->cells, g_array_unref);

@@ -3,6 +3,7 @@
 
 #include "matrix/model/axes.h"
 #include "matrix/model/failure.h"
+#include "matrix/model/input_difference.h"
 
 typedef enum {
     REGRESSION_OPEN,
@@ -46,14 +47,14 @@ typedef struct {
     RegressionState state;
     RegressionTrigger trigger;
     gint64 last_good_cell, first_bad_cell;
-    json_t *differences;  /* between the inputs of those two cells, whose values may be any JSON */
-    int suspects;         /* how many commits may have caused it */
-    Selector *where;      /* as in a Cause */
-    char *summary;        /* `where` in words */
-    GArray *cells;        /* the gint64 ids of the cells that have the failure */
-    gint64 closing_build; /* 0 while it is open */
-    gboolean inherited;   /* it is open only because the branch took it over from another branch */
-    GPtrArray *episodes;  /* Episode, oldest first; never empty */
+    GPtrArray *differences; /* InputDifference, between those two cells */
+    int suspects;           /* how many commits may have caused it */
+    Selector *where;        /* as in a Cause */
+    char *summary;          /* `where` in words */
+    GArray *cells;          /* the gint64 ids of the cells that have the failure */
+    gint64 closing_build;   /* 0 while it is open */
+    gboolean inherited;     /* it is open only because the branch took it over from another branch */
+    GPtrArray *episodes;    /* Episode, oldest first; never empty */
 
     /* The store reads these from other tables, and does not save them. */
     char *project;

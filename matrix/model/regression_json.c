@@ -56,13 +56,14 @@ json_t *regression_to_json(const Regression *regression)
         CATEGORY_NAMES[regression->category], "text", encode_text(regression->text), "hint",
         encode_text(regression->hint), "test", encode_text(regression->test), "state",
         REGRESSION_STATE_NAMES[regression->state], "trigger", REGRESSION_TRIGGER_NAMES[regression->trigger]);
-    json_object_update_new(json, json_pack("{ss ss ss? so so si sI sI sO}", "last_good", latest->last_good,
-                                           "first_bad", latest->first_bad, "fixed_in", latest->fixed_in,
-                                           "subject", encode_text(regression->subject), "author",
-                                           encode_text(regression->author), "suspects", regression->suspects,
-                                           "last_good_cell", (json_int_t)regression->last_good_cell,
-                                           "first_bad_cell", (json_int_t)regression->first_bad_cell,
-                                           "differences", regression->differences));
+    json_object_update_new(json,
+                           json_pack("{ss ss ss? so so si sI sI so}", "last_good", latest->last_good,
+                                     "first_bad", latest->first_bad, "fixed_in", latest->fixed_in, "subject",
+                                     encode_text(regression->subject), "author",
+                                     encode_text(regression->author), "suspects", regression->suspects,
+                                     "last_good_cell", (json_int_t)regression->last_good_cell,
+                                     "first_bad_cell", (json_int_t)regression->first_bad_cell, "differences",
+                                     input_differences_to_json(regression->differences)));
     json_object_update_new(
         json, json_pack("{so so so so so sb so so}", "where", selector_to_json(regression->where), "summary",
                         encode_text(regression->summary), "cells", cell_ids_to_json(regression->cells),

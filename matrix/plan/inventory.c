@@ -64,7 +64,7 @@ void inventory_free(Inventory *inventory)
     g_free(inventory->packages_root);
     json_decref(inventory->packages_pin);
     g_hash_table_unref(inventory->problems);
-    json_decref(inventory->host_tools);
+    g_strfreev(inventory->host_tools);
     g_free(inventory);
 }
 
@@ -179,13 +179,14 @@ json_t *inventory_to_json(const Inventory *inventory)
     while (g_hash_table_iter_next(&iterator, &name, &problem))
         json_object_set_new(problems, name, encode_text(problem));
 
-    return json_pack("{ss so so so ss? ss? ss? ss? sO? so sO?}", "cpu", inventory->cpu, "toolkits",
+    return json_pack("{ss so so so ss? ss? ss? ss? sO? so so}", "cpu", inventory->cpu, "toolkits",
                      encode_list(inventory->toolkits, (Encoder)toolkit_to_json), "compilers",
                      encode_list(inventory->compilers, (Encoder)compiler_to_json), "fallbacks",
                      encode_list(inventory->fallbacks, (Encoder)compiler_to_json), "default_cuda",
                      inventory->default_cuda, "default_compiler", inventory->default_compiler, "default_sm",
                      inventory->default_sm, "packages_root", inventory->packages_root, "packages_pin",
-                     inventory->packages_pin, "problems", problems, "host_tools", inventory->host_tools);
+                     inventory->packages_pin, "problems", problems, "host_tools",
+                     encode_variables(inventory->host_tools));
 }
 
 Inventory *inventory_from_json(const json_t *json)
@@ -196,7 +197,7 @@ Inventory *inventory_from_json(const json_t *json)
     inventory->default_sm = decode_text(json, "default_sm");
     inventory->packages_root = decode_text(json, "packages_root");
     inventory->packages_pin = decode_object(json, "packages_pin");
-    inventory->host_tools = decode_object(json, "host_tools");
+    inventory->host_tools = decode_variables(json, "host_tools");
 
     size_t i;
     const char *name;

@@ -69,8 +69,8 @@ typedef struct {
      * inventory_pair_key), or "packages". Every toolchain that the recipe names is either in the lists
      * above or here. */
     GHashTable *problems;
-    /* The versions of host tools that no lock covers: {"cmake": "3.25.1", "glibc": "2.36", ...}. */
-    json_t *host_tools;
+    /* The versions of host tools that no lock covers: "cmake=3.25.1", "glibc=2.36" and so on. */
+    GStrv host_tools;
 } Inventory;
 
 void toolkit_free(Toolkit *toolkit);

@@ -26,11 +26,11 @@ static json_t *ask_version(const char *const *files, GError **error)
     return output ? encode_text(version) : NULL;
 }
 
-json_t *host_tools(const char *folder, const SandboxSettings *settings, const char *packages)
+GStrv host_tools(const char *folder, const SandboxSettings *settings, const char *packages)
 {
     g_autoptr(Sandbox) sandbox = sandbox_new(settings);
     g_autofree char *packaged = packages ? g_build_filename(packages, "bin", NULL) : NULL;
-    json_t *tools = json_pack("{ss}", "glibc", gnu_get_libc_version());
+    GStrv tools = g_environ_setenv(NULL, "glibc", gnu_get_libc_version(), TRUE);
     for (gsize i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
         const char *program = TOOLS[i].program;
         g_autofree char *path = sandbox_find_program(sandbox, program);
@@ -39,7 +39,7 @@ json_t *host_tools(const char *folder, const SandboxSettings *settings, const ch
         g_autoptr(json_t) version =
             probe_cache_get(folder, "version", (const char *[]){path, NULL}, ask_version, NULL);
         if (json_is_string(version))
-            json_object_set(tools, TOOLS[i].name, version);
+            tools = g_environ_setenv(tools, TOOLS[i].name, json_string_value(version), TRUE);
     }
     return tools;
 }

@@ -3,6 +3,6 @@
 
 #include "runners/sandbox/sandbox.h"
 
-/* Returns {"cmake": "3.25.1", ...} for the tools that steps find on their PATH. Leaves out the tools that
+/* Returns "cmake=3.25.1" and so on, for the tools that steps find on their PATH. Leaves out the tools that
  * `packages` provides; that is a conda prefix, or NULL. */
-json_t *host_tools(const char *folder, const SandboxSettings *settings, const char *packages);
+GStrv host_tools(const char *folder, const SandboxSettings *settings, const char *packages);

@@ -45,12 +45,12 @@ TEST(the_hash_the_differences_and_the_trigger_agree_on_each_input)
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_auto(CellInputs) changed = usual_but_for(CASES[i].change);
         g_autofree char *hash = cell_inputs_hash(&changed, NULL);
-        g_autoptr(json_t) differences = cell_inputs_compare(&usual, &changed);
+        g_autoptr(GPtrArray) differences = cell_inputs_compare(&usual, &changed);
         assert_int_equal(!g_str_equal(hash, usual_hash), CASES[i].hashed);
         assert_int_equal(cell_inputs_machine_differs(differences), CASES[i].of_machine);
-        assert_int_equal(json_array_size(differences), CASES[i].input != NULL);
+        assert_int_equal(differences->len, CASES[i].input != NULL);
         if (CASES[i].input)
-            assert_string_equal(peek_text(json_array_get(differences, 0), "input"), CASES[i].input);
+            assert_string_equal(((InputDifference *)differences->pdata[0])->input, CASES[i].input);
     }
 }
 
@@ -64,7 +64,7 @@ TEST(a_cards_driver_is_an_input_but_its_uuid_is_not)
     for (int i = 1; i <= 2; i++) {
         const GPtrArray other = {(gpointer[]){&cards[i]}, 1};
         g_autofree char *hash = cell_inputs_hash(&inputs, &other);
-        g_autoptr(json_t) differences = json_array();
+        g_autoptr(GPtrArray) differences = input_differences_new();
         cell_inputs_compare_cards(&first, &other, differences);
         assert_int_equal(!g_str_equal(hash, first_hash), i == 2);
         assert_int_equal(cell_inputs_machine_differs(differences), i == 2);

@@ -61,10 +61,11 @@ TEST(inputs_that_differ_are_named_but_not_the_ref)
     g_autoptr(Manifest) from = manifest_with(""), to = manifest_with("");
     g_clear_pointer(&to->inputs.source->ref, g_free);
     ((Submodule *)to->inputs.source->submodules->pdata[0])->commit[0] = 'd';
-    json_object_del(to->inputs.environment, "CI");
-    json_object_set_new(to->inputs.host_tools, "cmake", json_string("3.28.3"));
-    g_autoptr(json_t) differences = manifest_compare_inputs(from, to);
-    g_autofree char *text = g_strdelimit(encode_document(differences), "\"", '\'');
+    to->inputs.environment = g_environ_unsetenv(to->inputs.environment, "CI");
+    to->inputs.host_tools = g_environ_setenv(to->inputs.host_tools, "cmake", "3.28.3", TRUE);
+    g_autoptr(GPtrArray) differences = manifest_compare_inputs(from, to);
+    g_autoptr(json_t) json = input_differences_to_json(differences);
+    g_autofree char *text = g_strdelimit(encode_document(json), "\"", '\'');
     assert_string_equal(text, "[{'input':'submodules.cub','from':'c0ffee','to':'d0ffee'},"
                               "{'input':'environment.CI','from':'true','to':null},"
                               "{'input':'host_tools.cmake','from':'3.25.1','to':'3.28.3'}]");

@@ -120,7 +120,8 @@ TEST(a_force_push_orphans_a_regression_unless_the_failure_is_open_on_the_new_com
 
 static RegressionTrigger trigger_of(int suspects, const char *input)
 {
-    g_autoptr(json_t) differences = json_pack("[{ss}]", "input", input);
+    g_autoptr(GPtrArray) differences = input_differences_new();
+    input_differences_add(differences, input, NULL, NULL);
     Regression regression = {.suspects = suspects};
     regression_set_differences(&regression, differences);
     return regression.trigger;

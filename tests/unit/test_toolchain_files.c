@@ -181,8 +181,8 @@ TEST(every_toolchain_of_the_machine_is_pinned_and_survives_json)
     assert_non_null(cc);
     assert_null(cc->root);
     assert_string_equal(peek_text(cc->pin, "version"), cc->version);
-    assert_non_null(peek_text(inventory->host_tools, "make"));
-    assert_non_null(peek_text(inventory->host_tools, "glibc"));
+    assert_non_null(g_environ_getenv(inventory->host_tools, "make"));
+    assert_non_null(g_environ_getenv(inventory->host_tools, "glibc"));
 }
 
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, leave_folder)

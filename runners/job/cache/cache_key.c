@@ -44,11 +44,11 @@ static json_t *describe_processor(void)
 
 char *cache_key_of_compiles(const Job *job)
 {
-    return hash_json(json_pack("[s o O? I o o o o]", HEDDLE_VERSION,
-                               toolchains_lock_cell(job->inventory, job->axes), job->inventory->host_tools,
-                               (json_int_t)job->limits.memory, stamp_all(HOST_ROOT_FS.install_markers),
-                               stamp_all((const char *const *)job->sandbox.mounts),
-                               stamp_all((const char *const *)job->sandbox.path), describe_processor()));
+    return hash_json(json_pack(
+        "[s o o I o o o o]", HEDDLE_VERSION, toolchains_lock_cell(job->inventory, job->axes),
+        encode_variables(job->inventory->host_tools), (json_int_t)job->limits.memory,
+        stamp_all(HOST_ROOT_FS.install_markers), stamp_all((const char *const *)job->sandbox.mounts),
+        stamp_all((const char *const *)job->sandbox.path), describe_processor()));
 }
 
 static char *read_in_seed(const Job *job, const char *name)

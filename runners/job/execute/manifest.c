@@ -3,15 +3,15 @@
 #include "runners/job/env/variables.h"
 #include "runners/toolchain/toolchains.h"
 
-static json_t *environment_to_json(GStrv environment)
+static GStrv without_core_counts(GStrv environment)
 {
-    json_t *json = json_object();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (; *environment; environment++) {
-        g_auto(GStrv) parts = g_strsplit(*environment, "=", 2);
-        if (!variable_is_core_count(parts[0]))
-            json_object_set_new(json, parts[0], encode_text(parts[1]));
+        g_autofree char *name = g_strndup(*environment, strcspn(*environment, "="));
+        if (!variable_is_core_count(name))
+            g_strv_builder_add(kept, *environment);
     }
-    return json;
+    return g_strv_builder_end(kept);
 }
 
 Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *outcome)
@@ -26,8 +26,8 @@ Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *
                 .axes = axes_copy(env->axes),
                 .recipe = g_strdup(job->recipe),
                 .lock = toolchains_lock_cell(job->inventory, env->axes),
-                .environment = environment_to_json(env->environment),
-                .host_tools = json_incref(job->inventory->host_tools),
+                .environment = without_core_counts(env->environment),
+                .host_tools = g_strdupv(job->inventory->host_tools),
                 .sandbox = job->sandbox.enabled,
             },
         .compiles = g_ptr_array_ref(compiles),
