@@ -45,7 +45,7 @@ static const struct {
     {"_gpu", command_gpu_role, NULL},
     {"_card_check", command_card_check_role, NULL},
     {"_prepare", command_prepare_role, NULL},
-    {"_overview", command_ref_listing_role, NULL},
+    {"_ref_listing", command_ref_listing_role, NULL},
     {"_job", command_job_role, NULL},
     {"_node", command_node_role, NULL},
     {"_srun", command_srun_role, NULL},

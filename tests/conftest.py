@@ -4,12 +4,12 @@ import pytest
 
 from harness.cards import Machine, build_library
 from harness.daemon import Daemon
+from harness.daemon_helpers import Gate
 from harness.manual import Terminal
 from harness.program import Heddle
 from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged, keep_run_databases
 from harness.repository import Repository
 from harness.toolchains import install_fallbacks
-from harness.upkeep import Gate
 
 
 @pytest.fixture(scope="session", autouse=True)

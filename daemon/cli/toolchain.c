@@ -81,7 +81,8 @@ static char *canonical_name(const char *typed)
     return name ? name : g_strdup(typed);
 }
 
-static GPtrArray *read_wishes(char **names, char **with, const char *cpu, const char *source, GError **error)
+static GPtrArray *read_requests(char **names, char **with, const char *cpu, const char *source,
+                                GError **error)
 {
     g_autofree char *known_cpu = cpu ? canonical(AXIS_CPU, cpu) : NULL;
     const Platform *platform = cpu ? platform_find(known_cpu) : platform_native();
@@ -170,7 +171,7 @@ static gboolean install(int argc, char **argv, GError **error)
     if (argc == 1)
         return project_install_toolchains(&settings, recipe, error);
 
-    g_autoptr(GPtrArray) requests = read_wishes(argv + 1, with, cpu, source, error);
+    g_autoptr(GPtrArray) requests = read_requests(argv + 1, with, cpu, source, error);
     return requests && install_named(&settings, requests, source, as_fallback, error);
 }
 

@@ -238,7 +238,7 @@ OutboxSender *outbox_sender_new(Store *store)
 void outbox_sender_start(OutboxSender *sender, const char *site)
 {
     sender->site = g_strdup(site);
-    sender->thread = g_thread_new("courier", run, sender);
+    sender->thread = g_thread_new("outbox", run, sender);
 }
 
 void outbox_sender_free(OutboxSender *sender)

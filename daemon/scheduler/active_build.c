@@ -3,7 +3,7 @@
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/forecast_file.h"
 #include "daemon/service/finish_build.h"
-#include "daemon/service/start_build.h"
+#include "daemon/service/record_build_start.h"
 #include "daemon/store/builds.h"
 #include "matrix/model/each.h"
 

@@ -6,7 +6,7 @@
 #define SOURCE_MOUNT "/src"
 #define HOME_MOUNT "/home/heddle"
 /* Holds the path of the wrapper folder when there is no sandbox to give it a fixed path. */
-#define WRAPPER_DIR_VARIABLE "HEDDLE_KIT"
+#define WRAPPER_DIR_VARIABLE "HEDDLE_WRAPPER_DIR"
 
 #define WRAPPER_DIR_TOOLKIT "toolkit"  /* the real toolkit */
 #define WRAPPER_DIR_VIEW "cuda"        /* a link to the toolkit as steps see it, with the shim for its nvcc */

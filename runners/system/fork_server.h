@@ -4,7 +4,7 @@
 
 #include <glib.h>
 
-#define ROLE_FORK_SERVER "_nursery"
+#define ROLE_FORK_SERVER "_fork_server"
 
 /* Sent in both directions on the fork server's standard input, a socket that keeps message boundaries. */
 typedef struct {

@@ -6,7 +6,7 @@
 
 #define ROLE_PREPARE "_prepare"
 #define ROLE_JOB "_job"
-#define ROLE_REF_LISTING "_overview"
+#define ROLE_REF_LISTING "_ref_listing"
 
 typedef struct Worker Worker;
 

@@ -114,7 +114,7 @@ def measure_queries(daemons):
 
 
 def measure_builds(daemons, repository):
-    """The main thread's time for a whole build, of which only the upkeep at its end depends on history."""
+    """The main thread's time for a whole build, of which only the last transaction depends on history."""
 
     def cost(project, state, **fields):
         costs = []

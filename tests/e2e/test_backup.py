@@ -10,10 +10,10 @@ import pytest
 
 from harness import ROOT, wait_for
 from harness.daemon import Daemon
+from harness.daemon_helpers import add, query, wait_for_output
 from harness.history import MISSING_HEADER, Story, fault
 from harness.program import Heddle
 from harness.repository import script_recipe
-from harness.upkeep import add, query, wait_for_output
 
 
 @contextlib.contextmanager

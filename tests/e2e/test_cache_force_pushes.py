@@ -3,10 +3,10 @@
 import pytest
 
 from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork, tally
+from harness.daemon_helpers import wait_for_output
 from harness.forges import Hooked, push
 from harness.git_http import HttpServer
 from harness.repository import script_recipe
-from harness.upkeep import wait_for_output
 
 
 @pytest.fixture

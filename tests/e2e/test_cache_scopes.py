@@ -7,10 +7,10 @@ import pytest
 
 from harness import wait_for
 from harness.caches import READ_NOTES, commit_to_branch, note_recipe, notes_seen, tally
+from harness.daemon_helpers import wait_for_output
 from harness.forges import ZEROS, Hooked, pull_request, push
 from harness.history import MISSING_HEADER, fault
 from harness.repository import script_recipe
-from harness.upkeep import wait_for_output
 
 SOURCES = {f"{name}.c": f"int {name};\n" for name in "abcdefghij"}
 COMPILE = {".heddle.yml": script_recipe("for source in *.c; do cc -c $source; done")}
@@ -153,7 +153,7 @@ def test_main_reuses_no_cell_of_a_branch(daemon, repository):
 
 
 def test_a_branch_whose_rerun_failed_does_not_go_back_to_the_pass_of_main(daemon, repository):
-    # The kit has that file only in a re-run.
+    # The wrapper folder has that file only in a re-run.
     repository.commit({".heddle.yml": script_recipe("true", "test: test ! -e /opt/heddle/refresh")})
     repository.git("branch", "feature")
     daemon.add_project("p", repository)

@@ -3,9 +3,9 @@
 import uuid
 
 from harness import SHORT_LIMIT, wait_for
+from harness.daemon_helpers import add, query, wait_for_output
 from harness.processes import processes_naming
 from harness.repository import script_recipe
-from harness.upkeep import add, query, wait_for_output
 
 
 def test_the_api_returns_the_compilers_own_message(daemon, repository):

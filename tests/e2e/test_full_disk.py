@@ -10,9 +10,9 @@ import pytest
 
 from harness import wait_for
 from harness.daemon import Daemon
+from harness.daemon_helpers import add, metrics, wait_for_output
 from harness.processes import workers_of
 from harness.program import Heddle
-from harness.upkeep import add, metrics, wait_for_output
 
 
 @pytest.fixture

@@ -13,11 +13,11 @@ import pytest
 from harness import NEW_GLIBC, PROGRAM, wait_for
 from harness.checkouts import add_submodule, build_error, build_log, make_project, recipe
 from harness.daemon import Daemon
+from harness.daemon_helpers import wait_for_output
 from harness.git_http import HttpServer
 from harness.program import Heddle
 from harness.repository import KERNEL, script_recipe
 from harness.toolchains import linked_copy, shared_toolkit
-from harness.upkeep import wait_for_output
 
 # As a pattern it finds the private text, and not the recipe that holds the pattern.
 PRIVATE, SEARCH = "not-for-steps", "not-for-step[s]"

@@ -14,9 +14,9 @@ import threading
 import time
 
 from harness import wait_for
+from harness.daemon_helpers import add, query, wait_until_tidy
 from harness.history import UNDEFINED, fault
 from harness.processes import cgroups_of, processes_naming, workers_of
-from harness.upkeep import add, query, wait_until_tidy
 
 KILLS = int(os.environ.get("HEDDLE_KILLS", 8))
 SEED = int(os.environ.get("HEDDLE_SEED", 1))

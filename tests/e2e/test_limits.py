@@ -10,8 +10,8 @@ import subprocess
 import pytest
 
 from harness import PROGRAM, wait_for
+from harness.daemon_helpers import add, metrics, query, wait_for_output
 from harness.repository import script_recipe
-from harness.upkeep import add, metrics, query, wait_for_output
 
 CONNECTIONS = 512
 QUEUE = 10_000

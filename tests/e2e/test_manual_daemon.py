@@ -6,13 +6,13 @@ import re
 import pytest
 
 from harness import wait_for
+from harness.daemon_helpers import Gate, add, metrics, wait_for_output
 from harness.forges import Receiver
 from harness.git_http import HttpServer
 from harness.git_ssh import SshServer
 from harness.history import MISSING_HEADER, Story, fault
 from harness.manual import assert_shows, example
 from harness.repository import script_recipe
-from harness.upkeep import Gate, add, metrics, wait_for_output
 
 PASSWORD = "a-long-token"
 

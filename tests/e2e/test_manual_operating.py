@@ -15,13 +15,13 @@ import pytest
 from harness import PROGRAM, ROOT, wait_for
 from harness.cards import A100, H100
 from harness.cluster import SEARCH_PATH, Cluster, explain_unavailable
+from harness.daemon_helpers import add, metrics, query, wait_until_tidy
 from harness.git_http import HttpServer, make_certificate
 from harness.history import MISSING_HEADER
 from harness.manual import Terminal, assert_shows, example
 from harness.program import SHARED_TOOLCHAINS, Heddle, log_of
 from harness.repository import Repository, script_recipe
 from harness.toolchains import borrow_fallbacks, listed, private_heddle, shared_toolkit
-from harness.upkeep import add, metrics, query, wait_until_tidy
 
 
 def add_tool(path):

@@ -5,8 +5,8 @@ import json
 import sqlite3
 
 from harness import ROOT
+from harness.daemon_helpers import query
 from harness.repository import script_recipe
-from harness.upkeep import query
 
 PULL = "refs/pull/1/head"
 # The first release wrote these members in every request.

@@ -1,8 +1,8 @@
 """Polls and schedules."""
 
 from harness import wait_for
+from harness.daemon_helpers import query
 from harness.forges import Hooked, commit_script, push
-from harness.upkeep import query
 
 YEARLY = "tiers: {yearly: {schedule: '0 3 1 1 *'}}"
 

@@ -3,9 +3,9 @@ other test that makes a failure."""
 
 import pytest
 
+from harness.daemon_helpers import add, query
 from harness.history import MISSING_HEADER, UNDEFINED
 from harness.reclassify import failed_outcomes, forget_observations
-from harness.upkeep import add, query
 
 NO_NETWORK = "curl: (6) Could not resolve host: example.invalid"
 REPORT = f"""

@@ -10,9 +10,9 @@ import uuid
 import pytest
 
 from harness import wait_for
+from harness.daemon_helpers import add, query, wait_for_output, wait_until_tidy
 from harness.processes import cgroups_of, children_of, kill_with_workers, processes_naming, read_command, workers_of
 from harness.repository import script_recipe
-from harness.upkeep import add, query, wait_for_output, wait_until_tidy
 
 
 def test_a_cell_that_is_always_interrupted_ends_as_an_error(heddle, serve, repository):
@@ -32,7 +32,7 @@ def test_a_cell_that_is_always_interrupted_ends_as_an_error(heddle, serve, repos
 
 
 @pytest.mark.parametrize(
-    ("whom", "how"), [("worker", signal.SIGTERM), ("worker", signal.SIGKILL), ("nursery", signal.SIGKILL)]
+    ("whom", "how"), [("worker", signal.SIGTERM), ("worker", signal.SIGKILL), ("fork server", signal.SIGKILL)]
 )
 def test_a_cell_whose_worker_is_ended_runs_again(gate, daemon, repository, whom, how):
     add(daemon, repository, gate.wait)

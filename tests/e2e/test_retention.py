@@ -4,10 +4,10 @@ import os
 import time
 
 from harness import wait_for
+from harness.daemon_helpers import add, query, wait_until_tidy
 from harness.git_http import HttpServer
 from harness.history import MISSING_HEADER, fault
 from harness.repository import Repository, script_recipe
-from harness.upkeep import add, query, wait_until_tidy
 
 DAY = 86400
 NOISE = "head -c 1M /dev/urandom | tee out | base64"

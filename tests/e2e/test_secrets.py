@@ -5,11 +5,11 @@ import uuid
 
 import pytest
 
+from harness.daemon_helpers import wait_for_output
 from harness.forges import Hooked, commit_to_pull_request, pull_request
 from harness.processes import descendants, processes_naming, read_command
 from harness.program import log_of
 from harness.repository import KERNEL
-from harness.upkeep import wait_for_output
 
 VALUE = "s3cr3t_" + uuid.uuid4().hex
 USES_IT = "verify: false\nbuild: {run: 'echo \"length ${#TOKEN}\"', secrets: [TOKEN]}"

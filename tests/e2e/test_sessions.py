@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness.upkeep import query
+from harness.daemon_helpers import query
 
 DASHBOARD = {"X-Heddle-Dashboard": "1"}
 TOKEN = {"name": "made", "scope": "read"}

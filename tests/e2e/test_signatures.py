@@ -1,7 +1,7 @@
 """What the daemon knows of a signature: where it was seen, its notes, its muting and its renaming."""
 
+from harness.daemon_helpers import query
 from harness.history import MISSING_HEADER, ONLY_20, UNDEFINED, fault
-from harness.upkeep import query
 
 
 def test_search_takes_any_text_as_text(regressed, heddle):

@@ -5,9 +5,9 @@ import statistics
 
 import pytest
 
+from harness.daemon_helpers import metrics, wait_until_tidy
 from harness.history import MISSING_HEADER, fault
 from harness.repository import script_recipe
-from harness.upkeep import metrics, wait_until_tidy
 
 CELLS = int(os.environ.get("HEDDLE_SOAK", 0))
 CELLS_PER_BUILD = 50

@@ -48,7 +48,7 @@ def cgroups_of(pids):
 
 
 def workers_of(daemon):
-    """The daemon's own child is the nursery that forks them."""
+    """The daemon's own child is the fork server that starts them."""
     return children_of(*children_of(daemon.process.pid))
 
 

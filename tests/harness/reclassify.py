@@ -6,8 +6,8 @@ import os
 import threading
 
 from harness.daemon import Daemon
+from harness.daemon_helpers import query
 from harness.program import Heddle
-from harness.upkeep import query
 
 
 def failed_outcomes(home):

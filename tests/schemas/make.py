@@ -12,10 +12,10 @@ import tempfile
 from pathlib import Path
 
 from harness.daemon import Daemon
+from harness.daemon_helpers import wait_until_tidy
 from harness.history import MISSING_HEADER, Story, fault
 from harness.program import Heddle
 from harness.repository import Repository
-from harness.upkeep import wait_until_tidy
 
 # What the dump says in place of this machine's folders.
 SCRATCH, TOOLCHAINS = "/srv/example", "/srv/toolchains"

@@ -1,4 +1,4 @@
-/* The pure parts of a project's history: bisects, lines of commits, pictures and the support table. */
+/* The pure parts of a project's history: bisects, timelines, result summaries and the support table. */
 #include "matrix/history/bisect_search.h"
 #include "matrix/history/commit_graph.h"
 #include "matrix/history/result_summary.h"

@@ -2,7 +2,7 @@
 #include "daemon/service/branches.h"
 #include "daemon/service/compare.h"
 #include "daemon/service/finish_build.h"
-#include "daemon/service/start_build.h"
+#include "daemon/service/record_build_start.h"
 #include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"

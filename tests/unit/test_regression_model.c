@@ -1,6 +1,6 @@
 /* Random histories go through the real store, which must agree with a model of the rules after each build. */
 #include "daemon/service/finish_build.h"
-#include "daemon/service/start_build.h"
+#include "daemon/service/record_build_start.h"
 #include "daemon/service/trigger.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/projects.h"

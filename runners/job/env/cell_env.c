@@ -11,7 +11,8 @@
 #include <gio/gio.h>
 
 /* The folder in the workspace that holds the environment's own files. */
-#define ENV_FOLDER "stage"
+#define ENV_FOLDER "env"
+#define WRAPPER_FOLDER ENV_FOLDER "/wrappers"
 
 static const char *mount_own(CellEnv *env, MountKind kind, const char *name, const char *inside)
 {
@@ -22,7 +23,7 @@ static const char *mount_own(CellEnv *env, MountKind kind, const char *name, con
 static gboolean mount_workspace(CellEnv *env, GError **error)
 {
     static const char *const FOLDERS[] = {WORKSPACE_HOME, ENV_FOLDER "/tmp",
-                                          ENV_FOLDER "/kit/" WRAPPER_DIR_TEMPORARY};
+                                          WRAPPER_FOLDER "/" WRAPPER_DIR_TEMPORARY};
     for (gsize i = 0; i < G_N_ELEMENTS(FOLDERS); i++) {
         g_autofree char *folder = g_build_filename(env->workspace, FOLDERS[i], NULL);
         if (!workspace_make_folder(folder, error))
@@ -33,12 +34,12 @@ static gboolean mount_workspace(CellEnv *env, GError **error)
         .home = mount_own(env, MOUNT_WRITABLE, WORKSPACE_HOME, HOME_MOUNT),
         .temporary = mount_own(env, MOUNT_WRITABLE, ENV_FOLDER "/tmp", "/tmp"),
     };
-    env->paths.wrapper_dir = mount_own(env, MOUNT_READ_ONLY, ENV_FOLDER "/kit", WRAPPER_DIR_MOUNT);
-    mount_own(env, MOUNT_WRITABLE, ENV_FOLDER "/kit/" WRAPPER_DIR_RECORDS,
+    env->paths.wrapper_dir = mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER, WRAPPER_DIR_MOUNT);
+    mount_own(env, MOUNT_WRITABLE, WRAPPER_FOLDER "/" WRAPPER_DIR_RECORDS,
               WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_RECORDS);
-    mount_own(env, MOUNT_READ_ONLY, ENV_FOLDER "/kit/passwd", "/etc/passwd");
-    mount_own(env, MOUNT_READ_ONLY, ENV_FOLDER "/kit/group", "/etc/group");
-    mount_own(env, MOUNT_READ_ONLY, ENV_FOLDER "/kit/hosts", "/etc/hosts");
+    mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/passwd", "/etc/passwd");
+    mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/group", "/etc/group");
+    mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/hosts", "/etc/hosts");
     env->project = g_build_filename(env->paths.source, env->job->source->subdirectory, NULL);
     return TRUE;
 }
@@ -112,7 +113,7 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
         .compiler = inventory_cell_compiler(job->inventory, axes),
         .cross = !g_str_equal(cpu, job->inventory->cpu),
         .workspace = g_strdup(workspace),
-        .wrapper_dir = g_build_filename(workspace, ENV_FOLDER "/kit", NULL),
+        .wrapper_dir = g_build_filename(workspace, WRAPPER_FOLDER, NULL),
         .sandbox = sandbox_new(&job->sandbox),
     };
     if (!mount_workspace(env, error) || !mount_toolchain(env, error))

@@ -4,9 +4,9 @@ import os
 
 from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork
 from harness.cluster import SHARING
+from harness.daemon_helpers import add
 from harness.forges import Hooked
 from harness.syncs import SyncTrace
-from harness.upkeep import add
 
 pytestmark = SHARING
 ONE_NODE = {"one": {"constraint": "one", "jobs": 1}}

@@ -1,4 +1,4 @@
-#include "daemon/service/start_build.h"
+#include "daemon/service/record_build_start.h"
 
 #include "daemon/service/history_update.h"
 #include "daemon/store/build_queue.h"

@@ -1,4 +1,4 @@
-"""For tests of the daemon's own upkeep: steps that wait for the test, and a look at what a daemon keeps."""
+"""Helpers for tests of a daemon: add a project, hold a step, and read the logs, metrics and database."""
 
 import contextlib
 import sqlite3

@@ -10,10 +10,10 @@ import pytest
 
 from harness import wait_for
 from harness.checkouts import make_project
+from harness.daemon_helpers import add, query
 from harness.git_http import HttpServer
 from harness.repository import script_recipe
 from harness.syncs import SyncTrace
-from harness.upkeep import add, query
 
 ARTIFACTS = ("mkdir -p out/deep; echo a > out/deep/a; echo b > b", "artifacts: [out, b]")
 MARK = "deleted-0123456789-"
