@@ -10,7 +10,7 @@ gboolean build_position_tier_is_whole(const Recipe *recipe, const char *tier)
     if (recipe)
         EACH (const Tier, candidate, recipe->tiers)
             if (g_str_equal(candidate->name, tier))
-                return candidate->cover == COVER_FULL;
+                return candidate->cover == COVER_FULL && candidate->cells->len == 0;
     return FALSE;
 }
 

@@ -55,6 +55,11 @@ gboolean axis_is_built_in(const char *name)
     return built_in_axis_find(name) != NULL;
 }
 
+gboolean axes_use_cuda(const Axes *axes)
+{
+    return g_strcmp0(axes_get(axes, AXIS_CUDA), CUDA_NONE) != 0 || axes_get(axes, AXIS_SM);
+}
+
 GStrv axes_architectures(const Axes *axes)
 {
     const char *sm = axes_get(axes, AXIS_SM);

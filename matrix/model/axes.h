@@ -10,7 +10,11 @@
 #define AXIS_CPU "cpu"
 #define AXIS_SM "sm"
 
-/* One value for each axis, in order: the four above, then the project's own. */
+/* The value of the cuda axis in a cell with no toolkit. */
+#define CUDA_NONE "none"
+
+/* One value for each axis, in order: the four above, then the project's own. A cell with `cuda: none` has no
+ * sm, and a cell may lack a var that another cell has. */
 typedef struct {
     GPtrArray *names;
     GPtrArray *values;
@@ -25,8 +29,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Axes, axes_free)
 const char *axes_get(const Axes *axes, const char *name);
 void axes_set(Axes *axes, const char *name, const char *value);
 gboolean axis_is_built_in(const char *name);
+/* FALSE for a cell that the recipe gives `cuda: none`. A cell that wants a toolkit, on a machine that has
+ * none, has the same value but keeps its sm. */
+gboolean axes_use_cuda(const Axes *axes);
 
-/* The architectures of the sm axis, one unless the build is fat. The caller frees them. */
+/* The architectures of the sm axis: several for a fat build, and none with no sm. The caller frees them. */
 GStrv axes_architectures(const Axes *axes);
 /* For people: "cuda-12.9 gcc-12 x86_64 sm_80 std=17". The caller frees it. */
 char *axes_label(const Axes *axes);
@@ -46,7 +53,11 @@ int axis_value_sort(gconstpointer a, gconstpointer b);
 typedef struct {
     char *name;
     GPtrArray *values;
+    GPtrArray *ranges; /* as in axis_range.h; only a selector that a user wrote has any */
 } Axis;
+
+/* Whether the value is one of the axis's values, or in one of its ranges. */
+gboolean axis_selects(const Axis *axis, const char *value);
 
 /* The cells that have, on each axis named, one of its values. With no axis named, that is every cell. */
 typedef struct {
@@ -59,10 +70,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selector, selector_free)
 
 /* Adds the value to the axis, unless it is there. */
 void selector_add(Selector *selector, const char *name, const char *value);
+void selector_add_range(Selector *selector, const char *name, const char *range);
 const Axis *selector_find(const Selector *selector, const char *name);
-/* Values must be equal: "80" does not select the fat build "80+86". */
+/* Values must be equal: "80" does not select the fat build "80+86". A cell that lacks an axis that the
+ * selector names does not match. */
 gboolean selector_matches(const Selector *selector, const Axes *axes);
+/* Whether any of the Selectors matches. */
+gboolean selectors_match(const GPtrArray *selectors, const Axes *axes);
 
-/* The JSON form is {AXIS: [VALUE...]}. A NULL selector and JSON null stand for each other. */
+/* The JSON form is {AXIS: [VALUE...]}, with no ranges. A NULL selector and JSON null stand for each other. */
 json_t *selector_to_json(const Selector *selector);
 Selector *selector_from_json(const json_t *json);

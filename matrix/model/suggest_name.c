@@ -49,9 +49,14 @@ char *suggest_name(const char *typed, const char *const *names)
     const char *closest = suggest_name_closest(typed, names);
     if (closest)
         return g_strdup_printf("did you mean \"%s\"?", closest);
+    g_autofree char *list = suggest_name_list(names);
+    return g_strconcat("expected one of:", *names ? " " : "", list, NULL);
+}
 
-    GString *text = g_string_new("expected one of:");
+char *suggest_name_list(const char *const *names)
+{
+    GString *text = g_string_new(NULL);
     for (guint i = 0; names[i] && i <= MAX_LISTED; i++)
-        g_string_append_printf(text, "%s %s", i ? "," : "", i < MAX_LISTED ? names[i] : "...");
+        g_string_append_printf(text, "%s%s", i ? ", " : "", i < MAX_LISTED ? names[i] : "...");
     return g_string_free(text, FALSE);
 }

@@ -8,3 +8,5 @@ const char *suggest_name_closest(const char *typed, const char *const *names);
 
 /* `did you mean "compiler"?`, or else `expected one of: cuda, compiler, cpu`. The caller frees it. */
 char *suggest_name(const char *typed, const char *const *names);
+/* `cuda, compiler, cpu`, cut short if there are many. The caller frees it. */
+char *suggest_name_list(const char *const *names);

@@ -72,7 +72,7 @@ static const char *value_or(const Axes *axes, const char *name, const char *othe
 Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, const char *default_sm)
 {
     const char *cuda =
-        value_or(given, AXIS_CUDA, inventory->default_cuda ? inventory->default_cuda : NO_TOOLKIT);
+        value_or(given, AXIS_CUDA, inventory->default_cuda ? inventory->default_cuda : CUDA_NONE);
     const char *cpu = value_or(given, AXIS_CPU, inventory->cpu);
     g_autofree char *compiler = g_strdup(axes_get(given, AXIS_COMPILER));
     if (!compiler)
@@ -82,7 +82,8 @@ Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, cons
     axes_set(axes, AXIS_CUDA, cuda);
     axes_set(axes, AXIS_COMPILER, compiler);
     axes_set(axes, AXIS_CPU, cpu);
-    axes_set(axes, AXIS_SM, default_sm);
+    if (axes_use_cuda(given))
+        axes_set(axes, AXIS_SM, default_sm);
     for (guint i = 0; i < given->names->len; i++)
         axes_set(axes, given->names->pdata[i], given->values->pdata[i]);
     return axes;

@@ -4,8 +4,6 @@
 #include "matrix/plan/inventory.h"
 #include "matrix/recipe/recipe.h"
 
-/* The cuda axis of a cell for which neither the recipe nor the machine has a toolkit. */
-#define NO_TOOLKIT "none"
 /* The release to suggest when there is no toolkit. It targets the widest range of cards. */
 #define SUGGESTED_CUDA "12.9"
 
@@ -18,5 +16,6 @@ const char *axis_defaults_architecture(const Recipe *recipe, const Inventory *in
  * its cell must not be `unsupported`. `toolkit` may be NULL. The caller frees the name. */
 char *axis_defaults_compiler(const Inventory *inventory, const Toolkit *toolkit, const char *cpu);
 
-/* A copy with all four built-in axes, in their order and before the project's own. */
+/* A copy with all four built-in axes, in their order and before the project's own; with `cuda: none`, there
+ * is no sm. If neither `given` nor the machine has a toolkit, cuda is "none" too, but the sm stays. */
 Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, const char *default_sm);

@@ -1,6 +1,5 @@
 #include "matrix/plan/feasibility.h"
 
-#include "matrix/model/each.h"
 #include "matrix/plan/axis_defaults.h"
 #include "matrix/plan/compat.h"
 
@@ -20,7 +19,7 @@ static char *explain_unsupported(const Toolkit *toolkit, const Axes *axes)
 static char *explain_toolkit(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
 {
     const char *release = axes_get(axes, AXIS_CUDA), *cpu = axes_get(axes, AXIS_CPU);
-    if (g_str_equal(release, NO_TOOLKIT))
+    if (g_str_equal(release, CUDA_NONE))
         return g_strdup("This machine has no CUDA toolkit; run `heddle toolchain install cuda-" SUGGESTED_CUDA
                         "`");
     g_autofree char *name = g_strconcat("cuda-", release, NULL);
@@ -59,7 +58,10 @@ static char *explain_compiler(const Inventory *inventory, const Axes *axes)
 
 static char *explain_missing(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
 {
-    char *reason = explain_toolkit(recipe, inventory, axes);
+    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+    if (!own->build && !own->test.run && !own->gpu_test.run)
+        return g_strdup("The overrides leave this cell no step to run; give it one, or exclude it");
+    char *reason = axes_use_cuda(axes) ? explain_toolkit(own, inventory, axes) : NULL;
     if (!reason)
         reason = explain_compiler(inventory, axes);
     return reason ? reason : g_strdup(g_hash_table_lookup(inventory->problems, "packages"));
@@ -68,8 +70,7 @@ static char *explain_missing(const Recipe *recipe, const Inventory *inventory, c
 Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes)
 {
     Cell *cell = cell_new(axes);
-    EACH (const Selector, selector, recipe->allow_failure)
-        cell->allow_failure = cell->allow_failure || selector_matches(selector, axes);
+    cell->allow_failure = selectors_match(recipe->allow_failure, axes);
 
     /* Check for `unsupported` first, so that nobody installs a compiler only to learn that the toolkit
      * cannot use it. */

@@ -1,5 +1,6 @@
 #include "matrix/plan/plan.h"
 
+#include "matrix/model/axis_range.h"
 #include "matrix/model/each.h"
 #include "matrix/model/suggest_name.h"
 #include "matrix/plan/axis_defaults.h"
@@ -9,7 +10,8 @@
 /* A cell that the recipe names. */
 typedef struct {
     Cell *cell;
-    char *left_out; /* why, or NULL while it is in the plan */
+    guint combination; /* its number, unless it is an include */
+    char *left_out;    /* why, or NULL while it is in the plan */
 } PlanEntry;
 
 static void entry_free(PlanEntry *entry)
@@ -53,44 +55,62 @@ static char *explain_exclusion(const Recipe *recipe, const Axes *axes)
     return NULL;
 }
 
-/* Adds every combination, in the order in which tier_cover.h numbers them. */
-static void expand(const Recipe *recipe, const Inventory *inventory, const char *default_sm, Axes *given,
-                   guint depth, GPtrArray *entries)
+static Cell *make_cell(const Recipe *recipe, const Inventory *inventory, const char *default_sm,
+                       const Axes *given)
 {
-    if (depth == recipe->matrix->axes->len) {
-        Cell *cell =
-            feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
-        add_entry(entries, cell)->left_out = explain_exclusion(recipe, cell->axes);
-        return;
-    }
-    const Axis *axis = recipe->matrix->axes->pdata[depth];
-    EACH (const char, value, axis->values) {
-        axes_set(given, axis->name, value);
-        expand(recipe, inventory, default_sm, given, depth + 1, entries);
+    return feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
+}
+
+/* Returns why the tier's `cells` do not select the cell, or NULL if they do. `tier` may be NULL. */
+static char *explain_not_in_tier(const Tier *tier, const Axes *axes)
+{
+    return tier && tier->cells->len > 0 && !selectors_match(tier->cells, axes)
+               ? g_strdup_printf("Not among the cells of tier \"%s\"", tier->name)
+               : NULL;
+}
+
+static void add_combinations(const Recipe *recipe, const Inventory *inventory, const char *default_sm,
+                             const Tier *tier, GPtrArray *entries)
+{
+    for (guint i = 0, count = recipe_count_combinations(recipe); i < count; i++) {
+        g_autoptr(Axes) given = recipe_combination(recipe, i);
+        if (!given)
+            continue;
+        PlanEntry *entry = add_entry(entries, make_cell(recipe, inventory, default_sm, given));
+        entry->combination = i;
+        entry->left_out = explain_exclusion(recipe, entry->cell->axes);
+        if (!entry->left_out)
+            entry->left_out = explain_not_in_tier(tier, entry->cell->axes);
     }
 }
 
 /* Chooses the tier's cells in three rounds. First, cells that can be built cover as much as they can. Then
  * cells with a missing toolchain cover what is left; they stay in as errors, so that a missing toolchain
- * cannot turn the tier green. Last, a value that works nowhere is shown once as unsupported. */
-static void apply_tier(const Recipe *recipe, const Tier *tier, GPtrArray *entries)
+ * cannot turn the tier green. Last, a value that works nowhere is shown once as unsupported.
+ *
+ * Cells with and without CUDA are covered apart, because neither kind can stand for the other. */
+static void apply_cover(const Recipe *recipe, const Tier *tier, gboolean with_cuda, GPtrArray *all_entries)
 {
     const struct {
         CellState state;
         Cover cover;
     } rounds[] = {
         {CELL_QUEUED, tier->cover}, {CELL_ERROR, tier->cover}, {CELL_UNSUPPORTED, COVER_EACH_VALUE}};
-    g_autofree gboolean *candidates = g_new(gboolean, entries->len), *chosen = g_new0(gboolean, entries->len);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    EACH (PlanEntry, entry, all_entries)
+        if (!entry->left_out && axes_use_cuda(entry->cell->axes) == with_cuda)
+            g_ptr_array_add(entries, entry);
+    if (entries->len == 0)
+        return;
+    guint count = recipe_count_combinations(recipe);
+    g_autofree gboolean *candidates = g_new0(gboolean, count), *chosen = g_new0(gboolean, count);
     for (gsize round = 0; round < G_N_ELEMENTS(rounds); round++) {
-        for (guint i = 0; i < entries->len; i++) {
-            const PlanEntry *entry = entries->pdata[i];
-            candidates[i] = !entry->left_out && entry->cell->outcome.state == rounds[round].state;
-        }
+        EACH (const PlanEntry, entry, entries)
+            candidates[entry->combination] = entry->cell->outcome.state == rounds[round].state;
         tier_cover_extend(recipe->matrix, rounds[round].cover, candidates, chosen);
     }
-    for (guint i = 0; i < entries->len; i++) {
-        PlanEntry *entry = entries->pdata[i];
-        if (!entry->left_out && !chosen[i])
+    EACH (PlanEntry, entry, entries) {
+        if (!chosen[entry->combination])
             entry->left_out = g_strdup_printf("Tier \"%s\" %s", tier->name,
                                               entry->cell->outcome.state == CELL_UNSUPPORTED
                                                   ? "leaves it out as unsupported"
@@ -98,9 +118,10 @@ static void apply_tier(const Recipe *recipe, const Tier *tier, GPtrArray *entrie
     }
 }
 
-/* An include is in every tier, and brings back a cell that was left out. */
+/* An include is in every tier whose `cells` do not leave it out, and brings back a cell that an exclude or a
+ * cover removed. */
 static void add_includes(const Recipe *recipe, const Inventory *inventory, const char *default_sm,
-                         GPtrArray *entries)
+                         const Tier *tier, GPtrArray *entries)
 {
     if (recipe->include->len == 0)
         return;
@@ -109,14 +130,15 @@ static void add_includes(const Recipe *recipe, const Inventory *inventory, const
         g_hash_table_insert(known, axes_key(entry->cell->axes), entry);
 
     EACH (const Axes, given, recipe->include) {
-        g_autoptr(Cell) cell =
-            feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
+        g_autoptr(Cell) cell = make_cell(recipe, inventory, default_sm, given);
         g_autofree char *key = axes_key(cell->axes);
         PlanEntry *entry = g_hash_table_lookup(known, key);
-        if (entry)
-            g_clear_pointer(&entry->left_out, g_free);
-        else
-            g_hash_table_insert(known, g_steal_pointer(&key), add_entry(entries, g_steal_pointer(&cell)));
+        if (!entry) {
+            entry = add_entry(entries, g_steal_pointer(&cell));
+            g_hash_table_insert(known, g_steal_pointer(&key), entry);
+        }
+        g_free(entry->left_out);
+        entry->left_out = explain_not_in_tier(tier, entry->cell->axes);
     }
 }
 
@@ -130,26 +152,39 @@ static gboolean fail_unknown(const char *what, const char *typed, const GPtrArra
 }
 
 /* A mistyped value is an error even if another value of the same axis matches. */
-static gboolean check_selected_axis(const Axis *selected, const GPtrArray *entries, GError **error)
+static gboolean check_selected_axis(const Axis *selected, const Selector *offered, GError **error)
 {
-    const Axes *first = ((const PlanEntry *)entries->pdata[0])->cell->axes;
-    if (!axes_get(first, selected->name))
-        return fail_unknown("axis", selected->name, first->names, error);
-
-    g_autoptr(Selector) offered = selector_new();
-    EACH (const PlanEntry, entry, entries)
-        selector_add(offered, selected->name, axes_get(entry->cell->axes, selected->name));
-    GPtrArray *values = selector_find(offered, selected->name)->values;
+    const Axis *axis = selector_find(offered, selected->name);
+    if (!axis) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        EACH (const Axis, other, offered->axes)
+            g_ptr_array_add(names, other->name);
+        return fail_unknown("axis", selected->name, names, error);
+    }
     EACH (const char, value, selected->values)
-        if (!g_ptr_array_find_with_equal_func(values, value, g_str_equal, NULL))
-            return fail_unknown(selected->name, value, values, error);
+        if (!axis_selects(axis, value))
+            return fail_unknown(axis->name, value, axis->values, error);
+    EACH (const char, range, selected->ranges) {
+        gboolean found = FALSE;
+        EACH (const char, value, axis->values)
+            found = found || axis_range_holds(axis->name, range, value);
+        if (!found)
+            return fail_unknown(axis->name, range, axis->values, error);
+    }
     return TRUE;
 }
 
-static gboolean apply_only(const Selector *only, GPtrArray *entries, GError **error)
+static gboolean apply_only(const Selector *typed, GPtrArray *entries, GError **error)
 {
+    g_autoptr(Selector) offered = selector_new();
+    EACH (const PlanEntry, entry, entries)
+        for (guint i = 0; i < entry->cell->axes->names->len; i++)
+            selector_add(offered, entry->cell->axes->names->pdata[i], entry->cell->axes->values->pdata[i]);
+    g_autoptr(Selector) only = recipe_resolve_selection(typed, offered, error);
+    if (!only)
+        return FALSE;
     EACH (const Axis, selected, only->axes)
-        if (!check_selected_axis(selected, entries, error))
+        if (!check_selected_axis(selected, offered, error))
             return FALSE;
 
     gboolean kept = FALSE;
@@ -163,7 +198,7 @@ static gboolean apply_only(const Selector *only, GPtrArray *entries, GError **er
         else if (!entry->left_out)
             entry->left_out = g_strdup("Not selected by --only");
     }
-    g_autofree char *selection = describe_selector(only);
+    g_autofree char *selection = describe_selector(typed);
     return kept || heddle_fail(error, HEDDLE_ERROR_USAGE, "%s selects no cell. %s", selection, obstacle);
 }
 
@@ -201,18 +236,20 @@ Plan *plan_make(const Recipe *recipe, const Inventory *inventory, const char *ti
 
     const char *default_sm = axis_defaults_architecture(recipe, inventory);
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
-    g_autoptr(Axes) given = axes_new();
-    expand(recipe, inventory, default_sm, given, 0, entries);
-    if (chosen && chosen->cover != COVER_FULL)
-        apply_tier(recipe, chosen, entries);
-    add_includes(recipe, inventory, default_sm, entries);
+    add_combinations(recipe, inventory, default_sm, chosen, entries);
+    if (chosen && chosen->cover != COVER_FULL) {
+        apply_cover(recipe, chosen, TRUE, entries);
+        apply_cover(recipe, chosen, FALSE, entries);
+    }
+    add_includes(recipe, inventory, default_sm, chosen, entries);
     if (only && only->axes->len > 0 && !apply_only(only, entries, error))
         return NULL;
 
     g_autoptr(Plan) plan = plan_from_entries(entries);
     if (plan->cells->len == 0) {
-        heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                    "the recipe excludes every cell of its matrix; narrow its excludes");
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, "the recipe excludes every cell of %s%s; narrow its excludes",
+                    chosen && chosen->cells->len ? "tier " : "its matrix",
+                    chosen && chosen->cells->len ? tier : "");
         return NULL;
     }
     return g_steal_pointer(&plan);
@@ -229,9 +266,7 @@ void plan_free(Plan *plan)
 
 Cell *plan_cell(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
 {
-    return feasibility_make_cell(
-        recipe, inventory,
-        axis_defaults_complete(axes, inventory, axis_defaults_architecture(recipe, inventory)));
+    return make_cell(recipe, inventory, axis_defaults_architecture(recipe, inventory), axes);
 }
 
 const char *plan_tier_for_event(const Recipe *recipe, const char *event)

@@ -1,6 +1,9 @@
 /* The variables that a recipe gives its steps. */
 #include "matrix/recipe/sections.h"
 
+#include "matrix/model/each.h"
+#include "matrix/recipe/variables.h"
+
 #include <string.h>
 
 gboolean is_variable_name(const char *name)
@@ -45,4 +48,45 @@ gboolean read_env(const YamlNode *node, gpointer target, GError **error)
     g_strfreev(*(GStrv *)target);
     *(GStrv *)target = g_strv_builder_end(assignments);
     return TRUE;
+}
+
+/* One more than the index of the last entry that sets the variable, or 0 if none does. */
+static guint find_end(const GPtrArray *env, const char *name, gsize length)
+{
+    guint end = env->len;
+    while (end > 0 && (strncmp(env->pdata[end - 1], name, length) != 0 ||
+                       ((const char *)env->pdata[end - 1])[length] != '='))
+        end--;
+    return end;
+}
+
+/* Puts the entry as early as it can go, which is after its own earlier value and after the variables that it
+ * uses. The entries that follow then see the new value. */
+static void merge_entry(GPtrArray *env, const char *entry)
+{
+    gsize length = strcspn(entry, "=");
+    guint own_end = find_end(env, entry, length), at = own_end;
+    gboolean extends = FALSE;
+    VariableUse use = {.end = entry};
+    while (variable_next(use.end, &use)) {
+        guint end = find_end(env, use.name, use.length);
+        extends = extends || end == own_end;
+        at = MAX(at, end);
+    }
+    if (at > 0 && at == own_end && !extends)
+        env->pdata[at - 1] = (char *)entry;
+    else
+        g_ptr_array_insert(env, (int)at, (char *)entry);
+}
+
+GStrv recipe_env(const Recipe *own)
+{
+    g_autoptr(GPtrArray) env = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (char **entry = own->env; *entry; entry++)
+        g_ptr_array_add(env, *entry);
+    g_autoptr(GPtrArray) applied = recipe_applied_overrides(own);
+    EACH (const Override, override, applied)
+        for (char **entry = override->values->env; *entry; entry++)
+            merge_entry(env, *entry);
+    return g_strdupv((GStrv)env->pdata);
 }

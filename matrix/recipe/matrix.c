@@ -62,7 +62,7 @@ static gboolean read_axis(const char *axis, const YamlNode *node, Selector *matr
     return TRUE;
 }
 
-static gboolean check_var_name(const YamlNode *key, const Selector *matrix, GError **error)
+gboolean check_var_name(const YamlNode *key, const Selector *matrix, GError **error)
 {
     if (!is_variable_name(key->text) || strlen(key->text) > VAR_MAX_BYTES)
         return node_fail(key, error, "\"%s\" cannot be part of $HEDDLE_VAR_NAME; use letters, digits and _",

@@ -1,5 +1,6 @@
 #include "matrix/recipe/normalize.h"
 
+#include "matrix/model/axis_range.h"
 #include "matrix/model/built_in_axes.h"
 #include "matrix/model/suggest_name.h"
 #include "matrix/recipe/architectures.h"
@@ -21,6 +22,8 @@ static GStrv capture(const char *pattern, const char *text)
 
 static char *normalize_cuda(const char *text, char **advice)
 {
+    if (g_str_equal(text, CUDA_NONE) || g_str_equal(text, "cuda-" CUDA_NONE))
+        return g_strdup(CUDA_NONE);
     g_auto(GStrv) part = capture("^(?:cuda[-_ ]?|v)?([1-9]\\d?)(?:\\.(0|[1-9]\\d?))?((?:\\.\\d+)*)$", text);
     if (!part)
         return NULL;
@@ -122,8 +125,50 @@ char *normalize_axis_value(const char *axis, const char *text, GError **error)
     if (value)
         return value;
     const char *way_out = advice ? advice : built_in->advice;
-    if (strchr(text, ','))
+    if (axis_range_is_range(text))
+        way_out = "a range only selects among cells, so name each value here";
+    else if (strchr(text, ','))
         way_out = "give one value at a time; in a recipe, put several in [brackets]";
     heddle_fail(error, HEDDLE_ERROR_USAGE, "unknown %s \"%s\"; %s", built_in->noun, text, way_out);
     return NULL;
+}
+
+/* `text` is what follows the operator. */
+static char *normalize_bound(const char *axis, const char *text, GError **error)
+{
+    gboolean is_number = !text[strspn(text, G_CSET_DIGITS)];
+    if (g_str_equal(axis, AXIS_CUDA) && is_number)
+        return g_strconcat(text, ".0", NULL);
+    g_autofree char *value = normalize_axis_value(axis, text, error);
+    if (!value)
+        return NULL;
+    g_auto(GStrv) part =
+        capture(g_str_equal(axis, AXIS_SM) ? "^(\\d+)[af]?$" : "^(\\D*\\d+(?:\\.\\d+)*)$", value);
+    if (part && *value != '=' && !g_str_equal(axis, AXIS_CPU))
+        return g_strdup(part[1]);
+    heddle_fail(error, HEDDLE_ERROR_USAGE,
+                "\"%s\" cannot bound a range, since it is not one version; list the values of %s instead",
+                text, axis);
+    return NULL;
+}
+
+char *normalize_axis_range(const char *axis, const char *text, GError **error)
+{
+    g_auto(GStrv) bounds = g_regex_split_simple(" *, *| +(?=[<>])", text + strspn(text, " "), G_REGEX_RAW, 0);
+    g_autoptr(GString) range = g_string_new(NULL);
+    for (char **bound = bounds; *bound; bound++) {
+        g_auto(GStrv) part = capture("^([<>]=?+) *([^<> ]+) *$", *bound);
+        if (!part || bound - bounds >= 2) {
+            heddle_fail(
+                error, HEDDLE_ERROR_USAGE,
+                "\"%s\" is not a range; write one or two bounds with >=, >, <= or <, like \">=12.4,<13.0\"",
+                text);
+            return NULL;
+        }
+        g_autofree char *limit = normalize_bound(axis, part[2], error);
+        if (!limit)
+            return NULL;
+        g_string_append_printf(range, "%s%s%s", range->len ? "," : "", part[1], limit);
+    }
+    return g_strdup(range->str);
 }

@@ -9,3 +9,5 @@
  * axis stay as they are. Text that is not a value of the axis is a HEDDLE_ERROR_USAGE. The caller frees
  * the result. */
 char *normalize_axis_value(const char *axis, const char *text, GError **error);
+/* The same for a text that starts as a range does: ">= sm_80, <9.0" gives ">=80,<90". */
+char *normalize_axis_range(const char *axis, const char *text, GError **error);

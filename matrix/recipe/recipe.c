@@ -1,12 +1,17 @@
 #include "matrix/recipe/recipe.h"
 
-#include "matrix/recipe/normalize.h"
 #include "matrix/recipe/sections.h"
 #include "matrix/recipe/toolkit_components.h"
 
 #include <string.h>
 
 #define MAX_TRIAGE_PATTERNS 256
+
+gboolean skip_field(const YamlNode *node G_GNUC_UNUSED, gpointer target G_GNUC_UNUSED,
+                    GError **error G_GNUC_UNUSED)
+{
+    return TRUE;
+}
 
 static gboolean read_component(const YamlNode *node, gpointer target, GError **error)
 {
@@ -19,30 +24,6 @@ static gboolean read_component(const YamlNode *node, gpointer target, GError **e
 static gboolean read_needs(const YamlNode *node, gpointer target, GError **error)
 {
     return read_list(node, read_component, target, error);
-}
-
-/* Package names become arguments of an installer that runs outside the sandbox. So a name must not look
- * like an option, a channel, a URL or a file. */
-static gboolean read_package(const YamlNode *node, gpointer target, GError **error)
-{
-    if (!node_expect(node, NODE_TEXT, error))
-        return FALSE;
-    g_autoptr(GRegex) padding = g_regex_new("\\s*([=<>!~,|])\\s*", 0, 0, NULL);
-    g_autofree char *lower = g_strstrip(g_ascii_strdown(node->text, -1));
-    g_autofree char *package = g_regex_replace(padding, lower, -1, 0, "\\1", 0, NULL);
-    if (!package ||
-        !g_regex_match_simple("^[a-z0-9_][a-z0-9_.+-]*([=<>!~]=?[0-9*][a-z0-9_.*+,|=<>!~]*)?\\z", package, 0,
-                              0) ||
-        g_regex_match_simple("\\.(conda|tar\\.bz2|ya?ml|txt|json|lock)\\z", package, 0, 0))
-        return node_fail(node, error, "expected a conda-forge package, like eigen or cmake=3.28, not \"%s\"",
-                         node->text);
-    *(char **)target = g_steal_pointer(&package);
-    return TRUE;
-}
-
-static gboolean read_packages(const YamlNode *node, gpointer target, GError **error)
-{
-    return read_list(node, read_package, target, error);
 }
 
 static gboolean read_limits(const YamlNode *node, gpointer recipe, GError **error)
@@ -123,12 +104,12 @@ static gboolean read_triage(const YamlNode *node, gpointer recipe, GError **erro
 
 static const char UNDER_MATRIX[] = "it goes under matrix, indented";
 
-static const Field RECIPE_FIELDS[] = {
+const Field RECIPE_FIELDS[] = {
     SECTION("matrix", read_matrix),
     SECTION("include", read_include),
     SECTION("exclude", read_exclude),
     SECTION("allow_failure", read_allow_failure),
-    FIELD("tiers", read_tiers, Recipe, tiers),
+    SECTION("tiers", read_tiers),
     FIELD("needs", read_needs, Recipe, needs),
     FIELD("packages", read_packages, Recipe, packages),
     FIELD("env", read_env, Recipe, env),
@@ -140,6 +121,7 @@ static const Field RECIPE_FIELDS[] = {
     FIELD("verify", read_boolean, Recipe, verify),
     SECTION("limits", read_limits),
     SECTION("triage", read_triage),
+    SECTION("overrides", read_overrides),
     MISPLACED(AXIS_CUDA, UNDER_MATRIX),
     MISPLACED(AXIS_COMPILER, UNDER_MATRIX),
     MISPLACED(AXIS_CPU, UNDER_MATRIX),
@@ -149,9 +131,9 @@ static const Field RECIPE_FIELDS[] = {
     {0},
 };
 
-static Recipe *recipe_new(void)
+Recipe *recipe_new(void)
 {
-    Recipe *recipe = g_new(Recipe, 1);
+    Recipe *recipe = g_rc_box_new(Recipe);
     *recipe = (Recipe){
         .matrix = selector_new(),
         .exclude = g_ptr_array_new_with_free_func((GDestroyNotify)selector_free),
@@ -168,27 +150,32 @@ static Recipe *recipe_new(void)
         .artifacts = g_new0(char *, 1),
         .verify = TRUE,
         .triage = triage_rules_new(),
+        .overrides = g_ptr_array_new_with_free_func((GDestroyNotify)override_free),
+        .override_indexes = g_ptr_array_new_with_free_func((GDestroyNotify)override_index_free),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
     };
     return recipe;
 }
 
 Recipe *recipe_parse(const char *name, const char *text, gsize length, GError **error)
 {
-    g_autoptr(YamlDocument) document = document_parse(name, text, length, error);
     g_autoptr(Recipe) recipe = recipe_new();
+    const YamlDocument *document = recipe->document = document_parse(name, text, length, error);
     if (!document || !read_fields(document->root, RECIPE_FIELDS, recipe, error))
         return NULL;
     if (!recipe->build) {
         node_fail(document->root, error, "the recipe has no build step; add one, like `build: make`");
         return NULL;
     }
-    return g_steal_pointer(&recipe);
+    return check_variables_are_set(recipe, error) ? g_steal_pointer(&recipe) : NULL;
 }
 
-void recipe_free(Recipe *recipe)
+static void recipe_clear(Recipe *recipe)
 {
-    if (!recipe)
+    if (recipe->whole) {
+        recipe_free(recipe->whole);
         return;
+    }
     selector_free(recipe->matrix);
     g_ptr_array_unref(recipe->exclude);
     g_ptr_array_unref(recipe->include);
@@ -205,26 +192,14 @@ void recipe_free(Recipe *recipe)
     test_step_clear(&recipe->gpu_test);
     g_strfreev(recipe->artifacts);
     triage_rules_free(recipe->triage);
-    g_free(recipe);
+    g_ptr_array_unref(recipe->overrides);
+    g_ptr_array_unref(recipe->override_indexes);
+    g_ptr_array_unref(recipe->warnings);
+    document_free(recipe->document);
 }
 
-gboolean recipe_parse_selection(Selector *selector, const char *text, GError **error)
+void recipe_free(Recipe *recipe)
 {
-    g_auto(GStrv) parts = g_strsplit(text, "=", 2);
-    if (g_strv_length(parts) != 2 || !is_variable_name(g_strstrip(parts[0])))
-        return heddle_fail(error, HEDDLE_ERROR_USAGE, "expected AXIS=VALUE, like cuda=12.9, not \"%s\"",
-                           text);
-
-    /* No value of a built-in axis holds a comma, while a project's own may. */
-    g_autofree char *lower = g_ascii_strdown(parts[0], -1);
-    gboolean built_in = axis_is_built_in(lower);
-    const char *axis = built_in ? lower : parts[0];
-    g_auto(GStrv) texts = built_in && *parts[1] ? g_strsplit(parts[1], ",", -1) : g_strdupv(parts + 1);
-    for (char **typed = texts; *typed; typed++) {
-        g_autofree char *value = normalize_axis_value(axis, *typed, error);
-        if (!value)
-            return FALSE;
-        selector_add(selector, axis, value);
-    }
-    return TRUE;
+    if (recipe)
+        g_rc_box_release_full(recipe, (GDestroyNotify)recipe_clear);
 }

@@ -1,6 +1,7 @@
 /* The secrets that steps name. A recipe never holds their values. */
 #include "matrix/recipe/sections.h"
 
+#include "matrix/model/each.h"
 #include "matrix/model/outcome.h"
 
 #define MAX_NAME_BYTES 100
@@ -28,7 +29,7 @@ gboolean read_secrets(const YamlNode *node, gpointer target, GError **error)
     return read_list(node, read_secret, target, error);
 }
 
-GStrv recipe_secrets(const Recipe *recipe, const char *step)
+static void add_secrets(const Recipe *recipe, const char *step, GPtrArray *names)
 {
     const struct {
         const char *name;
@@ -37,9 +38,18 @@ GStrv recipe_secrets(const Recipe *recipe, const char *step)
                  {STEP_BUILD, recipe->build_secrets},
                  {STEP_TEST, recipe->test.secrets},
                  {STEP_GPU_TEST, recipe->gpu_test.secrets}};
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (gsize i = 0; i < G_N_ELEMENTS(steps); i++)
         if (!step || g_str_equal(step, steps[i].name))
-            g_strv_builder_addv(names, (const char **)steps[i].secrets);
-    return g_strv_builder_end(names);
+            for (char **name = steps[i].secrets; *name; name++)
+                g_ptr_array_add(names, g_strdup(*name));
+}
+
+GStrv recipe_secrets(const Recipe *recipe, const char *step)
+{
+    GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    add_secrets(recipe, step, names);
+    if (!recipe->whole)
+        EACH (const Override, override, recipe->overrides)
+            add_secrets(override->values, step, names);
+    return (GStrv)g_ptr_array_free(names, FALSE);
 }

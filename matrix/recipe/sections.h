@@ -5,6 +5,13 @@
 #include "matrix/recipe/recipe.h"
 #include "matrix/yaml/fields.h"
 
+/* recipe.c */
+extern const Field RECIPE_FIELDS[];
+/* A recipe with every key left out. */
+Recipe *recipe_new(void);
+/* For a key that the caller of read_fields deals with itself. */
+FieldReader skip_field;
+
 /* matrix.c */
 FieldReader read_matrix; /* Recipe */
 /* Returns the value in its canonical spelling. A list of architectures is one fat build. The caller frees
@@ -12,12 +19,58 @@ FieldReader read_matrix; /* Recipe */
 char *read_axis_value(const char *axis, const YamlNode *node, GError **error);
 /* Fails for a blank or an empty list. */
 gboolean expect_values(const char *axis, const YamlNode *node, GError **error);
+/* Fails unless the key can name one more var beside the axes of `matrix`. */
+gboolean check_var_name(const YamlNode *key, const Selector *matrix, GError **error);
 guint64 count_combinations(const Selector *matrix);
 gboolean fail_too_many_cells(const YamlNode *node, GError **error);
 
-/* include_exclude.c. Each reader needs the matrix to have been read, and read_allow_failure needs the
- * includes too. */
-FieldReader read_include, read_exclude, read_allow_failure; /* Recipe */
+/* selectors.c. Its readers need the matrix and the includes to have been read. */
+FieldReader read_exclude, read_allow_failure; /* Recipe */
+
+/* One AXIS: VALUES of a selector or an include. */
+typedef struct {
+    const YamlNode *key, *values;
+    gboolean under_vars;
+} Term;
+/* Returns the entry's Terms. */
+GArray *read_terms(const YamlNode *entry, GError **error);
+/* The built-in axes and those of `known`. The caller frees the list, but not the names. */
+const char **list_axis_names(const Selector *known);
+
+/* The state for reading all the selectors under one key. Each must select some cell. */
+typedef struct {
+    const char *key;
+    const char *what; /* what messages call a selector */
+    const Recipe *recipe;
+    gboolean with_includes;
+    Selector *offered; /* the values of the matrix and the includes */
+    guint values_read;
+} SelectorReader;
+SelectorReader selector_reader_new(const char *key, const char *what, const Recipe *recipe);
+void selector_reader_clear(SelectorReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectorReader, selector_reader_clear)
+Selector *read_selector(SelectorReader *reader, const YamlNode *entry, GError **error);
+gboolean read_selectors(SelectorReader *reader, const YamlNode *node, GPtrArray *selectors, GError **error);
+
+/* include.c. It needs the matrix to have been read. */
+FieldReader read_include; /* Recipe */
+
+/* overrides.c */
+FieldReader read_overrides; /* Recipe */
+typedef struct OverrideIndex OverrideIndex;
+void override_free(Override *override);
+void override_index_free(OverrideIndex *index);
+/* Whether this key and value of an override remove a step. */
+gboolean override_drops_step(const char *key, const YamlNode *value);
+
+/* cell_settings.c. The node that gives a key its value in a cell's recipe, or NULL. */
+const YamlNode *recipe_find_value(const Recipe *own, const char *key);
+
+/* unset_variables.c. Adds to the recipe's warnings too. */
+gboolean check_variables_are_set(Recipe *recipe, GError **error);
+
+/* packages.c */
+FieldReader read_packages; /* GStrv */
 
 /* steps.c */
 FieldReader read_fetch, read_build;   /* Recipe */
@@ -34,5 +87,5 @@ gboolean is_variable_name(const char *name);
 FieldReader read_secrets; /* GStrv */
 
 /* tiers.c */
-FieldReader read_tiers; /* GPtrArray * of Tier */
+FieldReader read_tiers; /* Recipe */
 void tier_free(Tier *tier);

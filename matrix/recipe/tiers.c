@@ -48,17 +48,20 @@ void tier_free(Tier *tier)
     g_free(tier->name);
     g_strfreev(tier->on);
     g_free(tier->schedule);
+    g_ptr_array_unref(tier->cells);
     g_free(tier);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tier, tier_free)
 
-static gboolean read_tier(const YamlNode *key, const YamlNode *node, GPtrArray *tiers, GError **error)
+static gboolean read_tier(const YamlNode *key, const YamlNode *node, SelectorReader *reader, GPtrArray *tiers,
+                          GError **error)
 {
     static const Field FIELDS[] = {
         FIELD("cover", read_cover, Tier, cover),
         FIELD("on", read_events, Tier, on),
         FIELD("schedule", read_schedule, Tier, schedule),
+        SECTION("cells", skip_field),
         {0},
     };
     if (!g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}\\z", key->text, 0, 0))
@@ -66,10 +69,17 @@ static gboolean read_tier(const YamlNode *key, const YamlNode *node, GPtrArray *
                          key->text);
 
     g_autoptr(Tier) tier = g_new(Tier, 1);
-    *tier = (Tier){.name = g_strdup(key->text), .on = g_new0(char *, 1)};
+    *tier = (Tier){.name = g_strdup(key->text),
+                   .on = g_new0(char *, 1),
+                   .cells = g_ptr_array_new_with_free_func((GDestroyNotify)selector_free)};
     gboolean only_cover = node->kind == NODE_TEXT && !node->blank;
     if (!(only_cover ? read_cover(node, &tier->cover, error) : read_fields(node, FIELDS, tier, error)) ||
         !check_events_are_free(node, tier, tiers, error))
+        return FALSE;
+    const YamlNode *cells = node_get(node, "cells");
+    if (cells && !cells->blank && node_count(cells) == 0)
+        return node_fail(cells, error, "this lists no cells; name some, or remove the key");
+    if (cells && !read_selectors(reader, cells, tier->cells, error))
         return FALSE;
     g_ptr_array_add(tiers, g_steal_pointer(&tier));
     return TRUE;
@@ -79,8 +89,10 @@ gboolean read_tiers(const YamlNode *node, gpointer target, GError **error)
 {
     if (!node_expect(node, NODE_MAPPING, error))
         return FALSE;
+    Recipe *recipe = target;
+    g_auto(SelectorReader) reader = selector_reader_new("tiers", "entry of cells", recipe);
     for (guint i = 0; i < node->keys->len; i++)
-        if (!read_tier(node->keys->pdata[i], node->items->pdata[i], *(GPtrArray **)target, error))
+        if (!read_tier(node->keys->pdata[i], node->items->pdata[i], &reader, recipe->tiers, error))
             return FALSE;
     return TRUE;
 }

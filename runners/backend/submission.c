@@ -17,7 +17,8 @@ gint64 submission_seconds(const Submission *submission)
         return NODE_CHECK_SECONDS;
     /* A fat build that fails is built again for each architecture. */
     g_auto(GStrv) architectures = axes_architectures(job->axes);
-    guint rounds = job->kind == JOB_BUILD && architectures[1] ? 1 + g_strv_length(architectures) : 1;
+    guint count = g_strv_length(architectures);
+    guint rounds = job->kind == JOB_BUILD && count > 1 ? 1 + count : 1;
     return rounds * job->limits.time + SPARE_SECONDS;
 }
 

@@ -19,7 +19,7 @@ static void replace(char **text, const char *value)
 
 static Recipe *read_recipe(const Job *job, GError **error)
 {
-    return recipe_parse(RECIPE_FILE, job->recipe, strlen(job->recipe), error);
+    return recipe_parse_for_cell(job->recipe, job->axes, error);
 }
 
 static gboolean resolve_toolchain(const Submission *submission, const Recipe *recipe, const char *folder,

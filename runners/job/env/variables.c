@@ -1,10 +1,13 @@
 #include "runners/job/env/variables.h"
 
+#include "matrix/recipe/variables.h"
 #include "runners/job/env/fetch_proxies.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
+
+#define MAX_VALUE_BYTES 131072
 
 /* MAKEFLAGS is not set, because a Makefile that is unsafe in parallel would fail for no fault of the cell. */
 static const char *const CORE_COUNTS[] = {"HEDDLE_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL", "MAX_JOBS",
@@ -33,9 +36,7 @@ static void append(GStrv *environment, const char *name, const char *separator, 
 static void set_axes(GStrv *environment, const Axes *axes)
 {
     for (guint i = 0; i < axes->names->len; i++) {
-        const char *axis = axes->names->pdata[i];
-        g_autofree char *upper = g_strdelimit(g_ascii_strup(axis, -1), "-", '_');
-        g_autofree char *name = g_strconcat(axis_is_built_in(axis) ? "HEDDLE_" : "HEDDLE_VAR_", upper, NULL);
+        g_autofree char *name = variable_of_axis(axes->names->pdata[i]);
         set(environment, name, "%s", (const char *)axes->values->pdata[i]);
     }
 }
@@ -109,25 +110,30 @@ static void set_packages(GStrv *environment, const char *prefix)
     set(environment, "LD_RUN_PATH", "%s/lib", prefix);
 }
 
-static gboolean expand_variable(const GMatchInfo *match, GString *result, gpointer environment)
+/* The length is limited. No program could be started with a longer value, and each entry could otherwise
+ * double the previous one. */
+static char *expand_variables(const char *text, GStrv environment)
 {
-    g_autofree char *name = g_match_info_fetch(match, 1);
-    const char *value = g_str_equal(name, "$") ? "$" : g_environ_getenv(environment, name);
-    g_string_append(result, value ? value : "");
-    return FALSE;
+    GString *result = g_string_new(NULL);
+    for (VariableUse use; result->len < MAX_VALUE_BYTES && variable_next(text, &use); text = use.end) {
+        g_autofree char *name = g_strndup(use.name, use.length);
+        const char *value = g_str_equal(name, "$") ? "$" : g_environ_getenv(environment, name);
+        g_string_append_len(result, text, use.start - text);
+        g_string_append(result, value ? value : "");
+    }
+    g_string_append(result, text);
+    return g_string_free(g_string_truncate(result, MAX_VALUE_BYTES), FALSE);
 }
 
-static void set_from_recipe(GStrv *environment, GStrv entries)
+static void set_from_recipe(GStrv *environment, const CellEnv *env)
 {
-    g_autoptr(GRegex) variable =
-        g_regex_new("\\$(?|(\\$)|([A-Za-z_]\\w*)|\\{([A-Za-z_]\\w*)\\})", 0, 0, NULL);
-    for (; *entries; entries++) {
-        g_auto(GStrv) parts = g_strsplit(*entries, "=", 2);
-        g_autofree char *value =
-            g_regex_replace_eval(variable, parts[1], -1, 0, 0, expand_variable, *environment, NULL);
-        /* Limit the length. No program could be started with a longer value, and each entry could otherwise
-         * double the previous one. */
-        set(environment, parts[0], "%.131072s", value ? value : parts[1]);
+    /* One fetch serves many cells, so it gets no cell's overrides. */
+    g_auto(GStrv) entries =
+        env->job->kind == JOB_FETCH ? g_strdupv(env->recipe->env) : recipe_env(env->recipe);
+    for (GStrv entry = entries; *entry; entry++) {
+        g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
+        g_autofree char *value = expand_variables(parts[1], *environment);
+        set(environment, parts[0], "%s", value);
     }
 }
 
@@ -148,7 +154,7 @@ GStrv variables_for_step(const CellEnv *env)
     if (env->paths.packages)
         set_packages(&environment, env->paths.packages);
     set_runfile_cupti(&environment, env);
-    set_from_recipe(&environment, env->recipe->env);
+    set_from_recipe(&environment, env);
     return environment;
 }
 

@@ -35,7 +35,7 @@ static Evidence evidence_for(const CellEnv *env, const GPtrArray *compiles, cons
 static void record_evidence(const CellAttempt *attempt, const GPtrArray *compiles)
 {
     g_auto(GStrv) architectures = axes_architectures(attempt->env->axes);
-    attempt->outcome->evidence = EVIDENCE_RAN;
+    attempt->outcome->evidence = *architectures ? EVIDENCE_RAN : EVIDENCE_NONE;
     for (GStrv sm = architectures; *sm; sm++) {
         Evidence evidence = evidence_for(attempt->env, compiles, *sm);
         attempt->outcome->evidence = MIN(attempt->outcome->evidence, evidence);
@@ -47,6 +47,8 @@ static void record_evidence(const CellAttempt *attempt, const GPtrArray *compile
 static gboolean build(const CellAttempt *attempt)
 {
     const CellEnv *env = attempt->env;
+    if (!env->recipe->build)
+        return TRUE;
     if (!step_run(attempt, STEP_BUILD, env->recipe->build))
         return FALSE;
 
@@ -81,7 +83,7 @@ static gboolean test(const CellAttempt *attempt)
     const CellEnv *env = attempt->env;
     if (!env->recipe->test.run)
         return TRUE;
-    if (env->cross && !env->toolkit->cross_runs) {
+    if (env->cross && env->toolkit && !env->toolkit->cross_runs) {
         g_autofree char *reason = g_strdup_printf("%s has no %s runtime here, so the programs cannot start",
                                                   env->toolkit->name, env->compiler->cpu);
         step_skip(attempt, STEP_TEST, reason);
@@ -131,7 +133,8 @@ static void find_failing_architectures(const Job *job, const Recipe *recipe, Job
 {
     g_auto(GStrv) architectures = axes_architectures(job->axes);
     const Failure *cause = outcome->state == CELL_FAILED ? outcome->failures->pdata[0] : NULL;
-    if (!architectures[1] || !cause || outcome->architectures->len > 0 || cause->category == CATEGORY_TIMEOUT)
+    if (g_strv_length(architectures) < 2 || !cause || outcome->architectures->len > 0 ||
+        cause->category == CATEGORY_TIMEOUT)
         return;
     for (GStrv sm = architectures; *sm && !supervise_is_cancelled(); sm++) {
         g_auto(Outcome) alone;
@@ -149,9 +152,10 @@ static void log_toolchain(const CellEnv *env, JobLog *log)
 {
     const Source *source = env->job->source;
     g_autofree char *label = axes_label(env->axes);
-    job_log_note(log, "%s, with nvcc %s and %s %s, at %s%s", label, env->toolkit->version,
-                 wrapper_dir_compiler_name(env->compiler, FALSE), env->compiler->version,
-                 source->commit ? source->commit : "no commit", source->edits ? " with edits" : "");
+    job_log_note(log, "%s, with %s%s and %s %s, at %s%s", label, env->toolkit ? "nvcc " : "no toolkit",
+                 env->toolkit ? env->toolkit->version : "", wrapper_dir_compiler_name(env->compiler, FALSE),
+                 env->compiler->version, source->commit ? source->commit : "no commit",
+                 source->edits ? " with edits" : "");
 }
 
 static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result,
@@ -202,7 +206,7 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
 
 static gboolean execute(const Job *job, JobResult *result, GError **error)
 {
-    g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, job->recipe, strlen(job->recipe), error);
+    g_autoptr(Recipe) recipe = recipe_parse_for_cell(job->recipe, job->axes, error);
     if (recipe && job->kind == JOB_GPU_TEST)
         return gpu_test_execute(job, recipe, result, error);
     g_autoptr(JobLog) log = recipe ? job_log_open(job->log, job->limits.log, error) : NULL;

@@ -28,7 +28,8 @@ int job_open_shell(const Job *job, const Recipe *recipe, GError **error)
     g_autoptr(CellEnv) env = cell_env_new(job, recipe, job->axes, job->seed, error);
     if (!env)
         return -1;
-    g_autofree char *script = g_strconcat("#!/bin/bash\nset -eo pipefail\n", recipe->build, NULL);
+    g_autofree char *script =
+        g_strconcat("#!/bin/bash\nset -eo pipefail\n", recipe->build ? recipe->build : "", NULL);
     const char *terminal = g_getenv("TERM");
     cell_env_set_variable(env, "TERM", terminal ? terminal : "dumb");
     g_auto(GStrv) command = wrapper_dir_write_file(env, "bin/heddle-build", script, error)
