@@ -54,6 +54,8 @@ typedef enum {
     SYMPTOM_WRONG_CPU,   /* it was built for another CPU */
     SYMPTOM_STUB_DRIVER, /* it loaded the toolkit's stub in place of the driver */
     SYMPTOM_BARE_RESULT, /* CTest says that a test failed, but not why */
+    SYMPTOM_NO_NETWORK,  /* it could not reach a server */
+    SYMPTOM_NO_CARD,     /* it found no card or no driver */
     SYMPTOM_COUNT,
 } Symptom;
 

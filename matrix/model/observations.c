@@ -144,17 +144,33 @@ static ReportSummary reports_from_json(const json_t *json)
     };
 }
 
+static json_t *ctest_to_json(const CtestFindings *ctest)
+{
+    if (ctest->ran + ctest->ran_no_case + ctest->failed == 0)
+        return NULL;
+    return json_pack("{sI sI sI}", "ran", (json_int_t)ctest->ran, "ran_no_case",
+                     (json_int_t)ctest->ran_no_case, "failed", (json_int_t)ctest->failed);
+}
+
+static CtestFindings ctest_from_json(const json_t *json)
+{
+    return (CtestFindings){decode_integer(json, "ran"), decode_integer(json, "ran_no_case"),
+                           decode_integer(json, "failed")};
+}
+
 json_t *step_observations_to_json(const StepObservations *observed)
 {
-    return json_pack("{so ss si so so* so* so* so* sb sb sb sb}", "step", encode_text(observed->step),
-                     "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status,
-                     "output", output_to_json(&observed->output), "limit",
-                     observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit),
-                     "check", observed->check.message ? check_to_json(&observed->check) : NULL, "unusable",
-                     observed->unusable.path ? unusable_to_json(&observed->unusable) : NULL, "reports",
-                     observed->reports.expected ? reports_to_json(&observed->reports) : NULL, "untrusted",
-                     observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
-                     "under_sanitizer", observed->under_sanitizer);
+    return json_pack(
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb}", "step", encode_text(observed->step),
+        "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status, "output",
+        output_to_json(&observed->output), "limit",
+        observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
+        observed->check.message ? check_to_json(&observed->check) : NULL, "unusable",
+        observed->unusable.path ? unusable_to_json(&observed->unusable) : NULL, "reports",
+        observed->reports.expected || observed->reports.failed ? reports_to_json(&observed->reports) : NULL,
+        "ctest", ctest_to_json(&observed->ctest), "prints_committed_logs", observed->prints_committed_logs,
+        "untrusted", observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
+        "under_sanitizer", observed->under_sanitizer);
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -169,6 +185,8 @@ StepObservations *step_observations_from_json(const json_t *json)
         .check = check_from_json(json_object_get(json, "check")),
         .unusable = unusable_from_json(json_object_get(json, "unusable")),
         .reports = reports_from_json(json_object_get(json, "reports")),
+        .ctest = ctest_from_json(json_object_get(json, "ctest")),
+        .prints_committed_logs = decode_boolean(json, "prints_committed_logs"),
         .untrusted = decode_boolean(json, "untrusted"),
         .cross = decode_boolean(json, "cross"),
         .on_card = decode_boolean(json, "on_card"),

@@ -60,14 +60,21 @@ typedef struct {
     char *detail;        /* the start of its output, or NULL */
 } FailedCase;
 
-/* What a test step's JUnit reports say. */
+/* What a test step's JUnit reports say, corrected by CTest's logs. */
 typedef struct {
-    gboolean expected; /* the recipe names reports */
-    char *error;       /* why they could not be read, or NULL */
-    gint64 passed, failed, skipped;
+    gboolean expected;              /* the recipe names reports */
+    char *error;                    /* why they could not be read, or NULL */
+    gint64 passed, failed, skipped; /* an expected failure counts as passed */
     /* FailedCase, one for each name. It is never NULL, but is stored as empty if it is too large. */
     GPtrArray *failed_cases;
 } ReportSummary;
+
+/* What their own output says of the programs that CTest passed: how many there are of each kind. */
+typedef struct {
+    gint64 ran;
+    gint64 ran_no_case;
+    gint64 failed; /* each is also a FailedCase */
+} CtestFindings;
 
 typedef struct {
     char *step;
@@ -78,8 +85,11 @@ typedef struct {
     FailedCheck check;
     UnusableFile unusable;
     ReportSummary reports;
-    gboolean untrusted; /* the commit is a fork's */
-    gboolean cross;     /* the cell is for another CPU than the machine's */
+    CtestFindings ctest;
+    gboolean
+        prints_committed_logs; /* every failed run of a test runner in its output is a file of the checkout */
+    gboolean untrusted;        /* the commit is a fork's */
+    gboolean cross;            /* the cell is for another CPU than the machine's */
     gboolean on_card;
     gboolean under_sanitizer; /* compute-sanitizer */
 } StepObservations;

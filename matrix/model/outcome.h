@@ -51,6 +51,7 @@ typedef struct {
     int retries; /* how often it was run again after a failure */
     /* How many of its tests ended in each TestState. All 0 unless it has reports. */
     gint64 tests[TEST_SKIPPED + 1];
+    CaseCounts counted; /* by the test runners in its last run, with or without reports */
 } Step;
 
 /* One architecture of a fat cell. When the fat build fails, each is built singly to give these. */

@@ -16,6 +16,13 @@ static json_t *step_to_json(const Step *step)
                      "line", (json_int_t)step->line, "retries", step->retries, "tests", tests);
 }
 
+static json_t *step_to_stored_json(const Step *step)
+{
+    json_t *json = step_to_json(step);
+    json_object_set_new(json, "counted", case_counts_to_json(&step->counted));
+    return json;
+}
+
 static json_t *arch_outcome_to_json(const ArchOutcome *arch)
 {
     return json_pack("{ss ss so so}", "sm", arch->sm, "state", CELL_STATE_NAMES[arch->state], "evidence",
@@ -64,6 +71,7 @@ json_t *outcome_to_public_json(const Outcome *outcome)
 json_t *outcome_to_json(const Outcome *outcome)
 {
     json_t *json = encode_outcome(outcome, (Encoder)failure_to_stored_json);
+    json_object_set_new(json, "steps", encode_list(outcome->steps, (Encoder)step_to_stored_json));
     if (outcome->observations && outcome->failures->len > 0)
         json_object_set_new(json, "observations", step_observations_to_json(outcome->observations));
     return json;
@@ -100,6 +108,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
         step->reason = decode_text(item, "reason");
         step->duration_ms = decode_integer(item, "duration_ms");
         step->line = decode_integer(item, "line");
+        step->counted = case_counts_from_json(json_object_get(item, "counted"));
         step->retries = (int)decode_integer(item, "retries");
         for (int state = 0; TEST_STATE_NAMES[state]; state++)
             step->tests[state] = decode_integer(json_object_get(item, "tests"), TEST_STATE_NAMES[state]);

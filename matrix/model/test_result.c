@@ -4,6 +4,27 @@
 
 const char *const TEST_STATE_NAMES[] = {"passed", "failed", "skipped", NULL};
 
+void case_counts_add(CaseCounts *sum, const CaseCounts *more)
+{
+    sum->passed += more->passed;
+    sum->failed += more->failed;
+    sum->skipped += more->skipped;
+}
+
+json_t *case_counts_to_json(const CaseCounts *counts)
+{
+    if (!counts->passed && !counts->failed && !counts->skipped)
+        return NULL;
+    return json_pack("{sI sI sI}", "passed", (json_int_t)counts->passed, "failed", (json_int_t)counts->failed,
+                     "skipped", (json_int_t)counts->skipped);
+}
+
+CaseCounts case_counts_from_json(const json_t *json)
+{
+    return (CaseCounts){decode_integer(json, "passed"), decode_integer(json, "failed"),
+                        decode_integer(json, "skipped")};
+}
+
 void test_try_free(TestTry *try)
 {
     g_free(try->card);

@@ -11,6 +11,17 @@ typedef enum {
 
 extern const char *const TEST_STATE_NAMES[];
 
+/* How many cases a test runner counted. */
+typedef struct {
+    gint64 passed, failed, skipped;
+} CaseCounts;
+
+void case_counts_add(CaseCounts *sum, const CaseCounts *more);
+/* NULL if all the counts are 0. */
+json_t *case_counts_to_json(const CaseCounts *counts);
+/* `json` may be NULL. */
+CaseCounts case_counts_from_json(const json_t *json);
+
 typedef struct {
     TestState state;
     gint64 duration_ms;
@@ -28,6 +39,8 @@ typedef struct {
     GPtrArray *tries; /* TestTry, in order; the last one counts */
     /* The test has both passed and failed: in these tries, or in another build with the same inputs. */
     gboolean flaky;
+    /* It failed, but it has been flaky before, and has not failed a second time with these inputs. */
+    gboolean unconfirmed;
     char *signature; /* the signature of its last failed try, or NULL */
 } TestResult;
 

@@ -20,8 +20,8 @@ static const char *const ACTION_NAMES[] = {"report",    "ignore",    "read-on", 
                                            "move-on",   "forgive",   NULL};
 static const char *const RANK_NAMES[] = {"wrapper", "clue", "suspect", "cause", "decisive", NULL};
 static const char *const SINCE_NAMES[] = {"nearby", "command", "mark", "start", NULL};
-static const char *const SYMPTOM_NAMES[SYMPTOM_COUNT] = {"no-access", "wrong-cpu", "stub-driver",
-                                                         "bare-result"};
+static const char *const SYMPTOM_NAMES[SYMPTOM_COUNT] = {"no-access",   "wrong-cpu",  "stub-driver",
+                                                         "bare-result", "no-network", "no-card"};
 static const char *const PER_NAMES[] = {"fault", "file", "place", NULL};
 static const char *const CASCADE_NAMES[] = {"none", "derails", "drowns", NULL};
 

@@ -189,6 +189,7 @@ Failure *finding_to_failure(const Finding *finding, const char *test, gboolean i
                          .hint = fill_in(hint ? hint : cuda_facts_hint(category), finding),
                          .test = g_strdup(test),
                          .missing = lacks_build_input(finding) ? g_strdup(finding->subject) : NULL};
+    failure->symptoms[SYMPTOM_NO_NETWORK] = g_strcmp0(finding->rule->kind, "network") == 0;
     failure->has_tolerance = tolerance_get(&finding->tolerance, &failure->observed, &failure->limit);
     return failure;
 }

@@ -128,3 +128,13 @@ char *line_excerpt(const Line *line, gsize offset)
         start = MIN(offset - EXCERPT_MAX_BYTES / 2, line->length - EXCERPT_MAX_BYTES);
     return g_strstrip(g_utf8_make_valid(line->text + start, MIN(line->length - start, EXCERPT_MAX_BYTES)));
 }
+
+QuotedLine line_quote(const Line *line)
+{
+    return (QuotedLine){line_excerpt(line, 0), line->number};
+}
+
+QuotedLine quoted_line_copy(QuotedLine quoted)
+{
+    return (QuotedLine){g_strdup(quoted.text), quoted.line};
+}

@@ -35,3 +35,12 @@ gsize line_fold_quotes(const char *text, gsize length, char *folded);
 /* The line as a Failure shows it: valid UTF-8, trimmed, and if it is very long, the part around `offset`. The
  * caller frees it. */
 char *line_excerpt(const Line *line, gsize offset);
+
+/* A line, with `text` NULL if there was none. Its holder frees the text. */
+typedef struct {
+    char *text;
+    gint64 line;
+} QuotedLine;
+
+QuotedLine line_quote(const Line *line);
+QuotedLine quoted_line_copy(QuotedLine quoted);

@@ -117,6 +117,17 @@ static const Rule *find_project_rule(Triage *triage, Action action, const Patter
     return NULL;
 }
 
+gboolean triage_rules_ignore_line(const TriageRules *rules, const char *line)
+{
+    if (!rules)
+        return FALSE;
+    g_autoptr(Matcher) matcher = matcher_new();
+    EACH (const Rule, rule, rules->rules)
+        if (rule->action == ACTION_IGNORE && matcher_find(matcher, rule->pattern, line, strlen(line)))
+            return TRUE;
+    return FALSE;
+}
+
 /* Returns whether one of the project's rules or ignore-patterns matched the line. */
 static gboolean apply_project_rules(Triage *triage, const PatternSet *candidates, const ParsedLine *parsed)
 {
@@ -266,7 +277,7 @@ GPtrArray *triage_finish(Triage *triage, gboolean known_to_have_failed)
     GPtrArray *failures = list_failures(triage, known_to_have_failed);
     EACH (Failure, failure, failures)
         for (int symptom = 0; symptom < SYMPTOM_COUNT; symptom++)
-            failure->symptoms[symptom] = matcher_find(triage->matcher, triage->builtin->symptoms[symptom],
-                                                      failure->text, strlen(failure->text));
+            failure->symptoms[symptom] |= matcher_find(triage->matcher, triage->builtin->symptoms[symptom],
+                                                       failure->text, strlen(failure->text));
     return failures;
 }

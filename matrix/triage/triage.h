@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TriageRules, triage_rules_free)
 gboolean triage_rules_add(TriageRules *rules, const char *pattern, Category category, const char *hint,
                           GError **error);
 gboolean triage_rules_ignore(TriageRules *rules, const char *pattern, GError **error);
+/* Whether an ignore-pattern matches the line. `rules` may be NULL. */
+gboolean triage_rules_ignore_line(const TriageRules *rules, const char *line);
 
 typedef struct Triage Triage;
 

@@ -57,20 +57,12 @@ static void judge_timeout(const VerdictDraft *draft)
     blame_operator_for_low_limit(draft, "limits.time");
 }
 
-/* The build and test steps never have a network, a card or a writable system. A script that needs one is at
- * fault, and the machine is not. */
-static gboolean is_denied_by_sandbox(const Failure *failure)
-{
-    return failure->category == CATEGORY_INFRASTRUCTURE && failure->symptoms[SYMPTOM_NO_ACCESS] &&
-           (g_str_equal(failure->step, STEP_BUILD) || g_str_equal(failure->step, STEP_TEST));
-}
-
 /* Builds often try what the sandbox denies and carry on, so any other recognised failure comes first. */
 static void move_root_cause_first(GPtrArray *failures)
 {
     for (guint i = 0; i < failures->len; i++) {
         const Failure *failure = failures->pdata[i];
-        if (is_denied_by_sandbox(failure) || (i > 0 && failure->category == CATEGORY_UNKNOWN))
+        if (failure_is_denied_by_sandbox(failure) || (i > 0 && failure->category == CATEGORY_UNKNOWN))
             continue;
         g_ptr_array_insert(failures, 0, g_ptr_array_steal_index(failures, i));
         return;
@@ -90,7 +82,7 @@ static void judge_failing_status(const VerdictDraft *draft)
         return;
     }
     draft_conclude_with_note(draft, CELL_FAILED, "%s", message);
-    if (cause->category == CATEGORY_INFRASTRUCTURE && !is_denied_by_sandbox(cause))
+    if (cause->category == CATEGORY_INFRASTRUCTURE && !failure_is_denied_by_sandbox(cause))
         draft_conclude(draft, CELL_ERROR, "step %s was let down by the machine: %s", step, cause->text);
     else if (draft->observed->cross && cause->symptoms[SYMPTOM_WRONG_CPU])
         draft_conclude(draft, CELL_ERROR,

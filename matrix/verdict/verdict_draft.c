@@ -68,3 +68,13 @@ Failure *draft_fail(const VerdictDraft *draft, Category category, const char *su
     draft_conclude(draft, CELL_FAILED, "%s", message);
     return failure;
 }
+
+gboolean failure_is_denied_by_sandbox(const Failure *failure)
+{
+    if (failure->category != CATEGORY_INFRASTRUCTURE || g_str_equal(failure->step, STEP_FETCH))
+        return FALSE;
+    if (g_str_equal(failure->step, STEP_GPU_TEST))
+        return failure->symptoms[SYMPTOM_NO_NETWORK];
+    return failure->symptoms[SYMPTOM_NO_NETWORK] || failure->symptoms[SYMPTOM_NO_CARD] ||
+           failure->symptoms[SYMPTOM_NO_ACCESS];
+}

@@ -200,3 +200,6 @@ symptoms:
   wrong-cpu: 'Exec format error'
   stub-driver: '(?i)stub'
   bare-result: '\*\*\*'
+  # The rules of the kind `network` give this symptom too.
+  no-network: '^(?!.*No space left).*(?i:resol(?:ve|ving|ution)|network|download|\bclone\b|https?://)'
+  no-card: '(?i)no CUDA-capable device|No_?Device|No CUDA GPUs|No devices were found|no NVIDIA driver|driver version is insufficient|InsufficientDriver|libcuda\.so|stub library'

@@ -8,14 +8,16 @@
 
 typedef struct {
     JobLog *log;
-    OutputReader *reader;
+    const StepRun *run;
 } OutputSinks;
 
 static void on_output(const char *data, gsize length, gpointer context)
 {
     const OutputSinks *output = context;
     job_log_write(output->log, data, length);
-    output_reader_feed(output->reader, data, length);
+    output_reader_feed(output->run->reader, data, length);
+    if (output->run->watch)
+        output->run->watch(data, length, output->run->watch_context);
 }
 
 Step *step_latest(const CellAttempt *attempt)
@@ -107,7 +109,7 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
     start_observing(attempt, run);
 
     g_auto(GStrv) command = secrets ? cell_env_command(env, script, secrets, &error) : NULL;
-    OutputSinks output = {attempt->log, run->reader};
+    OutputSinks output = {attempt->log, run};
     /* Mask the secrets of every step, since an earlier step may have left its secret in a file. */
     g_auto(GStrv) masked = proxy_variables_secrets(env->job->secrets);
     g_autoptr(SecretMask) mask = secret_mask_new(masked, on_output, &output);

@@ -24,6 +24,9 @@ typedef struct {
     OutputReader *reader;
     StepVerdict *verdict; /* set by step_conclude */
     gint64 duration_ms;
+    /* If the caller sets it, it gets the output too. */
+    void (*watch)(const char *data, gsize length, gpointer context);
+    gpointer watch_context;
 } StepRun;
 
 void step_run_clear(StepRun *run);
@@ -31,7 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StepRun, step_run_clear)
 
 Step *step_begin(const CellAttempt *attempt, const char *name);
 Step *step_latest(const CellAttempt *attempt);
-/* Runs the script once as the latest step, and fills a zeroed `run`. If the script cannot be run, concludes
+/* Runs the script once as the latest step, and fills `run`. If the script cannot be run, concludes
  * the outcome and returns FALSE. The caller may then add to the observations. */
 gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *run);
 /* Gets the run's verdict, and writes it to the log and the outcome. Returns as step_run does. */
