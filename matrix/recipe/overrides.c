@@ -11,10 +11,10 @@ static const struct {
     const char *key;
     gsize offset, size;
 } OVERRIDABLE[] = {
-    {"packages", MEMBER(packages)},   {"needs", MEMBER(needs)},   {"build", MEMBER(build)},
-    {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},     {"gpu_test", MEMBER(gpu_test)},
-    {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)}, {"limits", MEMBER(memory_limit)},
-    {"limits", MEMBER(time_limit)},
+    {"packages", MEMBER(packages)},   {"needs", MEMBER(needs)},       {"build", MEMBER(build)},
+    {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},         {"gpu_test", MEMBER(gpu_test)},
+    {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)},     {"verify", MEMBER(verify_ignore)},
+    {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)},
 };
 
 struct OverrideIndex {

@@ -26,6 +26,16 @@ static gboolean read_needs(const YamlNode *node, gpointer target, GError **error
     return read_list(node, read_component, target, error);
 }
 
+static gboolean read_verify(const YamlNode *node, gpointer target, GError **error)
+{
+    static const Field FIELDS[] = {FIELD("ignore", read_checkout_paths, Recipe, verify_ignore), {0}};
+    if (node->kind == NODE_LIST)
+        return node_fail(node, error,
+                         "a list of sources goes under ignore, as in `verify: {ignore: [probes/*]}`");
+    return node->kind == NODE_TEXT ? read_boolean(node, &((Recipe *)target)->verify, error)
+                                   : read_fields(node, FIELDS, target, error);
+}
+
 static gboolean read_limits(const YamlNode *node, gpointer recipe, GError **error)
 {
     static const Field FIELDS[] = {
@@ -118,7 +128,7 @@ const Field RECIPE_FIELDS[] = {
     FIELD("test", read_test, Recipe, test),
     FIELD("gpu_test", read_gpu_test, Recipe, gpu_test),
     FIELD("artifacts", read_checkout_paths, Recipe, artifacts),
-    FIELD("verify", read_boolean, Recipe, verify),
+    SECTION("verify", read_verify),
     SECTION("limits", read_limits),
     SECTION("triage", read_triage),
     SECTION("overrides", read_overrides),
@@ -149,6 +159,7 @@ Recipe *recipe_new(void)
         .gpu_test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1), .gpus = 1},
         .artifacts = g_new0(char *, 1),
         .verify = TRUE,
+        .verify_ignore = g_new0(char *, 1),
         .triage = triage_rules_new(),
         .overrides = g_ptr_array_new_with_free_func((GDestroyNotify)override_free),
         .override_indexes = g_ptr_array_new_with_free_func((GDestroyNotify)override_index_free),
@@ -191,6 +202,7 @@ static void recipe_clear(Recipe *recipe)
     test_step_clear(&recipe->test);
     test_step_clear(&recipe->gpu_test);
     g_strfreev(recipe->artifacts);
+    g_strfreev(recipe->verify_ignore);
     triage_rules_free(recipe->triage);
     g_ptr_array_unref(recipe->overrides);
     g_ptr_array_unref(recipe->override_indexes);

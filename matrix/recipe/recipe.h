@@ -81,6 +81,7 @@ struct Recipe {
     TestStep gpu_test;
     GStrv artifacts; /* paths or glob patterns inside the checkout */
     gboolean verify;
+    GStrv verify_ignore; /* glob patterns for the sources that the checks of a cell pass over */
     gint64 memory_limit; /* bytes; 0 leaves it to the operator */
     gint64 time_limit;   /* seconds; 0 leaves it to the operator */
     TriageRules *triage;

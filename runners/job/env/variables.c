@@ -58,6 +58,17 @@ static void set_architectures(GStrv *environment, const Axes *axes)
     set(environment, "CUDA_COMPUTE_CAP", "%s", architectures[0]);
 }
 
+/* mpicc and mpicxx otherwise call the compiler that their MPI was built with. */
+static void set_mpi_compilers(GStrv *environment)
+{
+    static const char *const PREFIXES[] = {"OMPI_", "MPICH_", "I_MPI_"}, *const COMPILERS[] = {"CC", "CXX"};
+    for (gsize i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
+        for (gsize j = 0; j < G_N_ELEMENTS(COMPILERS); j++) {
+            g_autofree char *name = g_strconcat(PREFIXES[i], COMPILERS[j], NULL);
+            set(environment, name, "%s", g_environ_getenv(*environment, COMPILERS[j]));
+        }
+}
+
 static void set_toolchain(GStrv *environment, const CellEnv *env)
 {
     const CellEnvPaths *paths = &env->paths;
@@ -151,6 +162,7 @@ GStrv variables_for_step(const CellEnv *env)
     set_axes(&environment, env->axes);
     set_architectures(&environment, env->axes);
     set_toolchain(&environment, env);
+    set_mpi_compilers(&environment);
     if (env->paths.packages)
         set_packages(&environment, env->paths.packages);
     set_runfile_cupti(&environment, env);
