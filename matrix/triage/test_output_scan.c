@@ -8,25 +8,12 @@
 #define SANITIZER_PREFIX "========= "
 
 typedef enum {
-    PATTERN_NONE_RAN,
-    PATTERN_SOME_RAN,
     PATTERN_SANITIZER_BROKE,
     PATTERN_LOCATION,
     PATTERN_COUNT,
 } PatternName;
 
-/* The summaries of CTest, GoogleTest, Catch2, doctest, pytest, unittest, Cargo and Meson. */
 static const char *const PATTERNS[] = {
-    [PATTERN_NONE_RAN] =
-        "^(?:No tests were found!!!|No test configuration file found!|The following tests did not run:|\\[  "
-        "PASSED  \\] 0 tests"
-        "|No tests ran|test cases: *(\\d+) \\| *\\1 skipped|\\[doctest\\] test cases: +0 \\|"
-        "|(?:=+ )?(?:no tests ran|(?:\\d+ (?:skipped|deselected|warnings?),? )+)(?: ?in [\\d.]+s)"
-        "|Ran 0 tests in|test result: ok\\. 0 passed|Ok: +0$|No tests defined\\.)",
-    [PATTERN_SOME_RAN] =
-        "^(?: *\\d+/\\d+ Test +#\\d+: .* Passed +[\\d.]+ sec|\\[  PASSED  \\] [1-9]|All tests passed \\("
-        "|(?:\\[doctest\\] )?test cases:.*\\| *[1-9]\\d* passed|(?:=+ )?[1-9]\\d* passed\\b"
-        "|Ran [1-9]\\d* tests? in|test result: ok\\. [1-9]|Ok: +[1-9])",
     [PATTERN_SANITIZER_BROKE] =
         "^" SANITIZER_PREFIX "(?:Error: )?(?:Device not supported|Unable to find inject"
         "|Internal Sanitizer Error|Failed to initialize)",
@@ -37,7 +24,8 @@ struct TestOutputScan {
     LineSplitter splitter;
     GRegex *pass, *fail;
     GRegex *patterns[PATTERN_COUNT];
-    gboolean some_ran;
+    RunnerOutput *runner_output;
+    RunnerResults *runner_results; /* NULL until the output has ended */
     /* Source locations, by the number of the log line before the one that names them. */
     GHashTable *locations;
     /* Gets compute-sanitizer's lines, and a blank line for each other line; NULL until the first. */
@@ -49,7 +37,7 @@ struct TestOutputScan {
 static void quote(QuotedLine *first, const Line *line)
 {
     if (!first->text)
-        *first = (QuotedLine){line_excerpt(line, 0), line->number};
+        *first = line_quote(line);
 }
 
 static gboolean matches_own(TestOutputScan *scan, const GRegex *regex, const char *key, const Line *line)
@@ -98,11 +86,7 @@ static void take_line(gpointer reader, const Line *line, const Line *previous)
         quote(&seen->fail, line);
     if (g_str_has_prefix(line->text, SANITIZER_PREFIX))
         read_sanitizer(scan, line, previous);
-    if (scan->some_ran)
-        return;
-    scan->some_ran = matches(scan, PATTERN_SOME_RAN, line);
-    if (matches(scan, PATTERN_NONE_RAN, line))
-        quote(&seen->no_tests, line);
+    runner_output_read(scan->runner_output, line);
 }
 
 static GRegex *compile_own(const char *pattern)
@@ -111,7 +95,8 @@ static GRegex *compile_own(const char *pattern)
     return pattern ? g_regex_new(limited, G_REGEX_OPTIMIZE, 0, NULL) : NULL;
 }
 
-TestOutputScan *test_output_scan_new(const char *pass, const char *fail, gint64 first_line)
+TestOutputScan *test_output_scan_new(const char *pass, const char *fail, const TriageRules *rules,
+                                     gint64 first_line)
 {
     TestOutputScan *scan = g_new0(TestOutputScan, 1);
     line_splitter_init(&scan->splitter, first_line, take_line, scan);
@@ -120,6 +105,7 @@ TestOutputScan *test_output_scan_new(const char *pass, const char *fail, gint64 
     for (int name = 0; name < PATTERN_COUNT; name++)
         scan->patterns[name] = g_regex_new(PATTERNS[name], G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     scan->locations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    scan->runner_output = runner_output_new(rules);
     scan->seen.lacks_pass = pass != NULL;
     return scan;
 }
@@ -133,7 +119,8 @@ void test_output_scan_free(TestOutputScan *scan)
     g_hash_table_unref(scan->locations);
     triage_free(scan->sanitizer);
     g_free(scan->seen.fail.text);
-    g_free(scan->seen.no_tests.text);
+    runner_output_free(scan->runner_output);
+    g_clear_pointer(&scan->runner_results, runner_results_free);
     g_free(scan->seen.sanitizer_broke.text);
     g_free(scan);
 }
@@ -145,9 +132,10 @@ void test_output_scan_feed(TestOutputScan *scan, const char *data, gsize length)
 
 const TestOutputFacts *test_output_scan_finish(TestOutputScan *scan)
 {
-    line_splitter_finish(&scan->splitter);
-    if (scan->some_ran)
-        g_clear_pointer(&scan->seen.no_tests.text, g_free);
+    if (!scan->runner_results) {
+        line_splitter_finish(&scan->splitter);
+        scan->seen.runners = scan->runner_results = runner_output_finish(scan->runner_output);
+    }
     return &scan->seen;
 }
 

@@ -1,33 +1,29 @@
 /* Scans a test step's output for what the exit status does not tell: matches of the recipe's `pass` and
- * `fail` patterns, a test runner that ran nothing, and compute-sanitizer's reports. Like triage, it reads
+ * `fail` patterns, what test runners say, and compute-sanitizer's reports. Like triage, it reads
  * a stream. */
 #pragma once
 
-#include "matrix/model/failure.h"
-
-/* A line, with `text` NULL if there was none. */
-typedef struct {
-    char *text;
-    gint64 line;
-} QuotedLine;
+#include "matrix/triage/runner_output.h"
 
 typedef struct {
     gboolean lacks_pass;  /* there is a pass pattern, and no line matched it */
     QuotedLine fail;      /* the first line that matched the fail pattern */
     const char *too_slow; /* "pass" or "fail", if that pattern hit the backtracking limit */
-    QuotedLine no_tests;  /* a test runner said that no test ran, and no line said that some did */
+    const RunnerResults *runners;
     QuotedLine sanitizer_broke;
 } TestOutputFacts;
 
 typedef struct TestOutputScan TestOutputScan;
 
-/* The patterns may be NULL. The first line fed is numbered `first_line`. */
-TestOutputScan *test_output_scan_new(const char *pass, const char *fail, gint64 first_line);
+/* The patterns and the rules may be NULL, and the rules must outlive the scan. The first line fed is numbered
+ * `first_line`. */
+TestOutputScan *test_output_scan_new(const char *pass, const char *fail, const TriageRules *rules,
+                                     gint64 first_line);
 void test_output_scan_free(TestOutputScan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestOutputScan, test_output_scan_free)
 
 void test_output_scan_feed(TestOutputScan *scan, const char *data, gsize length);
-/* Ends the output. The scan owns the result. */
+/* Ends the output, unless it has ended. The scan owns the result. */
 const TestOutputFacts *test_output_scan_finish(TestOutputScan *scan);
 /* Returns the Failures in compute-sanitizer's own lines, which the caller owns. These lines are triaged
  * separately: the program need not notice the error, so in the whole output they can look like the output

@@ -17,7 +17,7 @@ void step_findings_free(StepFindings *findings)
     failure_free(findings->sanitizer);
     g_ptr_array_unref(findings->case_failures);
     g_free(findings->tests.fail.text);
-    g_free(findings->tests.no_tests.text);
+    g_free(findings->runner_failure.text);
     g_free(findings->tests.sanitizer_broke.text);
     g_free(findings);
 }
@@ -40,7 +40,7 @@ OutputReader *output_reader_new(const Recipe *recipe, const Axes *axes, const ch
     reader->axes = g_str_equal(step, STEP_FETCH) ? NULL : axes;
     reader->triage = triage_new(reader->rules, reader->axes, first_line);
     const TestStep *spec = find_test_step(recipe, step);
-    reader->scan = spec ? test_output_scan_new(spec->pass, spec->fail, first_line) : NULL;
+    reader->scan = spec ? test_output_scan_new(spec->pass, spec->fail, reader->rules, first_line) : NULL;
     return reader;
 }
 
@@ -94,7 +94,6 @@ static void finish_test_output(const OutputReader *reader, LogCut cut, StepFindi
     const TestOutputFacts *facts = test_output_scan_finish(reader->scan);
     findings->tests = *facts;
     findings->tests.fail = copy_quoted_line(facts->fail, cut);
-    findings->tests.no_tests = copy_quoted_line(facts->no_tests, cut);
     findings->tests.sanitizer_broke = copy_quoted_line(facts->sanitizer_broke, cut);
 
     g_autoptr(GPtrArray) found = test_output_scan_take_sanitizer_failures(reader->scan);
@@ -117,13 +116,21 @@ static Failure *triage_case(const OutputReader *reader, const FailedCase *test)
     return first && !(test->is_program && first->line == 1) ? g_ptr_array_steal_index(failures, 0) : NULL;
 }
 
+const RunnerResults *output_reader_runner_results(OutputReader *reader)
+{
+    return test_output_scan_finish(reader->scan)->runners;
+}
+
 StepFindings *output_reader_finish(OutputReader *reader, const StepObservations *observed, LogCut cut)
 {
     StepFindings *findings = g_new0(StepFindings, 1);
-    /* A limit or a report explains a failure by itself. An exit status does not, so then the triage gives its
-     * best guess even if no rule matches. */
-    gboolean only_output_explains =
-        observed->exit_reason == EXIT_REASON_EXITED && observed->status != 0 && !observed->output.is_empty;
+    if (reader->scan && !observed->prints_committed_logs)
+        findings->runner_failure = copy_quoted_line(output_reader_runner_results(reader)->failure, cut);
+    /* A limit or a report explains a failure by itself. An exit status or a runner's summary does not, so
+     * then the triage gives its best guess even if no rule matches. */
+    gboolean only_output_explains = observed->exit_reason == EXIT_REASON_EXITED &&
+                                    !observed->output.is_empty &&
+                                    (observed->status != 0 || findings->runner_failure.text);
     findings->failures = triage_finish(reader->triage, only_output_explains);
     if (reader->scan)
         finish_test_output(reader, cut, findings);

@@ -11,7 +11,9 @@ typedef struct {
     GPtrArray *failures;      /* Failure, in the triage's order */
     Failure *sanitizer;       /* a memory error in compute-sanitizer's own lines, or NULL */
     GPtrArray *case_failures; /* for each FailedCase, the Failure in its own detail, or NULL */
-    TestOutputFacts tests;    /* all unset unless it is a test step */
+    TestOutputFacts tests;    /* all unset unless it is a test step; the reader owns its `runners` */
+    /* The line in which a test runner says that its run failed. Unset if the step only printed a log. */
+    QuotedLine runner_failure;
 } StepFindings;
 
 void step_findings_free(StepFindings *findings);
@@ -27,5 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputReader, output_reader_free)
 /* Any bytes, split anywhere. */
 void output_reader_feed(OutputReader *reader, const char *data, gsize length);
 
+/* Ends the output of a test step, and returns what its test runners say. The reader owns the result. */
+const RunnerResults *output_reader_runner_results(OutputReader *reader);
 /* Ends the output. Call it only once. */
 StepFindings *output_reader_finish(OutputReader *reader, const StepObservations *observed, LogCut cut);

@@ -31,14 +31,43 @@ static void fail_despite_exit_0(const VerdictDraft *draft, const char *why, cons
     }
 }
 
+static void fail_by_runner_summary(const VerdictDraft *draft)
+{
+    const RunnerResults *runners = draft->findings->tests.runners;
+    g_autofree char *why =
+        g_strdup_printf("%s %s", runners->failed_runner,
+                        runners->cut_short ? "stopped in the middle of a test" : "says that a test failed");
+    fail_despite_exit_0(draft, why, &draft->findings->runner_failure);
+    Failure *cause = draft->verdict->failures->pdata[0];
+    if (cause->category == CATEGORY_UNKNOWN)
+        cause->category = CATEGORY_TEST_FAILURE;
+    draft_add_note(draft,
+                   "if that is meant to happen, keep the runner's output out of the log, or give "
+                   "`triage.ignore` a pattern "
+                   "for line %" G_GINT64_FORMAT,
+                   draft->findings->runner_failure.line);
+}
+
+static gboolean has_run_tests(const VerdictDraft *draft)
+{
+    const RunnerResults *runners = draft->findings->tests.runners;
+    const CtestFindings *ctest = &draft->observed->ctest;
+    return runners->cases_run > 0 || ctest->ran > 0 || runners->programs_passed > ctest->ran_no_case;
+}
+
 static void confirm_pass(const VerdictDraft *draft)
 {
     const TestOutputFacts *output = &draft->findings->tests;
     const ReportSummary *reports = &draft->observed->reports;
-    if (reports->failed > 0)
+    const CtestFindings *ctest = &draft->observed->ctest;
+    if (reports->failed > 0 && reports->failed <= ctest->failed)
+        fail_despite_exit_0(draft, "a case failed in a program that CTest passed", NULL);
+    else if (reports->failed > 0)
         fail_despite_exit_0(draft, "its report lists failed tests", NULL);
     else if (output->fail.text)
         fail_despite_exit_0(draft, "a line matches its `fail` pattern", &output->fail);
+    else if (draft->findings->runner_failure.text)
+        fail_by_runner_summary(draft);
     else if (output->too_slow)
         end_with_error(draft, "its `%s` pattern takes too long to match; simplify it", output->too_slow);
     else if (output->lacks_pass)
@@ -50,8 +79,11 @@ static void confirm_pass(const VerdictDraft *draft)
                        reports->skipped);
     else if (reports->expected && reports->passed == 0)
         end_with_error(draft, "no test ran: its reports list none");
-    else if (!reports->expected && output->no_tests.text)
-        end_with_error(draft, "no test ran: %s", output->no_tests.text);
+    else if (!reports->expected && ctest->ran_no_case > 0 && !has_run_tests(draft))
+        end_with_error(draft,
+                       "no test ran: the programs that CTest passed skipped all their cases, or have none");
+    else if (!reports->expected && output->runners->summary.text && !has_run_tests(draft))
+        end_with_error(draft, "no test ran: %s", output->runners->summary.text);
 }
 
 /* A program need not notice a memory error, so the triage may have dropped it with a test that passed. */
@@ -74,11 +106,20 @@ static void blame_machine_for_its_faults(const VerdictDraft *draft, const Failur
     const char *sanitizer_broke = draft->findings->tests.sanitizer_broke.text;
     if (draft->observed->under_sanitizer && sanitizer_broke)
         end_with_error(draft, "compute-sanitizer does not work here; try a newer one: %s", sanitizer_broke);
-    else if (cause->category == CATEGORY_INFRASTRUCTURE)
+    else if (cause->category == CATEGORY_INFRASTRUCTURE && !failure_is_denied_by_sandbox(cause))
         end_with_error(draft, "the machine let it down: %s", cause->text);
     else if (draft->observed->on_card && cause->category == CATEGORY_DRIVER_MISMATCH &&
              !cause->symptoms[SYMPTOM_STUB_DRIVER])
         end_with_error(draft, "the machine's driver cannot run this: %s", cause->text);
+}
+
+static void explain_what_step_lacks(const VerdictDraft *draft, const Failure *cause)
+{
+    const char *reason = draft->verdict->reason;
+    if (cause->symptoms[SYMPTOM_NO_CARD] && g_str_equal(draft->observed->step, STEP_TEST))
+        draft_conclude(draft, CELL_FAILED, "%s; `test` never has a card, so run this in `gpu_test`", reason);
+    else if (cause->category == CATEGORY_INFRASTRUCTURE && cause->symptoms[SYMPTOM_NO_NETWORK])
+        draft_conclude(draft, CELL_FAILED, "%s; tests have no network, so download in `fetch`", reason);
 }
 
 void test_verdict_judge(const VerdictDraft *draft)
@@ -99,4 +140,6 @@ void test_verdict_judge(const VerdictDraft *draft)
     const Failure *cause = draft_root_cause(draft);
     if (cause)
         blame_machine_for_its_faults(draft, cause);
+    if (cause && verdict->state == STEP_FAILED)
+        explain_what_step_lacks(draft, cause);
 }

@@ -9,6 +9,8 @@
 #define MAX_MESSAGE_CHARACTERS 500
 #define MAX_DETAIL_CHARACTERS (32L * 1024)
 #define MAX_SECONDS 1e9
+/* Catch2 skips a case that failed as expected with this message, and then lists the failures. */
+#define CATCH2_MAY_FAIL "TEST_CASE tagged with !mayfail"
 
 typedef struct {
     XML_Parser parser;
@@ -16,8 +18,10 @@ typedef struct {
     GPtrArray *cases;
     const char *stop_reason; /* why parsing was stopped, or NULL */
     int depth;
+    gboolean is_doctest;
     JunitCase *open; /* or NULL */
     int open_depth;
+    gboolean may_fail; /* the open case */
     GString *detail;
 } JunitReader;
 
@@ -26,7 +30,14 @@ static void junit_case_free(JunitCase *test)
     g_free(test->name);
     g_free(test->message);
     g_free(test->detail);
+    g_free(test->doctest_file);
     g_free(test);
+}
+
+void junit_case_expect_failure(JunitCase *test)
+{
+    test->state = TEST_SKIPPED;
+    test->expected_failure = TRUE;
 }
 
 GPtrArray *junit_cases_new(void)
@@ -74,12 +85,14 @@ static void open_case(JunitReader *reader, const char **attributes)
         (JunitCase){.name = shorten(reader, full ? full : name, MAX_NAME_CHARACTERS),
                     .duration_ms = seconds > 0 && seconds < MAX_SECONDS ? (gint64)(seconds * 1000 + 0.5) : 0};
     test->is_program = *name && g_str_equal(class, name);
+    test->doctest_file = reader->is_doctest ? shorten(reader, class, MAX_NAME_CHARACTERS) : NULL;
     if (IS_ONE_OF(status, "fail", "failed"))
         test->state = TEST_FAILED;
     else if (IS_ONE_OF(status, "notrun", "disabled", "skipped") ||
              g_str_equal(attribute(attributes, "result"), "skipped"))
         test->state = TEST_SKIPPED;
     reader->open_depth = reader->depth;
+    reader->may_fail = FALSE;
     g_string_truncate(reader->detail, 0);
     g_ptr_array_add(reader->cases, test);
 }
@@ -98,9 +111,15 @@ static void read_verdict(JunitReader *reader, const char *element, const char **
         test->earlier_failures++;
         return;
     }
-    if (IS_ONE_OF(element, "failure", "error"))
+    gboolean is_skipped = g_str_equal(element, "skipped");
+    if (is_skipped && g_str_equal(attribute(attributes, "message"), CATCH2_MAY_FAIL))
+        reader->may_fail = TRUE;
+    if (reader->may_fail || (is_skipped && test->state != TEST_FAILED &&
+                             g_str_equal(attribute(attributes, "type"), "pytest.xfail")))
+        junit_case_expect_failure(test);
+    else if (IS_ONE_OF(element, "failure", "error"))
         test->state = TEST_FAILED;
-    else if (g_str_equal(element, "skipped") && test->state != TEST_FAILED)
+    else if (is_skipped && test->state != TEST_FAILED)
         test->state = TEST_SKIPPED;
     else
         return;
@@ -121,6 +140,8 @@ static void on_start(void *context, const char *element, const char **attributes
         stop_parsing(reader, "the reports pass the limit of " G_STRINGIFY(JUNIT_MAX_TESTS) " tests");
     else if (g_str_equal(element, "testcase"))
         open_case(reader, attributes);
+    else if (g_str_equal(element, "testsuite"))
+        reader->is_doctest = *attribute(attributes, "doctest_version") != '\0';
 }
 
 static void on_end(void *context, G_GNUC_UNUSED const char *element)

@@ -74,9 +74,9 @@ def test_ctests_report_explains_what_its_log_leaves_out(run):
 
 
 def test_a_fault_of_the_machine_that_only_the_report_shows_is_an_error(run):
-    project = CTEST_PROJECT.replace("relative error 0.02 exceeds rtol 0.01", "no CUDA-capable device is detected")
+    project = CTEST_PROJECT.replace("relative error 0.02 exceeds rtol 0.01", "No space left on device")
     cell = run(reporting("ctest --output-junit report.xml"), 3, {"CMakeLists.txt": project}, build="cmake .")
-    assert "no CUDA-capable device" in cell["reason"]
+    assert "No space left" in cell["reason"]
 
 
 def test_pytests_report_and_its_log_name_one_failure(run):

@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(json_t) cut = triage_in_pieces(log, size, 1 + size % 61);
     g_assert(json_equal(whole, cut));
 
-    g_autoptr(TestOutputScan) scan = test_output_scan_new("PASSED$", "^FAILED", 1);
+    g_autoptr(TestOutputScan) scan = test_output_scan_new("PASSED$", "^FAILED", NULL, 1);
     test_output_scan_feed(scan, log, size);
     test_output_scan_finish(scan);
     g_ptr_array_unref(test_output_scan_take_sanitizer_failures(scan));

@@ -25,6 +25,21 @@ TEST(a_report_gives_names_states_and_durations)
     assert_int_equal(test[3]->earlier_failures, 2);
 }
 
+TEST(an_expected_failure_is_no_failure)
+{
+    static const char EXPECTED[] = "<testsuite><testcase name='a'><skipped message='TEST_CASE tagged with "
+                                   "!mayfail'/><failure/></testcase>"
+                                   "<testcase name='b'><skipped type='pytest.xfail'/></testcase>"
+                                   "<testcase name='c'><skipped type='pytest.xfail'/><error/></testcase>"
+                                   "<testcase name='d'><skipped/><failure/></testcase></testsuite>";
+    g_autoptr(GPtrArray) cases = junit_cases_new();
+    assert_true(junit_parse("r.xml", EXPECTED, strlen(EXPECTED), NULL, cases, NULL));
+    JunitCase **test = (JunitCase **)cases->pdata;
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(test[i]->state, i < 2 ? TEST_SKIPPED : TEST_FAILED);
+    assert_true(test[0]->expected_failure && test[1]->expected_failure);
+}
+
 TEST(no_part_of_a_secret_is_left_where_a_text_is_cut)
 {
     char *secrets[] = {"TOKEN=s3cr3t&0123456789", NULL};
@@ -76,6 +91,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_report_gives_names_states_and_durations),
+        cmocka_unit_test(an_expected_failure_is_no_failure),
         cmocka_unit_test(no_part_of_a_secret_is_left_where_a_text_is_cut),
         cmocka_unit_test(a_report_that_is_cut_anywhere_says_so),
         cmocka_unit_test(a_report_past_a_limit_or_of_another_kind_is_refused),

@@ -7,6 +7,7 @@
 #define NO_HEADER "a.cu:1:10: fatal error: cusparse.h: No such file or directory\n"
 #define UNDEFINED "c.cu(3): error: identifier \"width\" is undefined\n"
 #define NO_NETWORK "curl: (6) Could not resolve host: example.invalid\n"
+#define NO_CARD "CUDA error: no CUDA-capable device is detected\n"
 #define DISK_FULL "cp: error writing 'a': No space left on device\n"
 #define CTEST_FAILED "1/1 Test #1: scan ...***Failed    0.01 sec\n"
 #define BAD_WRITE                                          \
@@ -77,6 +78,18 @@ static const Case CASES[] = {
      .recipe = "test: {run: t, fail: is bad}", CELL_FAILED, "test-failure from fail-pattern"},
     {"so does a pass pattern that no line matches", "done\n", {EXITS("test", 0)},
      .recipe = "test: {run: t, pass: good}", CELL_FAILED, "test-failure from runner"},
+    {"so does a runner's summary", "test cases: 2 | 1 passed | 1 failed\n", {EXITS("gpu_test", 0)},
+     .cell_state = CELL_FAILED, "test-failure from output", "Catch2 says that a test failed"},
+    {"and a runner that stops in a test", "[==========] Running 2 tests from 1 test suite.\n[ RUN      ] A.b\n",
+     {EXITS("test", 0)}, .cell_state = CELL_FAILED, "test-failure from output", "in the middle of a test"},
+    {"a test that needs the network is broken", NO_NETWORK, {EXITS("test", 6)},
+     .cell_state = CELL_FAILED, "infrastructure from output", "download in `fetch`"},
+    {"on a card too", "fatal: early EOF\n", {EXITS("gpu_test", 6), .on_card = TRUE},
+     .cell_state = CELL_FAILED, "infrastructure from output", "download in `fetch`"},
+    {"a test that needs a card is in the wrong step", NO_CARD, {EXITS("test", 1)},
+     .cell_state = CELL_FAILED, "infrastructure from output", "run this in `gpu_test`"},
+    {"a card that is lost in the right step is the machine's fault", NO_CARD, {EXITS("gpu_test", 1), .on_card = TRUE},
+     .cell_state = CELL_ERROR, "infrastructure from output"},
     {"no test is no pass", "No tests were found!!!\n", {EXITS("test", 0)},
      .cell_state = CELL_ERROR, "", "no test ran"},
     {"nor are skipped tests", "", {EXITS("test", 0), .reports = {TRUE, .skipped = 3}},

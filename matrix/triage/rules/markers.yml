@@ -102,7 +102,8 @@
 - {match: '^(?<file>\S+?)[:(]\d+\)?: FAILED:', does: fail-test, prints: true, rank: suspect, category: test-failure}
 - {match: '^\S+?[:(]\d+\)?: (?:FAILED - but was ok|PASSED|SKIPPED):', does: ignore}
 - {match: '^with expansion:', does: ignore, opens: expansion}
-- {match: '^TEST CASE: +(?<test>.+)', does: start-test}
+- {match: '^TEST CASE: +(?<test>.+)', does: start-test, marks: true}
+- {match: '^(?:Allowed to fail|Failed (?:exactly \d+ times )?as expected) so marking it as not failed', does: forgive, since: mark}
 - {match: '^(?<file>\S+?)[:(]\d+\)?: (?:FATAL )?ERROR: (?:CHECK|REQUIRE|test case)', does: fail-test, prints: true, rank: suspect, category: test-failure}
 - {match: '^(?<file>.+?)[:(]\d+\)?: (?:fatal )?error: in "(?<test>[^"]+)": ', does: fail-test, rank: suspect, category: test-failure}
 - {within: catch, match: '^test cases: +\d+(?: \| +\d+ (?:passed|skipped))* \| +\d+ failed as expected', does: forgive, since: mark, section: none}

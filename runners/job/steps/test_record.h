@@ -10,6 +10,13 @@ TestRecord *test_record_new(const CellAttempt *attempt, const char *card);
 void test_record_free(TestRecord *record);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestRecord, test_record_free)
 
-/* `cases` are the run's JunitCases, or NULL. */
-void test_record_add_run(TestRecord *record, const GPtrArray *cases, const StepVerdict *verdict,
+/* The tests of one run of the step. */
+typedef struct {
+    const GPtrArray *cases; /* JunitCase */
+    gboolean has_reports;
+    CaseCounts counted;
+    gboolean retried; /* a test runner ran a failed case again */
+} TestRunResults;
+
+void test_record_add_run(TestRecord *record, const TestRunResults *results, const StepVerdict *verdict,
                          gint64 duration_ms);

@@ -4,7 +4,10 @@
 #include "matrix/triage/triage.h"
 #include "runners/job/steps/test_record.h"
 #include "runners/job/workspace.h"
+#include "runners/report/committed_files.h"
+#include "runners/report/ctest_log_files.h"
 #include "runners/report/report_files.h"
+#include "runners/report/test_cases.h"
 #include "runners/system/proxy_variables.h"
 
 static void observe_cases(const GPtrArray *cases, StepObservations *observed)
@@ -12,14 +15,46 @@ static void observe_cases(const GPtrArray *cases, StepObservations *observed)
     ReportSummary *reports = &observed->reports;
     g_autoptr(GHashTable) failed_names = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const JunitCase, test, cases) {
-        reports->passed += test->state == TEST_PASSED;
+        if (test->only_in_output)
+            continue;
+        reports->passed +=
+            test->state == TEST_PASSED || (test->state == TEST_SKIPPED && test->expected_failure);
         reports->failed += test->state == TEST_FAILED;
-        reports->skipped += test->state == TEST_SKIPPED;
+        reports->skipped += test->state == TEST_SKIPPED && !test->expected_failure;
         if (test->state == TEST_FAILED && reports->failed_cases->len < TRIAGE_MAX_FAILURES &&
             g_hash_table_add(failed_names, test->name))
             step_observations_add_failed_case(
                 observed, &(FailedCase){test->name, test->is_program, test->message, test->detail});
     }
+}
+
+static CtestLogFiles *expect_ctest_logs(const CellEnv *env, GStrv masked)
+{
+    CtestLogFiles *logs = ctest_log_files_expect(env->workspace, env->recipe->triage, masked);
+    ctest_log_files_add_mount(logs, WORKSPACE_SOURCE, env->paths.source);
+    ctest_log_files_add_mount(logs, WORKSPACE_HOME, env->paths.home);
+    ctest_log_files_add_mount(logs, CELL_ENV_TEMPORARY, env->paths.temporary);
+    return logs;
+}
+
+/* Returns the JunitCases of the reports or, if there are none, of the output. */
+static GPtrArray *read_cases(ReportFiles *reports, const RunnerResults *runners,
+                             const CommittedFiles *committed, StepObservations *observed)
+{
+    observed->prints_committed_logs = runners->failure.text && observed->status == 0 &&
+                                      committed_files_hold_all(committed, runners->failure_contexts);
+    if (!observed->reports.expected)
+        return observed->prints_committed_logs ? junit_cases_new() : test_cases_from_output(runners);
+
+    g_autoptr(GError) error = NULL;
+    GPtrArray *cases = report_files_read(reports, &error);
+    if (!cases) {
+        observed->reports.error = g_strdup(error->message);
+        return junit_cases_new();
+    }
+    committed_files_mark_doctest_failures(committed, cases);
+    test_cases_add_retries(cases, runners);
+    return cases;
 }
 
 /* Returns whether a retry could give a different result. */
@@ -31,22 +66,24 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
     g_auto(GStrv) masked = proxy_variables_secrets(env->job->secrets);
     g_autoptr(ReportFiles) reports =
         report_files_expect(checkout, env->job->source->subdirectory, spec->reports, masked);
-    g_auto(StepRun) run = {0};
+    g_autoptr(CtestLogFiles) ctest_logs = expect_ctest_logs(env, masked);
+    g_auto(StepRun) run = {.watch = ctest_log_files_watch, .watch_context = ctest_logs};
     if (!step_execute(attempt, spec->run, &run))
         return FALSE;
 
-    g_autoptr(GError) report_error = NULL;
-    g_autoptr(GPtrArray) cases = report_files_read(reports, &report_error);
     run.observed->on_card = on_card;
     run.observed->under_sanitizer = spec->sanitizer != NULL;
     run.observed->reports.expected = *spec->reports != NULL;
-    if (cases)
-        observe_cases(cases, run.observed);
-    else
-        run.observed->reports.error = g_strdup(report_error->message);
+    const RunnerResults *runners = output_reader_runner_results(run.reader);
+    g_autoptr(GPtrArray) cases =
+        read_cases(reports, runners, &(CommittedFiles){checkout, env->job->source->time}, run.observed);
+    TestRunResults results = {cases, run.observed->reports.expected, runners->counts, runners->retries > 0};
+    run.observed->ctest =
+        test_cases_add_ctest_programs(cases, ctest_log_files_read(ctest_logs), runners, &results.counted);
+    observe_cases(cases, run.observed);
 
     step_conclude(attempt, &run);
-    test_record_add_run(record, cases, run.verdict, run.duration_ms);
+    test_record_add_run(record, &results, run.verdict, run.duration_ms);
     return run.verdict->may_retry;
 }
 

@@ -1,0 +1,18 @@
+/* Looks in a checkout's own files for what a test step's output and reports leave open. A file that a step
+ * has written or changed does not count. */
+#pragma once
+
+#include "runners/report/junit.h"
+
+typedef struct {
+    const char *folder;
+    gint64 commit_time; /* no file of the checkout is newer, and the time of each is a whole second */
+} CommittedFiles;
+
+/* Whether each text is in one of the files, as a script that prints a log would show it. A text is whole
+ * lines, and its first lines may be missing from a file's start. */
+gboolean committed_files_hold_all(const CommittedFiles *files, const GPtrArray *texts);
+
+/* doctest's report lists an expected failure like any other. This marks the JunitCases whose source gives
+ * them may_fail, should_fail or expected_failures. */
+void committed_files_mark_doctest_failures(const CommittedFiles *files, const GPtrArray *cases);
