@@ -1,7 +1,9 @@
 #include "daemon/scheduler/janitor.h"
 
+#include "daemon/service/reclassify.h"
 #include "daemon/service/retention.h"
 #include "daemon/store/logs.h"
+#include "matrix/model/text.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/cgroup.h"
 
@@ -10,12 +12,16 @@ struct Janitor {
     const Config *config;
     GThreadPool *thread;
     int sweep_queued, stopping; /* atomic */
+    GMutex stop_lock;           /* no task may be queued once the pool is being freed */
+    /* Only the janitor's thread uses the rest. */
+    Reclassification reclassification;
 };
 
-/* If `folder` and `cell` are both unset, the task is a sweep. */
+/* If no member is set, the task is a sweep. */
 typedef struct {
     char *folder; /* to remove */
     gint64 cell;  /* whose log to archive */
+    gboolean reclassify;
 } JanitorTask;
 
 static void archive_log(const Janitor *janitor, gint64 cell)
@@ -24,6 +30,32 @@ static void archive_log(const Janitor *janitor, gint64 cell)
     if (!store_archive_log(janitor->store, cell, &error))
         g_warning("the log of cell %" G_GINT64_FORMAT " stays in the spool for now: %s", cell,
                   error->message);
+}
+
+static void enqueue(Janitor *janitor, JanitorTask task)
+{
+    g_thread_pool_push(janitor->thread, g_memdup2(&task, sizeof task), NULL);
+}
+
+/* Works for about a second, and then queues itself behind the other tasks. Each build is saved by itself, so
+ * after a stop or a kill the next start goes on with the rest. */
+static void reclassify(Janitor *janitor)
+{
+    Reclassification *work = &janitor->reclassification;
+    g_autoptr(GError) error = NULL;
+    if (g_atomic_int_get(&janitor->stopping))
+        return;
+    if (!reclassify_builds(janitor->store, work, &error)) {
+        g_warning("the failures of an older version were not all judged again; run `heddle reclassify`: %s",
+                  error->message);
+        return;
+    }
+    if (work->done && work->changed > 0)
+        g_message("judged the failures of an older version again: %d cell%s changed", work->changed,
+                  text_plural(work->changed));
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&janitor->stop_lock);
+    if (!work->done && !g_atomic_int_get(&janitor->stopping))
+        enqueue(janitor, (JanitorTask){.reclassify = TRUE});
 }
 
 static void sweep(Janitor *janitor)
@@ -46,6 +78,8 @@ static void run_task(gpointer data, gpointer janitor)
         workspace_remove(folder);
     else if (task->cell)
         archive_log(janitor, task->cell);
+    else if (task->reclassify)
+        reclassify(janitor);
     else
         sweep(janitor);
 }
@@ -55,19 +89,18 @@ Janitor *janitor_new(Store *store, const Config *config)
     Janitor *janitor = g_new(Janitor, 1);
     *janitor = (Janitor){
         .store = store, .config = config, .thread = g_thread_pool_new(run_task, janitor, 1, FALSE, NULL)};
+    g_mutex_init(&janitor->stop_lock);
     return janitor;
 }
 
 void janitor_free(Janitor *janitor)
 {
+    g_mutex_lock(&janitor->stop_lock);
     g_atomic_int_set(&janitor->stopping, TRUE);
+    g_mutex_unlock(&janitor->stop_lock);
     g_thread_pool_free(janitor->thread, FALSE, TRUE);
+    g_mutex_clear(&janitor->stop_lock);
     g_free(janitor);
-}
-
-static void enqueue(Janitor *janitor, JanitorTask task)
-{
-    g_thread_pool_push(janitor->thread, g_memdup2(&task, sizeof task), NULL);
 }
 
 void janitor_remove_folder(Janitor *janitor, const char *folder)
@@ -84,4 +117,9 @@ void janitor_sweep(Janitor *janitor)
 {
     if (g_atomic_int_compare_and_exchange(&janitor->sweep_queued, FALSE, TRUE))
         enqueue(janitor, (JanitorTask){0});
+}
+
+void janitor_reclassify(Janitor *janitor)
+{
+    enqueue(janitor, (JanitorTask){.reclassify = TRUE});
 }

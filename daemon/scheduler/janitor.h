@@ -15,3 +15,6 @@ void janitor_archive_log(Janitor *janitor, gint64 cell);
 /* Removes leftover cgroups, applies the retention, and archives each log in the spool whose cell has ended.
  * Does nothing if a sweep is already queued. */
 void janitor_sweep(Janitor *janitor);
+/* Judges again the failures that another version of the triage has judged, and passes their notes and
+ * regressions on to the new signatures. Call it only once. */
+void janitor_reclassify(Janitor *janitor);

@@ -200,6 +200,7 @@ static void clean_up_previous_run(Scheduler *scheduler)
         g_autofree char *folder = g_build_filename(scheduler->shared.work, name, NULL);
         janitor_remove_folder(scheduler->shared.janitor, folder);
     }
+    janitor_reclassify(scheduler->shared.janitor);
     janitor_sweep(scheduler->shared.janitor);
 }
 

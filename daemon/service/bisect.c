@@ -64,7 +64,11 @@ gboolean bisect_finish_probe(History *history, gint64 build, gboolean cancelled)
                        bisect_mark_probe(bisect, build, history_cells(history, build)));
     if (bisect->branch && !bisect->axis)
         regression_update_narrow(history, bisect->branch, bisect->signature);
-    advance(history->transaction, bisect, cancelled);
+    int again = cancelled ? -1 : bisect_candidate_to_confirm(bisect, build, history_cells(history, build));
+    if (again >= 0)
+        queue_probe(history->transaction, bisect, again);
+    else
+        advance(history->transaction, bisect, cancelled);
     return TRUE;
 }
 

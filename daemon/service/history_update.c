@@ -2,6 +2,7 @@
 
 #include "daemon/service/bisect.h"
 #include "daemon/service/compare.h"
+#include "daemon/service/confirm_failures.h"
 #include "daemon/service/regression_update.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/build_origins.h"
@@ -134,10 +135,12 @@ void history_update_finish_build(Transaction *transaction, gint64 build)
     if (record)
         history_update_record_results(&history, build);
     if (!bisect_finish_probe(&history, build, origin->cancelled) && record) {
-        if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX))
+        if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX)) {
             regression_update_branch(&history, record->ref, build);
-        else
+            confirm_failures(&history, record->ref + strlen(BRANCH_PREFIX), build);
+        } else {
             regression_update_narrow_all(&history);
+        }
     }
     bisect_start_if_due(&history);
 }

@@ -18,6 +18,9 @@ static gboolean save_runs(Store *store, gint64 project, gint64 cell, Outcome *ou
         if (flakiness_contradicting_runs(test_result_last_try(test)->state, &contradicting) &&
             test_runs_mark_flaky(transaction, &key, &contradicting))
             test->flaky = TRUE;
+        test->unconfirmed =
+            test_result_last_try(test)->state == TEST_FAILED &&
+            flakiness_needs_confirmation(test, test_runs_find_earlier(transaction, &key, TESTS_WINDOW));
         test_runs_save(transaction, &key, test);
     }
     return transaction_finish(transaction, error);
@@ -27,7 +30,8 @@ gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcom
                       GError **error)
 {
     gboolean has_verdict = outcome->state == CELL_PASSED || outcome->state == CELL_FAILED;
-    if (has_verdict && manifest && outcome->tests->len > 0 &&
+    gboolean ran_here = !outcome->reused_from.build;
+    if (has_verdict && ran_here && manifest && outcome->tests->len > 0 &&
         !save_runs(store, project, cell, outcome, manifest, error))
         return FALSE;
     flakiness_keep_notable_tests(outcome->tests, TESTS_LISTED);

@@ -21,6 +21,20 @@ gboolean test_runs_mark_flaky(Transaction *transaction, const TestRunKey *key, c
                    match->or_any_flaky) > 0;
 }
 
+EarlierRuns test_runs_find_earlier(Transaction *transaction, const TestRunKey *key, int window)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT max(flaky), max(state = 'failed' AND inputs = ?) FROM (SELECT flaky, state, inputs "
+                  "FROM test_runs WHERE test = ? AND cell != ? ORDER BY id DESC LIMIT ?)",
+                  "tiid", key->inputs, key->test, key->cell, window);
+    if (!sql_next(transaction, row))
+        return (EarlierRuns){0};
+    EarlierRuns earlier = {sqlite3_column_int(row, 0), sqlite3_column_int(row, 1)};
+    sqlite3_reset(row);
+    return earlier;
+}
+
 static void test_run_free(TestRun *run)
 {
     g_free(run->commit);

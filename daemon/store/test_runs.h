@@ -16,6 +16,8 @@ void test_runs_save(Transaction *transaction, const TestRunKey *key, const TestR
 /* Marks the test's matching runs in other cells with the same inputs as flaky. Returns whether there were
  * any. */
 gboolean test_runs_mark_flaky(Transaction *transaction, const TestRunKey *key, const TestRunMatch *match);
+/* Looks at the test's latest `window` runs in other cells. */
+EarlierRuns test_runs_find_earlier(Transaction *transaction, const TestRunKey *key, int window);
 
 typedef struct {
     gint64 id;

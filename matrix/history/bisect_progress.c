@@ -1,7 +1,7 @@
 #include "matrix/history/bisect_progress.h"
 
 #include "matrix/history/bisect_search.h"
-#include "matrix/history/result_summary.h"
+#include "matrix/history/failure_status.h"
 #include "matrix/model/each.h"
 
 gboolean bisect_is_due(const BisectProspect *prospect)
@@ -45,20 +45,50 @@ Bisect *bisect_new(const Cell *failed, const Regression *regression, const char 
     return bisect;
 }
 
+static BisectProbe *find_probe(const Bisect *bisect, gint64 build)
+{
+    for (guint i = 0; i < bisect->probes->len; i++)
+        if (g_array_index(bisect->probes, BisectProbe, i).build == build)
+            return &g_array_index(bisect->probes, BisectProbe, i);
+    return NULL;
+}
+
+static int count_probes(const Bisect *bisect, int candidate)
+{
+    int count = 0;
+    for (guint i = 0; i < bisect->probes->len; i++)
+        count += g_array_index(bisect->probes, BisectProbe, i).candidate == candidate;
+    return count;
+}
+
+/* A probe has one cell, or none if it could not be planned. */
+static FailureStatus status_of_probe(const Bisect *bisect, const GPtrArray *cells)
+{
+    g_autoptr(ResultSummary) summary = result_summary_new(cells);
+    return result_summary_status(summary, result_summary_size(summary) - 1,
+                                 &(FailureKey){bisect->signature, bisect->step, bisect->test});
+}
+
+int bisect_candidate_to_confirm(const Bisect *bisect, gint64 build, const GPtrArray *cells)
+{
+    const BisectProbe *probe = find_probe(bisect, build);
+    gboolean is_first = probe && count_probes(bisect, probe->candidate) == 1;
+    return is_first && status_of_probe(bisect, cells) == FAILURE_UNCONFIRMED ? probe->candidate : -1;
+}
+
 BisectMark bisect_mark_probe(Bisect *bisect, gint64 build, const GPtrArray *cells)
 {
     static const BisectMark MARKS[] = {
         [FAILURE_UNDECIDED] = BISECT_MARK_SKIPPED, [FAILURE_PRESENT] = BISECT_MARK_BAD,
-        [FAILURE_SECONDARY] = BISECT_MARK_BAD,     [FAILURE_ABSENT] = BISECT_MARK_GOOD,
-        [FAILURE_STEP_REMOVED] = BISECT_MARK_GOOD, [FAILURE_TESTS_REMOVED] = BISECT_MARK_GOOD};
-    /* A probe has one cell, or none if it could not be planned. */
-    g_autoptr(ResultSummary) summary = result_summary_new(cells);
-    BisectMark mark =
-        MARKS[result_summary_status(summary, result_summary_size(summary) - 1,
-                                    &(FailureKey){bisect->signature, bisect->step, bisect->test})];
-    for (guint i = 0; i < bisect->probes->len; i++)
-        if (g_array_index(bisect->probes, BisectProbe, i).build == build)
-            g_array_index(bisect->probes, BisectProbe, i).mark = mark;
+        [FAILURE_UNCONFIRMED] = BISECT_MARK_BAD,   [FAILURE_SECONDARY] = BISECT_MARK_BAD,
+        [FAILURE_ABSENT] = BISECT_MARK_GOOD,       [FAILURE_STEP_REMOVED] = BISECT_MARK_GOOD,
+        [FAILURE_TESTS_REMOVED] = BISECT_MARK_GOOD};
+    BisectMark mark = bisect_candidate_to_confirm(bisect, build, cells) >= 0
+                          ? BISECT_MARK_SKIPPED
+                          : MARKS[status_of_probe(bisect, cells)];
+    BisectProbe *probe = find_probe(bisect, build);
+    if (probe)
+        probe->mark = mark;
     return mark;
 }
 
@@ -103,7 +133,8 @@ int bisect_advance(Bisect *bisect, gboolean cancelled)
     g_autofree BisectMark *marks = g_new0(BisectMark, bisect->candidates->len);
     for (guint i = 0; i < bisect->probes->len; i++) {
         const BisectProbe *probe = &g_array_index(bisect->probes, BisectProbe, i);
-        marks[probe->candidate] = probe->mark;
+        if (marks[probe->candidate] == BISECT_MARK_UNTRIED || probe->mark != BISECT_MARK_SKIPPED)
+            marks[probe->candidate] = probe->mark;
     }
     BisectStep step = bisect_step(marks, (int)bisect->candidates->len);
     bisect->state = cancelled ? BISECT_CANCELLED : step.state;

@@ -24,6 +24,10 @@ Bisect *bisect_new(const Cell *failed, const Regression *regression, const char 
 /* Marks the probe with this build by the build's Cells, and returns the mark. */
 BisectMark bisect_mark_probe(Bisect *bisect, gint64 build, const GPtrArray *cells);
 
+/* If the probe with this build has failed only once in a flaky test, returns its candidate, which must be
+ * built again before the bisect goes on. Else returns -1. */
+int bisect_candidate_to_confirm(const Bisect *bisect, gint64 build, const GPtrArray *cells);
+
 /* Updates the state, range and summary from the probes. Returns the index of the candidate to build next, or
  * -1 if the bisect is over. `cancelled` says that its last build was cancelled, which ends it. */
 int bisect_advance(Bisect *bisect, gboolean cancelled);

@@ -63,9 +63,11 @@ static void split_cells(const Cause *cause, const ComparedBuild *side, const Com
         int at = GPOINTER_TO_INT(g_hash_table_lookup(side->indexes, &id));
         FailureKey failure_key = failure_key_of(cause, side->cells->pdata[at]);
         int there = result_summary_find(other->summary, result_summary_key(side->summary, at));
-        FailureStatus status = finding_fixes ? result_summary_status_after(other->summary, there,
-                                                                           &failure_key, side->summary, at)
-                                             : result_summary_status(other->summary, there, &failure_key);
+        FailureStatus status =
+            finding_fixes
+                ? failure_status_after_failure((SummarizedCell){other->summary, there}, &failure_key,
+                                               (SummarizedCell){side->summary, at}, (SummarizedCell){0})
+                : result_summary_status(other->summary, there, &failure_key);
         gboolean changed = result_summary_status(side->summary, at, &failure_key) == FAILURE_PRESENT &&
                            status == FAILURE_ABSENT;
         g_array_append_val(changed ? passing : rest, id);

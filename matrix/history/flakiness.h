@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/model/cell_inputs.h"
+#include "matrix/model/outcome.h"
 
 /* A hash of all that should decide a test's result. It covers the toolchain, the driver and the card's model,
  * so that a test that one of them breaks does not count as flaky. `cards` are UsedCards, or NULL for a test
@@ -17,6 +18,17 @@ typedef struct {
 /* The runs that contradict a run that ended in `state`. If there are any, they and the new run are all flaky.
  * Returns FALSE if no run can contradict it. */
 gboolean flakiness_contradicting_runs(TestState state, TestRunMatch *match);
+
+/* What a test's latest runs in other cells say. */
+typedef struct {
+    gboolean was_flaky; /* with any inputs */
+    gboolean failed_with_same_inputs;
+} EarlierRuns;
+
+/* The `unconfirmed` of a test whose last try failed. */
+gboolean flakiness_needs_confirmation(const TestResult *test, EarlierRuns earlier);
+/* Whether only unconfirmed and flaky tests gave this failure, and at least one is unconfirmed. */
+gboolean flakiness_is_unconfirmed(const Outcome *outcome, const Failure *failure);
 
 /* Cuts a list of TestResults to `limit`. The failed and the flaky tests are the last to go. */
 void flakiness_keep_notable_tests(GPtrArray *tests, guint limit);

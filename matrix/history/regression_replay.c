@@ -57,12 +57,13 @@ static void consider_transition(ReplayedEpisode *episode, const Transition *tran
 }
 
 /* A secondary failure opens no episode, because it may only follow from the cell's first failure. It still
- * sets `first_bad`. */
+ * sets `first_bad`. So does an unconfirmed failure, which the next failure of the cell confirms. */
 static void note_failure(Replay *replay, CellTrack *track, CellRef cell_ref, FailureStatus status)
 {
-    if (!track->transition.first_bad.entry)
+    gboolean is_first = !track->transition.first_bad.entry;
+    if (is_first)
         track->transition.first_bad = cell_ref;
-    if (!cell_ref.entry->own || status == FAILURE_SECONDARY)
+    if (!cell_ref.entry->own || status == FAILURE_SECONDARY || (status == FAILURE_UNCONFIRMED && is_first))
         return;
     track->latest = cell_ref;
     if (track->transition.last_good.entry && !track->regressed) {
@@ -103,21 +104,37 @@ static void drop_removed_cells(Replay *replay, const ResultSummary *result_summa
         }
 }
 
+static SummarizedCell summarized(CellRef cell_ref)
+{
+    return (SummarizedCell){cell_ref.entry ? cell_ref.entry->record->result_summary : NULL, cell_ref.cell};
+}
+
+/* `track` may be NULL. */
+static FailureStatus judge_cell(const Replay *replay, const CellTrack *track, CellRef cell_ref)
+{
+    SummarizedCell cell = summarized(cell_ref),
+                   good = summarized(track ? track->transition.last_good : (CellRef){0});
+    if (!track || !track->regressed)
+        return failure_status_after_pass(cell, replay->failure_key, good);
+    /* A reused result of the commit that has failed may be older than the failure.
+     */
+    if (result_summary_is_reused(cell.summary, cell.index) &&
+        g_str_equal(cell_ref.entry->record->commit, track->latest.entry->record->commit))
+        return FAILURE_UNDECIDED;
+    return failure_status_after_failure(cell, replay->failure_key, summarized(track->latest), good);
+}
+
 static void visit_cell(Replay *replay, CellRef cell_ref)
 {
     const ResultSummary *result_summary = cell_ref.entry->record->result_summary;
     CellTrack *track = g_hash_table_lookup(replay->tracks, result_summary_key(result_summary, cell_ref.cell));
-    FailureStatus status =
-        track && track->regressed
-            ? result_summary_status_after(result_summary, cell_ref.cell, replay->failure_key,
-                                          track->latest.entry->record->result_summary, track->latest.cell)
-            : result_summary_status(result_summary, cell_ref.cell, replay->failure_key);
+    FailureStatus status = judge_cell(replay, track, cell_ref);
     if (status == FAILURE_UNDECIDED)
         return;
     if (!track)
         g_hash_table_insert(replay->tracks, (char *)result_summary_key(result_summary, cell_ref.cell),
                             track = g_new0(CellTrack, 1));
-    if (status == FAILURE_PRESENT || status == FAILURE_SECONDARY)
+    if (status == FAILURE_PRESENT || status == FAILURE_UNCONFIRMED || status == FAILURE_SECONDARY)
         note_failure(replay, track, cell_ref, status);
     else if (status == FAILURE_ABSENT || status == FAILURE_TESTS_REMOVED)
         note_pass(replay, track, cell_ref, status);
@@ -172,6 +189,15 @@ static gboolean are_alike(const TimelineEntry *a, const TimelineEntry *b)
            a->record->whole == b->record->whole;
 }
 
+/* What a reused cell shows depends on its commit too. */
+static gboolean has_reused_cell(const ResultSummary *result_summary)
+{
+    for (int cell = 0; cell < result_summary_size(result_summary); cell++)
+        if (result_summary_is_reused(result_summary, cell))
+            return TRUE;
+    return FALSE;
+}
+
 GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure_key)
 {
     g_autoptr(GHashTable) tracks = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
@@ -179,9 +205,10 @@ GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure
                      .episodes = g_ptr_array_new_with_free_func((GDestroyNotify)replayed_episode_free)};
     for (guint i = 0; i < timeline->entries->len; i++) {
         const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
-        /* In a run of builds with the same results, only the first and the last add anything. */
-        if (i == 0 || i + 1 == timeline->entries->len || !are_alike(entry - 1, entry) ||
-            !are_alike(entry, entry + 1))
+        /* In a run of builds with the same results, only the first, the second and the last add anything. */
+        if (i < 2 || i + 1 == timeline->entries->len || !are_alike(entry - 2, entry) ||
+            !are_alike(entry - 1, entry) || !are_alike(entry, entry + 1) ||
+            has_reused_cell(entry->record->result_summary))
             visit_build(&replay, entry);
     }
     return replay.episodes;

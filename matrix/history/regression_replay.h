@@ -30,6 +30,7 @@ typedef struct {
  * summary.
  *
  * An episode opens when, in one of the branch's own builds, the failure appears in a cell that passed the
- * time before. The episode closes when each such cell has passed again in the branch's own builds. Other
- * builds of the branch's commits only narrow the range of commits. */
+ * time before. The failure of a flaky test must appear twice in a row. The episode closes when each such cell
+ * has passed again in the branch's own builds. Other builds of the branch's commits only narrow the range of
+ * commits. */
 GPtrArray *regression_replay(const Timeline *timeline, const FailureKey *failure_key);

@@ -34,10 +34,14 @@ static json_t *encode_sets(gconstpointer sets)
 
 static json_t *encode_cell(const CellSummary *cell)
 {
-    return json_pack("{ss ss so so so so sI}", "key", cell->key, "state", CELL_STATE_NAMES[cell->state],
-                     "steps", table_to_json(cell->steps, encode_number), "signatures",
-                     table_to_json(cell->signatures, encode_number), "unproven", encode_set(cell->not_passed),
-                     "bearers", encode_sets(cell->failed_tests), "roster", (json_int_t)cell->passed_tests);
+    json_t *counted =
+        g_hash_table_size(cell->counted) ? table_to_json(cell->counted, (Encoder)case_counts_to_json) : NULL;
+    return json_pack("{ss ss so so so so sI so* so*}", "key", cell->key, "state",
+                     CELL_STATE_NAMES[cell->state], "steps", table_to_json(cell->steps, encode_number),
+                     "signatures", table_to_json(cell->signatures, encode_number), "unproven",
+                     encode_set(cell->not_passed), "bearers", encode_sets(cell->failed_tests), "roster",
+                     (json_int_t)cell->passed_tests, "counted", counted, "reused",
+                     cell->reused ? json_true() : NULL);
 }
 
 json_t *result_summary_to_json(const ResultSummary *summary)
@@ -65,6 +69,16 @@ static GHashTable *decode_sets(json_t *json, GHashTable *sets)
     return sets;
 }
 
+static void decode_counts(json_t *json, GHashTable *table)
+{
+    const char *step;
+    json_t *value;
+    json_object_foreach (json, step, value) {
+        CaseCounts counts = case_counts_from_json(value);
+        g_hash_table_insert(table, g_strdup(step), g_memdup2(&counts, sizeof counts));
+    }
+}
+
 ResultSummary *result_summary_from_json(const json_t *json)
 {
     ResultSummary *summary = result_summary_new_empty();
@@ -81,6 +95,8 @@ ResultSummary *result_summary_from_json(const json_t *json)
         decode_numbers(json_object_get(item, "unproven"), cell->not_passed);
         decode_sets(json_object_get(item, "bearers"), cell->failed_tests);
         cell->passed_tests = (guint)decode_integer(item, "roster");
+        decode_counts(json_object_get(item, "counted"), cell->counted);
+        cell->reused = decode_boolean(item, "reused");
     }
     return summary;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "matrix/history/commit_graph.h"
-#include "matrix/history/result_summary.h"
+#include "matrix/history/failure_status.h"
 
 /* A late announcement of an old commit is recognised if it is at most this many builds late. */
 #define TIMELINE_MAX_OUT_OF_ORDER 16

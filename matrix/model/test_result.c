@@ -83,10 +83,11 @@ json_t *test_try_to_json(const TestTry *try)
 json_t *test_result_to_json(const TestResult *test)
 {
     const TestTry *last = test_result_last_try(test);
-    return json_pack("{so so ss sb sI so so}", "step", encode_text(test->step), "name",
+    return json_pack("{so so ss sb so* sI so so}", "step", encode_text(test->step), "name",
                      encode_text(test->name), "state", TEST_STATE_NAMES[last->state], "flaky", test->flaky,
-                     "duration_ms", (json_int_t)last->duration_ms, "signature", encode_text(test->signature),
-                     "tries", encode_list(test->tries, (Encoder)test_try_to_json));
+                     "unconfirmed", test->unconfirmed ? json_true() : NULL, "duration_ms",
+                     (json_int_t)last->duration_ms, "signature", encode_text(test->signature), "tries",
+                     encode_list(test->tries, (Encoder)test_try_to_json));
 }
 
 TestTry *test_try_from_json(const json_t *json)
@@ -108,6 +109,7 @@ TestResult *test_result_from_json(const json_t *json)
 {
     TestResult *test = test_result_new(peek_text(json, "step"), peek_text(json, "name"));
     test->flaky = decode_boolean(json, "flaky");
+    test->unconfirmed = decode_boolean(json, "unconfirmed");
     test->signature = decode_text(json, "signature");
     size_t i;
     const json_t *try;

@@ -1,7 +1,7 @@
 /* The pure parts of a project's history: bisects, timelines, result summaries and the support table. */
 #include "matrix/history/bisect_search.h"
 #include "matrix/history/commit_graph.h"
-#include "matrix/history/result_summary.h"
+#include "matrix/history/failure_status.h"
 #include "matrix/history/support_table.h"
 #include "tests/unit/unit.h"
 
