@@ -23,8 +23,8 @@ typedef struct {
 /* The code for one architecture. A fat binary is a list of images. */
 typedef struct {
     DeviceImageKind kind;
-    char *sm;         /* "90a". For PTX and LTO, the virtual architecture */
-    char *virtual_sm; /* the architecture that machine code was made from, or NULL if that is not recorded */
+    char *sm;           /* "90a". For PTX and LTO, the virtual architecture */
+    char *virtual_sm;   /* the number of the architecture that machine code was made from, or NULL */
     GPtrArray *kernels; /* ImageKernel. A kernel that a header adds to every source is left out */
     /* Whether it has a kernel or another device function. A CUDA source with only host code still gives an
      * image, which has none. If this is unknown, `kernels` may be incomplete. */

@@ -1,0 +1,47 @@
+#include "runners/device_code/elf_file.h"
+
+#include "matrix/model/each.h"
+
+void elf_file_free(ElfFile *file)
+{
+    elf_end(file->handle);
+    g_ptr_array_unref(file->sections);
+    g_free(file);
+}
+
+static gboolean add_section(ElfFile *file, Elf_Scn *handle, size_t names, Span bytes)
+{
+    ElfSection *section = g_new0(ElfSection, 1);
+    g_ptr_array_add(file->sections, section);
+    section->handle = handle;
+    const GElf_Shdr *header = gelf_getshdr(handle, &section->header);
+    if (!header || !(section->name = elf_strptr(file->handle, names, header->sh_name)))
+        return FALSE;
+    /* A relocatable cubin has types of its own for shared and global memory, with a size but no bytes. */
+    return header->sh_type == SHT_NOBITS ||
+           span_slice(bytes, header->sh_offset, header->sh_size, &section->bytes) ||
+           header->sh_type >= SHT_LOPROC;
+}
+
+ElfFile *elf_file_open(Span bytes)
+{
+    elf_version(EV_CURRENT);
+    g_autoptr(ElfFile) file = g_new0(ElfFile, 1);
+    file->sections = g_ptr_array_new_with_free_func(g_free);
+    file->handle = elf_memory((char *)bytes.data, bytes.size);
+    size_t names;
+    if (!gelf_getehdr(file->handle, &file->header) || elf_getshdrstrndx(file->handle, &names) != 0)
+        return NULL;
+    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->handle, handle));)
+        if (!add_section(file, handle, names, bytes))
+            return NULL;
+    return file->sections->len > 0 ? g_steal_pointer(&file) : NULL;
+}
+
+Span elf_file_find_section(const ElfFile *file, const char *name)
+{
+    EACH (const ElfSection, section, file->sections)
+        if (g_str_equal(section->name, name))
+            return section->bytes;
+    return (Span){0};
+}
