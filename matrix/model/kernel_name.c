@@ -9,9 +9,6 @@
 #define MAX_NAME_BYTES (64 * 1024)
 /* Only the symbol of a template holds its return type. */
 #define RETURN_TYPE "void "
-/* With -rdc, a kernel that is private to its source has this prefix, then a length, then an id of that length
- * between two underscores, then its usual symbol. */
-#define PRIVATE_PREFIX "__nv_static_"
 
 /* Inline namespaces such as CUB_200400_800_NS, THRUST_300001_SM_900_NS, _V_300001_SM_900 and std::__4. */
 #define VERSION_TAG "(?<=::)(?:(?:CUB|THRUST|_V)_\\d{6}\\w*|__\\d+)::"
@@ -46,10 +43,10 @@ static gboolean demangle(const char *symbol, GString *name)
 
 static const char *skip_private_prefix(const char *symbol)
 {
-    if (!g_str_has_prefix(symbol, PRIVATE_PREFIX))
+    if (!g_str_has_prefix(symbol, PRIVATE_SYMBOL_PREFIX))
         return symbol;
     char *id;
-    guint64 length = g_ascii_strtoull(symbol + strlen(PRIVATE_PREFIX), &id, 10);
+    guint64 length = g_ascii_strtoull(symbol + strlen(PRIVATE_SYMBOL_PREFIX), &id, 10);
     return length < strlen(id) && length + 2 < strlen(id) && id[0] == '_' && id[length + 1] == '_'
                ? id + length + 2
                : symbol;

@@ -1,7 +1,5 @@
 #include "runners/device_code/cubin.h"
 
-#include "matrix/model/each.h"
-
 /* The values of EI_ABIVERSION. CUDA 12.8 began to use the second for sm_100 and later, and 13.0 for all. */
 #define FIRST_ABI 7
 #define SECOND_ABI 8
@@ -85,14 +83,6 @@ static gboolean read_symbols(Scan *scan, const ElfFile *file, const ElfSection *
     return data != NULL;
 }
 
-static const ElfSection *find_symbol_table(const ElfFile *file)
-{
-    EACH (const ElfSection, section, file->sections)
-        if (section->header.sh_type == SHT_SYMTAB)
-            return section;
-    return NULL;
-}
-
 DeviceImage *cubin_read(Scan *scan, const ElfFile *file)
 {
     int abi = file->header.e_ident[EI_ABIVERSION];
@@ -102,7 +92,7 @@ DeviceImage *cubin_read(Scan *scan, const ElfFile *file)
     }
     DeviceImage *image =
         abi == FIRST_ABI ? add_first_abi_image(scan, file) : add_second_abi_image(scan, file);
-    const ElfSection *table = find_symbol_table(file);
+    const ElfSection *table = elf_file_find_symbol_table(file);
     if (!table || !read_symbols(scan, file, table, image)) {
         image->functions = PRESENCE_UNKNOWN;
         device_code_set_unreadable(scan->code, "the symbols of a cubin are damaged");

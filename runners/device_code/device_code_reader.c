@@ -5,13 +5,32 @@
 #include "runners/device_code/cubin.h"
 #include "runners/device_code/fat_binary.h"
 #include "runners/device_code/ptx.h"
+#include "runners/device_code/registered_kernels.h"
 
 #define LLVM_BITCODE_MAGIC "BC\xc0\xde"
 #define HIDDEN_BY_HOST_LTO \
     "an object that is compiled with -flto shows its device code only once it is linked"
 
+/* `first` is the position of the object's first image. */
+static void name_lto_kernels(Scan *scan, const ElfFile *object, guint first)
+{
+    g_autoptr(GPtrArray) kernels = NULL;
+    for (guint i = first; i < scan->code->images->len; i++) {
+        DeviceImage *image = scan->code->images->pdata[i];
+        if (image->kind != DEVICE_IMAGE_LTO || image->functions != PRESENCE_UNKNOWN)
+            continue;
+        kernels = kernels ? kernels : registered_kernels_find(scan, object);
+        EACH (const char, symbol, kernels) {
+            if (!scan_count_result(scan, strlen(symbol)))
+                return;
+            device_image_add_kernel(image, symbol);
+        }
+    }
+}
+
 static void read_host_file(Scan *scan, const ElfFile *file)
 {
+    guint first = scan->code->images->len;
     gboolean has_fat_binary = FALSE, has_host_lto = FALSE;
     EACH (const ElfSection, section, file->sections) {
         if (g_str_equal(section->name, ".nv_fatbin") || g_str_equal(section->name, "__nv_relfatbin")) {
@@ -22,6 +41,8 @@ static void read_host_file(Scan *scan, const ElfFile *file)
         }
         has_host_lto |= g_str_has_prefix(section->name, ".gnu.lto_");
     }
+    if (file->header.e_type == ET_REL)
+        name_lto_kernels(scan, file, first);
     if (has_host_lto && !has_fat_binary)
         device_code_set_unreadable(scan->code, HIDDEN_BY_HOST_LTO);
 }

@@ -45,3 +45,11 @@ Span elf_file_find_section(const ElfFile *file, const char *name)
             return section->bytes;
     return (Span){0};
 }
+
+const ElfSection *elf_file_find_symbol_table(const ElfFile *file)
+{
+    EACH (const ElfSection, section, file->sections)
+        if (section->header.sh_type == SHT_SYMTAB)
+            return section;
+    return NULL;
+}

@@ -26,3 +26,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ElfFile, elf_file_free)
 
 /* The bytes of the first section with this name; none if there is no such section. */
 Span elf_file_find_section(const ElfFile *file, const char *name);
+/* NULL if it has none. */
+const ElfSection *elf_file_find_symbol_table(const ElfFile *file);
