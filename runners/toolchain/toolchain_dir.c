@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define RECORD_FILE ".heddle.json"
@@ -69,6 +70,9 @@ ToolchainDir *toolchain_dir_open(const char *folder, GError **error)
         return NULL;
     g_autoptr(ToolchainDir) dir = g_new(ToolchainDir, 1);
     *dir = (ToolchainDir){.folder = realpath(folder, NULL), .lock = -1};
+    /* A build may copy a toolchain's files into an artifact, with their modes. The store above them keeps the
+     * mode that the caller's umask gave it. */
+    dir->caller_umask = umask(022);
     g_autofree char *area = g_build_filename(dir->folder, "store", ".staging", NULL);
     if (!lock_for_install(dir, error) || !fs_remove(area, error) || !fs_make_folder(area, error))
         return NULL;
@@ -89,6 +93,7 @@ void toolchain_dir_close(ToolchainDir *dir)
     }
     if (dir->lock >= 0)
         close(dir->lock);
+    umask(dir->caller_umask);
     g_free(dir->staging);
     free(dir->folder);
     g_free(dir);

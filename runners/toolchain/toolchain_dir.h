@@ -29,6 +29,7 @@ typedef struct {
     char *folder;
     char *staging; /* a path that is free to be filled, and is cleared at the end */
     int lock;
+    mode_t caller_umask;
 } ToolchainDir;
 
 /* Waits for the lock, and clears what an interrupted install left. */

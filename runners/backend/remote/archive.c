@@ -71,7 +71,7 @@ gboolean archive_unpack(const char *archive, const char *folder, GError **error)
                           folder,
                           NULL};
     workspace_remove(folder);
-    gboolean unpacked = workspace_make_folder(folder, error) && run(line, error);
+    gboolean unpacked = workspace_make_root(folder, error) && run(line, error);
     unlink(archive);
     return unpacked;
 }

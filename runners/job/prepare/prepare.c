@@ -143,12 +143,12 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
     g_autoptr(Prepared) prepared = g_new0(Prepared, 1);
     g_autofree char *checkout = g_build_filename(request->seed, WORKSPACE_SOURCE, NULL);
     CheckoutFacts facts = {0};
-    if (workspace_make_folder(request->seed, error))
+    if (workspace_make_root(request->seed, error))
         prepared->source = checkout_make(&request->checkout, checkout, &facts, error);
     prepared->untrusted = facts.from_fork;
     prepared->has_private_files = facts.has_private_files;
     prepared->remote_head = facts.head;
-    if (!prepared->source)
+    if (!prepared->source || !workspace_reset_modes(checkout, error))
         return NULL;
     if (!prepared->source->subdirectory)
         prepared->source->subdirectory = g_strdup(request->subdirectory);
