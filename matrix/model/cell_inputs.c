@@ -3,6 +3,8 @@
 #include "matrix/model/each.h"
 
 #define CARD "card"
+#define FETCHED "fetched"
+#define FETCH_INPUTS "fetch_inputs"
 
 static json_t *encode_commit(const CellInputs *inputs)
 {
@@ -57,6 +59,11 @@ static json_t *encode_sandbox(const CellInputs *inputs)
     return json_boolean(inputs->sandbox);
 }
 
+static json_t *encode_fetched(const CellInputs *inputs)
+{
+    return encode_text(inputs->fetched);
+}
+
 typedef enum {
     HASH_ALWAYS,
     /* Only if the value is not the usual one: null, "" or true. Hashes are stored with test runs, so a new
@@ -84,6 +91,7 @@ static const Input INPUTS[] = {
     {"environment", encode_environment, FALSE, HASH_NEVER},
     {"host_tools", encode_host_tools, TRUE, HASH_ALWAYS},
     {"sandbox", encode_sandbox, TRUE, HASH_IF_UNUSUAL},
+    {FETCHED, encode_fetched, TRUE, HASH_IF_UNUSUAL},
 };
 
 CellInputs cell_inputs_from_json(const json_t *manifest)
@@ -96,6 +104,8 @@ CellInputs cell_inputs_from_json(const json_t *manifest)
         .environment = decode_variables(manifest, "environment"),
         .host_tools = decode_variables(manifest, "host_tools"),
         .sandbox = decode_boolean(manifest, "sandbox"),
+        .fetched = decode_text(manifest, FETCHED),
+        .fetch_inputs = decode_text(manifest, FETCH_INPUTS),
     };
 }
 
@@ -104,6 +114,8 @@ void cell_inputs_clear(CellInputs *inputs)
     g_clear_pointer(&inputs->source, source_free);
     g_clear_pointer(&inputs->axes, axes_free);
     g_clear_pointer(&inputs->recipe, g_free);
+    g_clear_pointer(&inputs->fetched, g_free);
+    g_clear_pointer(&inputs->fetch_inputs, g_free);
     g_clear_pointer(&inputs->lock, json_decref);
     g_clear_pointer(&inputs->environment, g_strfreev);
     g_clear_pointer(&inputs->host_tools, g_strfreev);
@@ -151,14 +163,29 @@ static void compare(const char *name, const json_t *from, const json_t *to, GPtr
     }
 }
 
+/* A manifest that does not say what was fetched differs from none in that. */
+static void compare_downloads(const CellInputs *from, const CellInputs *to, GPtrArray *differences)
+{
+    if (!from->fetched || !to->fetched || g_str_equal(from->fetched, to->fetched))
+        return;
+    g_autoptr(json_t) before = encode_fetched(from);
+    g_autoptr(json_t) after = encode_fetched(to);
+    compare(FETCHED, before, after, differences);
+    g_autoptr(json_t) read_before = encode_text(from->fetch_inputs);
+    g_autoptr(json_t) read_after = encode_text(to->fetch_inputs);
+    compare(FETCH_INPUTS, read_before, read_after, differences);
+}
+
 GPtrArray *cell_inputs_compare(const CellInputs *from, const CellInputs *to)
 {
     GPtrArray *differences = input_differences_new();
     for (const Input *input = INPUTS; input < INPUTS + G_N_ELEMENTS(INPUTS); input++) {
         g_autoptr(json_t) before = input->encode(from);
         g_autoptr(json_t) after = input->encode(to);
-        compare(input->name, before, after, differences);
+        if (input->encode != encode_fetched)
+            compare(input->name, before, after, differences);
     }
+    compare_downloads(from, to, differences);
     return differences;
 }
 
@@ -188,8 +215,12 @@ static gboolean is_of_machine(const char *path)
 
 gboolean cell_inputs_machine_differs(const GPtrArray *differences)
 {
+    gboolean asked_for_another = FALSE;
     EACH (const InputDifference, difference, differences)
-        if (is_of_machine(difference->input))
+        asked_for_another |= g_str_equal(difference->input, FETCH_INPUTS);
+    EACH (const InputDifference, difference, differences)
+        if (is_of_machine(difference->input) &&
+            !(asked_for_another && g_str_equal(difference->input, FETCHED)))
             return TRUE;
     return FALSE;
 }

@@ -15,6 +15,9 @@ typedef struct {
     GStrv environment; /* the steps' variables as "NAME=VALUE", or NULL before the cell is set up */
     GStrv host_tools;  /* as in an Inventory */
     gboolean sandbox;
+    /* Hashes of what the fetch step brought, and of the recipe and the checkout's files that the step read.
+     * NULL if there is no such step, or the manifest is from before they were recorded. */
+    char *fetched, *fetch_inputs;
 } CellInputs;
 
 /* Reads the members of these names from a manifest. The result owns its members. */
@@ -30,6 +33,6 @@ char *cell_inputs_hash(const CellInputs *inputs, const GPtrArray *cards);
 GPtrArray *cell_inputs_compare(const CellInputs *from, const CellInputs *to);
 /* Adds the differences between two cells' UsedCards to such a list, if both cells had cards. */
 void cell_inputs_compare_cards(const GPtrArray *from, const GPtrArray *to, GPtrArray *differences);
-/* Whether such a list has a difference in the machine or its toolchains. The other inputs, with the recipe
- * and its variables, count as code. */
+/* Whether such a list has a difference in the machine, its toolchains or a download. The other inputs, with
+ * the recipe and its variables, count as code. So does a download if the code asked for another. */
 gboolean cell_inputs_machine_differs(const GPtrArray *differences);

@@ -47,6 +47,9 @@ json_t *manifest_to_json(const Manifest *manifest)
                                            CELL_STATE_NAMES[manifest->state], "signature",
                                            encode_text(manifest->signature), "artifacts",
                                            encode_list(manifest->artifacts, (Encoder)artifact_to_json)));
+    if (inputs->fetched)
+        json_object_update_new(json, json_pack("{so so}", "fetched", encode_text(inputs->fetched),
+                                               "fetch_inputs", encode_text(inputs->fetch_inputs)));
     if (manifest->cards)
         json_object_set_new(json, "cards", encode_list(manifest->cards, (Encoder)used_card_to_json));
     return json;

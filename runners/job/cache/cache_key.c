@@ -1,6 +1,7 @@
 #include "runners/job/cache/cache_key.h"
 
 #include "matrix/model/cell_inputs.h"
+#include "runners/job/cache/fetch_hash.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/toolchain/probe_cache.h"
@@ -8,9 +9,7 @@
 
 #include <glob.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
-#define FETCH_HASH "fetch.sha256"
 /* Each cell checks every mounted file, so their number is limited. */
 #define MAX_MOUNTED_FILES 50000
 
@@ -44,16 +43,22 @@ static json_t *describe_processor(void)
 
 char *cache_key_of_compiles(const Job *job)
 {
-    return hash_json(json_pack(
-        "[s o o I o o o o]", HEDDLE_VERSION, toolchains_lock_cell(job->inventory, job->axes),
-        encode_variables(job->inventory->host_tools), (json_int_t)job->limits.memory,
-        stamp_all(HOST_ROOT_FS.install_markers), stamp_all((const char *const *)job->sandbox.mounts),
-        stamp_all((const char *const *)job->sandbox.path), describe_processor()));
+    return hash_json(json_pack("[s o o I o o]", HEDDLE_VERSION,
+                               toolchains_lock_cell(job->inventory, job->axes),
+                               encode_variables(job->inventory->host_tools), (json_int_t)job->limits.memory,
+                               stamp_all(HOST_ROOT_FS.install_markers), describe_processor()));
 }
 
-static char *read_in_seed(const Job *job, const char *name)
+/* What the commit does not decide in the seed, or NULL if that is not known. The tags matter because `git
+ * describe` prints them. A fetch step may have replaced packed-refs with anything, and its hash covers them.
+ */
+static char *describe_seed(const Job *job, gboolean has_fetch)
 {
-    g_autofree char *path = g_build_filename(job->seed, name, NULL);
+    if (has_fetch) {
+        g_auto(FetchHashes) hashes = fetch_hash_read(job->seed);
+        return g_steal_pointer(&hashes.readable);
+    }
+    g_autofree char *path = g_build_filename(job->seed, WORKSPACE_SOURCE, ".git/packed-refs", NULL);
     char *text = NULL;
     g_file_get_contents(path, &text, NULL, NULL);
     return text;
@@ -75,14 +80,15 @@ static gboolean list_below(const char *path, const char *hidden, GPtrArray *path
     return paths->len <= MAX_MOUNTED_FILES;
 }
 
-/* A stamp of the machine's files that a step may read and that no compile lists. NULL if there are too many
- * files. */
+/* A stamp of the machine's files that a step may read. NULL if there are too many. */
 static json_t *stamp_host_files(const SandboxSettings *sandbox)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (GStrv mount = sandbox->mounts; mount && *mount; mount++)
         if (!list_below(*mount, sandbox->hidden, paths))
             return NULL;
+    for (GStrv folder = sandbox->path; folder && *folder; folder++)
+        g_ptr_array_add(paths, g_strdup(*folder));
     glob_t found = {0};
     glob(HOST_ROOT_FS.python_packages, GLOB_BRACE, NULL, &found);
     for (gsize i = 0; i < found.gl_pathc; i++)
@@ -107,9 +113,7 @@ static char *hash_inputs(const Job *job)
 char *cache_key_of_cell(const Job *job, gboolean has_fetch)
 {
     const Source *source = job->source;
-    /* The tags matter because `git describe` prints them. With a fetch step, use the hash of what it left
-     * instead: the step may have changed the tags, or replaced packed-refs with anything. */
-    g_autofree char *seed = read_in_seed(job, has_fetch ? FETCH_HASH : WORKSPACE_SOURCE "/.git/packed-refs");
+    g_autofree char *seed = describe_seed(job, has_fetch);
     json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(&job->sandbox) : NULL;
     if (!surroundings)
         return NULL;
@@ -120,51 +124,4 @@ char *cache_key_of_cell(const Job *job, gboolean has_fetch)
                                stamp_all((const char *[]){"/proc/self/exe", NULL}), encode_text(source->url),
                                encode_text(seed), encode_strv(job->secrets), (json_int_t)job->limits.time,
                                (json_int_t)job->limits.log, job->limits.processes, job->gpu.skip_tests));
-}
-
-/* The order of a folder's entries must not matter, so their hashes are combined by exclusive or. */
-static gboolean hash_below(const char *seed, const char *name, guint8 *sum)
-{
-    g_autofree char *path = g_build_filename(seed, name, NULL);
-    struct stat status;
-    /* These files of git differ from one clone of a commit to the next. */
-    if (lstat(path, &status) != 0 ||
-        g_regex_match_simple("/\\.git/(objects|logs|index|FETCH_HEAD)$", name, G_REGEX_RAW, 0))
-        return TRUE;
-    g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    g_autofree char *link = g_file_read_link(path, NULL);
-    g_autofree char *head =
-        g_strdup_printf("%o %zu %s %s\n", status.st_mode, strlen(name), name, link ? link : "");
-    g_checksum_update(hash, (const guchar *)head, -1);
-    if (S_ISREG(status.st_mode)) {
-        g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-        if (!file)
-            return FALSE;
-        g_checksum_update(hash, (const guchar *)g_mapped_file_get_contents(file),
-                          (gssize)g_mapped_file_get_length(file));
-    } else if (S_ISDIR(status.st_mode)) {
-        g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-        if (!folder)
-            return FALSE;
-        for (const char *entry; (entry = g_dir_read_name(folder));) {
-            g_autofree char *inner = g_build_filename(name, entry, NULL);
-            if (!hash_below(seed, inner, sum))
-                return FALSE;
-        }
-    }
-    guint8 digest[32];
-    g_checksum_get_digest(hash, digest, &(gsize){sizeof digest});
-    for (gsize i = 0; i < sizeof digest; i++)
-        sum[i] ^= digest[i];
-    return TRUE;
-}
-
-void cache_key_record_fetch(const char *seed)
-{
-    guint8 sum[32] = {0};
-    if (!hash_below(seed, WORKSPACE_SOURCE, sum) || !hash_below(seed, WORKSPACE_HOME, sum))
-        return;
-    g_autofree char *hash = g_compute_checksum_for_data(G_CHECKSUM_SHA256, sum, sizeof sum);
-    g_autofree char *path = g_build_filename(seed, FETCH_HASH, NULL);
-    g_file_set_contents(path, hash, -1, NULL);
 }

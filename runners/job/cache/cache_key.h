@@ -9,7 +9,3 @@
 char *cache_key_of_compiles(const Job *job);
 /* A hash of everything that a cell depends on. NULL if that cannot be determined. */
 char *cache_key_of_cell(const Job *job, gboolean has_fetch);
-
-/* Stores in the seed a hash of the files that the fetch step left there, for cache_key_of_cell. Reads every
- * file. */
-void cache_key_record_fetch(const char *seed);

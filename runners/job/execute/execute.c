@@ -5,7 +5,7 @@
 #include "matrix/plan/plan.h"
 #include "runners/job/artifacts.h"
 #include "runners/job/cache/cache_folder.h"
-#include "runners/job/cache/cache_key.h"
+#include "runners/job/cache/fetch_hash.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/manifest.h"
@@ -191,7 +191,10 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     if (!env)
         return FALSE;
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
+    g_autoptr(FetchSnapshot) before = fetch_snapshot_take(job->seed);
     gboolean passed = fetch_network_run_step(&attempt);
+    if (passed)
+        fetch_hash_record(before, job);
     g_autoptr(GPtrArray) compiles = read_compiles(env, NULL);
     g_auto(WrongTarget) wrong = {0};
     if (passed && verify_target_fetch(compiles, &wrong))
@@ -199,8 +202,6 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     else if (passed)
         step_fail_check(&attempt, CATEGORY_WRONG_TARGET, wrong.subject, wrong.message, wrong.hint);
     result->manifest = manifest_make(env, compiles, &result->outcome);
-    if (passed && job->cache.size && !job->untrusted)
-        cache_key_record_fetch(job->seed);
     return TRUE;
 }
 

@@ -1,5 +1,6 @@
 #include "runners/job/execute/manifest.h"
 
+#include "runners/job/cache/fetch_hash.h"
 #include "runners/job/env/variables.h"
 #include "runners/toolchain/toolchains.h"
 
@@ -17,6 +18,7 @@ static GStrv without_core_counts(GStrv environment)
 Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *outcome)
 {
     const Job *job = env->job;
+    g_auto(FetchHashes) hashes = fetch_hash_read(job->seed);
     Manifest *manifest = g_new(Manifest, 1);
     *manifest = (Manifest){
         .heddle = g_strdup(HEDDLE_VERSION),
@@ -29,6 +31,8 @@ Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *
                 .environment = without_core_counts(env->environment),
                 .host_tools = g_strdupv(job->inventory->host_tools),
                 .sandbox = job->sandbox.enabled,
+                .fetched = g_steal_pointer(&hashes.fetched),
+                .fetch_inputs = g_steal_pointer(&hashes.fetch_inputs),
             },
         .compiles = g_ptr_array_ref(compiles),
     };
