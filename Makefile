@@ -35,7 +35,7 @@ SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci examples tests daemon) daem
 # Embedded in the program, each under its path in the repository.
 RESOURCES := $(filter-out web/eslint.config.js,$(call files,web,-name '*.html' -o -name '*.js' -o -name '*.css' -o -name '*.svg')) \
 	$(filter-out daemon/packaging/%,$(call files,matrix runners daemon,-name '*.yml' -o -name '*.json')) \
-	$(wildcard migrations/*.sql) build/shim build/preload.so build/cuda-trial
+	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/cuda-trial
 
 .PHONY: all deps demo test test-unit test-e2e test-gpu lint lint-c lint-other format clean FORCE
 .DELETE_ON_ERROR:
@@ -102,7 +102,7 @@ build/shim: $(SHIM_SOURCES) $(wildcard runners/shim/*.h)
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -static -s -o $@ $(SHIM_SOURCES)
 
-build/preload.so: runners/shim/preload/preload.c runners/shim/shim.h
+build/preload.so build/realpath.so: build/%.so: runners/shim/preload/%.c runners/shim/shim.h
 	@echo "  link $@"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -nostdlib -s -o $@ $<

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,8 +20,7 @@ static char *const CCACHE_COMMAND[] = {"ccache", (WRAPPER_DIR_MOUNT "/" WRAPPER_
                                        "files",  NULL};
 
 typedef enum {
-    PART_NAMES,
-    PART_CANDIDATES,
+    PART_STATES,
     PART_PEAK_MEMORY,
     PART_STDOUT,
     PART_STDERR,
@@ -36,6 +34,7 @@ static const char *const VARIABLES[] = {"CPATH=",
                                         "C_INCLUDE_PATH=",
                                         "CPLUS_INCLUDE_PATH=",
                                         "COMPILER_PATH=",
+                                        "LIBRARY_PATH=",
                                         "GCC_",
                                         "CCC_",
                                         "CLANG_",
@@ -45,7 +44,7 @@ static const char *const VARIABLES[] = {"CPATH=",
                                         "LD_",
                                         "LANG",
                                         "LC_",
-                                        "TZ=",
+                                        "TZ",
                                         NULL};
 
 bool cache_is_on(void)
@@ -111,7 +110,9 @@ static bool unpack(Text entry, Text *parts)
         if (entry.length - at <= parts[i].length)
             return false;
         parts[i].data = entry.data + at;
-        at += parts[i].length + 1;
+        at += parts[i].length;
+        if (entry.data[at++] != '\0')
+            return false;
     }
     return true;
 }
@@ -141,8 +142,7 @@ static bool look_up(const char *scratch, Text *parts, bool *outdated)
     for (int number = 0; access(scope_folder(number), F_OK) == 0; number++) {
         if (!ask_ccache(scratch, scope_folder(number), false))
             continue;
-        if (unpack(text_read(entry), parts) &&
-            strcmp(compile_inputs_find_candidates(parts[PART_NAMES]).data, parts[PART_CANDIDATES].data) == 0)
+        if (unpack(text_read(entry), parts) && compile_inputs_are_unchanged(parts[PART_STATES]))
             return true;
         *outdated |= number == 0;
         unlink(entry);
@@ -164,36 +164,39 @@ static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *
     return true;
 }
 
-/* Reads the file only if this compile wrote it. An older file is not the compile's result. */
-static Text read_fresh(const char *path, struct timespec began)
+static void store(const char *scratch, const CompileInputs *inputs, const CompilerRun *run, bool replace)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_earlier(status.st_ctim, began)
-               ? text_read(path)
-               : (Text){0};
-}
-
-static void store(const char *scratch, const CompilerCall *call, const CompilerRun *run, Text list,
-                  struct timespec began, bool replace)
-{
-    CompileInputs inputs;
-    if (access(in_wrapper_dir(WRAPPER_DIR_CACHE), W_OK) != 0 || !list.data ||
-        run->printed[0].length + run->printed[1].length > MAX_CAPTURE_BYTES ||
-        !compile_inputs_gather(&inputs, call, list, began))
-        return;
+    const CompilerCall *call = inputs->call;
     char *peak = format("%ld", run->peak_memory);
     Text parts[] = {
-        [PART_NAMES] = inputs.names,
-        [PART_CANDIDATES] = inputs.candidates,
+        [PART_STATES] = inputs->states,
         [PART_PEAK_MEMORY] = {peak, strlen(peak)},
         [PART_STDOUT] = run->printed[0],
         [PART_STDERR] = run->printed[1],
-        [PART_DEPENDENCIES] = call->dependencies ? list : (Text){"", 0},
-        [PART_OUTPUT] = read_fresh(call->output, began),
+        [PART_DEPENDENCIES] = call->dependencies ? text_read(call->dependencies) : (Text){"", 0},
+        [PART_OUTPUT] = text_read(call->output),
     };
-    if (parts[PART_OUTPUT].data && pack(format("%s/entry.new", scratch), parts) &&
-        text_write(format("%s/files.new", scratch), inputs.files))
+    if (parts[PART_DEPENDENCIES].data && parts[PART_OUTPUT].data &&
+        pack(format("%s/entry.new", scratch), parts) &&
+        text_write(format("%s/files.new", scratch), inputs->files))
         ask_ccache(scratch, scope_folder(0), replace);
+}
+
+static CompilerRun compile_and_store(const char *scratch, const char *program, const CompilerCall *call,
+                                     bool replace, CacheResult *result)
+{
+    if (access(scope_folder(0), W_OK) != 0)
+        return run_compiler(program, call->arguments);
+    CompileInputs inputs = {.call = call};
+    FileObserver observer = {.handle = compile_inputs_add, .context = &inputs};
+    CompilerRun run = run_compiler_observed(program, call->arguments, &observer);
+    if (run.status != 0)
+        return run;
+    if (run.printed[0].length + run.printed[1].length <= MAX_CAPTURE_BYTES && compile_inputs_finish(&inputs))
+        store(scratch, &inputs, &run, replace);
+    else
+        *result = CACHE_UNCACHEABLE;
+    return run;
 }
 
 static void remove_scratch(const char *scratch)
@@ -206,25 +209,20 @@ static void remove_scratch(const char *scratch)
     rmdir(scratch);
 }
 
-CompilerRun cache_compile(const char *program, const CompilerCall *call, bool *hit)
+CompilerRun cache_compile(const char *program, const CompilerCall *call, CacheResult *result)
 {
+    *result = CACHE_MISS;
     char scratch[] = "/dev/shm/heddle-XXXXXX";
-    /* The time of key.c marks when the compile began, because no clock agrees exactly with the times of
-     * files. */
-    struct stat key;
-    if (!mkdtemp(scratch) || !write_key(scratch, program, call) ||
-        stat(format("%s/key.c", scratch), &key) != 0)
-        return run_compiler(program, call->arguments, false);
+    if (!mkdtemp(scratch) || !write_key(scratch, program, call))
+        return run_compiler(program, call->arguments);
     CompilerRun run;
     /* Replace only when needed. Told to replace a result, newer versions of ccache also forget the results
      * for other contents of the same files. */
     bool replace = is_refresh();
-    if (!(*hit = !replace && restore(scratch, call, &run, &replace))) {
-        const char *list = call->dependencies ? call->dependencies : format("%s/headers", scratch);
-        run = run_compiler(program, compiler_call_listing_headers(call, list), true);
-        if (run.status == 0)
-            store(scratch, call, &run, read_fresh(list, key.st_ctim), key.st_ctim, replace);
-    }
+    if (!replace && restore(scratch, call, &run, &replace))
+        *result = CACHE_HIT;
+    else
+        run = compile_and_store(scratch, program, call, replace, result);
     remove_scratch(scratch);
     return run;
 }

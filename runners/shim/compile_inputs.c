@@ -1,236 +1,238 @@
 #include "runners/shim/compile_inputs.h"
 
+#include "runners/shim/path_state.h"
 #include "runners/shim/shim.h"
 
-#include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
-/* In the list of names, this represents the macros that depend on SOURCE_DATE_EPOCH. It cannot be a file's
- * name, since it has a slash. */
-#define DATED "/date"
-#define PRECOMPILED ".gch"
-#define LEADS_TO " -> "
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-static const char *const WRITABLE[] = {SOURCE_MOUNT, HOME_MOUNT, "/tmp", NULL};
+#define KERNEL_FOLDERS LIST("/proc", "/sys", "/dev")
+/* Compilers size their heaps and thread pools by these, and seed temporary names. The key has the CPU. */
+#define HARMLESS_KERNEL_FILES                                                                              \
+    LIST("/dev/null", "/dev/urandom", "/dev/tty", "/sys/", "/proc/sys/", "/proc/cpuinfo", "/proc/meminfo", \
+         "/proc/stat", "/proc/filesystems", "/proc/self/maps", "/proc/self/stat", "/proc/self/auxv",       \
+         "/proc/self/cgroup")
 
-static void add_name(Set *names, const char *path, size_t length)
+typedef struct {
+    const char *path;
+    FileUse uses;
+    PathState before; /* just before the first use */
+} UsedPath;
+
+static int compare_paths(const void *a, const void *b)
 {
-    const char *slash = memrchr(path, '/', length), *name = slash ? slash + 1 : path;
-    set_add(names, strndup(name, path + length - name));
+    return strcmp(((const UsedPath *)a)->path, ((const UsedPath *)b)->path);
 }
 
-/* Adds anything that is written like a header's name. That also finds names that reach an #include through a
- * macro. Returns where the directive ends. */
-static const char *read_directive(Set *names, const char *at)
+static bool is_in(const char *path, const char *const *folders)
 {
-    for (; *at && (*at != '\n' || at[-1] == '\\' || (at[-1] == '\r' && at[-2] == '\\')); at++) {
-        if (*at != '<' && *at != '"')
-            continue;
-        size_t length = strcspn(at + 1, "<>\"\\\n");
-        if (at[length + 1] && at[length + 1] != '\n')
-            add_name(names, at + 1, length);
+    for (; *folders; folders++) {
+        size_t length = strlen(*folders);
+        if (strncmp(path, *folders, length) == 0 && (path[length] == '/' || !path[length]))
+            return true;
     }
-    return at;
+    return false;
 }
 
-/* False if the text brings in a file that the compiler does not list. */
-static bool read_names(Set *names, Text text)
+/* Whether the path is in nvcc's TMPDIR, which is its own and starts empty. */
+static bool is_private(const char *path)
 {
-    for (const char *at = text.data; (at = strchr(at, '#'));)
-        at = read_directive(names, at);
-    if (strstr(text.data, "__DATE__") || strstr(text.data, "__TIME__") || strstr(text.data, "__TIMESTAMP__"))
-        set_add(names, DATED);
-    return strlen(text.data) == text.length && !strstr(text.data, ".incbin") &&
-           !strstr(text.data, "\".include");
+    static const char *folders[3] = {WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR};
+    if (!folders[1] && !(folders[1] = realpath(folders[0], NULL)))
+        folders[1] = folders[0];
+    return is_in(path, folders);
 }
 
-bool is_earlier(struct timespec a, struct timespec b)
+static bool is_kernel_file(const char *path)
 {
-    return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
+    return is_in(path, KERNEL_FOLDERS) && !starts_with(path, "/dev/shm/");
 }
 
-static bool is_unchanged(const char *path, struct timespec since)
+static bool is_time_zone(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && !is_earlier(since, status.st_ctim);
+    const char *zone = getenv("TZ"), *folder = getenv("TZDIR");
+    return strstr(path, "/zoneinfo/") || strcmp(path, "/etc/localtime") == 0 ||
+           (folder && *folder && starts_with(path, folder)) ||
+           (zone && strcmp(path, zone + (*zone == ':')) == 0);
 }
 
-/* The next word of a rule for make, without its escapes; NULL at the end. */
-static char *next_word(char **at)
+/* To expand __DATE__, __TIME__ or __TIMESTAMP__, a preprocessor turns a time into a date. glibc then loads
+ * the time zone, which gcc and clang have no other use for. NVIDIA's programs always load it, but they get
+ * text that is already preprocessed. */
+static bool expands_time_macro(pid_t process, const char *path)
 {
-    char *from = *at;
-    while (*from && (strchr(" \t\n", *from) || starts_with(from, "\\\n")))
-        from++;
-    char *word = from, *to = from;
-    for (; *from && !strchr(" \t\n", *from); *to++ = *from++)
-        from += starts_with(from, "\\ ") || starts_with(from, "\\#") || starts_with(from, "$$");
-    *at = from + (*from != '\0');
-    *to = '\0';
-    return *word ? word : NULL;
-}
-
-static void list_files(Set *files, const CompilerCall *call, Text list)
-{
-    char *at = format("%s", list.data);
-    bool past_targets = false;
-    for (char *word; (word = next_word(&at));) {
-        bool target = word[strlen(word) - 1] == ':';
-        if (past_targets && !target)
-            set_add(files, word);
-        past_targets |= target;
-    }
-    /* Add files that options name, such as a sanitizer's ignore list. */
-    for (char **word = call->words + 1; *word; word++) {
-        const char *value = strrchr(*word, '=');
-        struct stat status;
-        if (value && **word == '-' && !starts_with_one_of(*word, (const char *[]){"-D", "--image", NULL}) &&
-            stat(++value, &status) == 0 && S_ISREG(status.st_mode) && strcmp(value, call->output) != 0)
-            set_add(files, value);
-    }
-}
-
-static void print_for_make(FILE *rule, const char *path)
-{
-    for (; *path; path++)
-        fprintf(rule, "%s%c", strchr(" #", *path) ? "\\" : *path == '$' ? "$" : "", *path);
-}
-
-static bool are_unchanged(Text candidates, struct timespec began)
-{
-    bool settled =
-        !strstr(candidates.data, PRECOMPILED "\n") && !strstr(candidates.data, PRECOMPILED LEADS_TO);
-    for (char *path = strtok(format("%s", candidates.data), "\n"); path; path = strtok(NULL, "\n"))
-        settled &= strstr(path, LEADS_TO) || is_unchanged(path, began);
-    return settled;
-}
-
-/* Adds the headers that options name. Such a header is in no directive, and gcc leaves it off its list if it
- * is precompiled. */
-static bool read_options(Set *names, char **words)
-{
-    static const char *const FORCE[] = {"-include", "--include=", "--include", "-imacros", NULL};
-    bool known = true;
-    for (; *words; words++) {
-        const char *const *option = FORCE;
-        while (*option && !starts_with(*words, *option))
-            option++;
-        const char *header = !*option                    ? NULL
-                             : (*words)[strlen(*option)] ? *words + strlen(*option)
-                                                         : words[1];
-        if (header)
-            add_name(names, header, strlen(header));
-        if (starts_with(*words, "-D")) {
-            char *directive = format("#%s", *words);
-            known &= read_names(names, (Text){directive, strlen(directive)});
-        }
-    }
-    return known;
-}
-
-static char *size_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? format("%ld", (long)status.st_size) : NULL;
-}
-
-/* gcc does not list an identical copy of a header that has `#pragma once`, although it reads the copy. So add
- * every candidate that has the size of such a header. */
-static void add_copies(Set *files, const Set *sizes, Text candidates)
-{
-    for (char *path = strtok(format("%s", candidates.data), "\n"); path; path = strtok(NULL, "\n")) {
-        const char *arrow = strstr(path, LEADS_TO);
-        path = arrow ? strndup(path, arrow - path) : path;
-        const char *size = size_of(path);
-        if (size && set_has(sizes, size))
-            set_add(files, path);
-    }
-}
-
-static bool write_rule(Text *text, const Set *files, struct timespec began)
-{
-    bool known = true;
-    FILE *rule = text_open(text);
-    fputs("entry:", rule);
-    const char *folder = get_current_dir_name();
-    for (char *path = strtok(set_to_text(files).data, "\n"); path; path = strtok(NULL, "\n")) {
-        known &= is_unchanged(path, began) && !strpbrk(path, ":\\");
-        fputc(' ', rule);
-        print_for_make(rule, *path == '/' ? path : format("%s/%s", folder, path));
-    }
-    fputc('\n', rule);
-    fclose(rule);
-    return known;
-}
-
-bool compile_inputs_gather(CompileInputs *inputs, const CompilerCall *call, Text list, struct timespec began)
-{
-    Set files = {0}, names = {0}, sizes_read_once = {0};
-    list_files(&files, call, list);
-    bool has_source = set_has(&files, call->source) ||
-                      (starts_with(call->source, "./") && set_has(&files, call->source + 2));
-    if (!has_source || !read_options(&names, call->words))
+    if (!is_time_zone(path))
         return false;
-    for (char *path = strtok(set_to_text(&files).data, "\n"); path; path = strtok(NULL, "\n")) {
-        Text text = text_read(path);
-        if (!text.data || !read_names(&names, text))
-            return false;
-        if (strstr(text.data, "once"))
-            set_add(&sizes_read_once, format("%zu", text.length));
-        free(text.data);
-        /* Leave out the source's name. The compiler does not search for it, and many files often share that
-         * name. */
-        if (strcmp(basename(path), basename(call->source)) != 0)
-            add_name(&names, path, strlen(path));
-    }
-    inputs->names = set_to_text(&names);
-    inputs->candidates = compile_inputs_find_candidates(inputs->names);
-    add_copies(&files, &sizes_read_once, inputs->candidates);
-    return write_rule(&inputs->files, &files, began) && are_unchanged(inputs->candidates, began);
+    char program[PATH_MAX] = "";
+    return readlink(format("/proc/%d/exe", process), program, sizeof program - 1) < 0 ||
+           starts_with(basename(program), "cc1") || strstr(basename(program), "clang");
 }
 
-static bool is_asked_for(const Set *names, const char *name)
+static bool is_result(const CompilerCall *call, const char *path)
 {
-    const char *dot = strrchr(name, '.');
-    return set_has(names, dot && strcmp(dot, PRECOMPILED) == 0 ? strndup(name, dot - name) : name);
+    return strcmp(path, path_state_shorten(call->output)) == 0 ||
+           (call->dependencies && strcmp(path, path_state_shorten(call->dependencies)) == 0);
 }
 
-static void find_candidates_below(const char *folder, const Set *names, Set *candidates)
+static UsedPath *find(const CompileInputs *inputs, const char *path)
 {
-    DIR *entries = opendir(folder);
-    if (!entries)
+    UsedPath **found = tfind(&(UsedPath){.path = path}, &inputs->used, compare_paths);
+    return found ? *found : NULL;
+}
+
+static UsedPath *find_or_add(CompileInputs *inputs, const char *path)
+{
+    UsedPath *used = find(inputs, path);
+    if (used)
+        return used;
+    if (!(used = malloc(sizeof *used)))
+        die("memory");
+    *used = (UsedPath){.path = format("%s", path), .before = path_state_read(path, DETAIL_NONE)};
+    if (!tsearch(used, &inputs->used, compare_paths))
+        die("memory");
+    return used;
+}
+
+void compile_inputs_add(void *context, pid_t process, FileUse use, const char *path)
+{
+    CompileInputs *inputs = context;
+    inputs->unknown |= use == FILE_UNKNOWN || (use == FILE_READ && expands_time_macro(process, path));
+    if (inputs->unknown || is_private(path))
         return;
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        bool asked_for = is_asked_for(names, entry->d_name);
-        if ((entry->d_type == DT_REG && !asked_for) ||
-            is_one_of(entry->d_name, (const char *[]){".", "..", ".git", NULL}))
-            continue;
-        char *path = format("%s/%s", folder, entry->d_name), target[PATH_MAX];
-        struct stat status;
-        bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-        /* A link to a folder can give any file a new path. */
-        if (readlink(path, target, sizeof target) >= 0 && (asked_for || is_folder))
-            set_add(candidates, format("%s" LEADS_TO "%s", path, realpath(path, target) ? target : ""));
-        else if (asked_for && (!is_folder || strstr(entry->d_name, PRECOMPILED)))
-            set_add(candidates, path);
-        else if (is_folder)
-            find_candidates_below(path, names, candidates);
+    if (is_kernel_file(path)) {
+        inputs->unknown = use != FILE_LOOK && !starts_with_one_of(path, HARMLESS_KERNEL_FILES);
+        return;
     }
-    closedir(entries);
+    UsedPath *used = find_or_add(inputs, path_state_shorten(path));
+    /* What a compile reads back from a file that it wrote is no input. */
+    if (!(used->uses & FILE_WRITE))
+        used->uses |= use;
 }
 
-Text compile_inputs_find_candidates(Text names)
+static bool is_read_only(const char *path)
 {
-    Set set = {0}, candidates = {0};
-    for (char *name = strtok(strndup(names.data, names.length), "\n"); name; name = strtok(NULL, "\n"))
-        set_add(&set, name);
-    for (const char *const *folder = WRITABLE; *folder; folder++)
-        find_candidates_below(*folder, &set, &candidates);
-    const char *date = getenv("SOURCE_DATE_EPOCH");
-    if (set_has(&set, DATED))
-        set_add(&candidates, format(DATED LEADS_TO "%s", date ? date : format("%ld", (long)time(NULL))));
-    return set_to_text(&candidates);
+    struct statvfs status;
+    return statvfs(path, &status) == 0 && status.f_flag & ST_RDONLY;
+}
+
+/* A toolchain's programs and libraries are too large to hash for each compile. */
+static bool is_installed_binary(const char *path)
+{
+    char start[8] = "";
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool binary =
+        read(file, start, sizeof start - 1) > 0 && starts_with_one_of(start, LIST("\177ELF", "!<arch>"));
+    close(file);
+    return binary && is_read_only(path);
+}
+
+static bool is_same_version(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_ctim.tv_sec == b->st_ctim.tv_sec &&
+           a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* False if ccache could not read the path back. */
+static bool print_for_make(FILE *rule, const char *path)
+{
+    fputc(' ', rule);
+    for (const char *at = path; *at; at++) {
+        if (strchr(" #$", *at))
+            fputc(*at == '$' ? '$' : '\\', rule);
+        fputc(*at, rule);
+    }
+    return !strpbrk(path, ":\\\t\n\v\f\r");
+}
+
+typedef struct {
+    CompileInputs *inputs;
+    FILE *files, *states;
+} Summary;
+
+static bool add_input(const Summary *summary, const UsedPath *used)
+{
+    const PathState *before = &used->before;
+    PathState now = path_state_read(used->path, DETAIL_NONE);
+    bool regular = S_ISREG(now.status.st_mode), opened = used->uses & (FILE_READ | FILE_RUN);
+    if (strcmp(before->description, now.description) != 0 ||
+        ((regular || used->uses & FILE_LIST) && !is_same_version(&before->status, &now.status)))
+        return false;
+    /* A device, a pipe or a socket can give anything. */
+    if (opened && now.real_path &&
+        (is_kernel_file(now.real_path) || !(regular || S_ISDIR(now.status.st_mode))))
+        return false;
+    /* A program of the project's own may depend on any variable, or on the clock. */
+    if (used->uses & FILE_RUN && regular && !is_read_only(used->path))
+        return false;
+
+    PathDetail detail = used->uses & FILE_LIST                                 ? DETAIL_ENTRIES
+                        : opened && regular && is_installed_binary(used->path) ? DETAIL_TIMES
+                                                                               : DETAIL_NONE;
+    if (detail != DETAIL_NONE)
+        now = path_state_read(used->path, detail);
+    fprintf(summary->states, "%c%s%c%s%c", detail, used->path, '\0', now.description, '\0');
+    return !opened || !regular || detail == DETAIL_TIMES ||
+           print_for_make(summary->files, path_state_make_absolute(used->path));
+}
+
+static bool add_path(const Summary *summary, const UsedPath *used)
+{
+    const CompilerCall *call = summary->inputs->call;
+    bool existed = used->before.real_path;
+    if (is_result(call, used->path))
+        return !(existed && used->uses & FILE_READ);
+    if (compiler_call_is_probe_file(call, used->path))
+        return true;
+    /* A hit would not write it, so it must be a temporary file. */
+    if (used->uses & FILE_WRITE)
+        return !existed && access(used->path, F_OK) != 0;
+    return add_input(summary, used);
+}
+
+static void visit_path(const void *node, VISIT visit, void *context)
+{
+    const Summary *summary = context;
+    if ((visit == postorder || visit == leaf) && !summary->inputs->unknown)
+        summary->inputs->unknown = !add_path(summary, *(const UsedPath *const *)node);
+}
+
+static bool was_written(const CompileInputs *inputs, const char *path)
+{
+    const UsedPath *used = find(inputs, path_state_shorten(path));
+    return used && used->uses & FILE_WRITE;
+}
+
+bool compile_inputs_finish(CompileInputs *inputs)
+{
+    Summary summary = {inputs, text_open(&inputs->files), text_open(&inputs->states)};
+    fputs("entry:", summary.files);
+    twalk_r(inputs->used, visit_path, &summary);
+    fputc('\n', summary.files);
+    fclose(summary.files);
+    fclose(summary.states);
+    const CompilerCall *call = inputs->call;
+    return !inputs->unknown && was_written(inputs, call->output) &&
+           (!call->dependencies || was_written(inputs, call->dependencies));
+}
+
+/* Each state is a PathDetail, the path, a NUL, the description and a NUL. */
+bool compile_inputs_are_unchanged(Text states)
+{
+    const char *end = states.data + states.length;
+    for (const char *at = states.data; at < end;) {
+        const char *description = at + strlen(at) + 1;
+        if (description >= end || strcmp(path_state_read(at + 1, *at).description, description) != 0)
+            return false;
+        at = description + strlen(description) + 1;
+    }
+    return true;
 }

@@ -1,24 +1,27 @@
-/* Finds the files that a compile depended on. ccache checks the files that were read, but it cannot know
- * which files were searched for and not found. Such a file matters if it would now be found first, or if
- * __has_include asks about it. So a result also holds every name that the compile may have searched for, and
- * the candidates: the paths of the files that had those names. */
+/* Works out what a compile depended on, from the files that its processes used (see file_observer.h). ccache
+ * checks the contents of the files that were read. The shim checks the state of every path that was used:
+ * whether anything is there, what it is, and where its links lead. So a new header that shadows an old one is
+ * a miss, because the compiler once looked for it in vain. */
 #pragma once
 
 #include "runners/shim/compiler_call.h"
-
-#include <time.h>
+#include "runners/shim/file_observer.h"
 
 typedef struct {
-    Text files;      /* as a rule for make, with full paths */
-    Text names;      /* one per line */
-    Text candidates; /* as compile_inputs_find_candidates gives them */
+    const CompilerCall *call;
+    void *used;   /* a search tree of the paths that were used */
+    bool unknown; /* the compile did something that cannot be checked or repeated */
+    /* compile_inputs_finish sets these. */
+    Text files;  /* the files for ccache to check, as a rule for make */
+    Text states; /* for compile_inputs_are_unchanged */
 } CompileInputs;
 
-bool is_earlier(struct timespec a, struct timespec b);
+/* Its context is a CompileInputs. */
+FileUseHandler compile_inputs_add;
 
-/* Fills `inputs` from the compiler's list of headers. False if the inputs cannot all be known, or one has
- * changed since `began`. */
-bool compile_inputs_gather(CompileInputs *inputs, const CompilerCall *call, Text list, struct timespec began);
+/* Call it when the compile has ended. False if the result must not be stored: an input is unknown or has
+ * changed meanwhile, or the compile left more than its output and dependency file. */
+bool compile_inputs_finish(CompileInputs *inputs);
 
-/* Lists the files that now have these names, in all the folders that a step can write to. */
-Text compile_inputs_find_candidates(Text names);
+/* Whether each path still has the state that it had for an earlier compile. */
+bool compile_inputs_are_unchanged(Text states);

@@ -27,55 +27,13 @@
 #define CMAKE_ID_SOURCE "CMakeCUDACompilerId.cu"
 #define CMAKE_ABI_SOURCE "CMakeCUDACompilerABI.cu"
 
-/* Options that write a second file, read a file that no list of headers names, or make that list wrong. */
+/* Options that run foreign code, report times, move the output, or make the result depend on the times of
+ * files. An option that only reads or writes more files needs no entry, since the shim observes that. */
 static const char *const UNCACHEABLE[] = {
-    "@",
-    "-B",
-    "-MJ",
-    "-P",
-    "-Wa,",
-    "-Wp,",
-    "-Xassembler",
-    "-Xclang",
-    "-Xpreprocessor",
-    "-aux-info",
-    "-specs",
-    "--specs",
-    "-wrapper",
-    "--config",
-    "--coverage",
-    "-coverage",
-    "-ftest-coverage",
-    "-fprofile",
-    "-fauto-profile",
-    "-fbranch-probabilities",
-    "-fcallgraph-info",
-    "-fdump",
-    "-fmodule",
-    "-fopt-info",
-    "-fplugin",
-    "-fpass-plugin",
-    "-fsave-optimization-record",
-    "-fstack-usage",
-    "-ftime-trace",
-    "-fdiagnostics-format",
-    "-fdiagnostics-add-output",
-    "-frecord-",
-    "-grecord-command-line",
-    "-gsplit-dwarf",
-    "-include-pch",
-    "-save-temps",
-    "--save-temps",
-    "--serialize-diagnostics",
-    "-odir",
-    "--output-directory",
-    "-time",
-    "--time",
-    "-fdevice-time-trace",
-    "--fdevice-time-trace",
-    "--cuda-gpu-arch",
-    "--offload",
-    NULL,
+    "-Xclang",   "-wrapper",     "-fplugin",      "-fpass-plugin",
+    "-fmodule",  "-include-pch", "-odir",         "--output-directory",
+    "-time",     "--time",       "-ftime-report", "--cuda-gpu-arch",
+    "--offload", NULL,
 };
 
 /* Reads "-o FILE", "-o=FILE" and, if `joined` is set, "-oFILE". Moves `argument` past the value. */
@@ -125,6 +83,14 @@ char *compiler_call_blank_random_names(const CompilerCall *call, const char *tex
         blank_after(copy, "TryCompile-", 6);
     }
     return copy;
+}
+
+/* The first probe keeps its intermediate files in tmp/. The second has its options in a folder with a random
+ * name, and the dry run covers those. */
+bool compiler_call_is_probe_file(const CompilerCall *call, const char *path)
+{
+    return (has_source(call, CMAKE_ID_SOURCE) && starts_with(path, "tmp/")) ||
+           (has_source(call, CMAKE_ABI_SOURCE) && starts_with(path, "CMakeFiles/cmTC_"));
 }
 
 static char **split_words(char **arguments, const char *dry_run)
@@ -222,8 +188,7 @@ static ParsedArguments read_arguments(CompilerCall *call, bool host)
     return parsed;
 }
 
-/* With no -o, each further file gets an object of its own. With two -o options, gcc's -MD breaks the
- * command. */
+/* With no -o, each further file gets an object of its own. */
 static bool makes_one_file(const CompilerCall *call, const ParsedArguments *parsed)
 {
     return parsed->sources == 1 && (parsed->device_code ? call->output != NULL : parsed->object) &&
@@ -231,7 +196,7 @@ static bool makes_one_file(const CompilerCall *call, const ParsedArguments *pars
            (parsed->lists || !(call->dependencies || parsed->shapes_list));
 }
 
-/* When clang compiles CUDA, it lists the headers of only one pass, so that call cannot be cached. */
+/* A host compiler's call for CUDA is not isolated as nvcc's is, so it is not cached. */
 static bool has_known_language(const CompilerCall *call, const ParsedArguments *parsed, bool host)
 {
     return parsed->language ? is_one_of(parsed->language, LANGUAGES)
@@ -260,15 +225,4 @@ CompilerCall compiler_call_read(char **arguments, const char *dry_run)
     for (char **word = call.words; *word; word++)
         call.cacheable &= !starts_with_one_of(*word, UNCACHEABLE);
     return call;
-}
-
-char **compiler_call_listing_headers(const CompilerCall *call, const char *otherwise)
-{
-    size_t count = words_count(call->arguments);
-    char **arguments = calloc(count + 4, sizeof *arguments);
-    for (size_t i = 0; i < count; i++)
-        arguments[i] = is_one_of(call->arguments[i], LISTS_SOME) ? "-MD" : call->arguments[i];
-    if (!call->dependencies)
-        memcpy(arguments + count, (const char *[]){"-MD", "-MF", otherwise}, 3 * sizeof *arguments);
-    return arguments;
 }

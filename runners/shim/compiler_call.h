@@ -21,6 +21,6 @@ CompilerCall compiler_call_read(char **arguments, const char *dry_run);
  * result. */
 char *compiler_call_blank_random_names(const CompilerCall *call, const char *text);
 
-/* The arguments, changed so that the compiler lists every header that it reads. The list goes to the build's
- * own dependency file if there is one, else to `otherwise`. */
-char **compiler_call_listing_headers(const CompilerCall *call, const char *otherwise);
+/* Whether the call is one of CMake's probes, and the path is a file that CMake makes or keeps for that probe
+ * alone. Such a file is neither an input nor a result. */
+bool compiler_call_is_probe_file(const CompilerCall *call, const char *path);

@@ -1,7 +1,7 @@
 #include "runners/shim/isolation.h"
 
+#include "runners/shim/run_compiler.h"
 #include "runners/shim/shim.h"
-#include "runners/shim/text.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -38,18 +38,6 @@ static bool enter_namespace(void)
 static bool may_preload(char **arguments)
 {
     return !getenv(WRAPPER_DIR_VARIABLE) && !dry_run_has_option(arguments, "run");
-}
-
-/* The cache's key covers LD_PRELOAD, so a compile in a plain namespace never gets a result that was made with
- * the library. */
-static void add_preload(void)
-{
-    const char *others = getenv("LD_PRELOAD");
-    setenv("LD_PRELOAD",
-           format("%s/" VIEW_PRELOAD " %s", in_wrapper_dir(WRAPPER_DIR_VIEW), others ? others : ""), true);
-    /* A program with AddressSanitizer would refuse to start after another library. */
-    const char *options = getenv("ASAN_OPTIONS");
-    setenv("ASAN_OPTIONS", format("%s:verify_asan_link_order=0", options ? options : ""), true);
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
@@ -101,7 +89,9 @@ static bool begin_preload(char **arguments, const DryRun *plan)
 {
     const char *temporary = getenv("TMPDIR"), *libraries = getenv("LD_PRELOAD");
     setenv("TMPDIR", in_wrapper_dir(WRAPPER_DIR_TMPDIR), true);
-    add_preload();
+    /* The cache's key covers LD_PRELOAD, so a compile in a plain namespace never gets a result that was made
+     * with the library. */
+    run_with_library(VIEW_PRELOAD);
     if (open_private_folder() && preload_works(arguments) &&
         (always_needs_preload(plan) || mkdir(PRELOAD_PROCESSES, 0700) == 0))
         return true;
@@ -117,7 +107,7 @@ Isolation isolation_begin(char **arguments, const DryRun *plan)
         return may_preload(arguments) && begin_preload(arguments, plan) ? ISOLATION_PRELOAD : ISOLATION_NONE;
     setenv("TMPDIR", in_wrapper_dir(WRAPPER_DIR_TMPDIR), true);
     if (always_needs_preload(plan) && may_preload(arguments))
-        add_preload();
+        run_with_library(VIEW_PRELOAD);
     return ISOLATION_NAMESPACE;
 }
 

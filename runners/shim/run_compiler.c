@@ -1,9 +1,12 @@
 #include "runners/shim/run_compiler.h"
 
+#include "runners/shim/shim.h"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -17,59 +20,115 @@ void run_as_process_one(void)
     new_pid_namespace = true;
 }
 
-/* Forwards output as it comes, since a compiler that is killed for its memory or time has often printed
- * why. */
-static void pass_on(int channels[2][2], CompilerRun *run)
+void run_with_library(const char *name)
 {
-    struct pollfd open[2];
-    FILE *copies[2];
-    for (int i = 0; i < 2; i++) {
-        close(channels[i][1]);
-        open[i] = (struct pollfd){.fd = channels[i][0], .events = POLLIN};
-        copies[i] = text_open(&run->printed[i]);
-    }
-    while ((open[0].fd >= 0 || open[1].fd >= 0) && poll(open, 2, -1) > 0) {
-        for (int i = 0; i < 2; i++) {
-            char buffer[64 * 1024];
-            ssize_t length = open[i].revents ? read(open[i].fd, buffer, sizeof buffer) : 0;
-            if (open[i].revents && length <= 0)
-                open[i].fd = -1;
-            if (length <= 0)
-                continue;
-            fwrite(buffer, 1, length, i ? stderr : stdout);
-            fflush(stdout);
-            if (ftell(copies[i]) <= MAX_CAPTURE_BYTES)
-                fwrite(buffer, 1, length, copies[i]);
-        }
-    }
-    fclose(copies[0]);
-    fclose(copies[1]);
+    const char *others = getenv("LD_PRELOAD");
+    setenv("LD_PRELOAD", format("%s/%s %s", in_wrapper_dir(WRAPPER_DIR_VIEW), name, others ? others : ""),
+           true);
+    /* A program with AddressSanitizer would refuse to start after another library. */
+    const char *options = getenv("ASAN_OPTIONS");
+    setenv("ASAN_OPTIONS", format("%s:verify_asan_link_order=0", options ? options : ""), true);
 }
 
-CompilerRun run_compiler(const char *program, char **arguments, bool capture)
+static pid_t start_child(void)
 {
-    int channels[2][2];
-    if (capture && (pipe2(channels[0], O_CLOEXEC) < 0 || pipe2(channels[1], O_CLOEXEC) < 0))
-        die("a pipe");
     /* This uses clone, because after unshare no second child could be started. */
     pid_t child = new_pid_namespace ? (pid_t)syscall(SYS_clone, SIGCHLD | CLONE_NEWPID, 0, 0, 0, 0) : fork();
     if (child < 0)
         die("a new process");
-    if (child == 0) {
+    if (child == 0)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
-        for (int i = 0; capture && i < 2; i++)
-            dup2(channels[i][1], STDOUT_FILENO + i);
-        execv(program, arguments);
-        die(program);
-    }
-    CompilerRun run = {0};
-    if (capture)
-        pass_on(channels, &run);
+    return child;
+}
+
+static void wait_for(pid_t child, CompilerRun *run)
+{
     int status;
     struct rusage usage;
     if (wait4(child, &status, 0, &usage) < 0)
+        die("the compiler's process");
+    run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    run->peak_memory = usage.ru_maxrss;
+}
+
+/* Forwards output as it comes, since a compiler that is killed for its memory or time has often printed why.
+ * Returns false at the end of the output. */
+static bool pass_on(int from, FILE *to, FILE *copy)
+{
+    char buffer[64 * 1024];
+    ssize_t length = read(from, buffer, sizeof buffer);
+    if (length <= 0)
+        return false;
+    fwrite(buffer, 1, length, to);
+    fflush(to);
+    if (ftell(copy) <= MAX_CAPTURE_BYTES)
+        fwrite(buffer, 1, length, copy);
+    return true;
+}
+
+/* Goes on until the child has ended and its output is closed. */
+static void watch(pid_t child, int channels[2][2], FileObserver *observer, CompilerRun *run)
+{
+    enum {
+        OUTPUT,
+        ERRORS,
+        CHILD,
+        CALLS,
+        COUNT
+    };
+    struct pollfd waited[COUNT] = {
+        [OUTPUT] = {.fd = channels[OUTPUT][0], .events = POLLIN},
+        [ERRORS] = {.fd = channels[ERRORS][0], .events = POLLIN},
+        [CHILD] = {.fd = (int)syscall(SYS_pidfd_open, child, 0), .events = POLLIN},
+        [CALLS] = {.fd = observer ? observer->listener : -1, .events = POLLIN},
+    };
+    FILE *copies[] = {text_open(&run->printed[OUTPUT]), text_open(&run->printed[ERRORS])};
+    while (waited[OUTPUT].fd >= 0 || waited[ERRORS].fd >= 0 || waited[CHILD].fd >= 0) {
+        if (poll(waited, COUNT, -1) < 0)
+            die("poll");
+        for (int i = OUTPUT; i <= ERRORS; i++)
+            if (waited[i].revents && !pass_on(waited[i].fd, i == OUTPUT ? stdout : stderr, copies[i]))
+                waited[i].fd = -1;
+        if (waited[CHILD].revents)
+            waited[CHILD].fd = -1;
+        if (waited[CALLS].revents & POLLIN)
+            file_observer_serve(observer);
+        else if (waited[CALLS].revents & POLLHUP)
+            waited[CALLS].fd = -1;
+    }
+    fclose(copies[OUTPUT]);
+    fclose(copies[ERRORS]);
+}
+
+CompilerRun run_compiler_observed(const char *program, char **arguments, FileObserver *observer)
+{
+    int channels[2][2];
+    if (pipe2(channels[0], O_CLOEXEC) < 0 || pipe2(channels[1], O_CLOEXEC) < 0)
+        die("a pipe");
+    if (observer)
+        file_observer_open(observer);
+    pid_t child = start_child();
+    if (child == 0) {
+        dup2(channels[0][1], STDOUT_FILENO);
+        dup2(channels[1][1], STDERR_FILENO);
+        if (observer) {
+            run_with_library(VIEW_REALPATH);
+            file_observer_start_in_child(observer);
+        }
+        execv(program, arguments);
         die(program);
-    run.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-    run.peak_memory = usage.ru_maxrss;
+    }
+    close(channels[0][1]);
+    close(channels[1][1]);
+    if (observer)
+        file_observer_listen(observer);
+    CompilerRun run = {0};
+    watch(child, channels, observer, &run);
+    wait_for(child, &run);
     return run;
+}
+
+CompilerRun run_compiler(const char *program, char **arguments)
+{
+    return run_compiler_observed(program, arguments, NULL);
 }

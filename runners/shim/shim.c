@@ -35,11 +35,13 @@ static void record(const char *text)
 
 static CompilerRun compile(const char *program, const CompilerCall *call)
 {
-    bool hit = false;
+    static const char *const NAMES[] = {
+        [CACHE_HIT] = "hit", [CACHE_MISS] = "miss", [CACHE_UNCACHEABLE] = "uncacheable"};
+    CacheResult result = CACHE_UNCACHEABLE;
     CompilerRun run =
-        call->cacheable ? cache_compile(program, call, &hit) : run_compiler(program, call->arguments, false);
+        call->cacheable ? cache_compile(program, call, &result) : run_compiler(program, call->arguments);
     if (call->source)
-        record(format(SHIM_RECORD_CACHE " %s", hit ? "hit" : call->cacheable ? "miss" : "uncacheable"));
+        record(format(SHIM_RECORD_CACHE " %s", NAMES[result]));
     return run;
 }
 
@@ -64,13 +66,18 @@ static void pin_times_of_sources(Isolation isolation, const char *steps)
     }
 }
 
-/* With the cache off, still list the headers as a cached compile does. Listing them costs nothing, but it
- * reorders nvcc's steps, and so changes their process ids. */
-static char **as_if_cached(const CompilerCall *call)
+/* Nothing reads this list of headers. Asking for it reorders nvcc's steps, and so changes the process ids
+ * that end up in some symbols. Stored manifests hold the hashes of artifacts that were built in that order.
+ */
+static char **with_header_list(const CompilerCall *call)
 {
-    return call->cacheable && !call->dependencies && strstr(call->dry_run, CUDA_SOURCE)
-               ? compiler_call_listing_headers(call, in_wrapper_dir(WRAPPER_DIR_TMPDIR "/headers"))
-               : call->arguments;
+    char **arguments = call->arguments;
+    if (!call->cacheable || call->dependencies || !strstr(call->dry_run, CUDA_SOURCE))
+        return arguments;
+    char *added[] = {"-MD", "-MF", in_wrapper_dir(WRAPPER_DIR_TMPDIR "/headers"), NULL};
+    for (char **word = added; *word; word++)
+        arguments = words_insert(arguments, words_count(arguments), *word);
+    return arguments;
 }
 
 static int wrap_nvcc(char **arguments)
@@ -100,8 +107,9 @@ static int wrap_nvcc(char **arguments)
     pin_times_of_sources(isolation, plan.steps);
     CompilerCall call = compiler_call_read(arguments, plan.steps);
     call.cacheable &= isolated && plan.whole;
+    call.arguments = with_header_list(&call);
     if (!cache_is_on())
-        call = (CompilerCall){.arguments = as_if_cached(&call)};
+        call = (CompilerCall){.arguments = call.arguments};
     CompilerRun run = compile(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC), &call);
     isolation_end(isolation);
     record(format("%s\n" SHIM_RECORD_END " %d %ld %d", plan.steps, run.status, run.peak_memory, isolated));

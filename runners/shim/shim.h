@@ -29,6 +29,11 @@
 /* A file in TMPDIR. Its modification time is the one to report for the source with this device and inode. */
 #define PRELOAD_SOURCE_COPY "source-%lx-%lx"
 
+/* The library that is built from preload/realpath.c, in the toolkit view. */
+/* A readlinkat with this in place of a folder's descriptor is not observed. */
+#define VIEW_REALPATH ".heddle-realpath.so"
+#define SHIM_UNOBSERVED_DESCRIPTOR (-250)
+
 /* These are there only when compiles are cached. */
 /* ccache's folder in the first scope, the only one that may be writable. */
 #define WRAPPER_DIR_CACHE "cache"

@@ -88,10 +88,9 @@ TEST(the_dependency_file_is_the_one_named_or_else_lies_beside_the_output)
 TEST(a_call_with_an_input_or_output_that_the_shim_cannot_follow_is_not_cached)
 {
     static const char *const COMMANDS[] = {
-        "gcc a.c -o program",      "gcc -c a.c b.c",        "gcc -c a.c -o a.o -o b.o",
-        "gcc -c a.c @options",     "gcc -c a.c --coverage", "gcc -c a.c -gsplit-dwarf",
-        "gcc -c a.c -Wp,-MD,a.d",  "gcc -c a.c -MF a.d",    "gcc -c a.c -fplugin=p.so",
-        "gcc -c -x assembler a.c", "clang++ -c a.cu",       "gcc -c a.c -o /dev/null",
+        "gcc a.c -o program", "gcc -c a.c b.c",           "gcc -c a.c -o a.o -o b.o",
+        "gcc -c a.c -MF a.d", "gcc -c a.c -fplugin=p.so", "gcc -c -x assembler a.c",
+        "clang++ -c a.cu",    "gcc -c a.c -o /dev/null",
     };
     assert_true(host("gcc -c a.c").cacheable);
     for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)
@@ -104,7 +103,7 @@ TEST(options_that_only_the_dry_run_shows_count_too)
     assert_true(nvcc("nvcc -c a.cu", DRY_RUN).cacheable);
     assert_true(nvcc("nvcc -c a.cu -MD", DRY_RUN_WITH_LIST).cacheable);
     assert_false(nvcc("nvcc -c a.cu", DRY_RUN_WITH_LIST).cacheable);
-    assert_false(nvcc("nvcc -c a.cu", DRY_RUN "#$ g++ -fprofile-use a.cpp\n").cacheable);
+    assert_false(nvcc("nvcc -c a.cu", DRY_RUN "#$ g++ -fplugin=p.so a.cpp\n").cacheable);
 }
 
 TEST(a_host_compiler_that_the_lock_does_not_cover_is_not_cached)
@@ -114,12 +113,16 @@ TEST(a_host_compiler_that_the_lock_does_not_cover_is_not_cached)
     assert_false(nvcc("nvcc -c a.cu", dry_run).cacheable);
 }
 
-TEST(every_header_is_listed_in_the_builds_own_file_or_else_in_ours)
+TEST(cmakes_own_files_are_passed_over_only_in_its_probes)
 {
-    CompilerCall own = host("gcc -c a.c -MMD"), none = host("gcc -c a.c");
-    assert_string_equal(g_strjoinv(" ", compiler_call_listing_headers(&own, "ours.d")), "gcc -c a.c -MD");
-    assert_string_equal(g_strjoinv(" ", compiler_call_listing_headers(&none, "ours.d")),
-                        "gcc -c a.c -MD -MF ours.d");
+    CompilerCall id = nvcc("nvcc CMakeCUDACompilerId.cu", DRY_RUN),
+                 abi = nvcc("nvcc -c CMakeCUDACompilerABI.cu", DRY_RUN),
+                 other = nvcc("nvcc -c a.cu", DRY_RUN);
+    assert_true(compiler_call_is_probe_file(&id, "tmp/a_dlink.o"));
+    assert_true(compiler_call_is_probe_file(&abi, "CMakeFiles/cmTC_9f3e1.dir/includes_CUDA.rsp"));
+    assert_false(compiler_call_is_probe_file(&id, "/src/forced.h"));
+    assert_false(compiler_call_is_probe_file(&other, "tmp/a.h"));
+    assert_false(compiler_call_is_probe_file(&other, "CMakeFiles/cmTC_9f3e1.dir/a.h"));
 }
 
 TEST(cmakes_random_names_are_blanked_only_in_its_own_probe)
@@ -144,7 +147,7 @@ int main(void)
         cmocka_unit_test(a_call_with_an_input_or_output_that_the_shim_cannot_follow_is_not_cached),
         cmocka_unit_test(options_that_only_the_dry_run_shows_count_too),
         cmocka_unit_test(a_host_compiler_that_the_lock_does_not_cover_is_not_cached),
-        cmocka_unit_test(every_header_is_listed_in_the_builds_own_file_or_else_in_ours),
+        cmocka_unit_test(cmakes_own_files_are_passed_over_only_in_its_probes),
         cmocka_unit_test(cmakes_random_names_are_blanked_only_in_its_own_probe),
     };
     /* The shim looks at the files that the arguments name, so the tests run in an empty folder. */

@@ -15,8 +15,8 @@
 
 /* These entries are made in the view, not linked. nvcc puts its own bin/ first on PATH, so a host compiler in
  * that folder would be used in place of the cell's. */
-static const char *const OWN_TOP_ENTRIES[] = {"bin",   "targets",    "include",    "lib",
-                                              "lib64", "conda-meta", VIEW_PRELOAD, NULL};
+static const char *const OWN_TOP_ENTRIES[] = {"bin",        "targets",    "include",     "lib", "lib64",
+                                              "conda-meta", VIEW_PRELOAD, VIEW_REALPATH, NULL};
 static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp", "gcc",
                                               "g++",  "clang", "clang++", NULL};
 
@@ -76,7 +76,8 @@ static gboolean write_program(const char *folder, const char *name, const char *
 static gboolean write_shim(const char *folder, GError **error)
 {
     return write_program(folder, "bin/nvcc", "/heddle/build/shim", error) &&
-           write_program(folder, VIEW_PRELOAD, "/heddle/build/preload.so", error);
+           write_program(folder, VIEW_PRELOAD, "/heddle/build/preload.so", error) &&
+           write_program(folder, VIEW_REALPATH, "/heddle/build/realpath.so", error);
 }
 
 /* Each version of Heddle and of a toolkit has its own view. */
