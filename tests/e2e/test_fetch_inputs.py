@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.git_http import HttpServer
 from harness.repository import Repository, script_recipe
 
 # Besides its download, it leaves what differs in every run.
@@ -104,17 +105,16 @@ def test_reproduce_says_when_it_fetched_something_else(heddle, repository, mount
     ],
     ids=["FETCH_HEAD", "only objects", "a clone"],
 )
-def test_a_cell_is_reused_only_while_git_fetches_the_same(heddle, repository, mounted, fetch):
+def test_a_cell_is_reused_only_while_git_fetches_the_same(heddle, repository, tmp_path, fetch):
     def reused():
         return bool(heddle.json("run", repository)["cells"][0]["reused_from"])
 
-    upstream = Repository(mounted / "upstream")
+    upstream = Repository(tmp_path / "served/upstream")
     upstream.commit({"a": "first"})
-    # git's logs hold the time, which must differ between the runs.
-    script = (
-        f"export GIT_COMMITTER_DATE=$(date -d @$((RANDOM * 9)) -Is); git config --global safe.directory '*'; {fetch}"
-    )
-    repository.commit({".heddle.yml": script_recipe("true", f"fetch: |\n  URL=file://{upstream}; {script}")})
-    assert [reused(), reused()] == [False, True]
-    upstream.commit({"a": "second"})
-    assert not reused()
+    with HttpServer(tmp_path / "served") as server:
+        # git's logs hold this time, which must differ between the runs.
+        setup = f"export GIT_COMMITTER_DATE=$(date -d @$((RANDOM * 9)) -Is) URL={server.url}/upstream"
+        repository.commit({".heddle.yml": script_recipe("true", f"fetch: |\n  {setup}; {fetch}")})
+        assert [reused(), reused()] == [False, True]
+        upstream.commit({"a": "second"})
+        assert not reused()
