@@ -22,13 +22,25 @@
 
 typedef struct {
     const char *path;
+    size_t hash; /* of the path */
     FileUse uses;
     PathState before; /* just before the first use */
 } UsedPath;
 
+/* A compile uses thousands of paths that begin alike, so their hashes are much faster to compare. */
 static int compare_paths(const void *a, const void *b)
 {
-    return strcmp(((const UsedPath *)a)->path, ((const UsedPath *)b)->path);
+    const UsedPath *first = a, *second = b;
+    return first->hash != second->hash ? (first->hash < second->hash ? -1 : 1)
+                                       : strcmp(first->path, second->path);
+}
+
+static size_t hash_path(const char *path)
+{
+    size_t hash = 0;
+    for (; *path; path++)
+        hash = hash * 33 + (unsigned char)*path;
+    return hash;
 }
 
 static bool is_in(const char *path, const char *const *folders)
@@ -83,7 +95,8 @@ static bool is_result(const CompilerCall *call, const char *path)
 
 static UsedPath *find(const CompileInputs *inputs, const char *path)
 {
-    UsedPath **found = tfind(&(UsedPath){.path = path}, &inputs->used, compare_paths);
+    UsedPath **found =
+        tfind(&(UsedPath){.path = path, .hash = hash_path(path)}, &inputs->used, compare_paths);
     return found ? *found : NULL;
 }
 
@@ -94,7 +107,8 @@ static UsedPath *find_or_add(CompileInputs *inputs, const char *path)
         return used;
     if (!(used = malloc(sizeof *used)))
         die("memory");
-    *used = (UsedPath){.path = format("%s", path), .before = path_state_read(path, DETAIL_NONE)};
+    *used = (UsedPath){
+        .path = format("%s", path), .hash = hash_path(path), .before = path_state_read(path, DETAIL_NONE)};
     if (!tsearch(used, &inputs->used, compare_paths))
         die("memory");
     return used;
