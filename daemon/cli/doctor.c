@@ -123,6 +123,12 @@ static void check_cache(DoctorContext *doctor)
     else if (!ccache)
         doctor_report(doctor, DOCTOR_WARNING, "install the ccache package",
                       "no ccache is in the sandbox's sight, so every file is compiled every time");
+    else if (!sandbox_allows_observing())
+        doctor_report(
+            doctor, DOCTOR_WARNING,
+            "use Linux 5.7 or later with kernel.yama.ptrace_scope at 0 or 1, and no container that has a "
+            "seccomp listener of its own",
+            "the kernel does not show which files a compile uses, so every file is compiled every time");
     else
         doctor_report(doctor, DOCTOR_OK, NULL, "%s, with up to %s for each project", ccache, size);
 }

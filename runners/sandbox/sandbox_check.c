@@ -4,6 +4,14 @@
 #include "runners/sandbox/namespace_restrictions.h"
 #include "runners/sandbox/sandbox.h"
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #define LAST_RESORT "To run builds with no sandbox, set `sandbox: off` in config.yml"
 
 /* Sets `error_text` if the command or bubblewrap fails. Returns FALSE if neither was started. */
@@ -43,4 +51,29 @@ gboolean sandbox_allows_namespaces(void)
                                           "--fork",           "/bin/true",       NULL};
     g_autofree char *error_text = NULL;
     return try_in_sandbox(COMMAND, &error_text, NULL) && !error_text;
+}
+
+/* The flags are those of runners/shim/file_observer.c. */
+static gboolean add_listener(void)
+{
+    struct sock_filter allow = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                   SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_TSYNC_ESRCH,
+                   &(struct sock_fprog){1, &allow}) >= 0;
+}
+
+gboolean sandbox_allows_observing(void)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(add_listener() ? raise(SIGSTOP) : 1);
+    int status = 0;
+    if (child < 0 || waitpid(child, &status, WUNTRACED) != child || !WIFSTOPPED(status))
+        return FALSE;
+    struct iovec any_memory = {&status, sizeof status};
+    gboolean readable = process_vm_readv(child, &any_memory, 1, &any_memory, 1, 0) > 0;
+    kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    return readable;
 }

@@ -1,5 +1,6 @@
 """Whatever a compile's processes read, run or look for in vain is an input of its cached result."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -123,8 +124,13 @@ def test_a_mounted_file_counts_by_its_contents_and_only_if_it_is_used(heddle, re
     heddle("run", repository, status=1)
 
 
-def test_where_the_kernel_refuses_to_show_a_compiles_files_nothing_is_stored(heddle, repository):
+def test_where_the_kernel_refuses_to_show_a_compiles_files_nothing_is_stored(heddle, repository, tmp_path):
     """A process can have only one listener among its filters, as in some containers."""
-    holder = (Path(__file__).parents[1] / "harness/hold_listener.c").read_text()
-    script = write("hold.c", holder) + "cc hold.c -o hold; touch a.c\n" + "attempt ./hold cc -c a.c\n" * 2
+    source = Path(__file__).parents[1] / "harness/hold_listener.c"
+    subprocess.run(["cc", source, "-o", tmp_path / "hold"], check=True)
+    heddle.wrapper = [tmp_path / "hold"]
+    script = "touch a.c\n" + "attempt cc -c a.c\n" * 2
     assert run_cases(heddle, repository, {"held": script}) == {"held": "uncacheable-passed uncacheable-passed"}
+    assert "which files a compile uses" in heddle("doctor", "--check", "cache", status=None).stdout
+    heddle.wrapper = []
+    assert "which files a compile uses" not in heddle("doctor", "--check", "cache").stdout
