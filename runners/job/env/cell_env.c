@@ -6,6 +6,7 @@
 #include "runners/job/env/variables.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
+#include "runners/shim/device_code.h"
 #include "runners/shim/shim.h"
 
 #include <gio/gio.h>
@@ -23,7 +24,8 @@ static const char *mount_own(CellEnv *env, MountKind kind, const char *name, con
 static gboolean mount_workspace(CellEnv *env, GError **error)
 {
     static const char *const FOLDERS[] = {WORKSPACE_HOME, ENV_FOLDER "/tmp",
-                                          WRAPPER_FOLDER "/" WRAPPER_DIR_TEMPORARY};
+                                          WRAPPER_FOLDER "/" WRAPPER_DIR_TEMPORARY,
+                                          WRAPPER_FOLDER "/" WRAPPER_DIR_DEVICE_CODE};
     for (gsize i = 0; i < G_N_ELEMENTS(FOLDERS); i++) {
         g_autofree char *folder = g_build_filename(env->workspace, FOLDERS[i], NULL);
         if (!workspace_make_folder(folder, error))
@@ -37,6 +39,8 @@ static gboolean mount_workspace(CellEnv *env, GError **error)
     env->paths.wrapper_dir = mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER, WRAPPER_DIR_MOUNT);
     mount_own(env, MOUNT_WRITABLE, WRAPPER_FOLDER "/" WRAPPER_DIR_RECORDS,
               WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_RECORDS);
+    mount_own(env, MOUNT_WRITABLE, WRAPPER_FOLDER "/" WRAPPER_DIR_DEVICE_CODE,
+              WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_DEVICE_CODE);
     mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/passwd", "/etc/passwd");
     mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/group", "/etc/group");
     mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER "/hosts", "/etc/hosts");
