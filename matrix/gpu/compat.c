@@ -73,6 +73,12 @@ static int rank_image(const char *sm, gboolean is_ptx, const Card *card)
     return is_compatible && number <= card->sm ? 3 * number + (*suffix == 'f') : 0;
 }
 
+/* Any architecture that the card can load as machine code is newer than any that it can load only as PTX. */
+gboolean gpu_compat_prefers(const Card *card, const char *sm, const char *other)
+{
+    return rank_image(sm, TRUE, card) > rank_image(other, TRUE, card);
+}
+
 static const char *best_image(GStrv images, gboolean is_ptx, const Card *card)
 {
     const char *best = NULL;

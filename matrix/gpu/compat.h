@@ -34,5 +34,7 @@ char *gpu_compat_explain(const GpuRequirements *requirements, const GpuInventory
 /* The evidence that a run on a compatible card gives for one of the cell's architectures: EVIDENCE_RAN,
  * EVIDENCE_RAN_JIT, or EVIDENCE_NONE if the driver would load other code. */
 Evidence gpu_compat_evidence(const GpuRequirements *requirements, const Card *card, const char *sm);
+/* Whether the card would load code or PTX for `sm` rather than for `other`. */
+gboolean gpu_compat_prefers(const Card *card, const char *sm, const char *other);
 /* The best gpu_compat_evidence over the cell's architectures. */
 Evidence gpu_compat_best_evidence(const GpuRequirements *requirements, const Card *card);

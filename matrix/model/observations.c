@@ -36,6 +36,7 @@ void step_observations_free(StepObservations *observed)
     g_free(observed->unusable.path);
     g_free(observed->reports.error);
     g_ptr_array_unref(observed->reports.failed_cases);
+    g_clear_pointer(&observed->card, card_observations_free);
     g_free(observed);
 }
 
@@ -161,7 +162,7 @@ static CtestFindings ctest_from_json(const json_t *json)
 json_t *step_observations_to_json(const StepObservations *observed)
 {
     return json_pack(
-        "{so ss si so so* so* so* so* so* sb sb sb sb sb}", "step", encode_text(observed->step),
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb so*}", "step", encode_text(observed->step),
         "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status, "output",
         output_to_json(&observed->output), "limit",
         observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
@@ -170,7 +171,7 @@ json_t *step_observations_to_json(const StepObservations *observed)
         observed->reports.expected || observed->reports.failed ? reports_to_json(&observed->reports) : NULL,
         "ctest", ctest_to_json(&observed->ctest), "prints_committed_logs", observed->prints_committed_logs,
         "untrusted", observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
-        "under_sanitizer", observed->under_sanitizer);
+        "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card));
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -191,6 +192,7 @@ StepObservations *step_observations_from_json(const json_t *json)
         .cross = decode_boolean(json, "cross"),
         .on_card = decode_boolean(json, "on_card"),
         .under_sanitizer = decode_boolean(json, "under_sanitizer"),
+        .card = card_observations_from_json(json_object_get(json, "card")),
     };
     return observed;
 }

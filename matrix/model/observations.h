@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "matrix/model/card_observations.h"
 #include "matrix/model/failure.h"
 
 typedef enum {
@@ -92,6 +93,7 @@ typedef struct {
     gboolean cross;            /* the cell is for another CPU than the machine's */
     gboolean on_card;
     gboolean under_sanitizer; /* compute-sanitizer */
+    CardObservations *card;   /* NULL unless the step ran on cards */
 } StepObservations;
 
 /* Of a step that exited with 0. The result owns every string that is put into it. */

@@ -52,6 +52,7 @@ typedef struct {
     /* How many of its tests ended in each TestState. All 0 unless it has reports. */
     gint64 tests[TEST_SKIPPED + 1];
     CaseCounts counted; /* by the test runners in its last run, with or without reports */
+    CardUse card_use;   /* in its last run */
 } Step;
 
 /* One architecture of a fat cell. When the fat build fails, each is built singly to give these. */

@@ -19,6 +19,8 @@ static json_t *step_to_json(const Step *step)
 static json_t *step_to_stored_json(const Step *step)
 {
     json_t *json = step_to_json(step);
+    if (step->card_use != CARD_USE_NOT_RECORDED)
+        json_object_set_new(json, "card_use", json_string(CARD_USE_NAMES[step->card_use]));
     json_object_set_new(json, "counted", case_counts_to_json(&step->counted));
     return json;
 }
@@ -108,6 +110,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
         step->reason = decode_text(item, "reason");
         step->duration_ms = decode_integer(item, "duration_ms");
         step->line = decode_integer(item, "line");
+        step->card_use = decode_name(CARD_USE_NAMES, peek_text(item, "card_use"), CARD_USE_NOT_RECORDED);
         step->counted = case_counts_from_json(json_object_get(item, "counted"));
         step->retries = (int)decode_integer(item, "retries");
         for (int state = 0; TEST_STATE_NAMES[state]; state++)

@@ -86,7 +86,7 @@ static CellCounts count_cells(const GPtrArray *cells)
             counted.failed++;
         else if (state != CELL_PASSED && counted.unknown++ == 0)
             counted.first_error = cell->outcome.reason;
-        else if (gpu_test && gpu_test->state == STEP_PASSED)
+        else if (gpu_test && gpu_test->state == STEP_PASSED && gpu_test->card_use != CARD_USE_NONE)
             counted.on_card++;
         else if (!counted.first_off_card)
             counted.first_off_card = cell;
@@ -98,10 +98,12 @@ static char *explain_missing_card(const CellCounts *counted)
 {
     const Step *step = outcome_find_step(&counted->first_off_card->outcome, STEP_GPU_TEST);
     g_autofree char *label = axes_label(counted->first_off_card->axes);
-    return g_strdup_printf(
-        "the GPU tests of %s reached no card: %s. To accept that, lower `require` in gpu_test, "
-        "or run with --no-gpu",
-        counted->on_card ? label : "this build", step && step->reason ? step->reason : "they never ran");
+    return g_strdup_printf("the GPU tests of %s %s: %s. To accept that, lower `require` in gpu_test, "
+                           "or run with --no-gpu",
+                           counted->on_card ? label : "this build",
+                           step && step->card_use == CARD_USE_NONE ? "made no use of the card"
+                                                                   : "reached no card",
+                           step && step->reason ? step->reason : "they never ran");
 }
 
 static char *explain_unknown(const CellCounts *counted, const GPtrArray *cells)

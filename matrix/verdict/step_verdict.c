@@ -1,6 +1,8 @@
-/* The rules for every step: how it ended, its limits and its checks. test_verdict.c adds those for tests. */
+/* The rules for every step: how it ended, its limits and its checks. test_verdict.c adds those for tests, and
+ * card_verdict.c those for cards. */
 #include "matrix/verdict/step_verdict.h"
 
+#include "matrix/verdict/card_verdict.h"
 #include "matrix/verdict/test_verdict.h"
 
 void step_verdict_free(StepVerdict *verdict)
@@ -9,6 +11,7 @@ void step_verdict_free(StepVerdict *verdict)
     g_ptr_array_unref(verdict->failures);
     g_ptr_array_unref(verdict->notes);
     g_ptr_array_unref(verdict->case_failures);
+    g_free(verdict->card.reason);
     g_free(verdict);
 }
 
@@ -151,6 +154,8 @@ StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFin
     judge_exit(&draft);
     if (step_observations_are_of_tests(observed))
         test_verdict_judge(&draft);
+    if (observed->card)
+        card_verdict_judge(&draft);
     verdict->may_retry = verdict->state == STEP_FAILED && observed->exit_reason == EXIT_REASON_EXITED;
     return verdict;
 }

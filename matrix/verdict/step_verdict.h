@@ -4,6 +4,14 @@
 #include "matrix/model/outcome.h"
 #include "matrix/verdict/step_findings.h"
 
+/* What a step's use of its cards comes to. */
+typedef struct {
+    CardUse use;
+    gboolean code_ran;    /* a launch was accepted that earns `ran` or `ran-jit` */
+    char *reason;         /* for the step: why it shows less than it might; or NULL */
+    gboolean voids_tests; /* the machine is to blame, so no try of the step's tests counts */
+} CardVerdict;
+
 typedef struct {
     StepState state;
     CellState cell_state; /* CELL_RUNNING if the step passed */
@@ -16,6 +24,8 @@ typedef struct {
      * the machine still failed. */
     StepState tests_state;
     GPtrArray *case_failures; /* a Failure for each FailedCase; empty unless the tests failed */
+
+    CardVerdict card; /* all zeros unless the step ran on cards */
 } StepVerdict;
 
 StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFindings *findings);

@@ -106,6 +106,13 @@ static GPtrArray *list_descendants(void)
     return descendants;
 }
 
+void process_tree_visit(void (*visit)(int pid, const char *name, gpointer context), gpointer context)
+{
+    g_autoptr(GPtrArray) descendants = list_descendants();
+    EACH (const Process, process, descendants)
+        visit(process->pid, process->name, context);
+}
+
 static gint64 private_bytes(const Process *process)
 {
     /* In pages: mapped, resident, resident but backed by a file. */

@@ -22,5 +22,7 @@ typedef struct {
 /* Returns the totals of all descendants. Updates `largest` if a process now holds more memory. */
 ProcessTotals process_tree_measure(LargestProcess *largest);
 
+void process_tree_visit(void (*visit)(int pid, const char *name, gpointer context), gpointer context);
+
 /* Kills all descendants, and returns when the last is gone. */
 void process_tree_kill_all(void);

@@ -120,6 +120,8 @@ static ExitReason watch(const Supervision *supervision, const CgroupLimits *limi
             return EXIT_REASON_OUT_OF_TIME;
         if (now - measured >= MEASURE_EVERY_MS * G_TIME_SPAN_MILLISECOND) {
             measured = now;
+            if (supervision->periodic.function)
+                supervision->periodic.function(supervision->periodic.context);
             ExitReason kind = check_limits(supervision, limits, exit_info);
             if (!killed && cgroup_limits_killed_process(limits))
                 killed = now;

@@ -5,6 +5,12 @@
 #include "runners/sandbox/process_tree.h"
 #include "runners/sandbox/sandbox.h"
 
+/* Called about ten times a second while the command runs. */
+typedef struct {
+    void (*function)(gpointer context); /* or NULL */
+    gpointer context;
+} PeriodicCall;
+
 typedef struct {
     Sandbox *sandbox;
     const char *folder; /* the working directory, as the command sees it */
@@ -14,6 +20,7 @@ typedef struct {
     gint64 deadline;     /* on the monotonic clock */
     void (*on_output)(const char *data, gsize length, gpointer context);
     gpointer context;
+    PeriodicCall periodic;
 } Supervision;
 
 typedef struct {

@@ -49,6 +49,7 @@ Step *step_begin(const CellAttempt *attempt, const char *name)
 void step_run_clear(StepRun *run)
 {
     g_clear_pointer(&run->observed, step_observations_free);
+    g_clear_pointer(&run->findings, step_findings_free);
     g_clear_pointer(&run->reader, output_reader_free);
     g_clear_pointer(&run->verdict, step_verdict_free);
 }
@@ -122,6 +123,7 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
         .deadline = attempt->deadline,
         .on_output = secret_mask_feed,
         .context = mask,
+        .periodic = run->periodic,
     };
     gint64 start = g_get_monotonic_time();
     g_auto(ExitInfo) exit_info = {0};
@@ -136,15 +138,21 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
     return TRUE;
 }
 
+const StepVerdict *step_judge(const CellAttempt *attempt, StepRun *run)
+{
+    if (!run->findings) {
+        run->observed->output.end_line = job_log_next_note_line(attempt->log);
+        run->findings = output_reader_finish(run->reader, run->observed, job_log_last_cut(attempt->log));
+        if (run->observed->status != 0)
+            run->observed->unusable = system_files_find_unusable(attempt->env, run->findings->failures);
+    }
+    g_clear_pointer(&run->verdict, step_verdict_free);
+    return run->verdict = step_verdict_decide(run->observed, run->findings);
+}
+
 gboolean step_conclude(const CellAttempt *attempt, StepRun *run)
 {
-    run->observed->output.end_line = job_log_next_note_line(attempt->log);
-    g_autoptr(StepFindings) findings =
-        output_reader_finish(run->reader, run->observed, job_log_last_cut(attempt->log));
-    if (run->observed->status != 0)
-        run->observed->unusable = system_files_find_unusable(attempt->env, findings->failures);
-    const StepVerdict *verdict = run->verdict = step_verdict_decide(run->observed, findings);
-
+    const StepVerdict *verdict = step_judge(attempt, run);
     EACH (const char, note, verdict->notes)
         job_log_note(attempt->log, "%s", note);
     step_latest(attempt)->state = verdict->state;

@@ -22,11 +22,13 @@ gboolean step_run(const CellAttempt *attempt, const char *name, const char *scri
 typedef struct {
     StepObservations *observed;
     OutputReader *reader;
-    StepVerdict *verdict; /* set by step_conclude */
+    StepFindings *findings; /* set by step_judge */
+    StepVerdict *verdict;   /* the same */
     gint64 duration_ms;
     /* If the caller sets it, it gets the output too. */
     void (*watch)(const char *data, gsize length, gpointer context);
     gpointer watch_context;
+    PeriodicCall periodic; /* the caller may set it */
 } StepRun;
 
 void step_run_clear(StepRun *run);
@@ -37,7 +39,9 @@ Step *step_latest(const CellAttempt *attempt);
 /* Runs the script once as the latest step, and fills `run`. If the script cannot be run, concludes
  * the outcome and returns FALSE. The caller may then add to the observations. */
 gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *run);
-/* Gets the run's verdict, and writes it to the log and the outcome. Returns as step_run does. */
+/* Sets the run's verdict, but records nothing. The caller may then add to the observations again. */
+const StepVerdict *step_judge(const CellAttempt *attempt, StepRun *run);
+/* Judges the run, and writes the verdict to the log and the outcome. Returns as step_run does. */
 gboolean step_conclude(const CellAttempt *attempt, StepRun *run);
 
 void step_skip(const CellAttempt *attempt, const char *name, const char *reason);

@@ -1,0 +1,88 @@
+#include "matrix/gpu/launched_code.h"
+
+#include "matrix/model/each.h"
+
+/* With several cards, this is the weakest evidence among them. */
+static Evidence evidence_for(const GpuRequirements *requirements, const GPtrArray *cards, const char *sm,
+                             gboolean built_kernels)
+{
+    Evidence weakest = EVIDENCE_RAN;
+    EACH (const Card, card, cards) {
+        /* Kernels that come from elsewhere, such as NVRTC, are for the card's own architecture. */
+        gboolean is_cards_own = !built_kernels && g_ascii_strtoll(sm, NULL, 10) == card->sm;
+        weakest = MIN(weakest, is_cards_own ? EVIDENCE_RAN : gpu_compat_evidence(requirements, card, sm));
+    }
+    return weakest;
+}
+
+void launched_code_describe(CardObservations *observed, const GpuRequirements *requirements,
+                            const GPtrArray *cards, const KernelList *kernels)
+{
+    gboolean knows_all = kernels && !kernels->incomplete;
+    observed->built_kernels = !knows_all || kernels->kernels->len > 0;
+    if (!knows_all) {
+        observed->launches.of_unknown_kernels += observed->launches.of_other_kernels;
+        observed->launches.of_other_kernels = 0;
+    }
+    g_autoptr(GStrvBuilder) native = g_strv_builder_new(), jit = g_strv_builder_new();
+    for (GStrv sm = requirements->architectures; *sm; sm++) {
+        Evidence evidence = evidence_for(requirements, cards, *sm, observed->built_kernels);
+        if (evidence != EVIDENCE_NONE)
+            g_strv_builder_add(evidence == EVIDENCE_RAN ? native : jit, *sm);
+    }
+    g_strfreev(observed->native);
+    g_strfreev(observed->jit);
+    observed->native = g_strv_builder_end(native);
+    observed->jit = g_strv_builder_end(jit);
+}
+
+/* The rows of one symbol that the card would load: all with the highest rank. If it can load none, all. */
+static gboolean is_loaded(const Kernel *kernel, const GPtrArray *rows, const Card *card)
+{
+    EACH (const Kernel, other, rows)
+        if (gpu_compat_prefers(card, other->sm, kernel->sm))
+            return FALSE;
+    return TRUE;
+}
+
+static gboolean is_loaded_by_all(const Kernel *kernel, const GPtrArray *rows, const GPtrArray *cards)
+{
+    EACH (const Card, card, cards)
+        if (!is_loaded(kernel, rows, card))
+            return FALSE;
+    return TRUE;
+}
+
+static void count_symbol(const GPtrArray *rows, const GPtrArray *cards, gint64 launches, gboolean saw_all)
+{
+    g_autoptr(GPtrArray) loaded = g_ptr_array_new();
+    EACH (Kernel, kernel, rows) {
+        kernel->launches = LAUNCHES_UNKNOWN;
+        if (is_loaded_by_all(kernel, rows, cards))
+            g_ptr_array_add(loaded, kernel);
+    }
+    /* Kernels of several sources can have one symbol, and a launch names only the symbol. */
+    if (launches > 0 ? loaded->len > 1 : !saw_all)
+        return;
+    EACH (Kernel, kernel, loaded)
+        kernel->launches = launches;
+}
+
+void launched_code_count(KernelList *kernels, const GPtrArray *cards, const LaunchCounts *launches,
+                         GHashTable *by_symbol)
+{
+    g_autoptr(GHashTable) rows_of =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    EACH (Kernel, kernel, kernels->kernels) {
+        if (!g_hash_table_contains(rows_of, kernel->symbol))
+            g_hash_table_insert(rows_of, kernel->symbol, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(rows_of, kernel->symbol), kernel);
+    }
+    gboolean saw_all = !launch_counts_may_lack_some(launches) && launches->of_unknown_kernels == 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, rows_of);
+    for (gpointer symbol, rows; g_hash_table_iter_next(&each, &symbol, &rows);) {
+        const gint64 *count = g_hash_table_lookup(by_symbol, symbol);
+        count_symbol(rows, cards, count ? *count : 0, saw_all);
+    }
+}

@@ -1,0 +1,7 @@
+/* The rules for a step that ran on cards: what its launches show, and when the machine is to blame. */
+#pragma once
+
+#include "matrix/verdict/verdict_draft.h"
+
+/* The last part of step_verdict_decide, for observations that have a `card`. */
+void card_verdict_judge(const VerdictDraft *draft);
