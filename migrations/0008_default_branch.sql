@@ -11,12 +11,3 @@ UPDATE projects SET remote_head = substr(coalesce(
     (SELECT ref FROM places WHERE project = projects.id AND ref IN ('refs/heads/main', 'refs/heads/master') ORDER BY ref),
     (SELECT ref FROM places WHERE project = projects.id AND ref GLOB 'refs/heads/*' ORDER BY build)
 ), length('refs/heads/') + 1);
-
-CREATE TRIGGER remote_head_forgotten AFTER UPDATE OF url ON projects WHEN old.url != new.url BEGIN
-    UPDATE projects SET remote_head = NULL WHERE id = new.id;
-END;
--- Another branch has other schedules.
-CREATE TRIGGER default_branch_changed AFTER UPDATE OF default_branch ON projects
-WHEN old.default_branch IS NOT new.default_branch BEGIN
-    UPDATE watches SET looked_at = 0, last_build = 0 WHERE project = new.id;
-END;

@@ -19,6 +19,14 @@ ALTER TABLE builds ADD COLUMN working_tree INTEGER NOT NULL DEFAULT 0;
 -- The commit that was checked out, or before that the one that was requested.
 ALTER TABLE builds ADD COLUMN commit_hash TEXT AS (coalesce(source ->> 'commit', requested_commit));
 
+-- daemon/service/ now queues statuses and notifications, and acts on a project's changes.
+DROP TRIGGER status_of_new_build;
+DROP TRIGGER status_of_changed_build;
+DROP TRIGGER notify_of_new_regression;
+DROP TRIGGER notify_of_changed_regression;
+DROP TRIGGER forge_changed;
+DROP TRIGGER project_moved;
+
 DROP INDEX builds_of_commit;
 DROP INDEX builds_repeated;
 DROP VIEW moves;
@@ -49,26 +57,4 @@ UPDATE builds SET
 CREATE INDEX builds_of_commit ON builds (project, commit_hash);
 CREATE INDEX builds_repeated ON builds (project, kind) WHERE kind IN ('rerun', 'bisect');
 
--- What webhooks and polls have told of branches and tags. `after` is NULL for a deletion, and `hash` is its commit.
-CREATE VIEW moves AS
-SELECT id, project, via, result, json_extract(news, '$.ref') AS ref,
-       news ->> 'before' AS before, news ->> 'commit' AS after,
-       coalesce((SELECT commit_hash FROM builds WHERE id = build), news ->> 'commit') AS hash
-FROM deliveries
-WHERE via IN ('hook', 'poll') AND result != 'failed' AND news ->> 'event' IN ('push', 'tag', 'deletion');
-
-CREATE VIEW statuses_owed AS
-SELECT builds.id AS build, project, commit_hash AS hash FROM builds JOIN projects ON projects.id = project
-WHERE length(hash) = 40 AND hash = lower(hash) -- a request may spell it otherwise, until it is checked out
-  AND json_extract(forge, '$.repo') IS NOT NULL AND json_extract(forge, '$.token') IS NOT NULL;
-CREATE TRIGGER status_owed INSTEAD OF INSERT ON statuses_owed BEGIN
-    INSERT INTO outbox (project, hash) VALUES (new.project, new.hash)
-    ON CONFLICT (project, hash) DO UPDATE
-    SET version = version + 1, state = 'waiting', attempts = 0, due_at = 0, changed_at = excluded.changed_at;
-END;
-
 ALTER TABLE builds DROP COLUMN wishes;
-
--- matrix/history/notification_rules.c now decides what listeners are told.
-DROP TRIGGER notify_of_new_regression;
-DROP TRIGGER notify_of_changed_regression;

@@ -3,8 +3,8 @@
 #include "daemon/forge/commit_status.h"
 #include "daemon/forge/notification.h"
 #include "daemon/service/commit_status.h"
+#include "daemon/service/notify.h"
 #include "daemon/store/projects.h"
-#include "daemon/store/regressions.h"
 
 static OutgoingRequest *render_status(Store *store, const OutboxMessage *message, const char *site,
                                       GError **error)
@@ -21,9 +21,8 @@ static OutgoingRequest *render_notification(Store *store, const OutboxMessage *m
 {
     g_autoptr(Listener) listener = store_find_listener(store, message->listener, error);
     g_autoptr(Regression) regression =
-        listener ? store_find_regression(store, message->regression, VISIBILITY_ALL, error) : NULL;
-    return regression && !regression->muted ? notification_request(listener, message, regression, site)
-                                            : NULL;
+        listener ? notify_find_regression(store, message->regression, error) : NULL;
+    return regression ? notification_request(listener, message, regression, site) : NULL;
 }
 
 OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,

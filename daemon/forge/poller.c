@@ -73,7 +73,7 @@ static void start_poll(Poller *poller, const DuePoll *due)
 static gboolean on_tick(gpointer context)
 {
     Poller *poller = context;
-    g_autoptr(GPtrArray) due = store_list_due_polls(poller->store, NULL);
+    g_autoptr(GPtrArray) due = poll_list_due(poller->store, NULL);
     for (guint i = 0; due && i < due->len && poller->polls->len < MAX_POLLS; i++)
         start_poll(poller, due->pdata[i]);
     return G_SOURCE_CONTINUE;

@@ -3,6 +3,7 @@
 #include "daemon/http/outbox_json.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/change_project.h"
 #include "daemon/store/notification_listeners.h"
 #include "daemon/store/outbox.h"
 
@@ -35,7 +36,7 @@ static gboolean add_listener(Request *request, GError **error)
     g_autoptr(Listener) listener = g_new(Listener, 1);
     *listener = (Listener){.url = g_strstrip(decode_text(body, "url")), .format = format};
     return forge_check_address(listener->url, "\"url\"", error) &&
-           store_add_listener(request->store, project->id, listener, error) &&
+           project_add_listener(request->store, project->id, listener, error) &&
            reply_json(request, MHD_HTTP_CREATED, listener_to_json(listener));
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/http/project_json.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/change_project.h"
 #include "runners/checkout/credentials_change.h"
 #include "runners/system/clock.h"
 
@@ -133,7 +134,8 @@ static gboolean save(Request *request, Project *project, const json_t *body, jso
            take_address_and_credentials(project, url, json_object_get(body, "credentials"), warnings,
                                         error) &&
            take_forge(request, project, old_url, json_object_get(body, "forge"), warnings, error) &&
-           store_save_project(request->store, project, error);
+           (project->id ? project_change(request->store, project, error)
+                        : store_save_project(request->store, project, error));
 }
 
 /* The fields that adding a project and changing a project have in common. */
@@ -180,7 +182,7 @@ static gboolean change_project(Request *request, GError **error)
 static gboolean remove_project(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
-    g_autoptr(GArray) cells = project ? store_remove_project(request->store, project->id, error) : NULL;
+    g_autoptr(GArray) cells = project ? project_remove(request->store, project->id, error) : NULL;
     if (!cells)
         return FALSE;
     Janitor *janitor = scheduler_janitor(request->shared->scheduler);

@@ -1,6 +1,7 @@
 /* Routes for a project's secrets. No route returns a secret's value. */
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/change_project.h"
 #include "daemon/store/secrets.h"
 #include "matrix/model/secret_mask.h"
 
@@ -28,7 +29,7 @@ static gboolean set_secret(Request *request, GError **error)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "a secret has from %d bytes, below which it cannot be masked in logs, to %d KiB",
                            SECRET_MIN_BYTES, SECRET_MAX_BYTES / 1024);
-    return store_set_secret(request->store, project->id, name, value, error) && reply_nothing(request);
+    return project_set_secret(request->store, project->id, name, value, error) && reply_nothing(request);
 }
 
 static gboolean remove_secret(Request *request, GError **error)

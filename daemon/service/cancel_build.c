@@ -1,15 +1,18 @@
 #include "daemon/service/cancel_build.h"
 
+#include "daemon/service/notify.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 
 void build_cancel_unfinished(Transaction *transaction, const BuildSummary *build, const char *reason)
 {
     /* The scheduler never sees a build that awaits approval, so such a build is ended here. */
-    if (build->state == BUILD_AWAITING_APPROVAL)
+    if (build->state == BUILD_AWAITING_APPROVAL) {
         build_queue_mark_cancelled(transaction, build->id, reason);
-    else
+        notify_build_change(transaction, build->id);
+    } else {
         build_queue_mark_cancelling(transaction, build->id, reason);
+    }
 }
 
 gboolean build_cancel(Store *store, gint64 id, const char *reason, GError **error)

@@ -2,6 +2,7 @@
 
 #include "daemon/service/branches.h"
 #include "daemon/service/cancel_build.h"
+#include "daemon/service/notify.h"
 #include "daemon/service/trigger.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
@@ -51,6 +52,8 @@ static void act_on_event(Transaction *transaction, const Project *project, Deliv
     delivery->reason = g_steal_pointer(&decision->reason);
     delivery->build =
         starts ? build_queue_add(transaction, project->id, &decision->request) : decision->duplicate_of;
+    if (starts)
+        notify_build_change(transaction, delivery->build);
 }
 
 void delivery_apply(Transaction *transaction, const Project *project, Delivery *delivery)

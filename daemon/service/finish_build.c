@@ -1,6 +1,7 @@
 #include "daemon/service/finish_build.h"
 
 #include "daemon/service/history_update.h"
+#include "daemon/service/notify.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/cells.h"
 
@@ -11,6 +12,7 @@ gboolean build_finish(Store *store, const Build *build, GError **error)
     cells_end_unfinished(transaction, build->id,
                          build->state == BUILD_CANCELLED ? CELL_CANCELLED : CELL_ERROR, build->reason);
     build_queue_mark_finished(transaction, build, causes);
+    notify_build_change(transaction, build->id);
     history_update_finish_build(transaction, build->id);
     return transaction_finish(transaction, error);
 }

@@ -4,7 +4,9 @@
 #include "daemon/store/build_records.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/commits.h"
+#include "daemon/store/projects.h"
 #include "daemon/store/result_summaries.h"
+#include "matrix/history/default_branch.h"
 #include "matrix/model/each.h"
 
 #define MIN_COMMITS_READ 16
@@ -171,18 +173,30 @@ Timeline *history_load_summaries(History *history, Timeline *timeline)
     return timeline;
 }
 
-/* The last two choices serve until the remote's HEAD is known and has a build. A branch's name says nothing.
- */
+static gboolean has_build(gpointer context, const char *ref)
+{
+    const History *history = context;
+    return branches_has_build(history->transaction, history->project, ref);
+}
+
+static char *find_built_without_ref(gpointer context)
+{
+    const History *history = context;
+    return branches_find_built_without_ref(history->transaction, history->project);
+}
+
+static char *find_first_built(gpointer context)
+{
+    const History *history = context;
+    return branches_find_first_built(history->transaction, history->project);
+}
+
 char *history_default_branch(History *history)
 {
-    static char *(*const CHOICES[])(Transaction *, gint64) = {
-        branches_find_set_default,
-        branches_find_built_remote_head,
-        branches_find_built_without_ref,
-        branches_find_first_built,
-    };
-    char *ref = NULL;
-    for (gsize i = 0; !ref && i < G_N_ELEMENTS(CHOICES); i++)
-        ref = CHOICES[i](history->transaction, history->project);
-    return ref;
+    g_autoptr(Project) project = projects_find(history->transaction, history->project);
+    if (!project)
+        return NULL;
+    return default_branch_choose(&(DefaultBranchFacts){project->default_branch, project->remote_head,
+                                                       has_build, find_built_without_ref, find_first_built,
+                                                       history});
 }

@@ -8,6 +8,29 @@
 #include "matrix/recipe/recipe.h"
 #include "runners/system/clock.h"
 
+static void due_poll_free(DuePoll *due_poll)
+{
+    g_free(due_poll->project);
+    g_free(due_poll);
+}
+
+static void add_if_due(const PollFacts *facts, gpointer due_polls)
+{
+    if (!poll_is_due(facts, clock_now()))
+        return;
+    DuePoll *due_poll = g_new(DuePoll, 1);
+    *due_poll = (DuePoll){g_strdup(facts->project), facts->newest_build};
+    g_ptr_array_add(due_polls, due_poll);
+}
+
+GPtrArray *poll_list_due(Store *store, GError **error)
+{
+    g_autoptr(GPtrArray) due_polls = g_ptr_array_new_with_free_func((GDestroyNotify)due_poll_free);
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    poll_state_visit_projects(transaction, add_if_due, due_polls);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&due_polls) : NULL;
+}
+
 /* Takes ownership of the event. */
 static void deliver_event(Transaction *transaction, const Project *project, DeliveryVia via,
                           ForgeEvent *forge_event)

@@ -1,6 +1,7 @@
 #include "daemon/service/record_build_start.h"
 
 #include "daemon/service/history_update.h"
+#include "daemon/service/notify.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
@@ -41,6 +42,7 @@ BuildRequest *build_start(Store *store, gint64 id, GError **error)
         pin_plan(transaction, id, request);
     }
     build_queue_mark_running(transaction, id);
+    notify_build_change(transaction, id);
     cells_requeue_running(transaction, id);
     return transaction_finish(transaction, error) ? g_steal_pointer(&request) : NULL;
 }
@@ -51,6 +53,7 @@ gboolean build_save_plan(Store *store, gint64 build, const Source *source, const
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     if (build_queue_mark_planned(transaction, build, source, recipe)) {
         history_update_add_build(transaction, build, ancestry, ref_ancestry);
+        notify_build_change(transaction, build);
         EACH (const Cell, cell, cells)
             cells_insert(transaction, build, cell);
     }

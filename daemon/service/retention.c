@@ -1,12 +1,17 @@
 #include "daemon/service/retention.h"
 
 #include "daemon/service/branches.h"
+#include "daemon/store/bisects.h"
+#include "daemon/store/build_queue.h"
 #include "daemon/store/deliveries.h"
 #include "daemon/store/logs.h"
 #include "daemon/store/projects.h"
+#include "daemon/store/regressions.h"
+#include "daemon/store/retention_items.h"
 #include "matrix/model/each.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/workspace.h"
+#include "runners/system/clock.h"
 #include "runners/system/fs.h"
 
 #include <fts.h>
@@ -24,31 +29,6 @@ typedef struct {
     ProtectedIds protected_ids;
 } RetentionSweep;
 
-static int compare_times(gconstpointer a, gconstpointer b)
-{
-    const RetentionItem *first = a, *second = b;
-    return (first->time > second->time) - (first->time < second->time);
-}
-
-void retention_choose(GArray *items, const Quota *quota, gint64 now)
-{
-    g_array_sort(items, compare_times);
-    RetentionItem *all = (RetentionItem *)items->data;
-    gint64 bytes = 0;
-    for (guint i = 0; i < items->len; i++)
-        bytes += all[i].bytes;
-    guint chosen = 0;
-    for (guint i = 0; i < items->len; i++) {
-        gboolean orphaned = all[i].time == 0;
-        gboolean too_old = quota->age && now - all[i].time > quota->age * MS_PER_SECOND;
-        if (all[i].needed || !(orphaned || too_old || (quota->size && bytes > quota->size)))
-            continue;
-        bytes -= all[i].bytes;
-        all[chosen++] = all[i];
-    }
-    g_array_set_size(items, chosen);
-}
-
 /* Removes one item. If the item must stay after all, the function sets its `needed` instead. */
 typedef gboolean Remover(const RetentionSweep *sweep, RetentionItem *item, gconstpointer context,
                          GError **error);
@@ -56,7 +36,7 @@ typedef gboolean Remover(const RetentionSweep *sweep, RetentionItem *item, gcons
 static gboolean enforce_quota(const RetentionSweep *sweep, const char *what, const Quota *quota,
                               GArray *items, Remover *remove_one, gconstpointer context, GError **error)
 {
-    retention_choose(items, quota, sweep->now);
+    retention_choose(items, quota->age, quota->size, sweep->now);
     gint64 count = 0, bytes = 0;
     for (guint i = 0; i < items->len && !g_atomic_int_get(sweep->stop); i++) {
         RetentionItem *item = &g_array_index(items, RetentionItem, i);
@@ -171,19 +151,6 @@ static gboolean prune_scopes(const RetentionSweep *sweep, GError **error)
     return TRUE;
 }
 
-/* For items that belong to a cell. A cell that ended after the sweep began is needed, since the protected ids
- * do not account for it. */
-static void mark_needed_cells(const RetentionSweep *sweep, GArray *items)
-{
-    const ProtectedIds *protected_ids = &sweep->protected_ids;
-    for (guint i = 0; i < items->len; i++) {
-        RetentionItem *item = &g_array_index(items, RetentionItem, i);
-        item->needed =
-            item->time >= protected_ids->time ||
-            (item->time && g_hash_table_contains(protected_ids->cells, GSIZE_TO_POINTER(item->id)));
-    }
-}
-
 static gboolean remove_artifacts(const RetentionSweep *sweep, RetentionItem *item,
                                  G_GNUC_UNUSED gconstpointer context, G_GNUC_UNUSED GError **error)
 {
@@ -203,7 +170,7 @@ static gboolean prune_artifacts(const RetentionSweep *sweep, GError **error)
     }
     if (!store_fill_cell_times(sweep->store, items, error))
         return FALSE;
-    mark_needed_cells(sweep, items);
+    retention_mark_needed_cells(&sweep->protected_ids, items);
     return enforce_quota(sweep, "cells' artifacts", &sweep->config->retention.artifacts, items,
                          remove_artifacts, NULL, error);
 }
@@ -251,9 +218,21 @@ static gboolean prune_logs(const RetentionSweep *sweep, GError **error)
     g_autoptr(GArray) logs = store_list_logs(sweep->store, error);
     if (!logs)
         return FALSE;
-    mark_needed_cells(sweep, logs);
+    retention_mark_needed_cells(&sweep->protected_ids, logs);
     return enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error) &&
            store_shrink(sweep->store, sweep->stop, error);
+}
+
+static gboolean protect_open_work(Store *store, ProtectedIds *protected_ids, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    gint64 time = clock_now();
+    g_autoptr(GPtrArray) regressions = regressions_list_open(transaction);
+    g_autoptr(GArray) bisected = bisects_list_running_cells(transaction);
+    g_autoptr(GArray) cells = build_queue_list_cells(transaction);
+    g_autoptr(GArray) projects = build_queue_list_projects(transaction);
+    *protected_ids = retention_protect(&(OpenWork){regressions, bisected, cells, projects, time});
+    return transaction_finish(transaction, error);
 }
 
 static gboolean protect_baseline(Store *store, const BuiltBranch *branch, GHashTable *cells, GError **error)
@@ -284,7 +263,7 @@ static gboolean protect_baselines(Store *store, GHashTable *cells, GError **erro
 gboolean retention_apply(Store *store, const Config *config, const int *stop, GError **error)
 {
     g_auto(ProtectedIds) protected_ids = {0};
-    if (!store_find_protected_ids(store, &protected_ids, error) ||
+    if (!protect_open_work(store, &protected_ids, error) ||
         !protect_baselines(store, protected_ids.cells, error))
         return FALSE;
     const RetentionSweep sweep = {store, config, stop, protected_ids.time, protected_ids};

@@ -2,12 +2,7 @@
 #pragma once
 
 #include "daemon/config/config.h"
-#include "daemon/store/retention_items.h"
-
-/* Leaves in the list only the items to remove, oldest first. These are the items older than the quota's age,
- * and then as many more as it takes to fit the quota's size. Items that are `needed` count towards the size,
- * but are never chosen. */
-void retention_choose(GArray *items, const Quota *quota, gint64 now);
+#include "daemon/store/store.h"
 
 /* Moves the mirrors and caches of deleted projects into the work folder, which is emptied at the start.
  * Moving is quick, so it can be done before a new project could get one of their ids. */

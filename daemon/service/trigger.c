@@ -1,5 +1,6 @@
 #include "daemon/service/trigger.h"
 
+#include "daemon/service/notify.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "matrix/history/trigger_rules.h"
@@ -19,6 +20,7 @@ static gint64 queue_and_commit(Transaction *transaction, gint64 project, const B
                          "the queue is at its limit of %d builds; try later, or cancel some",
                          MAX_PENDING_BUILDS);
     gint64 id = build_queue_add(transaction, project, request);
+    notify_build_change(transaction, id);
     return transaction_finish(transaction, error) ? id : 0;
 }
 
@@ -55,5 +57,6 @@ gboolean trigger_approve(Store *store, gint64 id, const char *approver, GError *
                          build->cancel_reason ? build->cancel_reason : state);
     }
     build_queue_mark_approved(transaction, id, approver);
+    notify_build_change(transaction, id);
     return transaction_finish(transaction, error);
 }

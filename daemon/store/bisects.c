@@ -7,8 +7,7 @@
     "SELECT b.id, project, regression, episode, signature, step, test, cell, cells.build, axes, axis, "  \
     "candidates, background, b.state, summary, coalesce(last_good, -1), coalesce(first_bad, -1), "       \
     "(SELECT json_group_array(json_array(probes.build, candidate, verdict)) FROM probes WHERE bisect = " \
-    "b.id), "                                                                                            \
-    "b.created_at, b.finished_at, name, (SELECT branch FROM regressions WHERE id = regression) "         \
+    "b.id), b.created_at, b.finished_at, name, (SELECT branch FROM regressions WHERE id = regression) "  \
     "FROM bisects b CROSS JOIN projects ON projects.id = project CROSS JOIN cells ON cells.id = cell WHERE "
 
 void bisects_insert(Transaction *transaction, Bisect *bisect)
@@ -138,6 +137,12 @@ gboolean bisects_has_running(Transaction *transaction, gint64 project)
         transaction, "SELECT 1 FROM bisects WHERE project = ? AND state = 'running' AND axis IS NULL", "i",
         project);
     return sql_next(transaction, row);
+}
+
+GArray *bisects_list_running_cells(Transaction *transaction)
+{
+    return sql_ids(transaction,
+                   sql_query(transaction, "SELECT cell FROM bisects WHERE state = 'running'", ""));
 }
 
 gboolean bisects_are_automatic(Transaction *transaction, gint64 project)

@@ -20,6 +20,8 @@ Bisect *bisects_find_of_probe(Transaction *transaction, gint64 build);
 gint64 bisects_find_running(Transaction *transaction, gint64 regression);
 /* Whether the project has a running bisect over commits. */
 gboolean bisects_has_running(Transaction *transaction, gint64 project);
+/* The gint64 ids of the failed cells that running bisects build again, over all projects. */
+GArray *bisects_list_running_cells(Transaction *transaction);
 /* The project's setting `auto_bisect`. */
 gboolean bisects_are_automatic(Transaction *transaction, gint64 project);
 

@@ -5,9 +5,10 @@
 
 /* Gives `refs`, the branches of the project ?1. It seeks to each next branch in the index, so that it does
  * not scan all the branches' builds. */
-#define WITH_BRANCH_REFS                                                                                   \
-    "WITH RECURSIVE refs (name) AS (VALUES ('refs/heads/') UNION ALL SELECT (SELECT min(ref) FROM places " \
-    "WHERE project = ?1 AND ref > name AND ref < 'refs/heads0') FROM refs WHERE name IS NOT NULL) "
+#define WITH_BRANCH_REFS                                                                                    \
+    "WITH RECURSIVE refs (name) AS (VALUES ('refs/heads/') UNION ALL SELECT (SELECT min(ref) FROM "         \
+    "build_records WHERE project = ?1 AND ref > name AND ref < 'refs/heads0') FROM refs WHERE name IS NOT " \
+    "NULL) "
 
 static void branch_free(Branch *branch)
 {
@@ -37,15 +38,14 @@ GPtrArray *branches_list(Transaction *transaction, gint64 project, const char *d
         transaction,
         WITH_BRANCH_REFS
         ", "
-        "latest AS (SELECT build, ref, head FROM refs CROSS JOIN places ON build = (SELECT max(build) "
-        " FROM places WHERE project = ?1 AND ref = name AND triage IS NOT NULL AND NOT rerun)) "
-        "SELECT substr(places.ref, 12), places.ref = ?2, (SELECT count(*) FROM regressions WHERE project = "
-        "?1 "
-        " AND branch = substr(places.ref, 12) AND state = 'open'), id, hash, state, finished_at "
-        "FROM builds JOIN places ON build = id WHERE id IN "
-        "(SELECT coalesce((SELECT max(build) FROM places INDEXED BY places_of_commit WHERE project = ?1 "
-        " AND ref = latest.ref AND hash = latest.head AND triage IS NOT NULL AND NOT rerun), latest.build) "
-        " FROM latest) AND id < ?3 ORDER BY id DESC LIMIT ?4 + 1",
+        "latest AS (SELECT build, ref, head FROM refs CROSS JOIN build_records ON build = (SELECT max(build) "
+        " FROM build_records WHERE project = ?1 AND ref = name AND triage IS NOT NULL AND NOT rerun)) "
+        "SELECT substr(build_records.ref, 12), build_records.ref = ?2, (SELECT count(*) FROM regressions "
+        "WHERE project = ?1 AND branch = substr(build_records.ref, 12) AND state = 'open'), id, hash, state, "
+        "finished_at FROM builds JOIN build_records ON build = id WHERE id IN "
+        "(SELECT coalesce((SELECT max(build) FROM build_records INDEXED BY build_records_of_commit WHERE "
+        "project = ?1 AND ref = latest.ref AND hash = latest.head AND triage IS NOT NULL AND NOT rerun), "
+        "latest.build) FROM latest) AND id < ?3 ORDER BY id DESC LIMIT ?4 + 1",
         "itid", project, default_ref, page->before, page->limit);
     return sql_all(transaction, rows, read_branch, (GDestroyNotify)branch_free);
 }
@@ -81,9 +81,9 @@ GPtrArray *branches_list_trend(Transaction *transaction, gint64 project, const c
         "SELECT builds.id, hash, source ->> 'subject', builds.state, builds.finished_at, count(cells.id), "
         "coalesce(avg((SELECT value ->> 'duration_ms' FROM json_each(outcome, '$.steps') "
         " WHERE value ->> 'name' = 'build')), -1), coalesce(max(outcome ->> 'peak_memory'), -1) "
-        "FROM (SELECT build, hash FROM places WHERE project = ?1 AND ref IN (?2, 'refs/heads/' || ?2) "
-        " AND picture IS NOT NULL AND NOT rerun AND build < ?3 ORDER BY build DESC LIMIT ?4 + 1) latest "
-        "JOIN builds ON builds.id = latest.build LEFT JOIN cells ON cells.build = builds.id "
+        "FROM (SELECT build, hash FROM build_records WHERE project = ?1 AND ref IN (?2, 'refs/heads/' || ?2) "
+        " AND result_summary IS NOT NULL AND NOT rerun AND build < ?3 ORDER BY build DESC LIMIT ?4 + 1) "
+        "latest JOIN builds ON builds.id = latest.build LEFT JOIN cells ON cells.build = builds.id "
         "AND cells.state = 'passed' AND " AXES_MATCH("?5") "GROUP BY builds.id ORDER BY builds.id DESC",
         "itidj", project, ref, page->before, page->limit, json_incref((json_t *)axes));
     return sql_all(transaction, rows, read_trend_point, (GDestroyNotify)trend_point_free);
@@ -95,11 +95,11 @@ void branches_visit_finished_builds(Transaction *transaction, gint64 project, co
     sqlite3_stmt *rows = sql_query(
         transaction,
         "SELECT id, state != 'error', event IS NOT NULL, rerun_of IS NOT NULL, requested_cells IS NOT NULL, "
-        "commit_hash, builds.ref, source ->> 'ref', build IS NOT NULL, places.ref, head, "
-        "CASE WHEN build IS NULL THEN EXISTS (SELECT 1 FROM places WHERE project = ?1 AND ref = ?2 "
-        " AND hash = source ->> 'commit' AND picture IS NOT NULL) END "
-        "FROM builds INDEXED BY builds_of_ref LEFT JOIN places ON build = id WHERE builds.project = ?1 "
-        "AND state IN ('passed', 'failed', 'error') AND ref_name = " REF_NAME("?2") "ORDER BY id DESC",
+        "commit_hash, builds.ref, source ->> 'ref', build IS NOT NULL, build_records.ref, head, "
+        "CASE WHEN build IS NULL THEN EXISTS (SELECT 1 FROM build_records WHERE project = ?1 AND ref = ?2 "
+        " AND hash = source ->> 'commit' AND result_summary IS NOT NULL) END "
+        "FROM builds INDEXED BY builds_of_ref LEFT JOIN build_records ON build = id WHERE builds.project = "
+        "?1 AND state IN ('passed', 'failed', 'error') AND ref_name = " REF_NAME("?2") "ORDER BY id DESC",
         "it", project, ref);
     while (sql_next(transaction, rows)) {
         FinishedBuild build = {
@@ -121,37 +121,21 @@ void branches_visit_finished_builds(Transaction *transaction, gint64 project, co
     }
 }
 
-static char *first_text(Transaction *transaction, sqlite3_stmt *rows)
+gboolean branches_has_build(Transaction *transaction, gint64 project, const char *ref)
 {
-    return sql_next(transaction, rows) ? column_text(rows, 0) : NULL;
-}
-
-char *branches_find_set_default(Transaction *transaction, gint64 project)
-{
-    return first_text(transaction,
-                      sql_query(transaction,
-                                "SELECT 'refs/heads/' || default_branch FROM projects WHERE id = ?", "i",
-                                project));
-}
-
-char *branches_find_built_remote_head(Transaction *transaction, gint64 project)
-{
-    sqlite3_stmt *rows =
-        sql_query(transaction,
-                  "SELECT ref FROM places WHERE project = ?1 "
-                  "AND ref = (SELECT 'refs/heads/' || remote_head FROM projects WHERE id = ?1)",
-                  "i", project);
-    return first_text(transaction, rows);
+    return sql_next(transaction,
+                    sql_query(transaction, "SELECT 1 FROM build_records WHERE project = ? AND ref = ?", "it",
+                              project, ref));
 }
 
 char *branches_find_built_without_ref(Transaction *transaction, gint64 project)
 {
-    sqlite3_stmt *rows = sql_query(
-        transaction,
-        "SELECT places.ref FROM builds INDEXED BY builds_of_no_ref CROSS JOIN places ON build = id "
-        "WHERE builds.project = ? AND builds.ref IS NULL AND places.ref GLOB 'refs/heads/*' ORDER BY id DESC",
-        "i", project);
-    return first_text(transaction, rows);
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "SELECT build_records.ref FROM builds INDEXED BY builds_of_no_ref CROSS "
+                                   "JOIN build_records ON build = id WHERE builds.project = ? AND builds.ref "
+                                   "IS NULL AND build_records.ref GLOB 'refs/heads/*' ORDER BY id DESC",
+                                   "i", project);
+    return sql_text(transaction, rows);
 }
 
 char *branches_find_first_built(Transaction *transaction, gint64 project)
@@ -159,7 +143,7 @@ char *branches_find_first_built(Transaction *transaction, gint64 project)
     sqlite3_stmt *rows = sql_query(
         transaction,
         WITH_BRANCH_REFS "SELECT name FROM refs WHERE name > 'refs/heads/' "
-                         "ORDER BY (SELECT min(build) FROM places WHERE project = ?1 AND ref = name)",
+                         "ORDER BY (SELECT min(build) FROM build_records WHERE project = ?1 AND ref = name)",
         "i", project);
-    return first_text(transaction, rows);
+    return sql_text(transaction, rows);
 }

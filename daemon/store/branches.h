@@ -42,12 +42,8 @@ typedef gboolean FinishedBuildVisitor(const FinishedBuild *build, gpointer conte
 void branches_visit_finished_builds(Transaction *transaction, gint64 project, const char *ref,
                                     FinishedBuildVisitor *visit, gpointer context);
 
-/* Each of these returns the full ref of a branch, or NULL. */
-
-/* The default branch that an admin set. */
-char *branches_find_set_default(Transaction *transaction, gint64 project);
-/* The branch that the remote's HEAD named at the last checkout, if that branch has a build. */
-char *branches_find_built_remote_head(Transaction *transaction, gint64 project);
-/* The branch of the latest build that was requested without a ref. */
+gboolean branches_has_build(Transaction *transaction, gint64 project, const char *ref);
+/* These two return a branch's full ref, or NULL. The first is the branch of the latest build that was
+ * requested without a ref. */
 char *branches_find_built_without_ref(Transaction *transaction, gint64 project);
 char *branches_find_first_built(Transaction *transaction, gint64 project);

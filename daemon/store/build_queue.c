@@ -29,6 +29,30 @@ gint64 build_queue_length(Transaction *transaction)
     return sql_number(transaction, row);
 }
 
+gint64 build_queue_find_of_project(Transaction *transaction, gint64 project)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction, "SELECT id FROM builds WHERE state IN ('queued', 'running') AND project = ?",
+                  "i", project);
+    return sql_number(transaction, row);
+}
+
+GArray *build_queue_list_cells(Transaction *transaction)
+{
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "SELECT cells.id FROM builds JOIN cells ON build = builds.id "
+                                   "WHERE builds.state IN ('queued', 'running')",
+                                   "");
+    return sql_ids(transaction, rows);
+}
+
+GArray *build_queue_list_projects(Transaction *transaction)
+{
+    sqlite3_stmt *rows =
+        sql_query(transaction, "SELECT project FROM builds WHERE state IN ('queued', 'running')", "");
+    return sql_ids(transaction, rows);
+}
+
 static void pending_free(PendingBuild *pending)
 {
     g_free(pending->cancel_reason);

@@ -9,6 +9,11 @@
 gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *request);
 /* How many builds are queued or running. */
 gint64 build_queue_length(Transaction *transaction);
+/* One of the project's builds that is queued or running, or 0. */
+gint64 build_queue_find_of_project(Transaction *transaction, gint64 project);
+/* The gint64 ids of the cells, and of the projects, of all builds that are queued or running. */
+GArray *build_queue_list_cells(Transaction *transaction);
+GArray *build_queue_list_projects(Transaction *transaction);
 
 typedef struct {
     gint64 id;

@@ -2,26 +2,27 @@
 
 #include "daemon/store/rows.h"
 
-#define SELECT_RECORDS "SELECT build, hash, ref, head, rerun, whole, picture FROM places WHERE "
+#define SELECT_RECORDS "SELECT build, hash, ref, head, rerun, whole, result_summary FROM build_records WHERE "
 
 void build_records_insert(Transaction *transaction, gint64 project, const BuildRecord *record)
 {
     sql_run(transaction,
-            "INSERT INTO places (build, project, hash, ref, head, rerun, whole) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO build_records (build, project, hash, ref, head, rerun, whole) VALUES (?, ?, ?, ?, "
+            "?, ?, ?)",
             "iitttdd", record->build, project, record->commit, record->ref, record->head, record->rerun,
             record->whole);
 }
 
 void build_records_set_results(Transaction *transaction, gint64 build, gint64 summary, int triage_version)
 {
-    sql_run(transaction, "UPDATE places SET picture = ?, triage = ? WHERE build = ?", "ndi", summary,
-            triage_version, build);
+    sql_run(transaction, "UPDATE build_records SET result_summary = ?, triage = ? WHERE build = ?", "ndi",
+            summary, triage_version, build);
 }
 
 gboolean build_records_clear_ref(Transaction *transaction, gint64 project, const char *ref)
 {
-    return sql_run(transaction, "UPDATE places SET ref = NULL WHERE project = ? AND ref = ?", "it", project,
-                   ref) > 0;
+    return sql_run(transaction, "UPDATE build_records SET ref = NULL WHERE project = ? AND ref = ?", "it",
+                   project, ref) > 0;
 }
 
 static gpointer read_record(sqlite3_stmt *row)
@@ -61,7 +62,7 @@ BuildRecord *build_records_find_latest(Transaction *transaction, gint64 project,
 GPtrArray *build_records_list_of_commit(Transaction *transaction, gint64 project, const char *commit)
 {
     sqlite3_stmt *rows =
-        sql_query(transaction, SELECT_RECORDS "project = ? AND hash = ? AND picture IS NOT NULL", "it",
+        sql_query(transaction, SELECT_RECORDS "project = ? AND hash = ? AND result_summary IS NOT NULL", "it",
                   project, commit);
     return read_records(transaction, rows);
 }
@@ -69,8 +70,8 @@ GPtrArray *build_records_list_of_commit(Transaction *transaction, gint64 project
 GPtrArray *build_records_list_since(Transaction *transaction, gint64 project, const char *ref, gint64 build)
 {
     sqlite3_stmt *rows = sql_query(
-        transaction, SELECT_RECORDS "project = ? AND ref = ? AND build >= ? AND picture IS NOT NULL", "iti",
-        project, ref, build);
+        transaction, SELECT_RECORDS "project = ? AND ref = ? AND build >= ? AND result_summary IS NOT NULL",
+        "iti", project, ref, build);
     return read_records(transaction, rows);
 }
 
@@ -78,7 +79,7 @@ GPtrArray *build_records_list_latest(Transaction *transaction, gint64 project, c
 {
     sqlite3_stmt *rows =
         sql_query(transaction,
-                  SELECT_RECORDS "project = ? AND ref = ? AND picture IS NOT NULL AND NOT rerun "
+                  SELECT_RECORDS "project = ? AND ref = ? AND result_summary IS NOT NULL AND NOT rerun "
                                  "ORDER BY build DESC LIMIT ?",
                   "itd", project, ref, limit);
     return read_records(transaction, rows);
@@ -87,10 +88,10 @@ GPtrArray *build_records_list_latest(Transaction *transaction, gint64 project, c
 gboolean build_records_has_verdict_before(Transaction *transaction, gint64 project, const char *ref,
                                           gint64 build)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT 1 FROM places WHERE project = ? AND ref = ? AND build < ? AND picture IS NOT NULL",
-                  "iti", project, ref, build);
+    sqlite3_stmt *row = sql_query(transaction,
+                                  "SELECT 1 FROM build_records WHERE project = ? AND ref = ? AND build < ? "
+                                  "AND result_summary IS NOT NULL",
+                                  "iti", project, ref, build);
     return sql_next(transaction, row);
 }
 
@@ -98,19 +99,19 @@ char *build_records_find_ref(Transaction *transaction, gint64 project, const cha
 {
     sqlite3_stmt *row =
         sql_query(transaction,
-                  "SELECT ref FROM places WHERE project = ?1 AND ref IN (?2, 'refs/heads/' || ?2, "
-                  "'refs/tags/' || ?2) AND picture IS NOT NULL ORDER BY ref",
+                  "SELECT ref FROM build_records WHERE project = ?1 AND ref IN (?2, 'refs/heads/' || ?2, "
+                  "'refs/tags/' || ?2) AND result_summary IS NOT NULL ORDER BY ref",
                   "it", project, name);
-    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+    return sql_text(transaction, row);
 }
 
 char *build_records_find_branch(Transaction *transaction, gint64 build, gint64 *bisect)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT (SELECT substr(ref, 12) FROM places WHERE build = ?1 AND ref GLOB 'refs/heads/*'), "
-                  "(SELECT bisect FROM probes WHERE build = ?1)",
-                  "i", build);
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "SELECT (SELECT substr(ref, 12) FROM build_records WHERE build = ?1 AND ref GLOB 'refs/heads/*'), "
+        "(SELECT bisect FROM probes WHERE build = ?1)",
+        "i", build);
     gboolean found = sql_next(transaction, row);
     *bisect = found ? sqlite3_column_int64(row, 1) : 0;
     return found ? column_text(row, 0) : NULL;
@@ -118,19 +119,19 @@ char *build_records_find_branch(Transaction *transaction, gint64 build, gint64 *
 
 char *build_records_find_latest_recipe(Transaction *transaction, gint64 project, const char *ref)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT recipe FROM places JOIN builds ON id = build WHERE places.project = ? "
-                  "AND places.ref = ? ORDER BY build DESC",
-                  "it", project, ref);
-    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "SELECT recipe FROM build_records JOIN builds ON id = build WHERE build_records.project = ? "
+        "AND build_records.ref = ? ORDER BY build DESC",
+        "it", project, ref);
+    return sql_text(transaction, row);
 }
 
 GPtrArray *build_records_list_branches_with_failures(Transaction *transaction, gint64 project)
 {
     sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT DISTINCT ref FROM places JOIN sightings USING (build) "
-                                   "WHERE places.project = ? AND ref GLOB 'refs/heads/*'",
+                                   "SELECT DISTINCT ref FROM build_records JOIN sightings USING (build) "
+                                   "WHERE build_records.project = ? AND ref GLOB 'refs/heads/*'",
                                    "i", project);
     return sql_all(transaction, rows, row_text, g_free);
 }
@@ -138,12 +139,13 @@ GPtrArray *build_records_list_branches_with_failures(Transaction *transaction, g
 FailedBuild build_records_find_next_failed(Transaction *transaction, gint64 project, gint64 after,
                                            int triage_version)
 {
-    sqlite3_stmt *row = sql_query(transaction,
-                                  "SELECT id, places.project, recipe FROM places JOIN builds ON id = build "
-                                  "WHERE build > ?1 AND ?2 IN (0, places.project) AND triage != ?3 "
-                                  "AND EXISTS (SELECT 1 FROM cells WHERE build = builds.id "
-                                  "AND state IN ('failed', 'error')) ORDER BY build",
-                                  "iid", after, project, triage_version);
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT id, build_records.project, recipe FROM build_records JOIN builds ON id = build "
+                  "WHERE build > ?1 AND ?2 IN (0, build_records.project) AND triage != ?3 "
+                  "AND EXISTS (SELECT 1 FROM cells WHERE build = builds.id "
+                  "AND state IN ('failed', 'error')) ORDER BY build",
+                  "iid", after, project, triage_version);
     if (!sql_next(transaction, row))
         return (FailedBuild){0};
     return (FailedBuild){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), column_text(row, 2)};
@@ -151,5 +153,5 @@ FailedBuild build_records_find_next_failed(Transaction *transaction, gint64 proj
 
 void build_records_set_triage_version(Transaction *transaction, gint64 build, int triage_version)
 {
-    sql_run(transaction, "UPDATE places SET triage = ? WHERE build = ?", "di", triage_version, build);
+    sql_run(transaction, "UPDATE build_records SET triage = ? WHERE build = ?", "di", triage_version, build);
 }

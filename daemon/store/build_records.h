@@ -1,4 +1,4 @@
-/* BuildRecords, in the table `places`: where each build stands in its project's history, from the time that
+/* BuildRecords: where each build stands in its project's history, from the time that
  * it is planned. A record "has a verdict" once its build has finished with a cell that passed or failed.
  * Every `ref` is a full name. The caller owns the results. */
 #pragma once

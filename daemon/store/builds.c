@@ -10,12 +10,13 @@
 #define SELECT_BUILDS                                                                                      \
     "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, " \
     "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "               \
-    "requested_cells, "                                                                                    \
-    "from_fork, approved_by, background, selector, requested_recipe, recipe_name, requested_lock, "        \
-    "subdirectory, working_tree FROM builds CROSS JOIN projects ON projects.id = project WHERE "
-#define SELECT_SUMMARIES                                                                  \
-    "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, " \
-    "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL FROM builds WHERE "
+    "requested_cells, from_fork, approved_by, background, selector, requested_recipe, recipe_name, "       \
+    "requested_lock, subdirectory, working_tree FROM builds CROSS JOIN projects ON projects.id = project " \
+    "WHERE "
+#define SELECT_SUMMARIES                                                                                   \
+    "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, "                  \
+    "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL, project FROM builds " \
+    "WHERE "
 #define PURPOSE "iif(kind IN ('rerun', 'bisect'), kind, 'build')"
 #define LIST_BUILDS(index, condition)                                                                        \
     SELECT_BUILDS "builds.id IN " PAGE_OF(                                                                   \
@@ -23,8 +24,8 @@
         "AND " condition " AND (?5 IS NULL OR state = ?5) "                                                  \
         "AND (?6 IS NULL OR ref = ?6 OR source ->> 'ref' IN (?6, 'refs/heads/' || ?6, 'refs/tags/' || ?6)) " \
         "AND (?7 IS NULL OR instr(commit_hash, lower(?7)) = 1) "                                             \
-        "AND (?8 IS NULL OR (SELECT ref FROM places WHERE build = builds.id) IN (?8, 'refs/heads/' || ?8)) " \
-        "AND (?9 IS NULL OR ?9 = " PURPOSE ")") "ORDER BY builds.id DESC"
+        "AND (?8 IS NULL OR (SELECT ref FROM build_records WHERE build = builds.id) IN (?8, 'refs/heads/' "  \
+        "|| ?8)) AND (?9 IS NULL OR ?9 = " PURPOSE ")") "ORDER BY builds.id DESC"
 
 const char *const PURPOSE_NAMES[] = {"build", "rerun", "bisect", NULL};
 
@@ -104,6 +105,7 @@ static gpointer read_summary(sqlite3_stmt *row)
         .from_fork = sqlite3_column_int(row, 10),
         .checked_out = sqlite3_column_int(row, 11),
         .planned = sqlite3_column_int(row, 12),
+        .project = sqlite3_column_int64(row, 13),
     };
     return summary;
 }

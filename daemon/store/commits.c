@@ -13,5 +13,5 @@ char *commits_find_parents(Transaction *transaction, gint64 project, const char 
 {
     sqlite3_stmt *row = sql_query(transaction, "SELECT parents FROM commits WHERE project = ? AND hash = ?",
                                   "it", project, commit);
-    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+    return sql_text(transaction, row);
 }

@@ -6,13 +6,13 @@
 #define DELIVERIES_KEPT 5000 /* for each project */
 
 #define SELECT_DELIVERIES \
-    "SELECT id, via, forge_id, news, result, reason, build, replay_of, received_at FROM deliveries "
+    "SELECT id, via, forge_id, forge_event, result, reason, build, replay_of, received_at FROM deliveries "
 
 void deliveries_insert(Transaction *transaction, gint64 project, Delivery *delivery)
 {
     delivery->received_at = clock_now();
     sql_run(transaction,
-            "INSERT INTO deliveries (project, via, forge_id, news, result, reason, build, replay_of, "
+            "INSERT INTO deliveries (project, via, forge_id, forge_event, result, reason, build, replay_of, "
             "received_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             "ittjttnni", project, DELIVERY_VIA_NAMES[delivery->via], delivery->forge_id,
             delivery->forge_event ? forge_event_to_json(delivery->forge_event) : NULL,
@@ -43,8 +43,8 @@ gint64 deliveries_find_newer(Transaction *transaction, gint64 project, const cha
 {
     sqlite3_stmt *row =
         sql_query(transaction,
-                  "SELECT id FROM deliveries WHERE project = ? AND json_extract(news, '$.ref') = ? "
-                  "AND json_extract(news, '$.time') > ?",
+                  "SELECT id FROM deliveries WHERE project = ? AND json_extract(forge_event, '$.ref') = ? "
+                  "AND json_extract(forge_event, '$.time') > ?",
                   "iti", project, ref, time);
     return sql_number(transaction, row);
 }
@@ -52,17 +52,18 @@ gint64 deliveries_find_newer(Transaction *transaction, gint64 project, const cha
 char *deliveries_find_tag_commit(Transaction *transaction, gint64 project, const char *ref,
                                  const char *object)
 {
-    sqlite3_stmt *row = sql_query(
-        transaction, "SELECT hash FROM moves WHERE project = ? AND ref = ? AND after = ? AND hash != after",
-        "itt", project, ref, object);
-    return sql_next(transaction, row) ? column_text(row, 0) : NULL;
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT hash FROM ref_moves WHERE project = ? AND ref = ? AND after = ? AND hash != after",
+                  "itt", project, ref, object);
+    return sql_text(transaction, row);
 }
 
 RefMove *deliveries_find_last_move(Transaction *transaction, gint64 project, const char *ref)
 {
     sqlite3_stmt *row = sql_query(
         transaction,
-        "SELECT via, after, hash FROM moves WHERE project = ? AND ref = ? AND result != 'duplicate' "
+        "SELECT via, after, hash FROM ref_moves WHERE project = ? AND ref = ? AND result != 'duplicate' "
         "ORDER BY id DESC LIMIT 1",
         "it", project, ref);
     if (!sql_next(transaction, row))
@@ -76,8 +77,8 @@ gboolean deliveries_have_move(Transaction *transaction, gint64 project, const ch
                               const char *commit)
 {
     sqlite3_stmt *row = sql_query(
-        transaction, "SELECT 1 FROM moves WHERE project = ? AND ref = ? AND before IS ? AND hash = ?", "ittt",
-        project, ref, before, commit);
+        transaction, "SELECT 1 FROM ref_moves WHERE project = ? AND ref = ? AND before IS ? AND hash = ?",
+        "ittt", project, ref, before, commit);
     return sql_next(transaction, row);
 }
 
@@ -140,11 +141,11 @@ GStrv store_list_ended_refs(Store *store, gint64 project, GError **error)
     g_autoptr(GStrvBuilder) refs = g_strv_builder_new();
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT name FROM (SELECT max(id), news ->> 'ref' AS name, news ->> 'event' AS event, received_at "
-        "                  FROM deliveries WHERE project = ?1 AND name IS NOT NULL GROUP BY name) "
-        "WHERE event IN ('deletion', 'closing') AND NOT EXISTS (SELECT 1 FROM places JOIN builds ON id = "
-        "build "
-        "  WHERE places.project = ?1 AND places.ref = name AND created_at > received_at)",
+        "SELECT name FROM (SELECT max(id), forge_event ->> 'ref' AS name, forge_event ->> 'event' AS event, "
+        "received_at FROM deliveries WHERE project = ?1 AND name IS NOT NULL GROUP BY name) "
+        "WHERE event IN ('deletion', 'closing') AND NOT EXISTS (SELECT 1 FROM build_records JOIN builds ON "
+        "id = build WHERE build_records.project = ?1 AND build_records.ref = name AND created_at > "
+        "received_at)",
         "i", project);
     while (sql_next(transaction, rows))
         g_strv_builder_add(refs, column_peek(rows, 0));

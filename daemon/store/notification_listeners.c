@@ -14,22 +14,22 @@ void listener_free(Listener *listener)
     g_free(listener);
 }
 
-gboolean store_add_listener(Store *store, gint64 project, Listener *listener, GError **error)
+gboolean listeners_insert(Transaction *transaction, gint64 project, Listener *listener)
 {
-    g_autoptr(Transaction) transaction = transaction_write(store);
-    if (sql_number(transaction, sql_query(transaction, "SELECT count(*) FROM listeners WHERE project = ?",
-                                          "i", project)) >= MOST_LISTENERS)
-        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
-                         "the project is at its limit of %d listeners; remove one first", MOST_LISTENERS);
     listener->created_at = clock_now();
-    if (!sql_run(transaction,
-                 "INSERT INTO listeners (project, url, format, created_at) VALUES (?, ?, ?, ?) "
-                 "ON CONFLICT DO NOTHING",
-                 "itti", project, listener->url, LISTENER_FORMAT_NAMES[listener->format],
-                 listener->created_at))
-        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT, "that address is notified already");
+    int added = sql_run(transaction,
+                        "INSERT INTO listeners (project, url, format, created_at) VALUES (?, ?, ?, ?) "
+                        "ON CONFLICT DO NOTHING",
+                        "itti", project, listener->url, LISTENER_FORMAT_NAMES[listener->format],
+                        listener->created_at);
     listener->id = sql_inserted_id(transaction);
-    return transaction_finish(transaction, error);
+    return added > 0;
+}
+
+gint64 listeners_count(Transaction *transaction, gint64 project)
+{
+    return sql_number(transaction, sql_query(transaction, "SELECT count(*) FROM listeners WHERE project = ?",
+                                             "i", project));
 }
 
 gboolean store_remove_listener(Store *store, gint64 project, gint64 id, GError **error)

@@ -22,6 +22,21 @@ void outbox_message_free(OutboxMessage *message)
     g_free(message);
 }
 
+void outbox_queue_status(Transaction *transaction, gint64 project, const char *commit)
+{
+    sql_run(transaction,
+            "INSERT INTO outbox (project, hash) VALUES (?, ?) ON CONFLICT (project, hash) DO UPDATE "
+            "SET version = version + 1, state = 'waiting', attempts = 0, due_at = 0, "
+            "changed_at = excluded.changed_at",
+            "it", project, commit);
+}
+
+void outbox_reset_attempts(Transaction *transaction, gint64 project)
+{
+    sql_run(transaction, "UPDATE outbox SET attempts = 0, due_at = 0 WHERE project = ? AND state = 'waiting'",
+            "i", project);
+}
+
 void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
                                  const char *event)
 {
@@ -96,14 +111,16 @@ GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, G
 gint64 store_find_rate_limit(Store *store, const char *limit_group)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    return sql_number(transaction,
-                      sql_query(transaction, "SELECT until FROM pauses WHERE lane = ?", "t", limit_group));
+    return sql_number(
+        transaction,
+        sql_query(transaction, "SELECT until FROM rate_limits WHERE limit_group = ?", "t", limit_group));
 }
 
 gboolean store_save_rate_limit(Store *store, const char *limit_group, gint64 until, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
-    sql_run(transaction, "DELETE FROM pauses WHERE until < ?", "i", clock_now());
-    sql_run(transaction, "REPLACE INTO pauses (lane, until) VALUES (?, ?)", "ti", limit_group, until);
+    sql_run(transaction, "DELETE FROM rate_limits WHERE until < ?", "i", clock_now());
+    sql_run(transaction, "REPLACE INTO rate_limits (limit_group, until) VALUES (?, ?)", "ti", limit_group,
+            until);
     return transaction_finish(transaction, error);
 }

@@ -1,5 +1,4 @@
-/* The outbox: the messages for forges and listeners, both waiting and sent. The database's triggers add
- * the statuses. */
+/* The outbox: the messages for forges and listeners, both waiting and sent. */
 #pragma once
 
 #include "daemon/store/transaction.h"
@@ -31,6 +30,10 @@ typedef struct {
 
 void outbox_message_free(OutboxMessage *message);
 
+/* A commit has one row for its status. This adds the row, or makes it wait again. */
+void outbox_queue_status(Transaction *transaction, gint64 project, const char *commit);
+/* Makes the project's waiting messages due at once. */
+void outbox_reset_attempts(Transaction *transaction, gint64 project);
 /* Adds a notification for each of the project's listeners. `event` is the state that the regression entered.
  */
 void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,

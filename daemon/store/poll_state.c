@@ -4,40 +4,43 @@
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"
 
-#define RETRY_MS (60 * 1000)
-
-static void due_poll_free(DuePoll *due_poll)
+void poll_state_visit_projects(Transaction *transaction, PollFactsVisitor *visit, gpointer context)
 {
-    g_free(due_poll->project);
-    g_free(due_poll);
-}
-
-static gpointer read_due_poll(sqlite3_stmt *row)
-{
-    DuePoll *due_poll = g_new(DuePoll, 1);
-    *due_poll = (DuePoll){column_text(row, 0), sqlite3_column_int64(row, 1)};
-    return due_poll;
-}
-
-/* A repository with polling off is contacted only if its recipe mentions a schedule, or did so before. */
-GPtrArray *store_list_due_polls(Store *store, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT name, newest.id FROM projects LEFT JOIN watches ON watches.project = projects.id "
+        "SELECT name, forge ->> 'poll', projects.recipe, newest.id, newest.recipe, "
+        "EXISTS (SELECT 1 FROM schedules WHERE project = projects.id), "
+        "(SELECT min(due_at) FROM schedules WHERE project = projects.id), "
+        "polled_at IS NOT NULL, polled_at, error IS NOT NULL, last_build, polls.recipe "
+        "FROM projects LEFT JOIN polls ON polls.project = projects.id "
         "LEFT JOIN builds AS newest ON newest.id = (SELECT id FROM builds WHERE project = projects.id "
-        "  AND recipe IS NOT NULL ORDER BY id DESC LIMIT 1) "
-        "WHERE coalesce(looked_at, 0) + 1000 * nullif(json_extract(forge, '$.poll'), 0) <= ?1 "
-        "OR ((instr(coalesce(projects.recipe, newest.recipe), 'schedule') "
-        "     OR EXISTS (SELECT 1 FROM schedules WHERE project = projects.id)) "
-        "    AND iif(error IS NOT NULL, looked_at + ?2 <= ?1, "
-        "            looked_at IS NULL OR newest.id > last_build OR projects.recipe IS NOT watches.recipe "
-        "            OR EXISTS (SELECT 1 FROM schedules WHERE project = projects.id AND due_at <= ?1))) "
-        "ORDER BY looked_at",
-        "id", clock_now(), RETRY_MS);
-    g_autoptr(GPtrArray) due_polls = sql_all(transaction, rows, read_due_poll, (GDestroyNotify)due_poll_free);
-    return transaction_finish(transaction, error) ? g_steal_pointer(&due_polls) : NULL;
+        "  AND recipe IS NOT NULL ORDER BY id DESC LIMIT 1) ORDER BY polled_at",
+        "");
+    while (sql_next(transaction, rows)) {
+        PollFacts facts = {
+            .project = column_peek(rows, 0),
+            .interval = sqlite3_column_int64(rows, 1),
+            .own_recipe = column_peek(rows, 2),
+            .newest_build = sqlite3_column_int64(rows, 3),
+            .newest_recipe = column_peek(rows, 4),
+            .has_schedules = sqlite3_column_int(rows, 5),
+            .next_schedule = sqlite3_column_int64(rows, 6),
+            .was_polled = sqlite3_column_int(rows, 7),
+            .polled_at = sqlite3_column_int64(rows, 8),
+            .failed = sqlite3_column_int(rows, 9),
+            .polled_build = sqlite3_column_int64(rows, 10),
+            .polled_recipe = column_peek(rows, 11),
+        };
+        visit(&facts, context);
+    }
+}
+
+void poll_state_reset(Transaction *transaction, gint64 project, PollReset reset)
+{
+    sql_run(transaction,
+            "UPDATE polls SET polled_at = iif(?, 0, polled_at), tips = iif(?, NULL, tips), "
+            "last_build = iif(?, 0, last_build) WHERE project = ?",
+            "dddi", reset.time, reset.tips, reset.build, project);
 }
 
 gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project *project)
@@ -50,7 +53,7 @@ gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project
 
 GHashTable *poll_state_find_tips(Transaction *transaction, gint64 project)
 {
-    sqlite3_stmt *row = sql_query(transaction, "SELECT tips FROM watches WHERE project = ?", "i", project);
+    sqlite3_stmt *row = sql_query(transaction, "SELECT tips FROM polls WHERE project = ?", "i", project);
     g_autoptr(json_t) json = sql_next(transaction, row) ? column_json(row, 0) : NULL;
     if (!json)
         return NULL;
@@ -74,7 +77,7 @@ void poll_state_save(Transaction *transaction, const Project *project, gint64 la
                      const GPtrArray *tips)
 {
     sql_run(transaction,
-            "REPLACE INTO watches (project, looked_at, last_build, recipe, tips) VALUES (?, ?, ?, ?, ?)",
+            "REPLACE INTO polls (project, polled_at, last_build, recipe, tips) VALUES (?, ?, ?, ?, ?)",
             "iiitj", project->id, clock_now(), last_build, project->recipe, tips ? tips_to_json(tips) : NULL);
 }
 
@@ -82,8 +85,8 @@ gboolean store_record_failed_poll(Store *store, gint64 project, const char *reas
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     sql_run(transaction,
-            "INSERT INTO watches (project, looked_at, error, last_build) SELECT id, ?2, ?3, 0 FROM projects "
-            "WHERE id = ?1 ON CONFLICT DO UPDATE SET looked_at = ?2, error = ?3",
+            "INSERT INTO polls (project, polled_at, error, last_build) SELECT id, ?2, ?3, 0 FROM projects "
+            "WHERE id = ?1 ON CONFLICT DO UPDATE SET polled_at = ?2, error = ?3",
             "iit", project, clock_now(), reason);
     return transaction_finish(transaction, error);
 }
@@ -106,7 +109,7 @@ PollState *store_find_poll_state(Store *store, gint64 project, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *row = sql_query(
-        transaction, "SELECT looked_at, error FROM projects LEFT JOIN watches ON project = id WHERE id = ?",
+        transaction, "SELECT polled_at, error FROM projects LEFT JOIN polls ON project = id WHERE id = ?",
         "i", project);
     g_autoptr(PollState) state = sql_one(transaction, row, read_poll_state, "project");
     if (state)

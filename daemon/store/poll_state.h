@@ -3,16 +3,13 @@
 
 #include "daemon/store/projects.h"
 #include "daemon/store/schedules.h"
+#include "matrix/history/poll_rules.h"
 #include "runners/checkout/ref_listing.h"
 
-typedef struct {
-    char *project;
-    gint64 last_build; /* the project's newest planned build, or 0 */
-} DuePoll;
-
-/* The projects whose poll or schedule is due, or whose schedules may have changed; the longest waiting first.
- */
-GPtrArray *store_list_due_polls(Store *store, GError **error);
+/* Visits each project, starting with the one whose last poll is oldest. The facts last for the call. */
+typedef void PollFactsVisitor(const PollFacts *facts, gpointer context);
+void poll_state_visit_projects(Transaction *transaction, PollFactsVisitor *visit, gpointer context);
+void poll_state_reset(Transaction *transaction, gint64 project, PollReset reset);
 
 /* Whether the project still exists with the same URL and forge. */
 gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project *project);

@@ -1,7 +1,6 @@
 #include "daemon/store/projects.h"
 
 #include "daemon/store/rows.h"
-#include "daemon/store/secret_erasure.h"
 #include "runners/system/clock.h"
 
 #define SELECT_PROJECTS                                                                   \
@@ -60,28 +59,45 @@ static gpointer read_project(sqlite3_stmt *row)
     return project;
 }
 
+static json_t *encode_credentials(const Project *project)
+{
+    if (!project->credentials)
+        return NULL;
+    json_t *credentials = credentials_to_json(project->credentials);
+    json_object_set_new(credentials, "changed_at", json_integer(project->credentials_changed_at));
+    return credentials;
+}
+
+static json_t *encode_forge(const Project *project)
+{
+    return project->forge ? forge_to_json(project->forge) : NULL;
+}
+
+void projects_update(Transaction *transaction, const Project *project)
+{
+    sql_run(transaction,
+            "UPDATE projects SET url = ?, recipe = ?, public = ?, credentials = ?, "
+            "auto_bisect = ?, forge = ?, default_branch = ? WHERE id = ?",
+            "ttdjdjti", project->url, project->recipe, project->public, encode_credentials(project),
+            project->auto_bisect, encode_forge(project), project->default_branch, project->id);
+}
+
+void projects_clear_remote_head(Transaction *transaction, gint64 id)
+{
+    sql_run(transaction, "UPDATE projects SET remote_head = NULL WHERE id = ?", "i", id);
+}
+
 gboolean store_save_project(Store *store, Project *project, GError **error)
 {
-    json_t *credentials = project->credentials ? credentials_to_json(project->credentials) : NULL;
-    if (credentials)
-        json_object_set_new(credentials, "changed_at", json_integer(project->credentials_changed_at));
-    json_t *forge = project->forge ? forge_to_json(project->forge) : NULL;
     g_autoptr(Transaction) transaction = transaction_write(store);
-    if (project->id) {
-        sql_run(transaction,
-                "UPDATE projects SET url = ?, recipe = ?, public = ?, credentials = ?, "
-                "auto_bisect = ?, forge = ?, default_branch = ? WHERE id = ?",
-                "ttdjdjti", project->url, project->recipe, project->public, credentials, project->auto_bisect,
-                forge, project->default_branch, project->id);
-        return store_finish_and_erase(store, transaction, error);
-    }
     project->created_at = clock_now();
     if (!sql_run(
             transaction,
             "INSERT INTO projects (name, url, recipe, public, credentials, created_at, auto_bisect, forge, "
             "default_branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            "tttdjidjt", project->name, project->url, project->recipe, project->public, credentials,
-            project->created_at, project->auto_bisect, forge, project->default_branch))
+            "tttdjidjt", project->name, project->url, project->recipe, project->public,
+            encode_credentials(project), project->created_at, project->auto_bisect, encode_forge(project),
+            project->default_branch))
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT, "there is already a project named \"%s\"",
                          project->name);
     project->id = sql_inserted_id(transaction);
@@ -96,23 +112,22 @@ gboolean store_save_remote_head(Store *store, const Project *project, GError **e
     return transaction_finish(transaction, error);
 }
 
-GArray *store_remove_project(Store *store, gint64 id, GError **error)
+GArray *projects_delete(Transaction *transaction, gint64 id)
 {
-    g_autoptr(Transaction) transaction = transaction_write(store);
-    sqlite3_stmt *busy = sql_query(
-        transaction, "SELECT id FROM builds WHERE state IN ('queued', 'running') AND project = ?", "i", id);
-    if (sql_next(transaction, busy))
-        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
-                         "its build %lld has not finished; cancel that first", sqlite3_column_int64(busy, 0));
-    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(gint64));
     sqlite3_stmt *rows =
         sql_query(transaction,
                   "SELECT cells.id FROM cells JOIN builds ON builds.id = build WHERE project = ?", "i", id);
-    while (sql_next(transaction, rows))
-        g_array_append_vals(cells, &(gint64){sqlite3_column_int64(rows, 0)}, 1);
+    GArray *cells = sql_ids(transaction, rows);
     sql_delete_in_bulk(transaction, "DELETE FROM builds WHERE project = ?", id);
     sql_run(transaction, "DELETE FROM projects WHERE id = ?", "i", id);
-    return store_finish_and_erase(store, transaction, error) ? g_steal_pointer(&cells) : NULL;
+    return cells;
+}
+
+Project *projects_find(Transaction *transaction, gint64 id)
+{
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_PROJECTS "AND id = ?2", "ii", (Visibility)VISIBILITY_ALL, id);
+    return sql_one(transaction, rows, read_project, "project");
 }
 
 Project *store_find_project(Store *store, const char *name, Visibility visibility, GError **error)

@@ -1,7 +1,7 @@
 /* Stores projects: the repositories that the daemon builds. */
 #pragma once
 
-#include "daemon/store/store.h"
+#include "daemon/store/transaction.h"
 #include "matrix/model/forge.h"
 #include "runners/checkout/checkout.h"
 
@@ -29,14 +29,17 @@ char *project_mirrors(const char *home, gint64 project);
 /* The same for the project's cache. With no daemon, `project` is 0 and the URL identifies the project. */
 char *project_cache(const char *home, gint64 project, const char *url);
 
-/* If the project has no id, adds it and sets the id. Otherwise saves all its members but `name` and
- * `remote_head`. */
+/* Sets the project's id. Fails if its name is taken. */
 gboolean store_save_project(Store *store, Project *project, GError **error);
+/* Saves all members but `name` and `remote_head`. */
+void projects_update(Transaction *transaction, const Project *project);
+void projects_clear_remote_head(Transaction *transaction, gint64 id);
 /* Changes nothing if the project has been given another URL meanwhile. */
 gboolean store_save_remote_head(Store *store, const Project *project, GError **error);
-/* Removes the project and its builds. Fails if a build is unfinished. Returns the gint64 ids of the removed
- * cells. */
-GArray *store_remove_project(Store *store, gint64 id, GError **error);
+/* Deletes the project with all its rows. Returns the gint64 ids of its cells. */
+GArray *projects_delete(Transaction *transaction, gint64 id);
 
+/* Fails the transaction and returns NULL if there is no such project. */
+Project *projects_find(Transaction *transaction, gint64 id);
 Project *store_find_project(Store *store, const char *name, Visibility visibility, GError **error);
 GPtrArray *store_list_projects(Store *store, Visibility visibility, const Page *page, GError **error);

@@ -10,15 +10,15 @@
     "EXISTS (SELECT 1 FROM notes WHERE notes.project = regressions.project " \
     "AND notes.signature = regressions.signature AND muted_until > " now ") "
 #define OPENED_AT "(SELECT finished_at FROM builds WHERE id = first_build)"
-#define SELECT_REGRESSIONS(now)                                                                           \
-    "SELECT regressions.id, regressions.project, branch, signature, category, text, hint, test, "         \
-    "regressions.state, trigger, last_good_cell, first_bad_cell, differences, suspects, place, summary, " \
-    "cells, closing_build, episodes, inherited, name, culprit.id, culprit.source ->> 'subject', "         \
-    "culprit.source ->> 'author', (SELECT max(id) FROM bisects WHERE regression = "                       \
-    "regressions.id), " IS_MUTED(                                                                         \
-        now) ", " OPENED_AT ", (SELECT finished_at FROM builds WHERE id = closing_build) "                \
-             "FROM regressions CROSS JOIN projects ON projects.id = regressions.project "                 \
-             "CROSS JOIN builds culprit ON culprit.id = (SELECT build FROM cells WHERE id = "             \
+#define SELECT_REGRESSIONS(now)                                                                            \
+    "SELECT regressions.id, regressions.project, branch, signature, category, text, hint, test, "          \
+    "regressions.state, trigger, last_good_cell, first_bad_cell, differences, suspects, where_axes, "      \
+    "summary, cells, closing_build, episodes, inherited, name, culprit.id, culprit.source ->> 'subject', " \
+    "culprit.source ->> 'author', (SELECT max(id) FROM bisects WHERE regression = "                        \
+    "regressions.id), " IS_MUTED(                                                                          \
+        now) ", " OPENED_AT ", (SELECT finished_at FROM builds WHERE id = closing_build) "                 \
+             "FROM regressions CROSS JOIN projects ON projects.id = regressions.project "                  \
+             "CROSS JOIN builds culprit ON culprit.id = (SELECT build FROM cells WHERE id = "              \
              "first_bad_cell) WHERE "
 #define LIST_FILTERS                                                                        \
     "AND first_build >= ?6 AND (?7 IS NULL OR ?7 IN (branch, 'refs/heads/' || branch)) "    \
@@ -40,11 +40,11 @@ void regressions_save(Transaction *transaction, Regression *regression)
     sql_run(
         transaction,
         "INSERT INTO regressions (id, project, branch, signature, category, text, hint, test, state, "
-        "trigger, last_good_cell, first_bad_cell, differences, suspects, place, summary, cells, "
+        "trigger, last_good_cell, first_bad_cell, differences, suspects, where_axes, summary, cells, "
         "first_build, last_build, closing_build, episodes, inherited) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, "
         "?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22) "
         "ON CONFLICT (id) DO UPDATE SET (category, text, hint, test, state, trigger, last_good_cell, "
-        "first_bad_cell, differences, suspects, place, summary, cells, first_build, last_build, "
+        "first_bad_cell, differences, suspects, where_axes, summary, cells, first_build, last_build, "
         "closing_build, episodes, inherited) = (?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, "
         "?17, ?18, ?19, ?20, ?21, ?22)",
         "nittttttttiijdjtjiinjd", regression->id, regression->project_id, regression->branch,
@@ -142,19 +142,26 @@ GPtrArray *regressions_list_of_signature(Transaction *transaction, gint64 projec
     return sql_all(transaction, rows, read_regression, (GDestroyNotify)regression_free);
 }
 
+GPtrArray *regressions_list_open(Transaction *transaction)
+{
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_REGRESSIONS("?1") "regressions.state = 'open'", "i", clock_now());
+    return sql_all(transaction, rows, read_regression, (GDestroyNotify)regression_free);
+}
+
 GArray *regressions_list_spans(Transaction *transaction, gint64 project, const char *branch,
                                const char *signature, int latest_builds)
 {
-    sqlite3_stmt *rows =
-        sql_query(transaction,
-                  SELECT_SPAN
-                  "FALSE FROM regressions WHERE project = ?1 AND branch = ?2 AND state = 'open' "
-                  "UNION ALL " SELECT_SPAN
-                  "FALSE FROM regressions WHERE project = ?1 AND branch = ?2 AND signature = ?3 "
-                  "UNION ALL " SELECT_SPAN "TRUE FROM regressions WHERE project = ?1 AND branch = ?2 "
-                  "AND closing_build >= (SELECT min(build) FROM (SELECT build FROM places WHERE project = ?1 "
-                  " AND ref = 'refs/heads/' || ?2 AND picture IS NOT NULL ORDER BY build DESC LIMIT ?4))",
-                  "ittd", project, branch, signature, latest_builds);
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        SELECT_SPAN
+        "FALSE FROM regressions WHERE project = ?1 AND branch = ?2 AND state = 'open' "
+        "UNION ALL " SELECT_SPAN
+        "FALSE FROM regressions WHERE project = ?1 AND branch = ?2 AND signature = ?3 "
+        "UNION ALL " SELECT_SPAN "TRUE FROM regressions WHERE project = ?1 AND branch = ?2 "
+        "AND closing_build >= (SELECT min(build) FROM (SELECT build FROM build_records WHERE project = ?1 "
+        " AND ref = 'refs/heads/' || ?2 AND result_summary IS NOT NULL ORDER BY build DESC LIMIT ?4))",
+        "ittd", project, branch, signature, latest_builds);
     GArray *spans = g_array_new(FALSE, FALSE, sizeof(RegressionSpan));
     while (sql_next(transaction, rows)) {
         RegressionSpan span = {sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),

@@ -19,6 +19,8 @@ Regression *regressions_find_on_branch(Transaction *transaction, gint64 project,
                                        const char *signature);
 /* The Regressions with this signature on all the project's branches. */
 GPtrArray *regressions_list_of_signature(Transaction *transaction, gint64 project, const char *signature);
+/* Over all projects. */
+GPtrArray *regressions_list_open(Transaction *transaction);
 
 /* The RegressionSpans of the branch's regressions that are open or have `signature`, which may be NULL. The
  * list also has optional spans, of the regressions that one of the branch's `latest_builds` closed. */

@@ -8,16 +8,16 @@ gint64 result_summaries_intern(Transaction *transaction, gint64 project, const R
     g_autofree char *text = encode_document(json);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     sql_run(transaction,
-            "INSERT INTO pictures (project, hash, picture) VALUES (?, ?, ?) ON CONFLICT DO NOTHING", "itt",
-            project, hash, text);
+            "INSERT INTO result_summaries (project, hash, summary) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
+            "itt", project, hash, text);
     return sql_number(transaction,
-                      sql_query(transaction, "SELECT id FROM pictures WHERE project = ? AND hash = ?", "it",
-                                project, hash));
+                      sql_query(transaction, "SELECT id FROM result_summaries WHERE project = ? AND hash = ?",
+                                "it", project, hash));
 }
 
 ResultSummary *result_summaries_find(Transaction *transaction, gint64 id)
 {
-    sqlite3_stmt *row = sql_query(transaction, "SELECT picture FROM pictures WHERE id = ?", "i", id);
+    sqlite3_stmt *row = sql_query(transaction, "SELECT summary FROM result_summaries WHERE id = ?", "i", id);
     g_autoptr(json_t) json = sql_next(transaction, row) ? column_json(row, 0) : NULL;
     return result_summary_from_json(json);
 }

@@ -1,4 +1,4 @@
-/* ResultSummaries, in the table `pictures`. Builds with the same results share one row. */
+/* ResultSummaries. Builds with the same results share one row. */
 #pragma once
 
 #include "daemon/store/transaction.h"

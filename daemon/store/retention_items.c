@@ -1,42 +1,6 @@
 #include "daemon/store/retention_items.h"
 
 #include "daemon/store/rows.h"
-#include "runners/system/clock.h"
-
-void protected_ids_clear(ProtectedIds *protected_ids)
-{
-    g_clear_pointer(&protected_ids->cells, g_hash_table_unref);
-    g_clear_pointer(&protected_ids->projects, g_hash_table_unref);
-}
-
-static void add_ids(Transaction *transaction, sqlite3_stmt *rows, GHashTable *set)
-{
-    while (sql_next(transaction, rows))
-        g_hash_table_add(set, GSIZE_TO_POINTER(sqlite3_column_int64(rows, 0)));
-}
-
-gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    *protected_ids = (ProtectedIds){g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), clock_now()};
-    add_ids(transaction,
-            sql_query(transaction,
-                      "SELECT last_good_cell FROM regressions WHERE state = 'open' "
-                      "UNION SELECT first_bad_cell FROM regressions WHERE state = 'open' "
-                      "UNION SELECT value FROM regressions, json_each(cells) WHERE state = 'open' "
-                      "UNION SELECT cell FROM bisects WHERE state = 'running' "
-                      "UNION SELECT cells.id FROM builds JOIN cells ON build = builds.id "
-                      "WHERE builds.state IN ('queued', 'running')",
-                      ""),
-            protected_ids->cells);
-    add_ids(transaction,
-            sql_query(transaction,
-                      "SELECT project FROM regressions WHERE state = 'open' "
-                      "UNION SELECT project FROM builds WHERE state IN ('queued', 'running')",
-                      ""),
-            protected_ids->projects);
-    return transaction_finish(transaction, error);
-}
 
 static void built_branch_free(BuiltBranch *branch)
 {
@@ -54,9 +18,10 @@ static gpointer read_built_branch(sqlite3_stmt *row)
 GPtrArray *store_list_built_branches(Store *store, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(
-        transaction,
-        "SELECT DISTINCT project, ref FROM places WHERE ref GLOB 'refs/heads/*' AND picture IS NOT NULL", "");
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "SELECT DISTINCT project, ref FROM build_records WHERE ref GLOB "
+                                   "'refs/heads/*' AND result_summary IS NOT NULL",
+                                   "");
     g_autoptr(GPtrArray) branches =
         sql_all(transaction, rows, read_built_branch, (GDestroyNotify)built_branch_free);
     return transaction_finish(transaction, error) ? g_steal_pointer(&branches) : NULL;

@@ -1,29 +1,8 @@
-/* Reads what retention needs from the database: the size and age of each item, and which items must stay. */
+/* Reads what retention needs from the database: the size and age of each item, and the branches. */
 #pragma once
 
 #include "daemon/store/store.h"
-
-/* A cell's log or artifacts, or a project's mirrors. */
-typedef struct {
-    gint64 id;
-    gint64 time;     /* when it was made or last used, in milliseconds since 1970 */
-    gint64 bytes;    /* on the disk */
-    gboolean needed; /* it stays, whatever the quota */
-} RetentionItem;
-
-/* The cells and projects whose data must stay. The sets hold ids, made with GSIZE_TO_POINTER. */
-typedef struct {
-    /* The cells of unfinished builds, of open regressions and of running bisects. */
-    GHashTable *cells;
-    /* The projects with an open regression or an unfinished build. Their mirrors stay, since the remote may
-     * have lost the commits. */
-    GHashTable *projects;
-    gint64 time; /* cells that end later are not accounted for */
-} ProtectedIds;
-
-gboolean store_find_protected_ids(Store *store, ProtectedIds *protected_ids, GError **error);
-void protected_ids_clear(ProtectedIds *protected_ids);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProtectedIds, protected_ids_clear)
+#include "matrix/history/retention_rules.h"
 
 /* A branch that has a build with results. */
 typedef struct {

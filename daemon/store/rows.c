@@ -21,6 +21,19 @@ gint64 sql_number(Transaction *transaction, sqlite3_stmt *rows)
     return sql_next(transaction, rows) ? sqlite3_column_int64(rows, 0) : 0;
 }
 
+char *sql_text(Transaction *transaction, sqlite3_stmt *rows)
+{
+    return sql_next(transaction, rows) ? column_text(rows, 0) : NULL;
+}
+
+GArray *sql_ids(Transaction *transaction, sqlite3_stmt *rows)
+{
+    GArray *ids = g_array_new(FALSE, FALSE, sizeof(gint64));
+    while (sql_next(transaction, rows))
+        g_array_append_vals(ids, &(gint64){sqlite3_column_int64(rows, 0)}, 1);
+    return ids;
+}
+
 gpointer row_text(sqlite3_stmt *row)
 {
     return column_text(row, 0);

@@ -14,6 +14,10 @@ gpointer row_text(sqlite3_stmt *row);
 
 /* The first column of the first row, or 0 with no row. */
 gint64 sql_number(Transaction *transaction, sqlite3_stmt *rows);
+/* The same as text, or NULL. The caller frees it. */
+char *sql_text(Transaction *transaction, sqlite3_stmt *rows);
+/* The first column of every row, as gint64. */
+GArray *sql_ids(Transaction *transaction, sqlite3_stmt *rows);
 
 /* These return NULL for SQL's NULL. The caller owns the results. */
 char *column_text(sqlite3_stmt *row, int column);

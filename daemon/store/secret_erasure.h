@@ -1,7 +1,7 @@
 /* Erases deleted secrets from the database's files. */
 #pragma once
 
-#include "daemon/store/sql.h"
+#include "daemon/store/transaction.h"
 
 /* Call this after a commit that removed or replaced a secret, a credential, a forge's token or a listener.
  * The old value is gone from the files on return, unless a reader, such as a backup, still has an older

@@ -4,16 +4,17 @@
 #include "daemon/store/secret_erasure.h"
 #include "runners/system/clock.h"
 
-gboolean store_set_secret(Store *store, gint64 project, const char *name, const char *value, GError **error)
+void secrets_save(Transaction *transaction, gint64 project, const char *name, const char *value)
 {
-    g_autoptr(Transaction) transaction = transaction_write(store);
-    if (!sql_run(transaction,
-                 "REPLACE INTO secrets (project, name, value, updated_at) SELECT ?1, ?2, ?3, ?4 "
-                 "WHERE (SELECT count(*) FROM secrets WHERE project = ?1 AND name != ?2) < ?5",
-                 "ittid", project, name, value, clock_now(), MOST_SECRETS))
-        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
-                         "the project is at its limit of %d secrets; remove one first", MOST_SECRETS);
-    return store_finish_and_erase(store, transaction, error);
+    sql_run(transaction, "REPLACE INTO secrets (project, name, value, updated_at) VALUES (?, ?, ?, ?)",
+            "itti", project, name, value, clock_now());
+}
+
+gint64 secrets_count_others(Transaction *transaction, gint64 project, const char *name)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT count(*) FROM secrets WHERE project = ? AND name != ?",
+                                  "it", project, name);
+    return sql_number(transaction, row);
 }
 
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error)

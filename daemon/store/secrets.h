@@ -1,9 +1,7 @@
 /* Stores a project's secrets, which a recipe's steps can name. */
 #pragma once
 
-#include "daemon/store/store.h"
-
-#define MOST_SECRETS 100 /* for each project */
+#include "daemon/store/transaction.h"
 
 /* What may be shown of a secret: everything but its value. */
 typedef struct {
@@ -13,7 +11,9 @@ typedef struct {
 } SecretInfo;
 
 /* Adds the secret, or replaces its value. */
-gboolean store_set_secret(Store *store, gint64 project, const char *name, const char *value, GError **error);
+void secrets_save(Transaction *transaction, gint64 project, const char *name, const char *value);
+/* How many secrets the project has, apart from that of this name. */
+gint64 secrets_count_others(Transaction *transaction, gint64 project, const char *name);
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error);
 /* Returns a list of SecretInfo. */
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error);

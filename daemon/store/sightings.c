@@ -42,10 +42,10 @@ GPtrArray *sightings_list_causes(Transaction *transaction, gint64 project, const
         "WITH wanted (name) AS ("
         " SELECT signature FROM regressions WHERE project = ?1 AND branch = ?2 AND state = 'open' "
         " UNION SELECT signature FROM regressions WHERE project = ?1 AND branch = ?2 AND signature = ?3 "
-        " UNION SELECT signature FROM places CROSS JOIN sightings USING (build) WHERE places.project = ?1 "
-        "  AND ref = 'refs/heads/' || ?2 AND build BETWEEN ?4 AND ?5 AND cause) "
+        " UNION SELECT signature FROM build_records CROSS JOIN sightings USING (build) WHERE "
+        "build_records.project = ?1 AND ref = 'refs/heads/' || ?2 AND build BETWEEN ?4 AND ?5 AND cause) "
         "SELECT signature, step, test FROM sightings WHERE id IN (SELECT "
-        " (SELECT id FROM sightings INDEXED BY sightings_of_signature CROSS JOIN places USING (build) "
+        " (SELECT id FROM sightings INDEXED BY sightings_of_signature CROSS JOIN build_records USING (build) "
         "  WHERE signature = wanted.name AND sightings.project = ?1 AND ref = 'refs/heads/' || ?2 AND cause "
         "  ORDER BY build DESC) FROM wanted) ORDER BY id",
         "ittii", project, branch, signature, first_build, last_build);
@@ -59,10 +59,9 @@ void sightings_read_cause_facts(Transaction *transaction, gint64 build, const ch
         sql_query(transaction,
                   "SELECT (SELECT new FROM sightings WHERE build = ?1 AND signature = ?2), "
                   "EXISTS (SELECT 1 FROM notes WHERE project = builds.project AND signature = ?2 AND "
-                  "muted_until > ?3), "
-                  "r.id, r.state, episodes FROM builds LEFT JOIN regressions r ON r.project = builds.project "
-                  "AND branch = substr(source ->> 'ref', 12) AND source ->> 'ref' GLOB 'refs/heads/*' "
-                  "AND signature = ?2 WHERE builds.id = ?1",
+                  "muted_until > ?3), r.id, r.state, episodes FROM builds LEFT JOIN regressions r ON "
+                  "r.project = builds.project AND branch = substr(source ->> 'ref', 12) AND source ->> 'ref' "
+                  "GLOB 'refs/heads/*' AND signature = ?2 WHERE builds.id = ?1",
                   "iti", build, signature, clock_now());
     if (!sql_next(transaction, row)) {
         *facts = (CauseFacts){.episodes = episode_list_new()};

@@ -4,23 +4,23 @@
 #include "daemon/store/sql_fragments.h"
 #include "matrix/model/each.h"
 
-#define SELECT_SIGNATURES(condition)                                                           \
-    "SELECT s.id, s.signature, category, text, hint, builds, projects, "                       \
-    "(SELECT finished_at FROM builds WHERE id = first_build), "                                \
-    "(SELECT finished_at FROM builds WHERE id = last_build) "                                  \
-    "FROM (SELECT max(latest) AS latest, sum(builds) AS builds, "                              \
-    "group_concat(DISTINCT name) AS projects, min(first_build) AS first_build, "               \
-    "max(last_build) AS last_build FROM tallies CROSS JOIN projects ON projects.id = project " \
+#define SELECT_SIGNATURES(condition)                                                                    \
+    "SELECT s.id, s.signature, category, text, hint, builds, projects, "                                \
+    "(SELECT finished_at FROM builds WHERE id = first_build), "                                         \
+    "(SELECT finished_at FROM builds WHERE id = last_build) "                                           \
+    "FROM (SELECT max(latest) AS latest, sum(builds) AS builds, "                                       \
+    "group_concat(DISTINCT name) AS projects, min(first_build) AS first_build, "                        \
+    "max(last_build) AS last_build FROM signature_totals CROSS JOIN projects ON projects.id = project " \
     "WHERE " IS_VISIBLE condition " GROUP BY signature) CROSS JOIN sightings s ON s.id = latest "
 /* Like PAGE_OF. Each signature is listed at its latest sighting as a cause, in whichever project. */
-#define LIST_SIGNATURES(index, condition)                                                      \
-    SELECT_SIGNATURES("AND cause AND signature IN (SELECT signature FROM projects "            \
-                      "CROSS JOIN tallies own INDEXED BY " index " ON project = projects.id "  \
-                      "WHERE " IS_VISIBLE "AND cause AND latest < ?3 AND " condition           \
-                      " AND NOT EXISTS (SELECT 1 FROM tallies "                                \
-                      "CROSS JOIN projects ON projects.id = project WHERE " IS_VISIBLE         \
-                      "AND signature = own.signature "                                         \
-                      "AND cause AND latest > own.latest) ORDER BY latest DESC LIMIT ?4 + 1)") \
+#define LIST_SIGNATURES(index, condition)                                                              \
+    SELECT_SIGNATURES("AND cause AND signature IN (SELECT signature FROM projects "                    \
+                      "CROSS JOIN signature_totals own INDEXED BY " index " ON project = projects.id " \
+                      "WHERE " IS_VISIBLE "AND cause AND latest < ?3 AND " condition                   \
+                      " AND NOT EXISTS (SELECT 1 FROM signature_totals "                               \
+                      "CROSS JOIN projects ON projects.id = project WHERE " IS_VISIBLE                 \
+                      "AND signature = own.signature "                                                 \
+                      "AND cause AND latest > own.latest) ORDER BY latest DESC LIMIT ?4 + 1)")         \
     "ORDER BY s.id DESC"
 
 void signature_summary_free(SignatureSummary *summary)
@@ -55,8 +55,8 @@ GPtrArray *store_list_signatures(Store *store, gint64 project, const char *categ
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction,
-                                   category ? LIST_SIGNATURES("tallies_of_category", "category = ?5")
-                                            : LIST_SIGNATURES("tallies_in_order", "?5 IS NULL"),
+                                   category ? LIST_SIGNATURES("signature_totals_of_category", "category = ?5")
+                                            : LIST_SIGNATURES("signature_totals_in_order", "?5 IS NULL"),
                                    "iiidt", visibility, project, page->before, page->limit, category);
     g_autoptr(GPtrArray) summaries =
         sql_all(transaction, rows, read_summary, (GDestroyNotify)signature_summary_free);
@@ -71,10 +71,10 @@ SignatureSummary *store_find_signature(Store *store, const char *signature, gint
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *row = sql_query(
         transaction,
-        "WITH RECURSIVE heirs (heir) AS (VALUES (lower(?3)) UNION SELECT successor "
-        "FROM heirs JOIN successors ON "
-        "signature = heir JOIN projects ON projects.id = project WHERE " IS_VISIBLE
-        ") " SELECT_SIGNATURES("AND signature IN heirs") "ORDER BY s.signature = lower(?3) DESC, s.id DESC",
+        "WITH RECURSIVE names (later) AS (VALUES (lower(?3)) UNION SELECT successor "
+        "FROM names JOIN successors ON "
+        "signature = later JOIN projects ON projects.id = project WHERE " IS_VISIBLE
+        ") " SELECT_SIGNATURES("AND signature IN names") "ORDER BY s.signature = lower(?3) DESC, s.id DESC",
         "iit", visibility, project, signature);
     g_autoptr(SignatureSummary) summary = sql_one(transaction, row, read_summary, "signature");
     if (summary)

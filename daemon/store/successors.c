@@ -18,12 +18,7 @@ GArray *successors_list_unsettled_projects(Transaction *transaction, gint64 proj
     sqlite3_stmt *rows = sql_query(
         transaction, "SELECT DISTINCT project FROM successors WHERE NOT settled AND ? IN (0, project)", "i",
         project);
-    GArray *projects = g_array_new(FALSE, FALSE, sizeof(gint64));
-    while (sql_next(transaction, rows)) {
-        gint64 id = sqlite3_column_int64(rows, 0);
-        g_array_append_val(projects, id);
-    }
-    return projects;
+    return sql_ids(transaction, rows);
 }
 
 static gpointer read_rename(sqlite3_stmt *row)

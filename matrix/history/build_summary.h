@@ -7,6 +7,7 @@
 /* Any pointer may be NULL. */
 typedef struct {
     gint64 id;
+    gint64 project;
     BuildState state;
     RequestKind kind;
     ForgeEventKind event;

@@ -1,7 +1,12 @@
-/* When a project's listeners are told about a regression. */
+/* When a project's forge is told about a build, and its listeners about a regression. */
 #pragma once
 
+#include "matrix/model/forge.h"
 #include "matrix/model/regression.h"
+
+/* Whether a change of a build is worth a new status on `commit`. Either argument may be NULL. A request may
+ * shorten the commit or write it in capitals; its first status then waits for the checkout. */
+gboolean commit_status_is_due(const Forge *forge, const char *commit);
 
 /* A regression that has just been saved. */
 typedef struct {
@@ -12,3 +17,5 @@ typedef struct {
 
 /* Listeners hear when a regression opens and when it closes, unless it is inherited. */
 gboolean notification_is_due(const RegressionChange *change);
+/* Asked when a notification is about to be sent, so that muting also stops those that still wait. */
+gboolean notification_is_still_wanted(const Regression *regression);

@@ -90,6 +90,14 @@ Forge *forge_from_json(const json_t *json)
     return forge;
 }
 
+gboolean forge_equal(const Forge *a, const Forge *b)
+{
+    if (!a || !b)
+        return a == b;
+    g_autoptr(json_t) first = forge_to_json(a), second = forge_to_json(b);
+    return json_equal(first, second);
+}
+
 gboolean forge_posts_statuses(const Forge *forge)
 {
     return forge && forge->repo && forge->token;

@@ -34,6 +34,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
 /* For the store. The JSON includes the secret and the token. */
 json_t *forge_to_json(const Forge *forge);
 Forge *forge_from_json(const json_t *json);
+/* Either may be NULL. */
+gboolean forge_equal(const Forge *a, const Forge *b);
 /* Sets each setting that the JSON names. A null clears the setting. */
 void forge_update_from_json(Forge *forge, const json_t *json);
 /* The part of that JSON that is not secret. */

@@ -87,22 +87,22 @@ class Copier:
             f"SELECT id + ?, ?, {columns} FROM cells WHERE build = ?",
             (shift, build, *renamed, seed["id"]),
         )
-        picture = self.row(
-            "SELECT picture FROM pictures WHERE id = (SELECT picture FROM places WHERE build = ?)", seed["id"]
+        summary = self.row(
+            "SELECT summary FROM result_summaries JOIN build_records ON result_summary = id WHERE build = ?", seed["id"]
         )
-        picture = picture["picture"].replace(*renamed)
-        picture = self.row(
-            "INSERT INTO pictures (project, hash, picture) VALUES (?, ?, ?) "
+        summary = summary["summary"].replace(*renamed)
+        summary = self.row(
+            "INSERT INTO result_summaries (project, hash, summary) VALUES (?, ?, ?) "
             "ON CONFLICT DO UPDATE SET hash = hash RETURNING id",
             project,
-            hashlib.sha256(picture.encode()).hexdigest(),
-            picture,
+            hashlib.sha256(summary.encode()).hexdigest(),
+            summary,
         )
         changes = {"build": build, "project": project}
         self.copy(
-            "places",
+            "build_records",
             f"build = {seed['id']}",
-            changes | {"hash": commit, "head": commit, "ref": ref, "picture": picture["id"]},
+            changes | {"hash": commit, "head": commit, "ref": ref, "result_summary": summary["id"]},
         )
         if causes:
             self.copy("sightings", f"build = {seed['id']}", changes | {"cell": causes[0]["cells"][0]}, renamed)

@@ -85,7 +85,7 @@ def test_links_and_sessions_run_out(daemon, heddle):
     cookie = cookie_of(sign_in(daemon, token=daemon.token))
 
     def let_pass(minutes):
-        query(heddle.home, "UPDATE passes SET expires_at = expires_at - ?", minutes * 60_000)
+        query(heddle.home, "UPDATE sessions SET expires_at = expires_at - ?", minutes * 60_000)
 
     let_pass(15)
     assert sign_in(daemon, code=code_in(daemon.output.read_text())).status == 401

@@ -46,12 +46,12 @@ def test_history_follows_a_signature_that_a_newer_triage_changes(regressed, hedd
     regressed.commit(fault(MISSING_HEADER, ONLY_20) + "exit 1")
     regressed.build()
     daemon.stop()
-    columns = {"cells": "outcome", "builds": "causes", "pictures": "picture"}
-    columns |= dict.fromkeys(["sightings", "tallies", "notes", "regressions"], "signature")
+    columns = {"cells": "outcome", "builds": "causes", "result_summaries": "summary"}
+    columns |= dict.fromkeys(["sightings", "signature_totals", "notes", "regressions"], "signature")
     for table, column in columns.items():
         query(heddle.home, f"UPDATE {table} SET {column} = replace({column}, ?, 'older')", regressed.signature)
-    query(heddle.home, "UPDATE pictures SET hash = 'older' || hash")
-    query(heddle.home, "UPDATE places SET triage = 0")
+    query(heddle.home, "UPDATE result_summaries SET hash = 'older' || hash")
+    query(heddle.home, "UPDATE build_records SET triage = 0")
     daemon.start()
     regressed.build()
 

@@ -77,7 +77,7 @@ def assert_runs_reclassify_unchanged(heddle):
         # `reclassify` reads only the builds of the history, which lacks those of a folder with no commit.
         query(
             folder,
-            "INSERT OR IGNORE INTO places (build, project, hash, head, rerun, whole, triage) "
+            "INSERT OR IGNORE INTO build_records (build, project, hash, head, rerun, whole, triage) "
             "SELECT id, project, '', '', FALSE, TRUE, 1 FROM builds",
         )
         daemon = Daemon(Heddle(folder))

@@ -1,0 +1,15 @@
+/* Changes a project's settings, secrets and listeners, or removes the project. */
+#pragma once
+
+#include "daemon/store/notification_listeners.h"
+#include "daemon/store/projects.h"
+
+/* Saves the settings of a project that exists. What was learnt under the old settings is forgotten. */
+gboolean project_change(Store *store, const Project *project, GError **error);
+/* Adds the secret, or replaces its value. Fails at the project's limit of secrets. */
+gboolean project_set_secret(Store *store, gint64 project, const char *name, const char *value,
+                            GError **error);
+/* Sets the listener's id. Fails at the project's limit of listeners. */
+gboolean project_add_listener(Store *store, gint64 project, Listener *listener, GError **error);
+/* Fails if a build is queued or running. Returns the gint64 ids of the removed cells. */
+GArray *project_remove(Store *store, gint64 project, GError **error);
