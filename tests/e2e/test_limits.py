@@ -159,3 +159,21 @@ def test_figures_of_the_machine_are_for_those_who_may_read_every_project(daemon,
     assert figures["heddle_disk_free_bytes"] > 0
     assert figures['heddle_cells{project="p",state="running"}'] == 1
     assert set(metrics(daemon, token=None)) == {"heddle_slots", "heddle_queue_paused"}
+
+
+def test_a_project_has_room_for_100_secrets_and_20_listeners(daemon, repository):
+    add(daemon, repository)
+    secret = {"value": "long enough to mask"}
+    for number in range(100):
+        daemon.call("PUT", f"projects/p/secrets/S{number}", secret, status=204)
+    assert "limit of 100 secrets" in daemon.call("PUT", "projects/p/secrets/MORE", secret, status=409)["detail"]
+    daemon.call("PUT", "projects/p/secrets/S0", secret, status=204)
+
+    def listen(number, status):
+        return daemon.call("POST", "projects/p/listeners", {"url": f"http://127.0.0.1:1/{number}"}, status=status)
+
+    listen(0, 201)
+    assert "notified already" in listen(0, 409)["detail"]
+    for number in range(1, 20):
+        listen(number, 201)
+    assert "limit of 20 listeners" in listen(20, 409)["detail"]
