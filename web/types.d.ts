@@ -87,6 +87,7 @@ interface Cell extends Timed {
   allow_failure: boolean;
   peak_memory: number;
   cache: { hits: number; misses: number; uncacheable: number };
+  kernel_counts: KernelCounts;
   reused_from: { build: number; cell: number } | null;
   steps: { name: string; state: string; reason: string | null; duration_ms: number; line: number }[];
   failures: Failure[];
@@ -103,6 +104,20 @@ interface TestResult {
   flaky: boolean;
   duration_ms: number;
   tries: { state: string; message: string | null; observed: number | null; limit: number | null }[];
+}
+
+interface KernelCounts {
+  built: number;
+  ran: number;
+  not_run: number;
+  incomplete: boolean;
+}
+
+interface Kernel {
+  name: string;
+  source: string;
+  sm: string;
+  launches: number | null;
 }
 
 interface Manifest {

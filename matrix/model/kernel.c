@@ -111,7 +111,7 @@ static Kernel *take_kernel(const KernelList *list, guint *position)
 
 KernelCounts kernel_list_count(const KernelList *list)
 {
-    KernelCounts counts = {0};
+    KernelCounts counts = {.incomplete = list && list->incomplete};
     for (guint position = 0; list && position < list->kernels->len;) {
         gint64 launches = take_kernel(list, &position)->launches;
         counts.built++;
@@ -151,6 +151,18 @@ json_t *kernel_to_json(const Kernel *kernel)
     json_object_set_new(json, "launches",
                         kernel->launches == LAUNCHES_UNKNOWN ? json_null() : json_integer(kernel->launches));
     return json;
+}
+
+json_t *kernel_counts_to_json(const KernelCounts *counts)
+{
+    return json_pack("{sI sI sI sb}", "built", (json_int_t)counts->built, "ran", (json_int_t)counts->ran,
+                     "not_run", (json_int_t)counts->not_run, "incomplete", counts->incomplete);
+}
+
+KernelCounts kernel_counts_from_json(const json_t *json)
+{
+    return (KernelCounts){decode_integer(json, "built"), decode_integer(json, "ran"),
+                          decode_integer(json, "not_run"), decode_boolean(json, "incomplete")};
 }
 
 static json_t *kernel_to_job_json(const Kernel *kernel)

@@ -23,8 +23,9 @@ typedef struct {
 /* The architectures of one kernel count once. */
 typedef struct {
     gint64 built;
-    gint64 ran;     /* launched at least once */
-    gint64 not_run; /* known not to have been launched. Both are 0 if no launches were counted */
+    gint64 ran;          /* launched at least once */
+    gint64 not_run;      /* known not to have been launched. Both are 0 if no launches were counted */
+    gboolean incomplete; /* as in the list */
 } KernelCounts;
 
 KernelList *kernel_list_new(void);
@@ -47,6 +48,8 @@ GPtrArray *kernel_list_find_not_run(const KernelList *list);
 
 /* As users see it. */
 json_t *kernel_to_json(const Kernel *kernel);
+json_t *kernel_counts_to_json(const KernelCounts *counts);
+KernelCounts kernel_counts_from_json(const json_t *json);
 /* As jobs pass it on. NULL gives NULL, in both directions. */
 json_t *kernel_list_to_json(const KernelList *list);
 KernelList *kernel_list_from_json(const json_t *json);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/model/artifact.h"
+#include "matrix/model/kernel.h"
 #include "matrix/model/observations.h"
 #include "matrix/model/test_result.h"
 #include "matrix/model/used_card.h"
@@ -93,7 +94,8 @@ typedef struct {
     GPtrArray *cards;         /* UsedCard */
     gint64 peak_memory;       /* bytes, over all its processes */
     CacheCounts cache;
-    ReuseOrigin reused_from; /* if it was not built again */
+    KernelCounts kernel_counts; /* set when the cell is saved; a job reports the list itself */
+    ReuseOrigin reused_from;    /* if it was not built again */
     /* Of the run that gave the failures; NULL if Heddle 0.1.0 stored them. */
     StepObservations *observations;
 } Outcome;

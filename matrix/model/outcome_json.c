@@ -53,7 +53,7 @@ static json_t *cache_counts_to_json(const CacheCounts *counts)
 
 static json_t *encode_outcome(const Outcome *outcome, Encoder encode_failure)
 {
-    return json_pack("{ss so so so so so so so so sI so so}", "state", CELL_STATE_NAMES[outcome->state],
+    return json_pack("{ss so so so so so so so so sI so so so}", "state", CELL_STATE_NAMES[outcome->state],
                      "reason", encode_text(outcome->reason), "evidence", evidence_to_json(outcome->evidence),
                      "steps", encode_list(outcome->steps, (Encoder)step_to_json), "failures",
                      encode_list(outcome->failures, encode_failure), "artifacts",
@@ -62,7 +62,8 @@ static json_t *encode_outcome(const Outcome *outcome, Encoder encode_failure)
                      encode_list(outcome->tests, (Encoder)test_result_to_json), "cards",
                      encode_list(outcome->cards, (Encoder)used_card_to_json), "peak_memory",
                      (json_int_t)outcome->peak_memory, "cache", cache_counts_to_json(&outcome->cache),
-                     "reused_from", reuse_origin_to_json(&outcome->reused_from));
+                     "kernel_counts", kernel_counts_to_json(&outcome->kernel_counts), "reused_from",
+                     reuse_origin_to_json(&outcome->reused_from));
 }
 
 json_t *outcome_to_public_json(const Outcome *outcome)
@@ -98,6 +99,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
     const json_t *cache = json_object_get(json, "cache");
     outcome->cache = (CacheCounts){decode_integer(cache, "hits"), decode_integer(cache, "misses"),
                                    decode_integer(cache, "uncacheable")};
+    outcome->kernel_counts = kernel_counts_from_json(json_object_get(json, "kernel_counts"));
     outcome->reused_from = reuse_origin_from_json(json_object_get(json, "reused_from"));
     const json_t *observations = json_object_get(json, "observations");
     outcome->observations = observations ? step_observations_from_json(observations) : NULL;

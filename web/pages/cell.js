@@ -11,6 +11,7 @@ import { button, copyable } from "../components/buttons.js";
 import { failureCard } from "../components/causes.js";
 import { EVIDENCE } from "../components/heat-map.js";
 import { differenceTable } from "../components/input-differences.js";
+import { kernelsThatRan, kernelTable } from "../components/kernels.js";
 import { empty, furtherErrors, heading, section, table, tabs } from "../components/layout.js";
 import { manifestSummary } from "../components/manifest.js";
 import { badge, isActive, mark, styleFor } from "../components/state-style.js";
@@ -122,6 +123,10 @@ const TABS = {
     title: ({ tests }) => tests.length > 0 && `Tests (${number(tests.length)})`,
     draw: (cell, query) => testTable(cell.tests, query),
   },
+  kernels: {
+    title: ({ kernel_counts: { built } }) => built > 0 && `Kernels (${number(built)})`,
+    draw: kernelTable,
+  },
   artifacts: { title: (cell) => cell.artifacts.length > 0 && `Artifacts (${cell.artifacts.length})`, draw: artifacts },
   difference: { title: (cell) => cell.state === "failed" && "Difference from passing", draw: differences },
   manifest: { title: (cell) => cell.steps.some(({ name }) => name === "build") && "Manifest", draw: manifestSummary },
@@ -166,6 +171,7 @@ export default async function cellPage(view) {
       facts: [
         commitOf(build.commit),
         cell.evidence && EVIDENCE[cell.evidence],
+        kernelsThatRan(cell),
         cell.allow_failure && "may fail",
         took(cell),
         cell.peak_memory > 0 && `${bytes(cell.peak_memory)} at its peak`,
