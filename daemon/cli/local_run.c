@@ -1,5 +1,6 @@
 #include "daemon/cli/local_run.h"
 
+#include "daemon/cli/kernel_report.h"
 #include "daemon/cli/progress.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/cancel_build.h"
@@ -158,7 +159,10 @@ Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError 
         return NULL;
     }
     g_autoptr(Build) build = store_find_build(run->store, run->build, VISIBILITY_ALL, error);
-    return build && save_manifests(run, build, error) ? g_steal_pointer(&build) : NULL;
+    return build && save_manifests(run, build, error) &&
+                   kernel_report_save(run->store, build->cells, run->folder, error)
+               ? g_steal_pointer(&build)
+               : NULL;
 }
 
 const char *local_run_folder(const LocalRun *run)
@@ -185,6 +189,7 @@ json_t *local_run_to_json(const LocalRun *run, const Build *build)
         gint64 id = decode_integer(cell, "id");
         set_path(cell, "log", store_spool_path(run->store, id));
         set_path(cell, "manifest", manifest_path(run, id));
+        set_path(cell, "kernels", kernel_report_path(run->folder, id));
         set_path(cell, "artifacts_folder", store_artifacts_folder(run->store, id));
     }
     return json;

@@ -39,12 +39,14 @@ GArray *store_list_logs(Store *store, GError **error)
 {
     g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT " END_OF_CELL ", cell, bytes FROM "
-                                   "(SELECT cell, sum(length(data)) AS bytes FROM log_chunks GROUP BY cell) "
-                                   "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
-                                   "WHERE log_size IS NOT NULL",
-                                   "");
+    sqlite3_stmt *rows =
+        sql_query(transaction,
+                  "SELECT " END_OF_CELL ", cell, log_bytes + coalesce(cell_kernels.bytes, 0) FROM "
+                  "(SELECT cell, sum(length(data)) AS log_bytes FROM log_chunks GROUP BY cell) "
+                  "LEFT JOIN cell_kernels USING (cell) "
+                  "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
+                  "WHERE log_size IS NOT NULL",
+                  "");
     while (sql_next(transaction, rows)) {
         RetentionItem log = {.id = sqlite3_column_int64(rows, 1),
                              .time = read_end_time(rows),

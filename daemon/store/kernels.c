@@ -1,0 +1,263 @@
+#include "daemon/store/kernels.h"
+
+#include "daemon/store/rows.h"
+#include "matrix/model/each.h"
+
+#include <zstd.h>
+
+/* A chunk ends after about one name in so many. The names decide where, so that a kernel that comes, goes or
+ * changes leaves every other chunk as it was. Larger chunks would compress better, and make a change cost
+ * more. */
+#define KERNELS_PER_CHUNK 8
+#define MAX_KERNELS_PER_CHUNK 64
+#define HASH_BYTES 16
+#define COMPRESSION_LEVEL 3
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_CCtx, ZSTD_freeCCtx)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
+
+typedef struct {
+    Transaction *transaction;
+    ZSTD_CCtx *compressor;
+    gint64 project;
+    gint64 added_bytes;
+} Saving;
+
+/* The text of one chunk. */
+typedef struct {
+    char *text;
+    GBytes *hash;
+} Chunk;
+
+static void chunk_free(Chunk *chunk)
+{
+    g_free(chunk->text);
+    g_bytes_unref(chunk->hash);
+    g_free(chunk);
+}
+
+static GBytes *finish_hash(GChecksum *checksum)
+{
+    guint8 digest[32];
+    g_checksum_get_digest(checksum, digest, &(gsize){sizeof digest});
+    return g_bytes_new(digest, HASH_BYTES);
+}
+
+static Chunk *chunk_new(const json_t *kernels)
+{
+    Chunk *chunk = g_new(Chunk, 1);
+    chunk->text = encode_document(kernels);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)chunk->text, -1);
+    chunk->hash = finish_hash(checksum);
+    return chunk;
+}
+
+static gboolean ends_chunk(const Kernel *kernel)
+{
+    /* The multiplier spreads the hashes of names that differ in one digit. */
+    guint32 mixed = (g_str_hash(kernel->name) + g_str_hash(kernel->sm)) * 2654435761U;
+    return mixed < G_MAXUINT32 / KERNELS_PER_CHUNK;
+}
+
+static GPtrArray *cut_into_chunks(const KernelList *list)
+{
+    GPtrArray *chunks = g_ptr_array_new_with_free_func((GDestroyNotify)chunk_free);
+    g_autoptr(json_t) kernels = json_array();
+    for (guint i = 0; i < list->kernels->len; i++) {
+        const Kernel *kernel = list->kernels->pdata[i];
+        json_array_append_new(kernels, kernel_to_stored_json(kernel));
+        if (ends_chunk(kernel) || json_array_size(kernels) == MAX_KERNELS_PER_CHUNK ||
+            i + 1 == list->kernels->len) {
+            g_ptr_array_add(chunks, chunk_new(kernels));
+            json_array_clear(kernels);
+        }
+    }
+    return chunks;
+}
+
+static GBytes *compress(Saving *saving, const void *data, gsize size)
+{
+    gsize room = ZSTD_compressBound(size);
+    void *frame = g_malloc(room);
+    gsize length = ZSTD_compressCCtx(saving->compressor, frame, room, data, size, COMPRESSION_LEVEL);
+    if (ZSTD_isError(length)) {
+        transaction_fail(saving->transaction, HEDDLE_ERROR_INTERNAL, "cannot compress the kernels: %s",
+                         ZSTD_getErrorName(length));
+        length = 0;
+    }
+    saving->added_bytes += (gint64)length;
+    return g_bytes_new_take(frame, length);
+}
+
+static void add_number(GByteArray *numbers, gint64 number)
+{
+    g_byte_array_append(numbers, (const guint8 *)&(gint64){GINT64_TO_LE(number)}, sizeof number);
+}
+
+static gint64 use_chunk(Saving *saving, const Chunk *chunk)
+{
+    Transaction *transaction = saving->transaction;
+    gint64 id = sql_number(
+        transaction, sql_query(transaction, "SELECT id FROM kernel_chunks WHERE project = ? AND hash = ?",
+                               "ib", saving->project, chunk->hash));
+    if (id) {
+        sql_run(transaction, "UPDATE kernel_chunks SET uses = uses + 1 WHERE id = ?", "i", id);
+        return id;
+    }
+    g_autoptr(GBytes) frame = compress(saving, chunk->text, strlen(chunk->text));
+    sql_run(transaction, "INSERT INTO kernel_chunks (project, hash, uses, kernels) VALUES (?, ?, 1, ?)",
+            "ibb", saving->project, chunk->hash, frame);
+    return sql_inserted_id(transaction);
+}
+
+static gint64 insert_list(Saving *saving, GBytes *hash, const GPtrArray *chunks, const GByteArray *launches)
+{
+    g_autoptr(GByteArray) steps = g_byte_array_new();
+    gint64 previous = 0;
+    EACH (const Chunk, chunk, chunks) {
+        gint64 id = use_chunk(saving, chunk);
+        add_number(steps, id - previous);
+        previous = id;
+    }
+    g_autoptr(GBytes) packed_steps = compress(saving, steps->data, steps->len);
+    g_autoptr(GBytes) packed_launches = compress(saving, launches->data, launches->len);
+    sql_run(saving->transaction,
+            "INSERT INTO kernel_lists (project, hash, chunks, launches) VALUES (?, ?, ?, ?)", "ibbb",
+            saving->project, hash, packed_steps, packed_launches);
+    return sql_inserted_id(saving->transaction);
+}
+
+static gint64 intern_list(Saving *saving, const KernelList *list)
+{
+    g_autoptr(GPtrArray) chunks = cut_into_chunks(list);
+    g_autoptr(GByteArray) launches = g_byte_array_new();
+    EACH (const Kernel, kernel, list->kernels)
+        add_number(launches, kernel->launches);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    EACH (const Chunk, chunk, chunks)
+        g_checksum_update(checksum, g_bytes_get_data(chunk->hash, NULL), HASH_BYTES);
+    g_checksum_update(checksum, launches->data, launches->len);
+    g_autoptr(GBytes) hash = finish_hash(checksum);
+
+    Transaction *transaction = saving->transaction;
+    gint64 id = sql_number(
+        transaction, sql_query(transaction, "SELECT id FROM kernel_lists WHERE project = ? AND hash = ?",
+                               "ib", saving->project, hash));
+    return id ? id : insert_list(saving, hash, chunks, launches);
+}
+
+void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list)
+{
+    kernels_remove(transaction, cell);
+    gint64 project =
+        sql_number(transaction,
+                   sql_query(transaction,
+                             "SELECT project FROM cells JOIN builds ON builds.id = build WHERE cells.id = ?",
+                             "i", cell));
+    if (!project || !list || list->kernels->len == 0)
+        return;
+    g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
+    Saving saving = {transaction, compressor, project, 0};
+    gint64 id = intern_list(&saving, list);
+    sql_run(transaction, "INSERT INTO cell_kernels (cell, list, bytes) VALUES (?, ?, ?)", "iii", cell, id,
+            saving.added_bytes);
+}
+
+static void fail_as_damaged(Transaction *transaction)
+{
+    transaction_fail(transaction, HEDDLE_ERROR_INTERNAL, "a list of kernels in the database is damaged");
+}
+
+static GBytes *column_decompressed(Transaction *transaction, ZSTD_DCtx *decompressor, sqlite3_stmt *row,
+                                   int column)
+{
+    const void *frame = sqlite3_column_blob(row, column);
+    gsize length = sqlite3_column_bytes(row, column), size = ZSTD_getFrameContentSize(frame, length);
+    g_autofree void *data = size <= G_MAXINT ? g_try_malloc(size) : NULL;
+    if (data && ZSTD_decompressDCtx(decompressor, data, size, frame, length) == size)
+        return g_bytes_new_take(g_steal_pointer(&data), size);
+    fail_as_damaged(transaction);
+    return g_bytes_new(NULL, 0);
+}
+
+static GArray *column_numbers(Transaction *transaction, ZSTD_DCtx *decompressor, sqlite3_stmt *row,
+                              int column)
+{
+    g_autoptr(GBytes) bytes = column_decompressed(transaction, decompressor, row, column);
+    const gint64 *stored = g_bytes_get_data(bytes, NULL);
+    GArray *numbers = g_array_new(FALSE, FALSE, sizeof *stored);
+    for (gsize i = 0; i < g_bytes_get_size(bytes) / sizeof *stored; i++)
+        g_array_append_vals(numbers, &(gint64){GINT64_FROM_LE(stored[i])}, 1);
+    return numbers;
+}
+
+static GArray *column_chunk_ids(Transaction *transaction, ZSTD_DCtx *decompressor, sqlite3_stmt *row,
+                                int column)
+{
+    GArray *ids = column_numbers(transaction, decompressor, row, column);
+    for (guint i = 1; i < ids->len; i++)
+        g_array_index(ids, gint64, i) += g_array_index(ids, gint64, i - 1);
+    return ids;
+}
+
+void kernels_remove(Transaction *transaction, gint64 cell)
+{
+    gint64 list = sql_number(
+        transaction, sql_query(transaction, "SELECT list FROM cell_kernels WHERE cell = ?", "i", cell));
+    if (!list)
+        return;
+    sql_run(transaction, "DELETE FROM cell_kernels WHERE cell = ?", "i", cell);
+    sqlite3_stmt *unused = sql_query(transaction,
+                                     "SELECT chunks FROM kernel_lists WHERE id = ?1 AND NOT EXISTS (SELECT 1 "
+                                     "FROM cell_kernels WHERE list = ?1)",
+                                     "i", list);
+    if (!sql_next(transaction, unused))
+        return;
+    g_autoptr(ZSTD_DCtx) decompressor = ZSTD_createDCtx();
+    g_autoptr(GArray) chunks = column_chunk_ids(transaction, decompressor, unused, 0);
+    for (guint i = 0; i < chunks->len; i++) {
+        gint64 id = g_array_index(chunks, gint64, i);
+        if (!sql_run(transaction, "DELETE FROM kernel_chunks WHERE id = ? AND uses = 1", "i", id))
+            sql_run(transaction, "UPDATE kernel_chunks SET uses = uses - 1 WHERE id = ?", "i", id);
+    }
+    sql_run(transaction, "DELETE FROM kernel_lists WHERE id = ?", "i", list);
+}
+
+static void read_chunk(Transaction *transaction, ZSTD_DCtx *decompressor, gint64 id, KernelList *list)
+{
+    sqlite3_stmt *row = sql_query(transaction, "SELECT kernels FROM kernel_chunks WHERE id = ?", "i", id);
+    if (!sql_next(transaction, row))
+        return;
+    g_autoptr(GBytes) text = column_decompressed(transaction, decompressor, row, 0);
+    g_autoptr(json_t) kernels = json_loadb(g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, NULL);
+    for (size_t i = 0; i < json_array_size(kernels); i++)
+        kernel_list_add_stored(list, json_array_get(kernels, i));
+}
+
+static void read_list(Transaction *transaction, sqlite3_stmt *row, KernelList *list)
+{
+    g_autoptr(ZSTD_DCtx) decompressor = ZSTD_createDCtx();
+    g_autoptr(GArray) chunks = column_chunk_ids(transaction, decompressor, row, 0);
+    g_autoptr(GArray) launches = column_numbers(transaction, decompressor, row, 1);
+    for (guint i = 0; i < chunks->len; i++)
+        read_chunk(transaction, decompressor, g_array_index(chunks, gint64, i), list);
+    if (list->kernels->len != launches->len) {
+        fail_as_damaged(transaction);
+        return;
+    }
+    for (guint i = 0; i < launches->len; i++)
+        ((Kernel *)list->kernels->pdata[i])->launches = g_array_index(launches, gint64, i);
+}
+
+KernelList *store_find_kernels(Store *store, gint64 cell, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(KernelList) list = kernel_list_new();
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "SELECT chunks, launches FROM cell_kernels JOIN kernel_lists ON id = list WHERE cell = ?", "i", cell);
+    if (sql_next(transaction, row))
+        read_list(transaction, row, list);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&list) : NULL;
+}

@@ -1,0 +1,14 @@
+/* Stores each cell's kernels. Within a project, equal lists and equal parts of lists are stored once. Anyone
+ * who may see the cell may see its kernels. */
+#pragma once
+
+#include "daemon/store/transaction.h"
+#include "matrix/model/kernel.h"
+
+/* Replaces any earlier list of the cell. `list` may be NULL. The kernels' symbols are not kept. */
+void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list);
+/* Removes the cell's list, and what no other cell shares. */
+void kernels_remove(Transaction *transaction, gint64 cell);
+
+/* The list is empty if the cell has none. Whether it is incomplete is in the cell's outcome. */
+KernelList *store_find_kernels(Store *store, gint64 cell, GError **error);

@@ -1,0 +1,117 @@
+/* What lists of kernels cost in the database. */
+#include "daemon/service/record_build_start.h"
+#include "daemon/service/trigger.h"
+#include "daemon/store/kernels.h"
+#include "daemon/store/logs.h"
+#include "daemon/store/projects.h"
+#include "daemon/store/rows.h"
+#include "matrix/model/each.h"
+#include "runners/job/workspace.h"
+#include "tests/unit/unit.h"
+
+#define CELLS 4
+#define KERNELS 20000
+
+/* The store has one build, whose cells have the ids from 1. */
+static int begin(void **state)
+{
+    g_autofree char *folder = g_dir_make_tmp("heddle-XXXXXX", NULL);
+    Store *store = *state = store_open(folder, STORE_TEMPORARY, NULL);
+    Project project = {.name = "p", .url = "nowhere"};
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
+    while (cells->len < CELLS)
+        g_ptr_array_add(cells, cell_new(axes_new()));
+    g_autoptr(Source) source = source_new();
+    return !store || !store_save_project(store, &project, NULL) ||
+           !build_save_plan(store, trigger_queue_build(store, project.id, &(BuildRequest){0}, NULL), source,
+                            NULL, NULL, "build: make", cells, NULL);
+}
+
+static int end(void **state)
+{
+    g_autofree char *folder = g_strdup(store_folder(*state));
+    store_close(*state);
+    workspace_remove(folder);
+    return 0;
+}
+
+/* `changes` of the kernels, spread over the list, have another name. */
+static KernelList *list_new(int count, int changes)
+{
+    KernelList *list = kernel_list_new();
+    for (int i = 0; i < count; i++) {
+        guint32 noise = (guint32)i * 2654435761U;
+        g_autoptr(json_t) json = json_pack(
+            "{so ss ss}", "name",
+            json_sprintf(
+                "solver::detail::gemm<%05d, solver::Tile<%u, %u>, solver::Layout%x>(float const*, %s)", i,
+                noise % 256, noise % 97, noise, changes && i % (count / changes) == 1 ? "long" : "int"),
+            "source", "src/gemm.cu", "sm", "90");
+        kernel_list_add_stored(list, json)->launches = i % 3 - 1;
+    }
+    return list;
+}
+
+static gint64 ask(Store *store, const char *sql)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    return sql_number(transaction, sql_query(transaction, sql, ""));
+}
+
+/* Returns how many bytes the database grew by. */
+static gint64 save(Store *store, gint64 cell, const KernelList *list)
+{
+    const char *size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+    gint64 before = ask(store, size);
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    kernels_save(transaction, cell, list);
+    assert_true(transaction_finish(transaction, NULL));
+    return ask(store, size) - before;
+}
+
+static void assert_stored(Store *store, gint64 cell, const KernelList *expected)
+{
+    g_autoptr(KernelList) list = store_find_kernels(store, cell, NULL);
+    assert_int_equal(list->kernels->len, expected->kernels->len);
+    for (guint i = 0; i < list->kernels->len; i++) {
+        const Kernel *kernel = list->kernels->pdata[i], *original = expected->kernels->pdata[i];
+        assert_string_equal(kernel->name, original->name);
+        assert_int_equal(kernel->launches, original->launches);
+    }
+}
+
+static void a_list_costs_only_what_differs(void **state)
+{
+    g_autoptr(KernelList) before = list_new(KERNELS, 0), after = list_new(KERNELS, 10);
+    save(*state, 1, before);
+    assert_int_equal(save(*state, 2, before), 0);
+    /* 50 such cells stay under 1 MiB. */
+    assert_in_range(save(*state, 3, after), 0, (1 << 20) / 50);
+    assert_stored(*state, 3, after);
+}
+
+static void what_no_cell_uses_any_more_is_removed(void **state)
+{
+    g_autoptr(KernelList) before = list_new(200, 0), after = list_new(200, 2), none = kernel_list_new();
+    save(*state, 1, before);
+    save(*state, 2, before);
+    save(*state, 3, before);
+    save(*state, 3, after);
+    assert_true(store_expire_log(*state, 1, NULL));
+    assert_stored(*state, 1, none);
+    assert_stored(*state, 2, before);
+    assert_true(store_expire_log(*state, 2, NULL));
+    assert_stored(*state, 3, after);
+    assert_true(store_expire_log(*state, 3, NULL));
+    assert_int_equal(ask(*state, "SELECT (SELECT count(*) FROM kernel_chunks) + count(*) FROM kernel_lists"),
+                     0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_list_costs_only_what_differs, begin, end),
+        cmocka_unit_test_setup_teardown(what_no_cell_uses_any_more_is_removed, begin, end),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
