@@ -3,6 +3,7 @@
 #include "daemon/cli/local_prepare.h"
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/print_grid.h"
+#include "daemon/cli/print_settings.h"
 #include "daemon/cli/run_args.h"
 #include "matrix/model/each.h"
 
@@ -23,6 +24,22 @@ static void print_plan(const Plan *plan)
     print_build_reasons(plan->left_out, CELL_CANCELLED, "not planned");
 }
 
+static json_t *cells_to_json(const Recipe *recipe, const GPtrArray *cells)
+{
+    json_t *list = json_array();
+    EACH (const Cell, cell, cells) {
+        g_autoptr(Recipe) own = recipe_for_cell(recipe, cell->axes);
+        g_autoptr(GPtrArray) applied = recipe_applied_overrides(own);
+        json_t *json = cell_to_json(cell), *lines = json_array();
+        EACH (const Override, override, applied)
+            json_array_append_new(lines, json_integer(override->node->line));
+        json_object_set_new(json, "override_lines", lines);
+        json_object_set_new(json, "settings", recipe_settings(own));
+        json_array_append_new(list, json);
+    }
+    return list;
+}
+
 ExitStatus command_plan(int argc, char **argv, GError **error)
 {
     g_auto(RunArgs) args = {0};
@@ -35,16 +52,19 @@ ExitStatus command_plan(int argc, char **argv, GError **error)
         return EXIT_UNKNOWN;
 
     const Plan *plan = local->prepared->plan;
+    const Recipe *recipe = local->prepared->recipe;
+    EACH (const char, warning, recipe->warnings)
+        g_printerr("warning: %s\n", warning);
     gint64 id = 0;
     EACH (Cell, cell, plan->cells)
         cell->id = ++id;
     if (args.json) {
-        g_autoptr(json_t) json =
-            json_pack("{so so}", "cells", encode_list(plan->cells, (Encoder)cell_to_json), "left_out",
-                      encode_list(plan->left_out, (Encoder)cell_to_json));
+        g_autoptr(json_t) json = json_pack("{so so}", "cells", cells_to_json(recipe, plan->cells), "left_out",
+                                           encode_list(plan->left_out, (Encoder)cell_to_json));
         cli_print_json(json);
     } else {
         print_plan(plan);
+        print_settings(recipe, plan->cells);
     }
     return EXIT_PASSED;
 }

@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* The heading of the column for cells with `cuda: none`. It sorts after every architecture. */
+#define NO_SM "no sm"
+
 const char *print_grid_colour(CellState state)
 {
     static const char *const COLOURS[CELL_STATE_COUNT] = {
@@ -36,19 +39,29 @@ static void add_cell(Table *table, const Cell *cell)
     table_add(table, text->str, print_grid_colour(outcome->state));
 }
 
-static void add_other_axes(Table *table, const GPtrArray *names, const GPtrArray *texts, const char *colour)
-{
-    table_start_row(table);
-    for (guint i = 0; i < names->len; i++)
-        if (!g_str_equal(names->pdata[i], AXIS_SM))
-            table_add(table, texts->pdata[i], colour);
-}
-
+/* The key of the cell in the same row with this sm. A cell with no sm has the key of its row. */
 static char *key_with(const Axes *axes, const char *sm)
 {
     g_autoptr(Axes) moved = axes_copy(axes);
-    axes_set(moved, AXIS_SM, sm);
+    axes_set(moved, AXIS_SM, sm ? sm : NO_SM);
     return axes_key(moved);
+}
+
+static void add_headings(Table *table, const GPtrArray *names, const GPtrArray *columns)
+{
+    table_start_row(table);
+    EACH (const char, name, names)
+        table_add(table, name, COLOUR_STRONG);
+    EACH (const char, sm, columns) {
+        g_autofree char *heading = g_strconcat(g_str_equal(sm, NO_SM) ? "" : "sm_", sm, NULL);
+        table_add(table, heading, COLOUR_STRONG);
+    }
+}
+
+static void add_name(GPtrArray *names, const char *name)
+{
+    if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+        g_ptr_array_add(names, (char *)name);
 }
 
 void print_grid(const GPtrArray *cells)
@@ -56,26 +69,29 @@ void print_grid(const GPtrArray *cells)
     if (cells->len == 0)
         return;
     g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(Selector) seen = selector_new();
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) columns = g_ptr_array_new();
     EACH (Cell, cell, cells) {
-        g_hash_table_insert(by_key, axes_key(cell->axes), cell);
-        selector_add(seen, AXIS_SM, axes_get(cell->axes, AXIS_SM));
+        const char *sm = axes_get(cell->axes, AXIS_SM);
+        g_hash_table_insert(by_key, key_with(cell->axes, sm), cell);
+        add_name(columns, sm ? sm : NO_SM);
+        EACH (const char, name, cell->axes->names)
+            if (!g_str_equal(name, AXIS_SM))
+                add_name(names, name);
     }
-    GPtrArray *columns = selector_find(seen, AXIS_SM)->values;
     g_ptr_array_sort(columns, axis_value_sort);
 
     g_autoptr(Table) table = table_new();
-    const GPtrArray *names = ((const Cell *)cells->pdata[0])->axes->names;
-    add_other_axes(table, names, names, COLOUR_STRONG);
-    EACH (const char, sm, columns) {
-        g_autofree char *heading = g_strconcat("sm_", sm, NULL);
-        table_add(table, heading, COLOUR_STRONG);
-    }
+    add_headings(table, names, columns);
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (const Cell, first, cells) {
-        if (!g_hash_table_add(rows, key_with(first->axes, "")))
+        if (!g_hash_table_add(rows, key_with(first->axes, NULL)))
             continue;
-        add_other_axes(table, first->axes->names, first->axes->values, NULL);
+        table_start_row(table);
+        EACH (const char, name, names) {
+            const char *value = axes_get(first->axes, name);
+            table_add(table, value ? value : "-", value ? NULL : COLOUR_FAINT);
+        }
         EACH (const char, sm, columns) {
             g_autofree char *key = key_with(first->axes, sm);
             const Cell *cell = g_hash_table_lookup(by_key, key);

@@ -97,8 +97,8 @@ static LocalPrepare *prepare_cell(const Config *config, const char *url, BuildRe
 
 static ExitStatus open_shell(const Config *config, const LocalPrepare *local, GError **error)
 {
-    const Recipe *recipe = local->prepared->recipe;
-    Job job = build_settings_job(config, local->prepared, TRUE);
+    g_autoptr(Recipe) recipe = recipe_for_cell(local->prepared->recipe, only_cell(local)->axes);
+    Job job = build_settings_job(config, local->prepared, only_cell(local)->axes, TRUE);
     job.axes = only_cell(local)->axes;
     job.seed = local->seed;
     job.cores = (int)g_get_num_processors();

@@ -1,6 +1,8 @@
 #include "daemon/http/query_filters.h"
 
+#include "matrix/model/axis_range.h"
 #include "matrix/model/each.h"
+#include "matrix/recipe/normalize.h"
 #include "matrix/recipe/recipe.h"
 
 #define AXIS_PREFIX "axis."
@@ -51,8 +53,13 @@ static gboolean read_axes(const Request *request, QueryFilters *filters, GError 
             !query_filters_parse_axis(selector, name + strlen(AXIS_PREFIX), value, error))
             return FALSE;
     filters->axes = selector->axes->len ? json_object() : NULL;
-    EACH (const Axis, axis, selector->axes)
-        json_object_set_new(filters->axes, axis->name, encode_text(axis->values->pdata[0]));
+    EACH (const Axis, axis, selector->axes) {
+        /* A var's value that only looks like a range is kept as it is. */
+        const char *text = axis->values->pdata[0];
+        g_autofree char *range =
+            axis_range_is_range(text) ? normalize_axis_range(axis->name, text, NULL) : NULL;
+        json_object_set_new(filters->axes, axis->name, encode_text(range ? range : text));
+    }
     return TRUE;
 }
 

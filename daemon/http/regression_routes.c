@@ -9,6 +9,7 @@
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/regressions.h"
+#include "matrix/model/axis_range.h"
 
 #define MAX_AXIS_VALUES 200
 
@@ -83,6 +84,9 @@ static gboolean add_given_values(const json_t *given, const char *axis, Selector
         if (!json_is_string(value))
             return heddle_fail(error, HEDDLE_ERROR_USAGE,
                                "\"values\" must be strings, so that 12.10 stays 12.10");
+        if (axis_is_built_in(axis) && axis_range_is_range(json_string_value(value)))
+            return heddle_fail(error, HEDDLE_ERROR_USAGE,
+                               "\"values\" takes no range; name each value to try");
         if (!query_filters_parse_axis(values, axis, json_string_value(value), error))
             return FALSE;
     }
@@ -115,6 +119,10 @@ static gint64 start_along_axis(const Request *request, const json_t *body, const
         g_autofree char *label = axes_label(cell->axes);
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "the cell %s has no axis \"%s\"", label, axis);
     }
+    if (g_str_equal(axis, AXIS_CUDA) && !axes_use_cuda(cell->axes))
+        return heddle_fail(
+            error, HEDDLE_ERROR_USAGE,
+            "the cell uses no toolkit, so another toolkit cannot change it; choose another axis");
     selector_add(values, axis, axes_get(cell->axes, axis));
     if (json_is_array(given) ? !add_given_values(given, axis, values, error)
                              : !add_installed_values(request->shared->config, axis, values, error))

@@ -6,6 +6,7 @@
 #include "daemon/service/record_build_start.h"
 #include "daemon/store/builds.h"
 #include "matrix/model/each.h"
+#include "matrix/verdict/required_cards.h"
 
 static gboolean update_remote_head(const ActiveBuild *active, GError **error)
 {
@@ -147,10 +148,10 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
         build->state =
             build_verdict(build->cells, REQUIRE_NONE, &unused) == BUILD_FAILED ? BUILD_FAILED : BUILD_ERROR;
         build->reason = g_strdup(active->prepare_error->message);
+    } else if (active->shared->settings.no_gpu) {
+        build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
     } else {
-        const TestStep *gpu_test = &active->prepared->recipe->gpu_test;
-        gboolean waived = !gpu_test->run || active->shared->settings.no_gpu;
-        build->state = build_verdict(build->cells, waived ? REQUIRE_NONE : gpu_test->require, &build->reason);
+        build->state = required_cards_verdict(build->cells, active->prepared->recipe, &build->reason);
     }
     if (active->planned && !active->prepared->untrusted)
         forecast_file_add(active->cache.folder, build->cells);

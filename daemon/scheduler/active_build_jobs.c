@@ -17,6 +17,7 @@ static void running_job_free(RunningJob *job)
     g_free(job->request.workspace);
     g_free(job->request.log);
     g_free(job->request.artifacts);
+    recipe_free(job->recipe);
     g_free(job);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunningJob, running_job_free)
@@ -56,7 +57,8 @@ Candidate active_build_candidate(const ActiveBuild *active)
         const Cell *next = cell_queue_peek(active->waiting, NULL);
         candidate.next_memory = forecasts_find(active->forecasts, next->axes).peak_memory;
         candidate.memory_limit =
-            build_settings_job(settings->config, active->prepared, settings->interactive).limits.memory;
+            build_settings_job(settings->config, active->prepared, next->axes, settings->interactive)
+                .limits.memory;
     }
     return candidate;
 }
@@ -151,7 +153,8 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     g_ptr_array_remove(active->jobs, job);
     scheduler_context_wake(active->shared);
     if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
-        GpuPhaseParams params = {active->shared,     job->cell, &active->prepared->recipe->gpu_test,
+        job->recipe = recipe_for_cell(active->prepared->recipe, job->cell->axes);
+        GpuPhaseParams params = {active->shared,     job->cell, &job->recipe->gpu_test,
                                  active->background, on_result, job};
         job->gpu_phase = gpu_phase_start(&params, &job->request, answer);
         g_ptr_array_add(active->gpu_phases, job);
@@ -189,7 +192,8 @@ static void launch(RunningJob *running, int cores)
     JobKind kind = kind_of(running);
     const Cell *cell = running->cell ? running->cell : cell_queue_peek(active->waiting, NULL);
     const SchedulerSettings *settings = &active->shared->settings;
-    Job job = build_settings_job(settings->config, active->prepared, settings->interactive);
+    Job job = build_settings_job(settings->config, active->prepared, running->cell ? cell->axes : NULL,
+                                 settings->interactive);
     job.kind = kind;
     job.source = active->planned->source; /* the stored source still has its ref after a restart */
     job.axes = cell->axes;

@@ -44,6 +44,7 @@ typedef struct {
     Job request;         /* owns `workspace`, `log` and `artifacts`, and borrows the rest from the build */
     Worker *worker;      /* runs the fetch or build job */
     GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
+    Recipe *recipe;      /* the cell's own, once it has a GPU phase */
     gint64 memory;       /* the forecast, in bytes */
 } RunningJob;
 

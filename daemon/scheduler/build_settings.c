@@ -48,8 +48,10 @@ static gint64 pick_limit(gint64 asked, gint64 operators, gboolean interactive)
     return asked > 0 && (interactive || asked < operators) ? asked : operators;
 }
 
-Job build_settings_job(const Config *config, const Prepared *prepared, gboolean interactive)
+Job build_settings_job(const Config *config, const Prepared *prepared, const Axes *axes, gboolean interactive)
 {
+    g_autoptr(Recipe) own = axes ? recipe_for_cell(prepared->recipe, axes) : NULL;
+    const Recipe *asked = own ? own : prepared->recipe;
     gint64 most_memory = pick_limit(prepared->memory_ceiling, config->memory_limit, FALSE);
     gint64 most_time = pick_limit(prepared->time_ceiling, config->time_limit, FALSE);
     return (Job){
@@ -58,8 +60,8 @@ Job build_settings_job(const Config *config, const Prepared *prepared, gboolean 
         .source = prepared->source,
         .untrusted = prepared->untrusted,
         .sandbox = config_sandbox(config),
-        .limits = {pick_limit(prepared->recipe->memory_limit, most_memory, interactive),
-                   pick_limit(prepared->recipe->time_limit, most_time, interactive), config->log_limit,
+        .limits = {pick_limit(asked->memory_limit, most_memory, interactive),
+                   pick_limit(asked->time_limit, most_time, interactive), config->log_limit,
                    config->process_limit},
     };
 }

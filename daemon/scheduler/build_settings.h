@@ -11,8 +11,10 @@
 /* The caller sets the mirrors and the seed. */
 PrepareRequest build_settings_prepare_request(const Config *config, const Project *project,
                                               const BuildRequest *build_request, gboolean interactive);
-/* The caller sets the kind, the axes, the folders and the cores. */
-Job build_settings_job(const Config *config, const Prepared *prepared, gboolean interactive);
+/* The job has the limits of the cell with these axes, or with NULL those of a fetch. The caller sets the
+ * kind, the axes, the folders and the cores. */
+Job build_settings_job(const Config *config, const Prepared *prepared, const Axes *axes,
+                       gboolean interactive);
 
 /* The caller owns what the next functions return. A fork's commit is fetched into separate mirrors, which
  * other builds do not read. */

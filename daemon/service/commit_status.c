@@ -5,13 +5,6 @@
 #include "matrix/history/commit_status_rules.h"
 #include "matrix/model/each.h"
 
-static gboolean requires_every_card(Transaction *transaction, gint64 build)
-{
-    g_autofree char *text = builds_find_recipe(transaction, build);
-    g_autoptr(Recipe) recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
-    return recipe && recipe->gpu_test.run && recipe->gpu_test.require == REQUIRE_ALL;
-}
-
 /* `builds` are the BuildSummaries of the same commit. */
 static gboolean chosen_cells_set_status(Transaction *transaction, const GPtrArray *builds,
                                         const BuildSummary *rerun)
@@ -22,13 +15,15 @@ static gboolean chosen_cells_set_status(Transaction *transaction, const GPtrArra
         return FALSE;
     g_autoptr(GPtrArray) results =
         cells_list_results(transaction, build->project_id, rerun->commit, baseline->id, rerun->id);
+    g_autofree char *text = builds_find_recipe(transaction, rerun->id);
+    g_autoptr(Recipe) recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
     return rerun_replaces_baseline(&(RerunFacts){
         .rerun = rerun,
         .baseline = baseline,
         .builds = builds,
         .chosen = build->request->cells,
         .results = results,
-        .requires_every_card = requires_every_card(transaction, rerun->id),
+        .recipe = recipe,
     });
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 /* Whether a cell's `axes` have every value of the JSON object in `parameter`. A single architecture
- * also matches the fat builds that include it. */
-#define AXES_MATCH(parameter)                                                                         \
-    "NOT EXISTS (SELECT 1 FROM json_each(" parameter ") wanted WHERE NOT EXISTS (SELECT 1 FROM "      \
-    "json_each(axes) has WHERE has.key = wanted.key AND (has.value = wanted.value OR has.key = 'sm' " \
+ * also matches the fat builds that include it. A value may be a range. */
+#define AXES_MATCH(parameter)                                                                    \
+    "NOT EXISTS (SELECT 1 FROM json_each(" parameter ") wanted WHERE NOT EXISTS (SELECT 1 FROM " \
+    "json_each(axes) has WHERE has.key = wanted.key AND (has.value = wanted.value "              \
+    "OR in_range(has.key, wanted.value, has.value) OR has.key = 'sm' "                           \
     "AND instr('+' || has.value || '+', '+' || wanted.value || '+')))) "
 
 /* A ref as builds.ref_name holds it. */

@@ -1,6 +1,7 @@
 #include "daemon/store/connection.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/secret_erasure.h"
+#include "matrix/model/axis_range.h"
 #include "matrix/model/text.h"
 #include "runners/job/workspace.h"
 
@@ -40,6 +41,15 @@ static gboolean fail_to_open(const Store *store, const DbConnection *connection,
                        sqlite3_errmsg(connection->handle));
 }
 
+/* The SQL function in_range(AXIS, RANGE, VALUE). */
+static void in_range(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **arguments)
+{
+    const char *axis = (const char *)sqlite3_value_text(arguments[0]);
+    const char *range = (const char *)sqlite3_value_text(arguments[1]);
+    const char *value = (const char *)sqlite3_value_text(arguments[2]);
+    sqlite3_result_int(context, axis && range && value && axis_range_holds(axis, range, value));
+}
+
 static DbConnection *connect_to(const Store *store, GAsyncQueue *idle, GError **error)
 {
     DbConnection *connection = g_new0(DbConnection, 1);
@@ -47,7 +57,9 @@ static DbConnection *connect_to(const Store *store, GAsyncQueue *idle, GError **
     g_async_queue_push(idle, connection);
     int mode = store->store_mode == STORE_READ_ONLY ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     if (sqlite3_open_v2(store->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
-        sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS) == SQLITE_OK)
+        sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS) == SQLITE_OK &&
+        sqlite3_create_function(connection->handle, "in_range", 3, SQLITE_UTF8 | SQLITE_DETERMINISTIC, NULL,
+                                in_range, NULL, NULL) == SQLITE_OK)
         return connection;
     fail_to_open(store, connection, error);
     return NULL;

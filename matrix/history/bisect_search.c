@@ -46,6 +46,9 @@ static gboolean is_comparable(const char *axis, const char *value, const char *o
 {
     if (!value || g_str_equal(value, own))
         return FALSE;
+    /* A cell with no toolkit is not an older or a newer form of a cell with one. */
+    if (g_str_equal(axis, AXIS_CUDA))
+        return !g_str_equal(value, CUDA_NONE) && !g_str_equal(own, CUDA_NONE);
     if (g_str_equal(axis, AXIS_COMPILER))
         return strncmp(value, own, strcspn(own, "-") + 1) == 0;
     return !g_str_equal(axis, AXIS_SM) || !strchr(value, '+');

@@ -1,6 +1,7 @@
 #include "matrix/history/commit_status_rules.h"
 
 #include "matrix/model/each.h"
+#include "matrix/verdict/required_cards.h"
 
 /* Only the builds with the lowest number count. */
 static int doubt(const BuildSummary *build)
@@ -95,9 +96,13 @@ static GHashTable *find_updates(const RerunFacts *facts)
     return updates;
 }
 
-static gboolean is_satisfied(const CellResult *result, gboolean requires_every_card)
+static gboolean is_satisfied(const CellResult *result, const Recipe *recipe)
 {
-    return result->state == CELL_PASSED && (result->last_step_passed || !requires_every_card);
+    if (result->state != CELL_PASSED || result->last_step_passed || !recipe)
+        return result->state == CELL_PASSED;
+    g_autoptr(json_t) json = json_loads(result->axes_key, 0, NULL);
+    g_autoptr(Axes) axes = axes_from_json(json);
+    return required_cards_of_cell(recipe, axes) != REQUIRE_ALL;
 }
 
 gboolean rerun_replaces_baseline(const RerunFacts *facts)
@@ -112,8 +117,7 @@ gboolean rerun_replaces_baseline(const RerunFacts *facts)
         if (cell->build != facts->baseline->id || cell->state == CELL_UNSUPPORTED)
             continue;
         const CellResult *update = g_hash_table_lookup(updates, cell->axes_key);
-        gboolean blocks =
-            !cell->allow_failure && !is_satisfied(update ? update : cell, facts->requires_every_card);
+        gboolean blocks = !cell->allow_failure && !is_satisfied(update ? update : cell, facts->recipe);
         gboolean is_covered = g_hash_table_contains(chosen, cell->axes_key);
         if (blocks && !is_covered)
             return FALSE;

@@ -36,7 +36,7 @@ typedef struct {
     const GPtrArray *builds;
     const GPtrArray *chosen;  /* the Axes of the re-run's cells */
     const GPtrArray *results; /* the CellResults of the baseline and of the re-runs after it, oldest first */
-    gboolean requires_every_card;
+    const Recipe *recipe;     /* the re-run's, or NULL */
 } RerunFacts;
 
 /* Whether a re-run of chosen cells sets its commit's status, as a whole build does. Each cell of the baseline

@@ -31,6 +31,8 @@ static int compare_versions(const char *a, const char *b)
 
 static gboolean bound_holds(const char *bound, const char *value)
 {
+    if (*bound != '<' && *bound != '>')
+        return FALSE;
     gboolean inclusive = bound[1] == '=';
     const char *limit = bound + 1 + inclusive;
     gsize prefix = strcspn(limit, G_CSET_DIGITS);

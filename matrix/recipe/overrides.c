@@ -37,7 +37,7 @@ void override_index_free(OverrideIndex *index)
     g_free(index);
 }
 
-static gboolean override_may_set(const char *key)
+gboolean recipe_key_is_overridable(const char *key)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(OVERRIDABLE); i++)
         if (g_str_equal(OVERRIDABLE[i].key, key))
@@ -61,7 +61,7 @@ static GArray *fields_for(const YamlNode *entry)
         const YamlNode *value = node_get(entry, row->key);
         if (axis_is_built_in(row->key) || g_str_equal(row->key, "vars"))
             field = (Field)MISPLACED(row->key, "it goes under where, as in `where: {sm: 90}`");
-        else if (row->read && !override_may_set(row->key))
+        else if (row->read && !recipe_key_is_overridable(row->key))
             field =
                 (Field)MISPLACED(row->key, "it is the same for all cells; move it to the top of the recipe");
         else if (value && override_drops_step(row->key, value))

@@ -105,6 +105,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
  * No text is copied, so this is cheap. The caller frees the result, which may outlive `recipe`. */
 Recipe *recipe_for_cell(const Recipe *recipe, const Axes *axes);
 Recipe *recipe_parse_for_cell(const char *text, const Axes *axes, GError **error);
+gboolean recipe_key_is_overridable(const char *key);
 
 /* These four take a cell's recipe, and the caller owns what they return. */
 /* Its Overrides, in order. */

@@ -27,6 +27,8 @@ static gboolean fits(const YamlNode *entry, const Axes *axes)
     const char *cuda = axes_get(axes, AXIS_CUDA), *cpu = axes_get(axes, AXIS_CPU);
     const char *removed = rule_text(entry, "removed"), *added = rule_text(entry, "added");
     const char *sm = rule_text(entry, "sm"), *only_on = rule_text(entry, "only");
+    if ((removed || added || sm) && !axes_use_cuda(axes))
+        return FALSE;
     if (cuda && removed && axis_value_compare(cuda, removed) < 0)
         return FALSE;
     if (cuda && added && axis_value_compare(cuda, added) >= 0)

@@ -13,12 +13,13 @@ typedef struct {
     gboolean above;
 } Neighbours;
 
-/* Looks only at values that start with `family`. A fat build counts as each of its architectures. */
+/* Looks only at the versions of `family`, so not at "none". A fat build counts as each of its architectures.
+ */
 static Neighbours find_neighbours(const GPtrArray *chosen, const GPtrArray *others, const char *family)
 {
     Neighbours found = {0};
     EACH (const char, other, others) {
-        if (!g_str_has_prefix(other, family))
+        if (!g_str_has_prefix(other, family) || !g_ascii_isdigit(other[strlen(family)]))
             continue;
         g_auto(GStrv) members = g_strsplit(other, "+", -1);
         for (char **member = members; *member; member++) {

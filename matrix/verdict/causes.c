@@ -141,8 +141,10 @@ static PointLabel label_other_cell(const CauseGroup *group, const IndexedCell *i
 {
     const Outcome *outcome = &indexed->cell->outcome;
     const Step *step = group->step ? outcome_find_step(outcome, group->step) : NULL;
+    /* An override or `cuda: none` may leave a cell without the step. */
+    gboolean lacks_step = group->step && !step && outcome->steps->len > 0;
     if (outcome->state == CELL_PASSED)
-        return step && step->state != STEP_PASSED ? POINT_NOT_REACHED : POINT_PASSING;
+        return lacks_step || (step && step->state != STEP_PASSED) ? POINT_NOT_REACHED : POINT_PASSING;
     if (outcome->state != CELL_FAILED)
         return POINT_NOT_REACHED;
     if (g_hash_table_contains(indexed->signatures, group->cause->signature))

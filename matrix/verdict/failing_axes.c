@@ -301,6 +301,19 @@ static void describe_union(const AxisSearch *search, GString *words)
             g_string_truncate(words, 0);
 }
 
+/* Describes failing points that all lack an axis that every passing point has. No selector can express that
+ * either. */
+static void describe_lack(const AxisSearch *search, GString *words)
+{
+    for (guint axis = 0; axis < search->points->columns->len && words->len == 0; axis++) {
+        const AxisColumn *column = search->points->columns->pdata[axis];
+        const guint8 *failing = search->spans->pdata[axis];
+        g_autofree guint8 *passing = flag_values(search, axis, POINT_PASSING, 0);
+        if (failing[0] && search->cost[axis] == 1 && !passing[0])
+            g_string_append_printf(words, "every cell with no %s", column->name);
+    }
+}
+
 Selector *failing_axes_find(const MatrixPoints *points, const PointLabel *labels, char **summary)
 {
     g_auto(AxisSearch) search;
@@ -315,6 +328,7 @@ Selector *failing_axes_find(const MatrixPoints *points, const PointLabel *labels
         describe_answers(&search, words);
     else
         describe_union(&search, words);
+    describe_lack(&search, words);
     if (words->len == 0)
         g_string_append(words, "no axis separates the failing cells from the passing ones");
     *summary = g_string_free(words, FALSE);

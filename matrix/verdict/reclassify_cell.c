@@ -175,8 +175,9 @@ ReclassifyResult reclassify_cell(Cell *cell, const Recipe *recipe, const StoredL
     if (!observed->step || !observed->output.first_line)
         return RECLASSIFY_UNCHANGED;
 
+    g_autoptr(Recipe) own = recipe ? recipe_for_cell(recipe, cell->axes) : NULL;
     g_autoptr(OutputReader) reader =
-        output_reader_new(recipe, cell->axes, observed->step, observed->output.first_line);
+        output_reader_new(own, cell->axes, observed->step, observed->output.first_line);
     Replay replay = {&observed->output, reader, FALSE};
     if (!stored_log_read(log, replay_piece, &replay, error))
         return RECLASSIFY_ERROR;

@@ -121,6 +121,7 @@ typedef struct {
     const Inventory *defaults;
     /* For each axis, the matrix's first value, or else the default; the compiler has no default here. */
     Axes *first;
+    GStrv needs; /* the components that every cell needs, or NULL */
     GPtrArray *requests;
 } RequestCollector;
 
@@ -128,6 +129,13 @@ static const char *value_of(const RequestCollector *collector, const Axes *cell,
 {
     const char *value = axes_get(cell, axis);
     return value ? value : axes_get(collector->first, axis);
+}
+
+/* NULL for a cell with no toolkit. */
+static const char *release_of(const RequestCollector *collector, const Axes *cell)
+{
+    const char *release = value_of(collector, cell, AXIS_CUDA);
+    return g_strcmp0(release, CUDA_NONE) == 0 ? NULL : release;
 }
 
 /* NULL if the machine has no cc, and the toolkit that would suggest another is not known. */
@@ -142,7 +150,7 @@ static char *default_compiler(const Inventory *defaults, const char *release, co
 
 static gboolean add_cell(const RequestCollector *collector, const Axes *cell, gboolean needed, GError **error)
 {
-    const char *release = value_of(collector, cell, AXIS_CUDA);
+    const char *release = release_of(collector, cell);
     const char *cpu = value_of(collector, cell, AXIS_CPU);
     if (!platform_find(cpu))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "unknown CPU \"%s\"; it is x86_64 or aarch64", cpu);
@@ -150,9 +158,9 @@ static gboolean add_cell(const RequestCollector *collector, const Axes *cell, gb
     const char *named = value_of(collector, cell, AXIS_COMPILER);
     g_autofree char *compiler = named ? g_strdup(named) : default_compiler(collector->defaults, release, cpu);
     g_autofree char *toolkit = release ? g_strconcat("cuda-", release, NULL) : NULL;
-    char **needs = collector->recipe ? collector->recipe->needs : NULL;
-    if (toolkit && !add_request(collector->requests,
-                                toolchain_request_new(toolkit, platform_native(), needs, error), needed))
+    if (toolkit &&
+        !add_request(collector->requests,
+                     toolchain_request_new(toolkit, platform_native(), collector->needs, error), needed))
         return FALSE;
     if (!compiler)
         return TRUE;
@@ -203,7 +211,7 @@ static Axes *first_values(const Recipe *recipe, const Inventory *defaults)
 static gboolean add_recipe(const RequestCollector *collector, GError **error)
 {
     g_autoptr(Axes) cell = axes_copy(collector->first);
-    if (!add_matrix(collector, cell, TOOLCHAIN_AXES, error))
+    if (recipe_has_combinations(collector->recipe) && !add_matrix(collector, cell, TOOLCHAIN_AXES, error))
         return FALSE;
     EACH (const Axes, included, collector->recipe->include)
         if (!add_cell(collector, included, TRUE, error))
@@ -211,14 +219,58 @@ static gboolean add_recipe(const RequestCollector *collector, GError **error)
     return TRUE;
 }
 
+static gboolean overrides_needs(const Recipe *recipe)
+{
+    EACH (const Override, override, recipe->overrides)
+        if (node_get(override->node, "needs"))
+            return TRUE;
+    return FALSE;
+}
+
+static void add_needs(const RequestCollector *collector, const Axes *cell)
+{
+    const char *release = release_of(collector, cell);
+    g_autofree char *key = release ? g_strconcat("cuda-", release, NULL) : NULL;
+    g_autoptr(Recipe) own = recipe_for_cell(collector->recipe, cell);
+    EACH (ToolchainRequest, request, collector->requests) {
+        if (g_strcmp0(request->key, key) != 0)
+            continue;
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        g_strv_builder_addv(builder, (const char **)request->parts);
+        g_strv_builder_addv(builder, (const char **)own->needs);
+        g_auto(GStrv) both = g_strv_builder_end(builder);
+        g_strfreev(request->parts);
+        request->parts = sorted_set(both);
+        request->parts_vary = TRUE;
+    }
+}
+
+/* Asks of each toolkit the components that any of its cells needs. */
+static void add_needs_of_cells(const RequestCollector *collector)
+{
+    const char *default_sm = axis_defaults_architecture(collector->recipe, collector->defaults);
+    g_autoptr(GPtrArray) cells = recipe_cells(collector->recipe);
+    EACH (const Axes, cell, cells) {
+        g_autoptr(Axes) whole = axis_defaults_complete(cell, collector->defaults, default_sm);
+        add_needs(collector, whole);
+    }
+}
+
 GPtrArray *toolchain_requests_of(const Recipe *recipe, const Axes *axes, const Inventory *defaults,
                                  GError **error)
 {
     g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_request_free);
     g_autoptr(Axes) first = first_values(recipe, defaults);
-    RequestCollector collector = {recipe, defaults, first, requests};
+    g_autoptr(Recipe) own = recipe && axes ? recipe_for_cell(recipe, axes) : NULL;
+    gboolean needs_vary = !axes && overrides_needs(recipe);
+    RequestCollector collector = {
+        .recipe = recipe, .defaults = defaults, .first = first, .requests = requests};
+    if (recipe && !needs_vary)
+        collector.needs = own ? own->needs : recipe->needs;
     if (axes ? !add_cell(&collector, axes, TRUE, error) : !add_recipe(&collector, error))
         return NULL;
+    if (needs_vary)
+        add_needs_of_cells(&collector);
     if (recipe && recipe->packages[0] &&
         !add_request(requests,
                      toolchain_request_new(PACKAGES_KEY, platform_native(), recipe->packages, error), TRUE))

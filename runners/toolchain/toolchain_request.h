@@ -21,6 +21,7 @@ typedef struct {
      * CPU. */
     const Platform *platform;
     GStrv parts;         /* a toolkit's components, or the specs of packages, sorted */
+    gboolean parts_vary; /* for a toolkit: overrides may give its cells different `needs` */
     gboolean needed;     /* FALSE if the recipe excludes every cell that would use it */
     GPtrArray *releases; /* for a compiler, the releases of the toolkits that cells use it with */
 } ToolchainRequest;

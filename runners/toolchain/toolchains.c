@@ -224,6 +224,12 @@ static void resolve_request(const Resolution *resolution, const ToolchainRequest
 {
     g_autoptr(GError) problem = NULL;
     Toolchain *toolchain = select_toolchain(resolution, request, pins, &problem);
+    /* A missing component must not stop the cells that do without it. The plan reports it for the others. */
+    if (!toolchain && request->parts_vary && !resolution->needed_only) {
+        ToolchainRequest bare = *request;
+        bare.parts = (char *[]){NULL};
+        toolchain = select_toolchain(resolution, &bare, pins, NULL);
+    }
     if (!toolchain) {
         g_hash_table_insert(resolution->inventory->problems, g_strdup(request->key),
                             g_strdup(problem->message));
@@ -252,10 +258,21 @@ static gboolean resolve_requests(Resolution *resolution, PinMode pins, GError **
     return TRUE;
 }
 
+/* The components that cells need of the toolkit, and that it has. The caller frees them. */
+static GStrv needs_of(const Resolution *resolution, const Toolkit *toolkit)
+{
+    g_autoptr(GStrvBuilder) needs = g_strv_builder_new();
+    EACH (const ToolchainRequest, request, resolution->requests)
+        for (char **part = request->parts; *part && g_str_equal(request->key, toolkit->name); part++)
+            if (g_strv_contains((const char *const *)toolkit->components, *part))
+                g_strv_builder_add(needs, *part);
+    return g_strv_builder_end(needs);
+}
+
 static gboolean prepare_with(const Resolution *resolution, const Compiler *compiler, GError **error)
 {
-    char **needs = resolution->recipe ? resolution->recipe->needs : NULL;
     EACH (Toolkit, toolkit, resolution->inventory->toolkits) {
+        g_auto(GStrv) needs = needs_of(resolution, toolkit);
         if (!toolkit->cross_dir &&
             !cross_libraries_prepare(resolution->settings->folder, toolkit, needs, compiler, error)) {
             g_prefix_error(error, "cannot make import libraries of %s for %s: ", toolkit->name,
@@ -340,6 +357,15 @@ json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
     return lock;
 }
 
+static gboolean uses_cuda(const Recipe *recipe)
+{
+    g_autoptr(GPtrArray) cells = recipe_cells(recipe);
+    EACH (const Axes, axes, cells)
+        if (axes_use_cuda(axes))
+            return TRUE;
+    return cells->len == 0;
+}
+
 /* Installs what the recipe's cells need, and fails with every problem among those. */
 static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, GError **error)
 {
@@ -363,7 +389,7 @@ static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, 
         else if (problem)
             g_printerr("%s\n", problem);
     }
-    if (problems->len == 0 && resolution->inventory->toolkits->len == 0)
+    if (problems->len == 0 && resolution->inventory->toolkits->len == 0 && uses_cuda(resolution->recipe))
         g_string_append(problems,
                         "neither the recipe nor this machine has a CUDA toolkit; name one under matrix.cuda");
     return problems->len == 0 || heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s", problems->str);

@@ -58,11 +58,11 @@ export async function categoryFilter() {
 }
 
 export function axesFilter() {
-  const pattern = String.raw`\s*([^\s,=]+\s*=\s*[^\s,]+([\s,]+|$))*`;
+  const pattern = String.raw`\s*([^\s,=<>]+\s*[=<>]+\s*[^\s,=<>][^\s,]*([\s,]+|$))*`;
   return queryField("Axes", "axes", {
     placeholder: "cuda=12.9",
     pattern,
-    title: "AXIS=VALUE, such as cuda=12.9 sm=90",
+    title: "AXIS=VALUE, such as cuda=12.9 sm>=90",
   });
 }
 
@@ -72,6 +72,12 @@ export function axesFilter() {
  */
 export function withAxes(query) {
   const { axes = "", ...others } = Object.fromEntries(query);
-  const given = [...axes.matchAll(/([^\s,=]+)\s*=\s*([^\s,]+)/g)].map(([, axis, value]) => [`axis.${axis}`, value]);
-  return { ...others, ...Object.fromEntries(given) };
+  /** @type {Record<string, string>} */
+  const given = {};
+  for (const [, axis, bound, value] of axes.matchAll(/([^\s,=<>]+)\s*(?:=?\s*([<>]=?)|=)\s*([^\s,]+)/g)) {
+    const name = `axis.${axis}`;
+    const otherBound = bound && /^[<>]/.test(given[name] ?? "") ? `${given[name]},` : "";
+    given[name] = `${otherBound}${bound ?? ""}${value}`;
+  }
+  return { ...others, ...given };
 }

@@ -29,6 +29,12 @@ function keyOf(item, axes) {
 }
 
 /**
+ * A cell may lack an axis that others have, such as the sm of a cell with no toolkit.
+ * @param {string} value
+ */
+const headingOf = (value) => value || "–";
+
+/**
  * The columns are the architectures. While the table is taller than wide, the last axes move to the columns too.
  * @param {{axes: Axes}[]} items
  * @param {string[]} axes
@@ -119,7 +125,7 @@ function headRows(pivot, across) {
       across.map((values, index) => {
         const colspan = spanOf(across, index, depth);
         const attributes = { scope: "col", colspan, class: gapBefore(across, index), title: values[depth] };
-        return colspan > 0 && h("th", attributes, h("span", values[depth]));
+        return colspan > 0 && h("th", attributes, h("span", headingOf(values[depth])));
       }),
     ),
   );
@@ -145,7 +151,7 @@ export function pivotTable(items, pivot, draw) {
       values.length === 0 && across[0].length > 0 && h("th"),
       values.map((value, depth) => {
         const rowspan = spanOf(down, index, depth);
-        return rowspan > 0 && h("th", { scope: "row", rowspan, title: value }, value);
+        return rowspan > 0 && h("th", { scope: "row", rowspan, title: value }, headingOf(value));
       }),
       across.map((others, column) =>
         h(

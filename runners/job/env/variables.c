@@ -44,6 +44,8 @@ static void set_axes(GStrv *environment, const Axes *axes)
 static void set_architectures(GStrv *environment, const Axes *axes)
 {
     g_auto(GStrv) architectures = axes_architectures(axes);
+    if (!*architectures)
+        return;
     for (GStrv sm = architectures; *sm; sm++) {
         int major_digits = (int)strspn(*sm, "0123456789") - 1;
         append(environment, "CUDAARCHS", ";", "%s", *sm);
@@ -74,11 +76,13 @@ static void set_toolchain(GStrv *environment, const CellEnv *env)
     const CellEnvPaths *paths = &env->paths;
     set(environment, "CC", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, FALSE));
     set(environment, "CXX", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, TRUE));
+    if (env->toolkit) {
     set(environment, "CUDAHOSTCXX", "%s", g_environ_getenv(*environment, "CXX"));
     set(environment, "CUDACXX", "%s/bin/nvcc", paths->cuda);
     set(environment, "CUDA_HOME", "%s", paths->cuda);
     set(environment, "CUDA_PATH", "%s", paths->cuda);
     set(environment, "LD_LIBRARY_PATH", "%s/lib64", paths->cuda);
+}
     if (!env->job->sandbox.enabled)
         set(environment, WRAPPER_DIR_VARIABLE, "%s", paths->wrapper_dir);
     if (env->cross) {
@@ -90,7 +94,9 @@ static void set_toolchain(GStrv *environment, const CellEnv *env)
 
 static void set_path(GStrv *environment, const CellEnv *env)
 {
-    set(environment, "PATH", "%s/bin:%s/bin", env->paths.wrapper_dir, env->paths.cuda);
+    set(environment, "PATH", "%s/bin", env->paths.wrapper_dir);
+    if (env->toolkit)
+        append(environment, "PATH", ":", "%s/bin", env->paths.cuda);
     if (env->paths.packages)
         append(environment, "PATH", ":", "%s/bin", env->paths.packages);
     for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
@@ -102,7 +108,7 @@ static void set_path(GStrv *environment, const CellEnv *env)
  * toolkit's headers and libraries. A project must find CUPTI either way. */
 static void set_runfile_cupti(GStrv *environment, const CellEnv *env)
 {
-    if (env->cross || !fs_exists(env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
+    if (!env->toolkit || env->cross || !fs_exists(env->toolkit->root, RUNFILE_CUPTI "/include/cupti.h"))
         return;
     append(environment, "C_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", env->paths.cuda);
     append(environment, "CPLUS_INCLUDE_PATH", ":", "%s/" RUNFILE_CUPTI "/include", env->paths.cuda);
