@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import costs, matrix, queries
+from bench import costs, matrix, planning, queries
 
 
 def measure_buildbot(scratch):
@@ -61,7 +61,23 @@ def report_queries():
     row("The query that grows most from 100,000 to 1,000,000 cells", figures["worst_ratio"], 1)
 
 
-PARTS = {"cache": report_cache, "order": report_order, "daemon": report_daemon, "queries": report_queries}
+def report_plan():
+    figures = in_scratch(planning.measure)
+    for form in ("text", "JSON"):
+        row(
+            f"Planning 10,000 cells with 100 overrides against none, as {form}, ms",
+            figures[100, form],
+            figures[0, form],
+        )
+
+
+PARTS = {
+    "cache": report_cache,
+    "order": report_order,
+    "plan": report_plan,
+    "daemon": report_daemon,
+    "queries": report_queries,
+}
 
 if unknown := set(sys.argv[1:]) - set(PARTS):
     sys.exit(f"no such part: {', '.join(sorted(unknown))}; the parts are {', '.join(PARTS)}")

@@ -1,6 +1,7 @@
 /* A text is refused with its place, or else can be planned, on a machine with one toolchain. */
 #include "tests/fuzz/fuzz.h"
 
+#include "matrix/model/each.h"
 #include "matrix/plan/plan.h"
 
 static const Inventory *machine(void)
@@ -27,5 +28,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_assert(recipe->build && !error);
     g_autoptr(Plan) plan = plan_make(recipe, machine(), plan_tier_for_event(recipe, "push"), NULL, &error);
     g_assert(plan ? plan->cells->len + plan->left_out->len <= RECIPE_MAX_CELLS : error != NULL);
+    for (guint i = 0; plan && i < MIN(plan->cells->len, 8); i++) {
+        const Axes *axes = ((const Cell *)plan->cells->pdata[i])->axes;
+        g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+        g_autoptr(GPtrArray) applied = recipe_applied_overrides(own);
+        EACH (const Override, override, recipe->overrides)
+            g_assert(selector_matches(override->where, axes) == g_ptr_array_find(applied, override, NULL));
+        g_free(recipe_settings_hash(own));
+    }
     return 0;
 }

@@ -186,6 +186,30 @@ TEST(a_cause_survives_json)
     assert_int_equal(json_integer_value(json_array_get(json_object_get(json, "cells"), 0)), 2);
 }
 
+TEST(where_allows_for_cells_that_lack_an_axis)
+{
+    static const char *const CASES[][3] = {
+        {"none gcc-12=!a, 12.9 gcc-12 80=passed", "{'cuda':['none']}", "cuda = none"},
+        {"none gcc-12=passed, 12.4 gcc-12 80=passed, 12.9 gcc-12 80=!a, 13.0 gcc-12 80=!a",
+         "{'cuda':['12.9','13.0']}", "cuda >= 12.9"},
+        {"12.9 gcc-12 80 17=!a, 12.9 gcc-12 80=passed", "{'std':['17']}", "std = 17"},
+        {"12.9 gcc-12 80 17=passed, 12.9 gcc-12 80=!a", "null", "every cell with no std"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GPtrArray) cells = cells_of(CASES[i][0]);
+        assert_located(cells, 0, CASES[i][1], CASES[i][2]);
+    }
+}
+
+TEST(a_cell_whose_override_drops_a_step_says_nothing_of_that_step)
+{
+    g_autoptr(GPtrArray) cells = cells_of("12.9 gcc-12 80=passed");
+    Cell *failed = add_cell(cells, "12.9 gcc-12 90", "failed");
+    outcome_add_step(&failed->outcome, STEP_TEST, STEP_FAILED);
+    add_failure(failed, "a", STEP_TEST, "sums");
+    assert_located(cells, 0, "{}", "every cell that got this far (seen only with sm = 90)");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +220,8 @@ int main(void)
         cmocka_unit_test(a_fat_cell_whose_architectures_all_pass_alone_is_blamed_itself),
         cmocka_unit_test(where_selects_exactly_the_failing_cells_of_a_large_matrix),
         cmocka_unit_test(a_cause_survives_json),
+        cmocka_unit_test(where_allows_for_cells_that_lack_an_axis),
+        cmocka_unit_test(a_cell_whose_override_drops_a_step_says_nothing_of_that_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,6 +115,9 @@ static Axes *axes_of_cell(int index)
  * a dot was not built. Returns whether the last re-run sets the status. */
 static gboolean sets_status_if(const char *story, gboolean requires_every_card)
 {
+    const char *text =
+        requires_every_card ? "{build: make, gpu_test: {run: t, require: all}}" : "build: make";
+    g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, text, strlen(text), NULL);
     static const CellState STATES[] = {['P'] = CELL_PASSED, ['n'] = CELL_PASSED, ['F'] = CELL_FAILED,
                                        ['a'] = CELL_FAILED, ['E'] = CELL_ERROR,  ['U'] = CELL_UNSUPPORTED};
     g_auto(GStrv) words = g_strsplit(story, " ", -1);
@@ -138,7 +141,7 @@ static gboolean sets_status_if(const char *story, gboolean requires_every_card)
     }
     g_autoptr(GPtrArray) builds = newest_first(summaries, count);
     return rerun_replaces_baseline(
-        &(RerunFacts){&summaries[count - 1], &summaries[0], builds, chosen, results, requires_every_card});
+        &(RerunFacts){&summaries[count - 1], &summaries[0], builds, chosen, results, recipe});
 }
 
 static gboolean sets_status(const char *story)

@@ -1,80 +1,6 @@
-#include "tests/unit/unit.h"
+#include "tests/unit/plan_support.h"
 
 #include "matrix/model/each.h"
-#include "matrix/plan/plan.h"
-
-static const char MACHINE[] =
-    "{'cpu': 'x86_64', 'default_cuda': '13.0', 'default_compiler': 'gcc-13', 'toolkits': ["
-    " {'release': '12.0', 'archs': ['50', '60', '75', '80', '86', '90', '90a'], 'newest_gcc': 12, "
-    "'newest_clang': 14},"
-    " {'release': '12.9', 'archs': ['50', '60', '75', '80', '86', '90', '90a', '120'], 'newest_gcc': 14,"
-    "  'newest_clang': 19, 'oldest_clang': 7, 'components': ['nvtx'], 'cross_dir': '/cross'},"
-    " {'release': '13.0', 'archs': ['75', '80', '86', '90', '90a', '120'], 'newest_gcc': 15, 'newest_clang': "
-    "20}],"
-    " 'compilers': ["
-    " {'name': 'clang-14', 'cpu': 'x86_64', 'family': 'clang', 'major': 14},"
-    " {'name': 'gcc-11', 'cpu': 'x86_64', 'major': 11}, {'name': 'gcc-12', 'cpu': 'x86_64', 'major': 12},"
-    " {'name': 'gcc-13', 'cpu': 'x86_64', 'major': 13}, {'name': 'gcc-11', 'cpu': 'aarch64', 'major': 11}]}";
-
-static Inventory *machine(void)
-{
-    g_autofree char *text = g_strdelimit(g_strdup(MACHINE), "'", '"');
-    g_autoptr(json_t) json = json_loads(text, 0, NULL);
-    return inventory_from_json(json);
-}
-
-static Recipe *recipe_of(const char *text)
-{
-    g_autofree char *whole = g_strconcat(text, "\nbuild: make\n", NULL);
-    g_autoptr(GError) error = NULL;
-    Recipe *recipe = recipe_parse(RECIPE_FILE, whole, strlen(whole), &error);
-    if (!recipe)
-        fail_msg("%s", error->message);
-    return recipe;
-}
-
-/* `only` holds selections with spaces between them. */
-static Plan *try_plan(const char *text, const char *tier, const char *only, GError **error)
-{
-    g_autoptr(Recipe) recipe = recipe_of(text);
-    g_autoptr(Inventory) inventory = machine();
-    g_autoptr(Selector) selector = selector_new();
-    g_auto(GStrv) selections = g_strsplit(only, " ", -1);
-    for (char **selection = selections; *selection; selection++)
-        assert_true(recipe_parse_selection(selector, *selection, NULL));
-    return plan_make(recipe, inventory, tier, selector, error);
-}
-
-static char *describe(const GPtrArray *cells)
-{
-    GString *text = g_string_new(NULL);
-    EACH (const Cell, cell, cells) {
-        g_autofree char *label = axes_label(cell->axes);
-        g_string_append_printf(text, "%s%s %s", label, cell->allow_failure ? "?" : "",
-                               CELL_STATE_NAMES[cell->outcome.state]);
-        g_string_append_printf(text, cell->outcome.reason ? ": %s\n" : "\n", cell->outcome.reason);
-    }
-    return g_string_free(text, FALSE);
-}
-
-static void assert_cells(const GPtrArray *cells, const char *expected)
-{
-    g_autofree char *text = describe(cells);
-    assert_string_equal(text, expected);
-}
-
-static void assert_plan_on(const Inventory *inventory, const char *text, const char *expected)
-{
-    g_autoptr(Recipe) recipe = recipe_of(text);
-    g_autoptr(Plan) plan = plan_make(recipe, inventory, NULL, NULL, NULL);
-    assert_cells(plan->cells, expected);
-}
-
-static void assert_plan(const char *text, const char *expected)
-{
-    g_autoptr(Inventory) inventory = machine();
-    assert_plan_on(inventory, text, expected);
-}
 
 TEST(what_a_toolkit_does_not_offer_is_unsupported_with_the_way_out)
 {
@@ -115,7 +41,7 @@ TEST(what_is_not_installed_is_an_error_that_names_the_command)
 
 TEST(the_inventorys_own_problems_are_passed_on)
 {
-    g_autoptr(Inventory) inventory = machine();
+    g_autoptr(Inventory) inventory = plan_machine();
     g_hash_table_insert(inventory->problems, g_strdup("cuda-12.9"), g_strdup("differs from the lock"));
     g_hash_table_insert(inventory->problems, g_strdup("gcc-12/x86_64"), g_strdup("broken"));
     g_hash_table_insert(inventory->problems, g_strdup("packages"), g_strdup("no eigen"));
@@ -133,7 +59,7 @@ TEST(the_default_compiler_gives_way_to_one_that_fits)
                 "cuda-12.9 gcc-13 x86_64 sm_75 queued\n"
                 "cuda-12.9 gcc-11 aarch64 sm_75 queued\n");
 
-    g_autoptr(Inventory) inventory = machine();
+    g_autoptr(Inventory) inventory = plan_machine();
     g_ptr_array_remove_range(inventory->compilers, 0, 3);
     assert_plan_on(inventory, "matrix: {cuda: 12.0}",
                    "cuda-12.0 gcc-12 x86_64 sm_75 error: gcc-12 is not installed; run `heddle toolchain "
@@ -142,7 +68,7 @@ TEST(the_default_compiler_gives_way_to_one_that_fits)
 
 TEST(the_default_architecture_is_the_cards_or_one_that_every_toolkit_can_target)
 {
-    g_autoptr(Inventory) inventory = machine();
+    g_autoptr(Inventory) inventory = plan_machine();
     Toolkit *newest = inventory->toolkits->pdata[2];
     g_strfreev(newest->archs);
     newest->archs = g_strsplit("86 90", " ", -1);
@@ -248,7 +174,7 @@ TEST(a_tier_hides_neither_a_missing_toolkit_nor_a_value_that_works_nowhere)
         try_plan("matrix: {cuda: [13.0, 13.2], sm: [60, 80, 90]}\nexclude: {cuda: 13.2, sm: 60}\n"
                  "tiers: {smoke: each-value}",
                  "smoke", "", NULL);
-    g_autofree char *cells = describe(plan->cells);
+    g_autofree char *cells = describe_cells(plan->cells);
     assert_contains(cells, "cuda-13.2 gcc-13 x86_64 sm_80 error");
     assert_contains(cells, "cuda-13.0 gcc-13 x86_64 sm_60 unsupported");
     assert_int_equal(plan->cells->len, 4);
@@ -265,7 +191,7 @@ TEST(an_event_picks_its_tier)
 TEST(a_cell_outside_the_matrix_is_judged_alike)
 {
     g_autoptr(Recipe) recipe = recipe_of("matrix: {sm: 80}");
-    g_autoptr(Inventory) inventory = machine();
+    g_autoptr(Inventory) inventory = plan_machine();
     g_autoptr(Axes) axes = axes_new();
     axes_set(axes, AXIS_SM, "50");
     g_autoptr(Cell) cell = plan_cell(recipe, inventory, axes);
