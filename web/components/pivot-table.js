@@ -8,6 +8,9 @@ import { currentUrlWith } from "../urls.js";
 
 const MAX_DEFAULT_COLUMNS = 48;
 
+/** @type {(a: string, b: string) => number} */
+const lackingLast = (a, b) => Number(!a) - Number(!b) || naturalOrder(a, b);
+
 /**
  * The values of these axes that occur together, in order.
  * @param {{axes: Axes}[]} items
@@ -17,7 +20,7 @@ const MAX_DEFAULT_COLUMNS = 48;
 function combinations(items, axes) {
   return [...new Set(items.map((item) => keyOf(item, axes)))]
     .map((key) => JSON.parse(key))
-    .sort((a, b) => axes.reduce((order, _, index) => order || naturalOrder(a[index], b[index]), 0));
+    .sort((a, b) => axes.reduce((order, _, index) => order || lackingLast(a[index], b[index]), 0));
 }
 
 /**
