@@ -121,6 +121,7 @@
 # An error that did not stop CMake from configuring came from an optional check.
 - {match: '^-- The \w+ compiler identification is (?!unknown)', does: move-on, marks: true}
 - {after: package-probe, match: '^-- (?! |Configuring incomplete)', does: move-on}
+- {after: package-probe, match: '^CMake Error at (?!\S*FindPkgConfig\.cmake).+:\d+ \((?i:message)\):$', does: move-on, opens: cmake-message}
 - {match: '^-- Build files have been written', does: forgive, since: mark}
 
 # pip tries a package again in another way, and a whole job may succeed whatever its steps said.
