@@ -102,6 +102,7 @@ interface TestResult {
   name: string;
   state: string;
   flaky: boolean;
+  unconfirmed?: true;
   duration_ms: number;
   tries: { state: string; message: string | null; observed: number | null; limit: number | null }[];
 }

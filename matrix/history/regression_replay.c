@@ -116,8 +116,7 @@ static FailureStatus judge_cell(const Replay *replay, const CellTrack *track, Ce
                    good = summarized(track ? track->transition.last_good : (CellRef){0});
     if (!track || !track->regressed)
         return failure_status_after_pass(cell, replay->failure_key, good);
-    /* A reused result of the commit that has failed may be older than the failure.
-     */
+    /* A reused result of the commit that has failed may be older than the failure. */
     if (result_summary_is_reused(cell.summary, cell.index) &&
         g_str_equal(cell_ref.entry->record->commit, track->latest.entry->record->commit))
         return FAILURE_UNDECIDED;

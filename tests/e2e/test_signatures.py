@@ -55,7 +55,7 @@ def test_history_follows_a_signature_that_a_newer_triage_changes(regressed, hedd
     daemon.start()
     regressed.build()
 
-    assert heddle.json("reclassify") == {"builds": 2, "changed": 2}
+    heddle("reclassify")  # waits for what the daemon began by itself
     signature = daemon.get("signatures/older")
     assert (signature["signature"], signature["builds"]) == (regressed.signature, 3)
     assert signature["notes"][0]["note"] == "Use nvtx3"

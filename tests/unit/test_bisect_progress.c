@@ -54,6 +54,25 @@ TEST(a_cancelled_build_ends_the_bisect_with_the_range_so_far)
     assert_string_equal(suspects->pdata[0], "d");
 }
 
+TEST(a_flaky_test_must_fail_twice_to_make_a_commit_bad)
+{
+    g_autoptr(Bisect) bisect = bisect_of(NULL, "a b c");
+    g_autoptr(GPtrArray) cells = fake_cells_new(1, "f");
+    TestResult *test = test_result_new(STEP_TEST, "scan");
+    test_result_add_try(test, TEST_FAILED, 0);
+    test->signature = g_strdup(SIGNATURE);
+    test->unconfirmed = TRUE;
+    g_ptr_array_add(((Cell *)cells->pdata[0])->outcome.tests, test);
+    for (int build = 1; build <= 2; build++) {
+        BisectProbe added = {.build = build, .candidate = 1};
+        g_array_append_val(bisect->probes, added);
+        assert_int_equal(bisect_mark_probe(bisect, build, cells),
+                         build == 1 ? BISECT_MARK_SKIPPED : BISECT_MARK_BAD);
+        assert_int_equal(bisect_candidate_to_confirm(bisect, build, cells), build == 1 ? 1 : -1);
+    }
+    assert_int_equal(bisect_advance(bisect, FALSE), 0);
+}
+
 TEST(a_probe_along_an_axis_changes_that_axis)
 {
     g_autoptr(Bisect) bisect = bisect_of(AXIS_SM, "60 70");
@@ -92,6 +111,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_summary_says_what_the_probes_showed),
         cmocka_unit_test(a_cancelled_build_ends_the_bisect_with_the_range_so_far),
+        cmocka_unit_test(a_flaky_test_must_fail_twice_to_make_a_commit_bad),
         cmocka_unit_test(a_probe_along_an_axis_changes_that_axis),
         cmocka_unit_test(a_cell_without_the_regression_s_failure_cannot_be_bisected),
         cmocka_unit_test(an_episode_with_several_suspects_is_bisected_once_unless_it_is_muted),
