@@ -3,7 +3,7 @@ CREATE TABLE kernel_chunks (
     id INTEGER PRIMARY KEY,
     project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
     hash BLOB NOT NULL,
-    uses INTEGER NOT NULL, -- how often the lists name it
+    uses INTEGER NOT NULL, -- how often the lists name it, plus 2^24
     kernels BLOB NOT NULL, -- a JSON array, in one zstd frame
     UNIQUE (project, hash)
 ) STRICT;

@@ -10,6 +10,9 @@
  * more. */
 #define KERNELS_PER_CHUNK 8
 #define MAX_KERNELS_PER_CHUNK 64
+/* `uses` counts from here. SQLite stores small numbers in fewer bytes, and a row that grows can split its
+ * page. */
+#define NO_USES (1 << 24)
 #define HASH_BYTES 16
 #define COMPRESSION_LEVEL 3
 
@@ -106,8 +109,8 @@ static gint64 use_chunk(Saving *saving, const Chunk *chunk)
         return id;
     }
     g_autoptr(GBytes) frame = compress(saving, chunk->text, strlen(chunk->text));
-    sql_run(transaction, "INSERT INTO kernel_chunks (project, hash, uses, kernels) VALUES (?, ?, 1, ?)",
-            "ibb", saving->project, chunk->hash, frame);
+    sql_run(transaction, "INSERT INTO kernel_chunks (project, hash, uses, kernels) VALUES (?, ?, ?, ?)",
+            "ibdb", saving->project, chunk->hash, NO_USES + 1, frame);
     return sql_inserted_id(transaction);
 }
 
@@ -218,7 +221,8 @@ void kernels_remove(Transaction *transaction, gint64 cell)
     g_autoptr(GArray) chunks = column_chunk_ids(transaction, decompressor, unused, 0);
     for (guint i = 0; i < chunks->len; i++) {
         gint64 id = g_array_index(chunks, gint64, i);
-        if (!sql_run(transaction, "DELETE FROM kernel_chunks WHERE id = ? AND uses = 1", "i", id))
+        if (!sql_run(transaction, "DELETE FROM kernel_chunks WHERE id = ? AND uses = ?", "id", id,
+                     NO_USES + 1))
             sql_run(transaction, "UPDATE kernel_chunks SET uses = uses - 1 WHERE id = ?", "i", id);
     }
     sql_run(transaction, "DELETE FROM kernel_lists WHERE id = ?", "i", list);
