@@ -59,7 +59,8 @@ void print_build_reasons(const GPtrArray *cells, CellState state, const char *he
     EACH (const Cell, cell, cells)
         if (cell->outcome.state == state && cell->outcome.reason)
             text_counts_add(&text_counts, cell->outcome.reason);
-    text_counts_print_and_free(&text_counts, heading, print_grid_colour(state));
+    text_counts_print_and_free(&text_counts, heading,
+                               state == CELL_PASSED ? COLOUR_WARNING : print_grid_colour(state));
 }
 
 static void print_step_reasons(const GPtrArray *cells, const char *name, StepState state)
@@ -170,6 +171,7 @@ void print_build(const Build *build, const char *folder)
     print_cache_use(build->cells);
     EACH (const Cause, cause, build->causes)
         print_cause(cause, folder);
+    print_build_reasons(build->cells, CELL_PASSED, "partial");
     print_build_reasons(build->cells, CELL_ERROR, "error");
     print_build_reasons(build->cells, CELL_UNSUPPORTED, "unsupported");
     print_step_reasons(build->cells, STEP_BUILD, STEP_PASSED);

@@ -99,16 +99,18 @@ static char *describe_failure(const Build *build, int limit)
     return truncate_description(head, tail->str, limit);
 }
 
-static char *describe_success(const Build *build)
+static char *describe_success(const Build *build, int limit)
 {
     gint64 passed = build->counts[CELL_PASSED], allowed_failures = count_buildable(build) - passed;
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%" G_GINT64_FORMAT " cell%s passed", passed, text_plural(passed));
     if (allowed_failures)
         g_string_append_printf(text, ", %" G_GINT64_FORMAT " allowed to fail", allowed_failures);
     if (build->counts[CELL_UNSUPPORTED])
         g_string_append_printf(text, ", %" G_GINT64_FORMAT " unsupported", build->counts[CELL_UNSUPPORTED]);
-    return g_string_free(text, FALSE);
+    if (build->reason)
+        g_string_append_printf(text, "; %s", build->reason);
+    return truncate_description(text->str, "", limit);
 }
 
 char *commit_status_describe(const Build *build, int limit)
@@ -122,7 +124,7 @@ char *commit_status_describe(const Build *build, int limit)
     case BUILD_FAILED:
         return describe_failure(build, limit);
     case BUILD_PASSED:
-        return describe_success(build);
+        return describe_success(build, limit);
     case BUILD_CANCELLED:
     case BUILD_ERROR:
         break;

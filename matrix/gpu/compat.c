@@ -1,5 +1,6 @@
 #include "matrix/gpu/compat.h"
 
+#include "matrix/model/architecture.h"
 #include "matrix/model/each.h"
 
 /* Cards report a little less than they are sold with: "80GB" is 79.6 GiB, and ECC can take a sixteenth. */
@@ -67,10 +68,8 @@ static int rank_image(const char *sm, gboolean is_ptx, const Card *card)
 {
     char *suffix;
     int number = (int)g_ascii_strtoll(sm, &suffix, 10);
-    if (*suffix == 'a')
-        return number == card->sm ? 3 * number + 2 : 0;
-    gboolean is_compatible = number / 10 == card->sm / 10 || (is_ptx && !*suffix);
-    return is_compatible && number <= card->sm ? 3 * number + (*suffix == 'f') : 0;
+    return architecture_runs_on(sm, is_ptx, card->sm) ? 3 * number + 2 * (*suffix == 'a') + (*suffix == 'f')
+                                                      : 0;
 }
 
 /* Any architecture that the card can load as machine code is newer than any that it can load only as PTX. */
@@ -99,8 +98,20 @@ static Evidence load(const Fatbin *fatbin, const Card *card, const char **sm)
 
 static gboolean holds(const Fatbin *fatbin, const char *sm)
 {
-    return g_strv_contains((const char *const *)fatbin->code, sm) ||
-           g_strv_contains((const char *const *)fatbin->ptx, sm);
+    const GStrv lists[] = {fatbin->code, fatbin->ptx};
+    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (GStrv built = lists[i]; *built; built++)
+            if (architecture_is_for(*built, sm))
+                return TRUE;
+    return FALSE;
+}
+
+/* sm_120a code stands for sm_120, unless the label names both. */
+static gboolean stands_for(const GpuRequirements *requirements, const char *built, const char *sm)
+{
+    return built && architecture_is_for(built, sm) &&
+           (g_str_equal(built, sm) ||
+            !g_strv_contains((const char *const *)requirements->architectures, built));
 }
 
 /* The weakest evidence over all object files that hold code for `sm`. With `exactly`, a file counts as
@@ -115,7 +126,7 @@ static Evidence weakest_load(const GpuRequirements *requirements, const Card *ca
             continue;
         const char *taken;
         Evidence evidence = load(fatbin, card, &taken);
-        weakest = MIN(weakest, exactly && g_strcmp0(taken, sm) != 0 ? EVIDENCE_NONE : evidence);
+        weakest = MIN(weakest, exactly && !stands_for(requirements, taken, sm) ? EVIDENCE_NONE : evidence);
         any = TRUE;
     }
     return any ? weakest : EVIDENCE_NONE;

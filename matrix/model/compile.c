@@ -1,35 +1,20 @@
 #include "matrix/model/compile.h"
 
-#include "matrix/model/each.h"
-
 Compile *compile_new(void)
 {
-    Compile *compile = g_new0(Compile, 1);
+    Compile *compile = g_rc_box_new0(Compile);
     compile->code = g_ptr_array_new_with_free_func(g_free);
+    compile->code_from = g_ptr_array_new_with_free_func(g_free);
     compile->ptx = g_ptr_array_new_with_free_func(g_free);
     return compile;
 }
 
-Compile *compile_copy(const Compile *compile)
+Compile *compile_ref(Compile *compile)
 {
-    Compile *copy = compile_new();
-    copy->source = g_strdup(compile->source);
-    copy->toolkit = g_strdup(compile->toolkit);
-    copy->host_family = g_strdup(compile->host_family);
-    copy->host_version = g_strdup(compile->host_version);
-    copy->host_program = g_strdup(compile->host_program);
-    copy->cpu = g_strdup(compile->cpu);
-    EACH (const char, sm, compile->code)
-        compile_add_code(copy, sm);
-    EACH (const char, sm, compile->ptx)
-        compile_add_ptx(copy, sm);
-    copy->peak_memory = compile->peak_memory;
-    copy->succeeded = compile->succeeded;
-    copy->isolated = compile->isolated;
-    return copy;
+    return g_rc_box_acquire(compile);
 }
 
-void compile_free(Compile *compile)
+static void clear(Compile *compile)
 {
     g_free(compile->source);
     g_free(compile->toolkit);
@@ -38,24 +23,39 @@ void compile_free(Compile *compile)
     g_free(compile->host_program);
     g_free(compile->cpu);
     g_ptr_array_unref(compile->code);
+    g_ptr_array_unref(compile->code_from);
     g_ptr_array_unref(compile->ptx);
-    g_free(compile);
+    device_code_unref(compile->device_code);
+    g_free(compile->tracked);
+    g_free(compile->output);
 }
 
-static void add_once(GPtrArray *architectures, const char *sm)
+void compile_free(Compile *compile)
 {
-    if (!g_ptr_array_find_with_equal_func(architectures, sm, g_str_equal, NULL))
-        g_ptr_array_add(architectures, g_strdup(sm));
+    g_rc_box_release_full(compile, (GDestroyNotify)clear);
+}
+
+void compile_add_code_from(Compile *compile, const char *sm, const char *virtual_sm)
+{
+    guint at;
+    if (!g_ptr_array_find_with_equal_func(compile->code, sm, g_str_equal, &at)) {
+        g_ptr_array_add(compile->code, g_strdup(sm));
+        g_ptr_array_add(compile->code_from, g_strdup(virtual_sm));
+    } else if (g_str_equal(sm, virtual_sm)) {
+        g_free(compile->code_from->pdata[at]);
+        compile->code_from->pdata[at] = g_strdup(sm);
+    }
 }
 
 void compile_add_code(Compile *compile, const char *sm)
 {
-    add_once(compile->code, sm);
+    compile_add_code_from(compile, sm, sm);
 }
 
 void compile_add_ptx(Compile *compile, const char *sm)
 {
-    add_once(compile->ptx, sm);
+    if (!g_ptr_array_find_with_equal_func(compile->ptx, sm, g_str_equal, NULL))
+        g_ptr_array_add(compile->ptx, g_strdup(sm));
 }
 
 json_t *compile_to_json(const Compile *compile)
@@ -69,16 +69,18 @@ json_t *compile_to_json(const Compile *compile)
                      compile->isolated);
 }
 
-static void decode_architectures(const json_t *json, const char *key, GPtrArray *architectures)
+static void decode_architectures(const json_t *json, const char *key, Compile *compile,
+                                 void (*add)(Compile *, const char *))
 {
     g_auto(GStrv) listed = decode_strv(json, key);
     for (GStrv sm = listed; *sm; sm++)
-        add_once(architectures, *sm);
+        add(compile, *sm);
 }
 
 Compile *compile_from_json(const json_t *json)
 {
     Compile *compile = compile_new();
+    compile->is_cuda = TRUE;
     compile->source = decode_text(json, "source");
     compile->toolkit = decode_text(json, "toolkit");
     const char *host = peek_text(json, "host_compiler");
@@ -86,10 +88,34 @@ Compile *compile_from_json(const json_t *json)
     compile->host_family = space ? g_strndup(host, space - host) : g_strdup(host);
     compile->host_version = space ? g_strdup(space + 1) : NULL;
     compile->cpu = decode_text(json, "cpu");
-    decode_architectures(json, "code", compile->code);
-    decode_architectures(json, "ptx", compile->ptx);
+    decode_architectures(json, "code", compile, compile_add_code);
+    decode_architectures(json, "ptx", compile, compile_add_ptx);
     compile->peak_memory = decode_integer(json, "peak_memory");
     compile->succeeded = decode_boolean(json, "succeeded");
     compile->isolated = decode_boolean(json, "isolated");
     return compile;
+}
+
+CompileRecords *compile_records_new(void)
+{
+    CompileRecords *records = g_new(CompileRecords, 1);
+    *records = (CompileRecords){g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
+                                g_ptr_array_new_with_free_func(g_free)};
+    return records;
+}
+
+void compile_records_add(CompileRecords *records, Compile *compile)
+{
+    g_ptr_array_add(records->all, compile);
+    if (compile->is_cuda)
+        g_ptr_array_add(records->cuda, compile_ref(compile));
+}
+
+void compile_records_free(CompileRecords *records)
+{
+    g_ptr_array_unref(records->all);
+    g_ptr_array_unref(records->cuda);
+    g_ptr_array_unref(records->libraries);
+    g_free(records);
 }

@@ -17,6 +17,13 @@ static void failed_case_free(FailedCase *failed)
     g_free(failed);
 }
 
+void failed_check_clear(FailedCheck *check)
+{
+    g_free(check->subject);
+    g_free(check->message);
+    g_free(check->hint);
+}
+
 StepObservations *step_observations_new(const char *step)
 {
     StepObservations *observed = g_new0(StepObservations, 1);
@@ -30,9 +37,8 @@ void step_observations_free(StepObservations *observed)
     g_free(observed->step);
     g_free(observed->limit.process);
     g_free(observed->limit.source);
-    g_free(observed->check.subject);
-    g_free(observed->check.message);
-    g_free(observed->check.hint);
+    failed_check_clear(&observed->check);
+    g_free(observed->unbuilt_source);
     g_free(observed->unusable.path);
     g_free(observed->reports.error);
     g_ptr_array_unref(observed->reports.failed_cases);
@@ -162,7 +168,7 @@ static CtestFindings ctest_from_json(const json_t *json)
 json_t *step_observations_to_json(const StepObservations *observed)
 {
     return json_pack(
-        "{so ss si so so* so* so* so* so* sb sb sb sb sb so*}", "step", encode_text(observed->step),
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so*}", "step", encode_text(observed->step),
         "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status, "output",
         output_to_json(&observed->output), "limit",
         observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
@@ -171,7 +177,8 @@ json_t *step_observations_to_json(const StepObservations *observed)
         observed->reports.expected || observed->reports.failed ? reports_to_json(&observed->reports) : NULL,
         "ctest", ctest_to_json(&observed->ctest), "prints_committed_logs", observed->prints_committed_logs,
         "untrusted", observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
-        "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card));
+        "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card),
+        "unbuilt_source", observed->unbuilt_source ? encode_text(observed->unbuilt_source) : NULL);
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -183,6 +190,7 @@ StepObservations *step_observations_from_json(const json_t *json)
         .status = (int)decode_integer(json, "status"),
         .output = output_from_json(json_object_get(json, "output")),
         .limit = limit_from_json(json_object_get(json, "limit")),
+        .unbuilt_source = decode_text(json, "unbuilt_source"),
         .check = check_from_json(json_object_get(json, "check")),
         .unusable = unusable_from_json(json_object_get(json, "unusable")),
         .reports = reports_from_json(json_object_get(json, "reports")),

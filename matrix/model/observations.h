@@ -47,6 +47,9 @@ typedef struct {
     char *hint;
 } FailedCheck;
 
+void failed_check_clear(FailedCheck *check);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FailedCheck, failed_check_clear)
+
 /* A header or library of the machine's that a failure is about, and that the cell's compiler cannot use. */
 typedef struct {
     char *path;  /* NULL if there is none */
@@ -83,7 +86,9 @@ typedef struct {
     int status; /* as a shell gives it */
     OutputRange output;
     LimitHit limit;
-    FailedCheck check;
+    FailedCheck check; /* if the step failed by itself, this may explain why */
+    /* A source that never compiled, although the script exited with 0. `output` is then the compiler's. */
+    char *unbuilt_source;
     UnusableFile unusable;
     ReportSummary reports;
     CtestFindings ctest;

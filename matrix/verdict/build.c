@@ -1,6 +1,7 @@
 #include "matrix/verdict/build.h"
 
 #include "matrix/model/each.h"
+#include "matrix/verdict/unbuilt_values.h"
 
 const char *const BUILD_STATE_NAMES[] = {
     "awaiting-approval", "queued", "running", "cancelled", "failed", "error", "passed", NULL};
@@ -122,7 +123,7 @@ char *build_explain_gaps(const Build *build)
     return counted.unknown ? explain_unknown(&counted, build->cells) : NULL;
 }
 
-BuildState build_verdict(const GPtrArray *cells, Require require, char **reason)
+static BuildState judge_cells(const GPtrArray *cells, Require require, char **reason)
 {
     CellCounts counted = count_cells(cells);
     if (counted.failed) {
@@ -139,4 +140,12 @@ BuildState build_verdict(const GPtrArray *cells, Require require, char **reason)
     else
         return BUILD_PASSED;
     return BUILD_ERROR;
+}
+
+BuildState build_verdict(const GPtrArray *cells, Require require, char **reason)
+{
+    g_autofree char *own = NULL, *unbuilt = unbuilt_values_describe(cells);
+    BuildState state = judge_cells(cells, require, &own);
+    *reason = own && unbuilt ? g_strconcat(own, "; ", unbuilt, NULL) : g_strdup(own ? own : unbuilt);
+    return state;
 }

@@ -48,8 +48,8 @@ gboolean build_state_is_final(BuildState state);
 ExitStatus build_exit_status(BuildState state);
 
 /* Returns the state of a build that was not cancelled and whose Cells have all ended. `require` is
- * REQUIRE_NONE unless there are GPU tests to run. Unless the build passed, sets `reason`, which the caller
- * frees. */
+ * REQUIRE_NONE unless there are GPU tests to run. Sets `reason`, which the caller frees. For a build that
+ * passed it is NULL, unless some axis value could not be built at all. */
 BuildState build_verdict(const GPtrArray *cells, Require require, char **reason);
 /* Returns why the build may be broken in more ways than its causes show, or NULL. The build must have its
  * cells loaded. The caller frees the text. */

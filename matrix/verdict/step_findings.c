@@ -128,9 +128,9 @@ StepFindings *output_reader_finish(OutputReader *reader, const StepObservations 
         findings->runner_failure = copy_quoted_line(output_reader_runner_results(reader)->failure, cut);
     /* A limit or a report explains a failure by itself. An exit status or a runner's summary does not, so
      * then the triage gives its best guess even if no rule matches. */
-    gboolean only_output_explains = observed->exit_reason == EXIT_REASON_EXITED &&
-                                    !observed->output.is_empty &&
-                                    (observed->status != 0 || findings->runner_failure.text);
+    gboolean only_output_explains =
+        observed->exit_reason == EXIT_REASON_EXITED && !observed->output.is_empty &&
+        (observed->status != 0 || observed->unbuilt_source || findings->runner_failure.text);
     findings->failures = triage_finish(reader->triage, only_output_explains);
     if (reader->scan)
         finish_test_output(reader, cut, findings);

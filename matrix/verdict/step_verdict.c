@@ -75,8 +75,10 @@ static void move_root_cause_first(GPtrArray *failures)
 static void judge_failing_status(const VerdictDraft *draft)
 {
     const char *step = draft->observed->step;
+    const char *unbuilt = draft->observed->unbuilt_source;
     g_autofree char *message =
-        g_strdup_printf("step %s exited with status %d", step, draft->observed->status);
+        unbuilt ? g_strdup_printf("step %s exited with status 0, but %s never compiled", step, unbuilt)
+                : g_strdup_printf("step %s exited with status %d", step, draft->observed->status);
     draft_add_output_failures(draft);
     move_root_cause_first(draft->verdict->failures);
     const Failure *cause = draft_root_cause(draft);
@@ -106,6 +108,42 @@ static void judge_failed_check(const VerdictDraft *draft)
     failure->hint = g_strdup(check->hint);
 }
 
+/* Whether the same source could compile for another architecture, or with another compiler. */
+static gboolean may_depend_on_target(Category category)
+{
+    switch (category) {
+    case CATEGORY_UNSUPPORTED_GPU_ARCH:
+    case CATEGORY_GPU_ARCH_TOO_OLD:
+    case CATEGORY_REMOVED_API:
+    case CATEGORY_REDEFINITION:
+    case CATEGORY_COMPILE_ERROR:
+    case CATEGORY_COMPILER_CRASH:
+    case CATEGORY_KERNEL_RESOURCES:
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+/* The errors of a compile that was not for the cell's label are not the cell's. */
+static void judge_failed_script(const VerdictDraft *draft)
+{
+    const StepObservations *observed = draft->observed;
+    judge_failing_status(draft);
+    Failure *cause = draft->verdict->failures->pdata[0];
+    if (draft->verdict->cell_state != CELL_FAILED)
+        return;
+    if (observed->check.message && may_depend_on_target(cause->category)) {
+        g_ptr_array_set_size(draft->verdict->failures, 0);
+        judge_failed_check(draft);
+    } else if (observed->unbuilt_source) {
+        g_autofree char *own = g_steal_pointer(&cause->hint);
+        cause->hint = g_strdup_printf(
+            "%s%sThe build went on without %s. If that source may fail, list it in `verify.ignore`.",
+            own ? own : "", own ? " " : "", observed->unbuilt_source);
+    }
+}
+
 static void judge_exit(const VerdictDraft *draft)
 {
     const StepObservations *observed = draft->observed;
@@ -132,8 +170,8 @@ static void judge_exit(const VerdictDraft *draft)
         judge_timeout(draft);
         break;
     case EXIT_REASON_EXITED:
-        if (observed->status != 0)
-            judge_failing_status(draft);
+        if (observed->status != 0 || observed->unbuilt_source)
+            judge_failed_script(draft);
         else if (observed->check.message)
             judge_failed_check(draft);
         break;

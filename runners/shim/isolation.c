@@ -28,7 +28,17 @@ static bool enter_namespace(void)
 {
     char *users = format("%1$d %1$d 1", (int)getuid()), *groups = format("%1$d %1$d 1", (int)getgid());
     return unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 && write_setting("/proc/self/setgroups", "deny") &&
-           write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups) &&
+           write_setting("/proc/self/uid_map", users) && write_setting("/proc/self/gid_map", groups);
+}
+
+bool isolation_uncover(const char *real, const char *covered)
+{
+    return enter_namespace() && mount(real, covered, NULL, MS_BIND, NULL) == 0;
+}
+
+static bool enter_private_temporary(void)
+{
+    return enter_namespace() &&
            mount("tmpfs", in_wrapper_dir(WRAPPER_DIR_TEMPORARY), "tmpfs", MS_NOSUID | MS_NODEV, NULL) == 0 &&
            mkdir(in_wrapper_dir(WRAPPER_DIR_TEMPORARY_FILES), 0700) == 0;
 }
@@ -103,7 +113,7 @@ static bool begin_preload(char **arguments, const DryRun *plan)
 
 Isolation isolation_begin(char **arguments, const DryRun *plan)
 {
-    if (!enter_namespace())
+    if (!enter_private_temporary())
         return may_preload(arguments) && begin_preload(arguments, plan) ? ISOLATION_PRELOAD : ISOLATION_NONE;
     setenv("TMPDIR", in_wrapper_dir(WRAPPER_DIR_TMPDIR), true);
     if (always_needs_preload(plan) && may_preload(arguments))

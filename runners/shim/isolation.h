@@ -22,3 +22,7 @@ Isolation isolation_begin(char **arguments, const DryRun *plan);
 void isolation_pin_time(Isolation isolation, const char *source);
 /* Removes the temporary files. */
 void isolation_end(Isolation isolation);
+
+/* For this process and its children, puts a file back at the path where the shim covers it. Returns false if
+ * the kernel refuses. */
+bool isolation_uncover(const char *real, const char *covered);

@@ -1,6 +1,6 @@
 /* The shim replaces nvcc in a cell. It records what each call is about to compile, and then runs the real
  * nvcc in isolation. There nvcc's process id and temporary names, which end up in the output, are always the
- * same. With the cache on, the shim wraps the host compilers too.
+ * same. The shim wraps the host compilers too.
  *
  * The shim is static and uses only libc. runners/job/env/wrapper_dir.c and runners/job/env/compile_cache.c
  * write the folder that it reads, and runners/job/steps/compile_records.c reads the records that it
@@ -8,8 +8,11 @@
 #include "runners/shim/shim.h"
 
 #include "runners/shim/cache.h"
+#include "runners/shim/device_code.h"
 #include "runners/shim/dry_run.h"
 #include "runners/shim/isolation.h"
+#include "runners/shim/other_compiler.h"
+#include "runners/shim/records.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -22,17 +25,6 @@
 /* In a dry run, this comes before the path of each CUDA source. */
 #define CUDA_SOURCE " --orig_src_path_name \""
 
-/* One write, so that the records of parallel compiles do not interleave. */
-static void record(const char *text)
-{
-    char folder[PATH_MAX];
-    char *line = format("%s %s\n", text, getcwd(folder, sizeof folder) ? folder : "");
-    int compiles = open(in_wrapper_dir(WRAPPER_DIR_RECORDS), O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (compiles < 0 || write(compiles, line, strlen(line)) != (ssize_t)strlen(line))
-        die(WRAPPER_DIR_RECORDS);
-    close(compiles);
-}
-
 static CompilerRun compile(const char *program, const CompilerCall *call)
 {
     static const char *const NAMES[] = {
@@ -41,17 +33,23 @@ static CompilerRun compile(const char *program, const CompilerCall *call)
     CompilerRun run =
         call->cacheable ? cache_compile(program, call, &result) : run_compiler(program, call->arguments);
     if (call->source)
-        record(format(SHIM_RECORD_CACHE " %s", NAMES[result]));
+        records_write_cache_use(NAMES[result]);
     return run;
 }
 
 static int wrap_host_compiler(char **arguments)
 {
-    CompilerCall call = getenv(INSIDE_NVCC) ? (CompilerCall){0} : compiler_call_read(arguments, NULL);
-    if (call.source)
-        return compile(arguments[0], &call).status;
-    execv(arguments[0], arguments);
-    die(arguments[0]);
+    bool is_nvccs = getenv(INSIDE_NVCC);
+    const char *lines = is_nvccs ? "" : records_describe_call(arguments, NULL);
+    CompilerCall call = !is_nvccs && cache_is_on() ? compiler_call_read(arguments, NULL)
+                                                   : (CompilerCall){.arguments = arguments};
+    if (!*lines && !call.source) {
+        execv(arguments[0], arguments);
+        die(arguments[0]);
+    }
+    CompilerRun run = compile(arguments[0], &call);
+    records_write_call(lines, NULL, &run, false);
+    return run.status;
 }
 
 static void pin_times_of_sources(Isolation isolation, const char *steps)
@@ -100,6 +98,8 @@ static int wrap_nvcc(char **arguments)
     if (strstr(plan.steps, "\n#$ gcc ") && access(in_wrapper_dir("bin/clang++"), X_OK) == 0)
         arguments = words_insert(arguments, 1, format("-ccbin=%s", in_wrapper_dir("bin/clang++")));
 
+    char *lines = format("%s\n%s", plan.steps, records_describe_call(arguments, plan.steps));
+    DeviceCodeCopies *copies = device_code_prepare(plan.steps);
     Isolation isolation = isolation_begin(arguments, &plan);
     bool isolated = isolation != ISOLATION_NONE;
     if (isolation == ISOLATION_NAMESPACE)
@@ -111,8 +111,11 @@ static int wrap_nvcc(char **arguments)
     if (!cache_is_on())
         call = (CompilerCall){.arguments = call.arguments};
     CompilerRun run = compile(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC), &call);
+    if (run.status == 0)
+        lines = format("%s%s", lines, device_code_keep(copies));
     isolation_end(isolation);
-    record(format("%s\n" SHIM_RECORD_END " %d %ld %d", plan.steps, run.status, run.peak_memory, isolated));
+    /* With --run the status is the program's, which may well fail where there is no card. */
+    records_write_call(lines, dry_run_has_option(arguments, "run") ? "test" : NULL, &run, isolated);
     return run.status;
 }
 
@@ -129,6 +132,9 @@ static void fill_closed_streams(void)
 int main(int count, char **arguments)
 {
     fill_closed_streams();
+    if (strcmp(basename(arguments[0]), FATBINARY) == 0)
+        device_code_run_fatbinary(arguments);
+    other_compiler_run_if_called(arguments);
     return count > 2 && strcmp(arguments[1], SHIM_HOST_OPTION) == 0 ? wrap_host_compiler(arguments + 2)
                                                                     : wrap_nvcc(arguments);
 }

@@ -1,4 +1,4 @@
-/* The paths and the record format that the shim and the job share. The wrapper folder is a folder that the
+/* The paths that the shim and the job share. The wrapper folder is a folder that the
  * job makes for each cell, and the WRAPPER_DIR_ names below are its entries. */
 #pragma once
 
@@ -47,9 +47,3 @@
 
 /* As the first argument, this makes the shim run the host compiler that the next argument names. */
 #define SHIM_HOST_OPTION "--heddle-host"
-
-/* A record is the output of `nvcc --dryrun`, then a line of this word, nvcc's exit status, its peak memory in
- * KiB, 1 if it ran isolated, and the working directory. */
-#define SHIM_RECORD_END "done"
-/* Between records, a line of this word, "hit", "miss" or "uncacheable", and the working directory. */
-#define SHIM_RECORD_CACHE "cache"

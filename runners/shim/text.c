@@ -3,11 +3,13 @@
 #include "runners/shim/shim.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 _Noreturn void die(const char *what)
@@ -70,6 +72,41 @@ char **words_insert(char **words, size_t position, char *word)
     longer[position] = word;
     memcpy(longer + position + 1, words + position, (count - position) * sizeof *longer);
     return longer;
+}
+
+char **words_split(const char *text, const char *separators)
+{
+    char **words = calloc(strlen(text) / 2 + 2, sizeof *words), *rest = NULL;
+    if (!words)
+        die("memory");
+    size_t count = 0;
+    for (char *word = strtok_r(format("%s", text), separators, &rest); word;
+         word = strtok_r(NULL, separators, &rest))
+        words[count++] = word;
+    return words;
+}
+
+char *ask_program(const char *program, char **arguments)
+{
+    int channel[2];
+    pid_t child;
+    if (pipe2(channel, O_CLOEXEC) < 0 || (child = fork()) < 0)
+        die("a new process");
+    if (child == 0) {
+        int nothing = open("/dev/null", O_RDWR);
+        dup2(nothing, STDIN_FILENO);
+        dup2(channel[1], STDOUT_FILENO);
+        dup2(nothing, STDERR_FILENO);
+        execv(program, arguments);
+        _exit(127);
+    }
+    close(channel[1]);
+    FILE *output = fdopen(channel[0], "r");
+    char *line = NULL;
+    bool answered = fscanf(output, "%m[^\n]", &line) == 1;
+    fclose(output);
+    waitpid(child, NULL, 0);
+    return answered ? line : "";
 }
 
 FILE *text_open(Text *text)

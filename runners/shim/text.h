@@ -23,6 +23,11 @@ bool starts_with_one_of(const char *text, const char *const *list);
 size_t words_count(char **words);
 /* A copy of `words` with `word` inserted at `position`. */
 char **words_insert(char **words, size_t position, char *word);
+/* The parts of a copy of `text`, without empty ones. */
+char **words_split(const char *text, const char *separators);
+
+/* Runs a program, and returns the first line that it prints, or "". */
+char *ask_program(const char *program, char **arguments);
 
 /* A stream that fills the text, which is complete after a flush. */
 FILE *text_open(Text *text);

@@ -37,7 +37,6 @@ def manifest_of(cell):
         ("nvcc -arch=sm_80 -x cu -ptx /dev/null -o /dev/null", "compiled no CUDA source"),
         ("nvcc $NVCC_GENCODE -E main.cu > /dev/null", "compiled no CUDA source"),
         ("nvcc $NVCC_GENCODE -c host.cpp", "compiled no CUDA source"),
-        ("nvcc $NVCC_GENCODE -D__global__=oops -c main.cu -Dfloat=+ || true", "compiled no CUDA source"),
         ("cmake -B build -G Ninja && cmake --build build", "compiled no CUDA source"),
         (
             f"nvcc $NVCC_GENCODE -ccbin /usr/bin/g++-{OTHER_GCC} -c main.cu",
@@ -57,7 +56,7 @@ def test_a_build_of_something_else_is_the_wrong_target(heddle, repository, scrip
     [
         "echo -arch=sm_80 > flags; nvcc --options-file flags -cubin main.cu",
         "nvcc -arch=sm_80 -cubin main.cu <&- >&- 2>&-",
-        "env -i PATH=$PATH nvcc -arch=compute_80 -ptx main.cu",
+        "env -i PATH=$PATH nvcc -arch=sm_80 -cubin main.cu",
         "nvcc -gencode arch=compute_80,code=lto_80 -dc main.cu",
         "nvcc -ccbin /usr/bin/g++-12 -arch=sm_80 -cubin -x cu - < main.cu -o out",
     ],

@@ -121,9 +121,9 @@ function causeList(view, build, chosen) {
 function outcome(build) {
   if (isActive(build)) return progress(build);
   const explained = build.state === "failed" && build.causes.length > 0;
-  return (
-    !explained && h(`p.banner.${styleFor(build.state).tone}`, sentence(build.reason ?? describeCounts(build.counts)))
-  );
+  const counts = describeCounts(build.counts);
+  const words = build.state === "passed" && build.reason ? `${counts}; ${build.reason}` : (build.reason ?? counts);
+  return !explained && h(`p.banner.${styleFor(build.state).tone}`, sentence(words));
 }
 
 /** @param {View} view */

@@ -2,6 +2,7 @@
 
 #include "runners/job/env/compile_cache.h"
 #include "runners/job/env/hide_host_cuda.h"
+#include "runners/job/env/other_compilers.h"
 #include "runners/job/env/toolkit_view.h"
 #include "runners/job/env/variables.h"
 #include "runners/job/env/wrapper_dir.h"
@@ -73,7 +74,7 @@ static gboolean mount_view(CellEnv *env, const ToolkitView *view, GError **error
     }
     env->paths.cuda = sandbox_mount(env->sandbox, MOUNT_READ_ONLY, folder, VIEW_MOUNT);
     g_autofree char *shim = g_build_filename(folder, "bin/nvcc", NULL);
-    return hide_host_cuda(env, shim, error);
+    return hide_host_cuda(env, shim, error) && other_compilers_cover(env, shim, error);
 }
 
 static gboolean mount_toolchain(CellEnv *env, GError **error)

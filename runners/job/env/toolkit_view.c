@@ -1,6 +1,7 @@
 #include "runners/job/env/toolkit_view.h"
 
 #include "runners/job/workspace.h"
+#include "runners/shim/device_code.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 #include "runners/toolchain/platform.h"
@@ -17,8 +18,8 @@
  * that folder would be used in place of the cell's. */
 static const char *const OWN_TOP_ENTRIES[] = {"bin",        "targets",    "include",     "lib", "lib64",
                                               "conda-meta", VIEW_PRELOAD, VIEW_REALPATH, NULL};
-static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp", "gcc",
-                                              "g++",  "clang", "clang++", NULL};
+static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp",     "gcc",
+                                              "g++",  "clang", "clang++", FATBINARY, NULL};
 
 static gboolean make_link(const char *folder, const char *name, const char *base, const char *target,
                           GError **error)
@@ -120,6 +121,8 @@ gboolean toolkit_view_make(const ToolkitView *view, const char *folder, GError *
     g_autofree char *target = g_build_filename("targets", platform_find(view->cpu)->targets[0], NULL);
     return link_entries(view, folder, "", OWN_TOP_ENTRIES, error) &&
            link_entries(view, folder, "bin", HIDDEN_PROGRAMS, error) && write_shim(folder, error) &&
+           (!fs_exists(view->toolkit->root, "bin/" FATBINARY) ||
+            make_link(folder, "bin/" FATBINARY, ".", "nvcc", error)) &&
            make_target(view, folder, view->native_cpu, error) &&
            (!view->cross_dir || make_target(view, folder, view->cpu, error)) &&
            make_link(folder, "include", target, "include", error) &&

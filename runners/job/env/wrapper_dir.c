@@ -10,6 +10,22 @@
 #include <stdio.h>
 #include <unistd.h>
 
+/* For C and for C++. Only a cell of clang has the last of each. */
+static const char *const COMPILER_NAMES[2][3] = {{"cc", "gcc", "clang"}, {"c++", "g++", "clang++"}};
+
+static int count_compiler_names(const Compiler *compiler)
+{
+    return compiler->family == COMPILER_CLANG ? 3 : 2;
+}
+
+gboolean wrapper_dir_has_compiler(const Compiler *compiler, const char *name)
+{
+    for (int i = 0; i < count_compiler_names(compiler); i++)
+        if (g_str_equal(name, COMPILER_NAMES[0][i]) || g_str_equal(name, COMPILER_NAMES[1][i]))
+            return TRUE;
+    return FALSE;
+}
+
 gboolean wrapper_dir_write_file(const CellEnv *env, const char *name, const char *text, GError **error)
 {
     g_autofree char *path = g_build_filename(env->wrapper_dir, name, NULL);
@@ -57,22 +73,30 @@ static gboolean write_wrapper(const CellEnv *env, const char *name, const char *
     return wrapper_dir_write_file(env, path, script->str, error);
 }
 
+gboolean wrapper_dir_write_shim_call(const CellEnv *env, const char *name, const char *option,
+                                     const char *program, GStrv flags, GError **error)
+{
+    g_autofree char *shim = g_build_filename(env->paths.cuda, "bin/nvcc", NULL);
+    g_autofree char *setting = g_strconcat(WRAPPER_DIR_VARIABLE "=", env->paths.wrapper_dir, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    /* A build may clear its environment. */
+    if (!env->job->sandbox.enabled)
+        g_strv_builder_add_many(words, "/usr/bin/env", setting, NULL);
+    g_strv_builder_add_many(words, shim, option, program, NULL);
+    if (flags)
+        g_strv_builder_addv(words, (const char **)flags);
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    return write_wrapper(env, name, command[0], command + 1, error);
+}
+
 static gboolean write_compilers(const CellEnv *env, GError **error)
 {
     const Compiler *compiler = env->compiler;
-    static const char *const NAMES[2][3] = {{"cc", "gcc", "clang"}, {"c++", "g++", "clang++"}};
-    int count = compiler->family == COMPILER_CLANG ? 3 : 2;
     for (int cxx = 0; cxx < 2; cxx++) {
         g_autofree char *program = compiler_path(env, cxx ? compiler->cxx : compiler->cc);
-        g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-        if (env->cached)
-            g_strv_builder_add_many(words, VIEW_MOUNT "/bin/nvcc", SHIM_HOST_OPTION, NULL);
-        g_strv_builder_add(words, program);
-        if (compiler->flags)
-            g_strv_builder_addv(words, (const char **)compiler->flags);
-        g_auto(GStrv) command = g_strv_builder_end(words);
-        for (int i = 0; i < count; i++)
-            if (!write_wrapper(env, NAMES[cxx][i], command[0], command + 1, error))
+        for (int i = 0; i < count_compiler_names(compiler); i++)
+            if (!wrapper_dir_write_shim_call(env, COMPILER_NAMES[cxx][i], SHIM_HOST_OPTION, program,
+                                             compiler->flags, error))
                 return FALSE;
     }
     return TRUE;

@@ -1,81 +1,27 @@
 #include "runners/job/execute/execute.h"
 
 #include "matrix/model/each.h"
-#include "matrix/model/error.h"
 #include "matrix/plan/plan.h"
-#include "runners/job/artifacts.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/cache/fetch_hash.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/manifest.h"
+#include "runners/job/steps/build_step.h"
+#include "runners/job/steps/compile_records.h"
 #include "runners/job/steps/fetch_network.h"
 #include "runners/job/steps/gpu_test.h"
 #include "runners/job/steps/step.h"
 #include "runners/job/steps/test_step.h"
-#include "runners/job/steps/verify_target.h"
+#include "runners/job/steps/tracked_files.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/supervise.h"
 #include "runners/shim/shim.h"
 
-static GPtrArray *read_compiles(const CellEnv *env, CacheCounts *counts)
+static CompileRecords *read_compiles(const CellEnv *env, CacheCounts *counts)
 {
     g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
     return compile_records_read(path, counts);
-}
-
-static Evidence evidence_for(const CellEnv *env, const GPtrArray *compiles, const char *sm)
-{
-    if (!verify_target_is_built(compiles, sm))
-        return EVIDENCE_NONE;
-    return env->cross && !env->toolkit->cross_runs ? EVIDENCE_LINK_CHECKED : EVIDENCE_COMPILED;
-}
-
-/* The cell's evidence is that of its weakest architecture. */
-static void record_evidence(const CellAttempt *attempt, const GPtrArray *compiles)
-{
-    g_auto(GStrv) architectures = axes_architectures(attempt->env->axes);
-    attempt->outcome->evidence = *architectures ? EVIDENCE_RAN : EVIDENCE_NONE;
-    for (GStrv sm = architectures; *sm; sm++) {
-        Evidence evidence = evidence_for(attempt->env, compiles, *sm);
-        attempt->outcome->evidence = MIN(attempt->outcome->evidence, evidence);
-        if (architectures[1])
-            outcome_add_architecture(attempt->outcome, *sm, CELL_PASSED, evidence);
-    }
-}
-
-static gboolean build(const CellAttempt *attempt)
-{
-    const CellEnv *env = attempt->env;
-    if (!env->recipe->build)
-        return TRUE;
-    if (!step_run(attempt, STEP_BUILD, env->recipe->build))
-        return FALSE;
-
-    g_autoptr(GPtrArray) compiles = read_compiles(env, NULL);
-    g_auto(WrongTarget) wrong = {0};
-    if (!verify_target_host(compiles, env->compiler, &wrong) ||
-        (env->recipe->verify && !verify_target_architectures(compiles, env->axes, &wrong)))
-        return step_fail_check(attempt, CATEGORY_WRONG_TARGET, wrong.subject, wrong.message, wrong.hint);
-    record_evidence(attempt, compiles);
-    if (env->job->sandbox.enabled)
-        step_latest(attempt)->reason = compile_records_explain_unisolated(compiles);
-    return TRUE;
-}
-
-static gboolean keep_artifacts(const CellAttempt *attempt)
-{
-    const CellEnv *env = attempt->env;
-    g_autofree char *checkout = g_build_filename(env->workspace, WORKSPACE_SOURCE, NULL);
-    g_autoptr(GError) error = NULL;
-    if (artifacts_collect(checkout, env->job->source->subdirectory, env->recipe->artifacts,
-                          env->job->artifacts, attempt->outcome, &error))
-        return TRUE;
-    g_autofree char *message = g_strconcat("artifacts: ", error->message, NULL);
-    if (error->domain != HEDDLE_ERROR)
-        return step_end_with_error(attempt, message);
-    return step_fail_check(attempt, CATEGORY_UNKNOWN, message, message,
-                           "`artifacts` names files that the build step leaves in the checkout.");
 }
 
 static gboolean test(const CellAttempt *attempt)
@@ -124,7 +70,7 @@ static void build_one_architecture(const Job *job, const Recipe *recipe, const c
     axes_set(axes, AXIS_SM, sm);
     g_autoptr(JobLog) discarded_log = job_log_open(NULL, G_MAXINT64, NULL);
     g_autoptr(CellEnv) env = set_up_cell_env(job, recipe, axes, NULL);
-    if (env && build(&(CellAttempt){env, discarded_log, outcome, job_deadline(job)}))
+    if (env && build_step_run(&(CellAttempt){env, discarded_log, outcome, job_deadline(job)}, FALSE))
         outcome->state = CELL_PASSED;
 }
 
@@ -172,15 +118,15 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     }
 
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
-    if (build(&attempt) && keep_artifacts(&attempt) && test(&attempt)) {
+    if (build_step_run(&attempt, TRUE) && test(&attempt)) {
         result->next_action = wants_card(&attempt) ? NEXT_GPU_TEST : NEXT_NOTHING;
         result->outcome.state = result->next_action == NEXT_GPU_TEST ? CELL_RUNNING : CELL_PASSED;
         result->next_line = job_log_line(log);
     }
-    g_autoptr(GPtrArray) compiles = read_compiles(env, &result->outcome.cache);
-    EACH (const Compile, compile, compiles)
+    g_autoptr(CompileRecords) records = read_compiles(env, &result->outcome.cache);
+    EACH (const Compile, compile, records->cuda)
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
-    result->manifest = manifest_make(env, compiles, &result->outcome);
+    result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;
 }
 
@@ -188,20 +134,17 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
                               GError **error)
 {
     g_autoptr(CellEnv) env = cell_env_new(job, recipe, job->axes, job->seed, error);
-    if (!env)
+    if (!env || !tracked_files_save(job->seed, error))
         return FALSE;
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
     g_autoptr(FetchSnapshot) before = fetch_snapshot_take(job->seed);
     gboolean passed = fetch_network_run_step(&attempt);
     if (passed)
         fetch_hash_record(before, job);
-    g_autoptr(GPtrArray) compiles = read_compiles(env, NULL);
-    g_auto(WrongTarget) wrong = {0};
-    if (passed && verify_target_fetch(compiles, &wrong))
+    g_autoptr(CompileRecords) records = read_compiles(env, NULL);
+    if (passed && build_step_check_fetch(&attempt, records))
         result->outcome.state = CELL_PASSED;
-    else if (passed)
-        step_fail_check(&attempt, CATEGORY_WRONG_TARGET, wrong.subject, wrong.message, wrong.hint);
-    result->manifest = manifest_make(env, compiles, &result->outcome);
+    result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;
 }
 

@@ -1,90 +1,196 @@
 #include "runners/job/steps/compile_records.h"
 
 #include "matrix/model/each.h"
+#include "runners/job/steps/compiled_code.h"
+#include "runners/job/steps/line_patterns.h"
 #include "runners/job/steps/nvcc_dry_run.h"
-#include "runners/shim/shim.h"
+#include "runners/shim/record_format.h"
 
 #include <stdio.h>
 
 #define MAX_LINE_BYTES (2 * 1024 * 1024)
+/* Of the output of all failed compiles. The first ones are those that a verdict quotes. */
+#define MAX_OUTPUT_BYTES (64L * 1024 * 1024)
 
-typedef enum {
-    PATTERN_END,
-    PATTERN_CACHE,
-    PATTERN_TRY_COMPILE,
-    PATTERN_COUNT,
-} RecordPattern;
+static LinePattern end_line = {.text = "^" RECORD_END " (\\d+) (\\d+) ([01]) (.*)"};
+static LinePattern cache_line = {.text = "^" RECORD_CACHE " (hit|miss|uncacheable) (.*)"};
+static LinePattern source_line = {.text = "^" RECORD_SOURCE " ([0-9a-f]+) (.+)"};
+static LinePattern host_line = {.text = "^" RECORD_HOST " (\\S+) (\\w+(?:\\.\\d+)?)\\S* (\\S*) (.+)"};
+static LinePattern toolkit_line = {.text = "^" RECORD_TOOLKIT " (\\S+)"};
+static LinePattern library_line = {.text = "^" RECORD_LIBRARY " (.+)"};
+static LinePattern purpose_line = {.text = "^" RECORD_PURPOSE " (\\w+)"};
 
-static const char *const PATTERNS[] = {
-    [PATTERN_END] = "^" SHIM_RECORD_END " (\\d+) (\\d+) ([01]) (.*)",
-    [PATTERN_CACHE] = "^" SHIM_RECORD_CACHE " (hit|miss|uncacheable) (.*)",
-    [PATTERN_TRY_COMPILE] =
-        "/(CompilerId(C|CXX|CUDA)|CMakeTmp|CMakeScratch|meson-private)(/|$)|/CMakeCUDACompilerABI\\.cu$"
-        "|/CMakeFiles/Check\\w+/|^/dev/null$|/(conftest|flag_check)\\.c\\w*$",
-};
+/* A probe's source or folder. These are known even where no configure step is among the callers. */
+static LinePattern probe_path = {
+    .text = "/(CompilerId(C|CXX|CUDA)|CMakeTmp|CMakeScratch|meson-private)(/|$)|/CMakeCUDACompilerABI\\.cu$"
+            "|/CMakeFiles/Check\\w+/|^/dev/null$|/(conftest|flag_check)\\.c\\w*$"};
+/* What nvcc hands to the host compiler on the way. */
+static LinePattern intermediate_path = {.text = "/tmpxft_[^/]*$|\\.cudafe1\\.cpp$"};
 
-static GRegex *regex_for(RecordPattern pattern)
+/* The record that is being read. */
+typedef struct {
+    NvccDryRun *dry_run;
+    CompiledCode *compiled;
+    GPtrArray *sources; /* a Compile for each source line, with only its source and hash */
+    GPtrArray *libraries;
+    GStrv host, toolkit, purpose; /* the groups of those lines, or NULL */
+    GString *output;
+} Call;
+
+static Call *call_new(const char *records)
 {
-    static GRegex *compiled[PATTERN_COUNT];
-    if (!compiled[pattern])
-        compiled[pattern] = g_regex_new(PATTERNS[pattern], G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
-    return compiled[pattern];
+    Call *call = g_new(Call, 1);
+    *call = (Call){.dry_run = nvcc_dry_run_new(),
+                   .compiled = compiled_code_new(records),
+                   .sources = g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
+                   .libraries = g_ptr_array_new_with_free_func(g_free),
+                   .output = g_string_new(NULL)};
+    return call;
 }
 
-/* Replaces `groups` with the groups of the first match. */
-static gboolean match(RecordPattern pattern, const char *line, GStrv *groups)
+static void call_free(Call *call)
 {
-    g_autoptr(GMatchInfo) info = NULL;
-    if (!g_regex_match(regex_for(pattern), line, 0, &info))
-        return FALSE;
-    g_strfreev(*groups);
-    *groups = g_match_info_fetch_all(info);
-    return TRUE;
+    nvcc_dry_run_free(call->dry_run);
+    compiled_code_free(call->compiled);
+    g_ptr_array_unref(call->sources);
+    g_ptr_array_unref(call->libraries);
+    g_strfreev(call->host);
+    g_strfreev(call->toolkit);
+    g_strfreev(call->purpose);
+    g_string_free(call->output, TRUE);
+    g_free(call);
 }
 
-static gboolean is_try_compile(const char *path)
+static gboolean is_probe(const char *path)
 {
-    return g_regex_match(regex_for(PATTERN_TRY_COMPILE), path, 0, NULL);
+    return line_pattern_match(&probe_path, path, NULL);
+}
+
+static gboolean has_purpose(const Call *call, const char *purpose)
+{
+    return call->purpose && g_str_equal(call->purpose[1], purpose);
 }
 
 static void count_use(CacheCounts *counts, const char *line)
 {
     g_auto(GStrv) groups = NULL;
-    if (!match(PATTERN_CACHE, line, &groups) || is_try_compile(groups[2]))
+    if (!line_pattern_match(&cache_line, line, &groups) || is_probe(groups[2]))
         return;
     counts->hits += g_str_equal(groups[1], "hit");
     counts->misses += g_str_equal(groups[1], "miss");
     counts->uncacheable += g_str_equal(groups[1], "uncacheable");
 }
 
-GPtrArray *compile_records_read(const char *path, CacheCounts *counts)
+static void read_line(Call *call, const char *line, gint64 *output_budget)
 {
-    GPtrArray *compiles = g_ptr_array_new_with_free_func((GDestroyNotify)compile_free);
-    FILE *records = fopen(path, "re");
-    if (!records)
-        return compiles;
+    g_auto(GStrv) groups = NULL;
+    if (g_str_has_prefix(line, "#$ ")) {
+        nvcc_dry_run_read_line(call->dry_run, line);
+    } else if (g_str_has_prefix(line, RECORD_PRINTED " ")) {
+        if ((*output_budget -= (gint64)strlen(line)) > 0)
+            g_string_append(call->output, line + strlen(RECORD_PRINTED " "));
+    } else if (line_pattern_match(&source_line, line, &groups)) {
+        Compile *compile = compile_new();
+        compile->source_hash = g_ascii_strtoull(groups[1], NULL, 16);
+        compile->source = g_strdup(groups[2]);
+        g_ptr_array_add(call->sources, compile);
+    } else if (line_pattern_match(&library_line, line, &groups)) {
+        g_ptr_array_add(call->libraries, g_strdup(groups[1]));
+    } else {
+        compiled_code_read_line(call->compiled, line);
+        line_pattern_match(&host_line, line, &call->host);
+        line_pattern_match(&toolkit_line, line, &call->toolkit);
+        line_pattern_match(&purpose_line, line, &call->purpose);
+    }
+}
+
+static gboolean has_same_source(gconstpointer a, gconstpointer b)
+{
+    return g_str_equal(((const Compile *)a)->source, ((const Compile *)b)->source);
+}
+
+/* The sources of which the dry run shows no device code are compiled for the host alone. */
+static GPtrArray *list_compiles(const Call *call)
+{
+    GPtrArray *compiles = nvcc_dry_run_to_compiles(call->dry_run);
+    EACH (Compile, named, call->sources) {
+        guint at;
+        if (g_ptr_array_find_with_equal_func(compiles, named, has_same_source, &at)) {
+            ((Compile *)compiles->pdata[at])->source_hash = named->source_hash;
+            continue;
+        }
+        if (call->host) {
+            named->host_family = g_strdup(call->host[1]);
+            named->host_version = g_strdup(call->host[2]);
+            named->cpu = *call->host[3] ? g_strdup(call->host[3]) : NULL;
+            named->host_program = g_strdup(call->host[4]);
+        }
+        named->toolkit = call->toolkit ? g_strdup(call->toolkit[1]) : NULL;
+        if (!line_pattern_match(&intermediate_path, named->source, NULL))
+            g_ptr_array_add(compiles, compile_ref(named));
+    }
+    return compiles;
+}
+
+static gboolean is_named_in_output(const Call *call, const Compile *compile)
+{
+    const char *slash = strrchr(compile->source, '/');
+    return strstr(call->output->str, slash ? slash + 1 : compile->source) != NULL;
+}
+
+/* `end` has the groups of the record's last line. */
+static void add_call(CompileRecords *records, const Call *call, GStrv end)
+{
+    if (has_purpose(call, "configure") || is_probe(end[4]))
+        return;
+    gboolean succeeded = g_str_equal(end[1], "0"), names_any = FALSE;
+    g_autoptr(GPtrArray) compiles = list_compiles(call);
+    EACH (const Compile, compile, compiles)
+        names_any |= !succeeded && is_named_in_output(call, compile);
+    gboolean only_probes = compiles->len > 0;
+    EACH (Compile, compile, compiles) {
+        only_probes &= is_probe(compile->source);
+        /* If one of several sources failed, nothing is known of the others. */
+        if (is_probe(compile->source) || (names_any && !is_named_in_output(call, compile)))
+            continue;
+        compile->succeeded = succeeded;
+        compile->peak_memory = g_ascii_strtoll(end[2], NULL, 10) * 1024;
+        compile->isolated = g_str_equal(end[3], "1");
+        compile->is_test = has_purpose(call, "test");
+        compile->output = succeeded ? NULL : g_strdup(call->output->str);
+        compile->device_code = compiled_code_load(call->compiled, compile->source);
+        compile_records_add(records, compile_ref(compile));
+    }
+    if (!succeeded || only_probes)
+        return;
+    EACH (const char, library, call->libraries)
+        g_ptr_array_add(records->libraries, g_strdup(library));
+}
+
+CompileRecords *compile_records_read(const char *path, CacheCounts *counts)
+{
+    CompileRecords *records = compile_records_new();
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return records;
     g_autofree char *line = g_malloc(MAX_LINE_BYTES);
-    g_autoptr(NvccDryRun) run = nvcc_dry_run_new();
-    while (fgets(line, MAX_LINE_BYTES, records)) {
+    gint64 output_budget = MAX_OUTPUT_BYTES;
+    Call *call = call_new(path);
+    while (fgets(line, MAX_LINE_BYTES, file)) {
         g_auto(GStrv) end = NULL;
         if (counts)
             count_use(counts, line);
-        if (!match(PATTERN_END, line, &end)) {
-            nvcc_dry_run_read_line(run, line);
+        if (!line_pattern_match(&end_line, line, &end)) {
+            read_line(call, line, &output_budget);
             continue;
         }
-        g_autoptr(Compile) compile = nvcc_dry_run_to_compile(run);
-        nvcc_dry_run_free(run);
-        run = nvcc_dry_run_new();
-        if (!compile || is_try_compile(compile->source) || is_try_compile(end[4]))
-            continue;
-        compile->succeeded = g_str_equal(end[1], "0");
-        compile->peak_memory = g_ascii_strtoll(end[2], NULL, 10) * 1024;
-        compile->isolated = g_str_equal(end[3], "1");
-        g_ptr_array_add(compiles, g_steal_pointer(&compile));
+        add_call(records, call, end);
+        call_free(call);
+        call = call_new(path);
     }
-    fclose(records);
-    return compiles;
+    call_free(call);
+    fclose(file);
+    return records;
 }
 
 char *compile_records_explain_unisolated(const GPtrArray *compiles)

@@ -143,7 +143,7 @@ const StepVerdict *step_judge(const CellAttempt *attempt, StepRun *run)
     if (!run->findings) {
         run->observed->output.end_line = job_log_next_note_line(attempt->log);
         run->findings = output_reader_finish(run->reader, run->observed, job_log_last_cut(attempt->log));
-        if (run->observed->status != 0)
+        if (run->observed->status != 0 || run->observed->unbuilt_source)
             run->observed->unusable = system_files_find_unusable(attempt->env, run->findings->failures);
     }
     g_clear_pointer(&run->verdict, step_verdict_free);
@@ -165,6 +165,21 @@ gboolean step_conclude(const CellAttempt *attempt, StepRun *run)
     g_clear_pointer(&outcome->observations, step_observations_free);
     outcome->observations = g_steal_pointer(&run->observed);
     return FALSE;
+}
+
+gboolean step_replay_output(const CellAttempt *attempt, const char *text, StepRun *run)
+{
+    start_observing(attempt, run);
+    OutputSinks output = {attempt->log, run};
+    g_auto(GStrv) masked = proxy_variables_secrets(attempt->env->job->secrets);
+    g_autoptr(SecretMask) mask = secret_mask_new(masked, on_output, &output);
+    secret_mask_feed(text, strlen(text), mask);
+    secret_mask_flush(mask);
+    g_autoptr(GError) error = NULL;
+    if (!job_log_flush(attempt->log, &error))
+        return step_end_with_error(attempt, error->message);
+    observe_exit(attempt, &(ExitInfo){.kind = EXIT_REASON_EXITED}, run->observed);
+    return TRUE;
 }
 
 gboolean step_run(const CellAttempt *attempt, const char *name, const char *script)

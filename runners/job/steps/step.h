@@ -44,6 +44,9 @@ const StepVerdict *step_judge(const CellAttempt *attempt, StepRun *run);
 /* Judges the run, and writes the verdict to the log and the outcome. Returns as step_run does. */
 gboolean step_conclude(const CellAttempt *attempt, StepRun *run);
 
+/* Like step_execute, but writes this text to the log in place of running a script. */
+gboolean step_replay_output(const CellAttempt *attempt, const char *text, StepRun *run);
+
 void step_skip(const CellAttempt *attempt, const char *name, const char *reason);
 
 /* Fails the latest step, whose script passed, because of what it left behind. The arguments are those of a

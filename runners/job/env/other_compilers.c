@@ -1,0 +1,136 @@
+#include "runners/job/env/other_compilers.h"
+
+#include "runners/job/env/wrapper_dir.h"
+#include "runners/job/workspace.h"
+#include "runners/sandbox/root_fs.h"
+#include "runners/shim/other_compiler.h"
+#include "runners/system/fs.h"
+
+/* "g++-11", "x86_64-conda-linux-gnu-c++", "clang-18". The group is the CPU. */
+static const char COMPILER_NAME[] =
+    "^(?:([^-]+)-(?:\\w+-)?linux(?:-\\w+)?-)?"
+    "(?:g?cc|[gc]\\+\\+|clang(?:\\+\\+)?|icp?[cx]|nvc(?:\\+\\+)?)(?:-[\\d.]+)?$";
+
+typedef struct {
+    const CellEnv *env;
+    const char *shim;
+    GRegex *compiler_name;
+    GHashTable *names;   /* those found so far, which hide the same name later on PATH */
+    GHashTable *covered; /* real paths */
+    char *own[2];        /* the real paths of the cell's C and C++ compilers, if they are the system's */
+} Search;
+
+/* A compiler for another CPU makes nothing that the label speaks of. clang may compile for any. */
+static gboolean may_compile_for_cell(const Search *search, const char *path)
+{
+    const char *name = strrchr(path, '/') + 1;
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(search->compiler_name, name, 0, &match))
+        return FALSE;
+    g_autofree char *cpu = g_match_info_fetch(match, 1);
+    return strstr(name, "clang") ||
+           (cpu && *cpu ? g_str_equal(cpu, search->env->compiler->cpu) : !search->env->cross);
+}
+
+/* Where steps see a file of the machine, or NULL. The caller frees it. */
+static char *path_in_sandbox(const CellEnv *env, const char *real)
+{
+    const char *packages = env->job->inventory->packages_root;
+    g_autofree char *root = env->paths.packages ? realpath(packages, NULL) : NULL;
+    if (root && fs_contains(root, real))
+        return g_strconcat(env->paths.packages, real + strlen(root), NULL);
+    return sandbox_shows(env->sandbox, real) ? g_strdup(real) : NULL;
+}
+
+static gboolean mount_shim_over(const Search *search, const char *real, GError **error)
+{
+    const CellEnv *env = search->env;
+    g_autofree char *covered = path_in_sandbox(env, real);
+    if (!covered || !g_hash_table_add(search->covered, g_strdup(real)))
+        return TRUE;
+    g_autofree char *entry = g_strconcat(WRAPPER_DIR_OTHER_COMPILERS, covered, NULL);
+    g_autofree char *mount_point = g_build_filename(env->wrapper_dir, entry, NULL);
+    g_autofree char *folder = g_path_get_dirname(mount_point);
+    g_autofree char *inside = g_build_filename(env->paths.wrapper_dir, entry, NULL);
+    sandbox_mount(env->sandbox, MOUNT_READ_ONLY, real, inside);
+    sandbox_mount(env->sandbox, MOUNT_READ_ONLY, search->shim, covered);
+    return workspace_make_folder(folder, error) && wrapper_dir_write_file(env, entry, "", error);
+}
+
+static gboolean visit(const Search *search, const char *folder, const char *name, GError **error)
+{
+    const CellEnv *env = search->env;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    g_autofree char *real = realpath(path, NULL);
+    /* A link to a launcher such as ccache is no compiler. The compiler that it starts is found by itself. */
+    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR) || !may_compile_for_cell(search, real))
+        return TRUE;
+    g_autofree char *wrapper = g_build_filename("bin", name, NULL);
+    gboolean is_found_on_path =
+        g_hash_table_add(search->names, g_strdup(name)) && !wrapper_dir_has_compiler(env->compiler, name);
+
+    if (g_strcmp0(real, search->own[0]) == 0 || g_strcmp0(real, search->own[1]) == 0) {
+        /* In a cross cell, clang's own names stay the way to build a native tool. */
+        gboolean needs_flags = env->compiler->flags && *env->compiler->flags;
+        return !is_found_on_path || needs_flags ||
+               fs_symlink(env->wrapper_dir, wrapper,
+                          wrapper_dir_compiler_name(env->compiler, strstr(name, "++") != NULL), error);
+    }
+    if (env->job->sandbox.enabled)
+        return mount_shim_over(search, real, error);
+    return !is_found_on_path || wrapper_dir_write_shim_call(env, name, SHIM_OTHER_OPTION, path, NULL, error);
+}
+
+static gboolean visit_folder(const Search *search, const char *folder, GError **error)
+{
+    g_autoptr(GDir) programs = g_dir_open(folder, 0, NULL);
+    for (const char *name; programs && (name = g_dir_read_name(programs));)
+        if (g_regex_match(search->compiler_name, name, 0, NULL) && !visit(search, folder, name, error))
+            return FALSE;
+    return TRUE;
+}
+
+/* The folders on a step's PATH, and the bin of each that the operator mounts, as this process sees them. */
+static GStrv list_folders(const CellEnv *env)
+{
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    g_autofree char *packaged =
+        env->paths.packages ? g_build_filename(env->job->inventory->packages_root, "bin", NULL) : NULL;
+    if (packaged)
+        g_strv_builder_add(folders, packaged);
+    for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
+        g_strv_builder_add(folders, *folder);
+    g_auto(GStrv) system = g_strsplit(HOST_ROOT_FS.path, ":", 0);
+    for (GStrv folder = system; *folder; folder++)
+        if (!g_file_test(*folder, G_FILE_TEST_IS_SYMLINK))
+            g_strv_builder_add(folders, *folder);
+    for (GStrv mount = env->job->sandbox.mounts; env->job->sandbox.enabled && mount && *mount; mount++) {
+        g_autofree char *programs = g_build_filename(*mount, "bin", NULL);
+        g_strv_builder_add(folders, programs);
+    }
+    return g_strv_builder_end(folders);
+}
+
+static char *real_path_of(const Compiler *compiler, const char *program)
+{
+    g_autofree char *path = g_canonicalize_filename(program, compiler->root ? compiler->root : "/");
+    return realpath(path, NULL);
+}
+
+gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **error)
+{
+    g_autoptr(GRegex) compiler_name = g_regex_new(COMPILER_NAME, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) covered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *cc = real_path_of(env->compiler, env->compiler->cc);
+    g_autofree char *cxx = real_path_of(env->compiler, env->compiler->cxx);
+    const Search search = {env, shim, compiler_name, names, covered, {cc, cxx}};
+    g_autofree char *programs = g_build_filename(env->wrapper_dir, "bin", NULL);
+    if (!workspace_make_folder(programs, error))
+        return FALSE;
+    g_auto(GStrv) folders = list_folders(env);
+    for (GStrv folder = folders; *folder; folder++)
+        if (!visit_folder(&search, *folder, error))
+            return FALSE;
+    return TRUE;
+}

@@ -1,0 +1,8 @@
+/* Puts the shim in front of the host compilers that a step can call besides the cell's, so that their
+ * compiles are recorded too. */
+#pragma once
+
+#include "runners/job/env/cell_env.h"
+
+/* `shim` is the path of the cell's nvcc, as this process sees it. */
+gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **error);

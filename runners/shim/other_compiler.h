@@ -1,0 +1,11 @@
+/* Host compilers that are not the cell's. In a sandbox the shim is mounted over each of them, so that a call
+ * is recorded whatever name or path it uses. */
+#pragma once
+
+/* In the wrapper folder, this folder has each real compiler under the path that the shim covers. */
+#define WRAPPER_DIR_OTHER_COMPILERS "compilers"
+/* With the sandbox off there are only scripts on PATH. They give the shim this option and the compiler. */
+#define SHIM_OTHER_OPTION "--heddle-other"
+
+/* If the shim was started in place of such a compiler, runs it and exits. */
+void other_compiler_run_if_called(char **arguments);

@@ -1,0 +1,33 @@
+/* The records that the shim writes and the job reads. A record describes one call of a compiler. It is the
+ * output of `nvcc --dryrun` if the compiler is nvcc, then lines that each start with one of these words. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The record_hash of a source in hexadecimal, and its absolute path. */
+#define RECORD_SOURCE "source"
+/* A host compiler that is not the cell's: its family, version, CPU and command. */
+#define RECORD_HOST "host"
+/* The version of an nvcc that ran without the shim, and that started this host compiler. */
+#define RECORD_TOOLKIT "toolkit"
+/* The path of a CUDA library that the call links, and that is not the cell's toolkit's. */
+#define RECORD_LIBRARY "library"
+/* A line that a failed call printed. */
+#define RECORD_PRINTED "printed"
+/* "build", "configure" or "test". */
+#define RECORD_PURPOSE "purpose"
+/* The last line: the exit status, the peak memory in KiB, 1 if it ran isolated, and the working directory. */
+#define RECORD_END "done"
+
+/* Between records: "hit", "miss" or "uncacheable", and the working directory. */
+#define RECORD_CACHE "cache"
+
+/* FNV-1a. It tells the copy of a file from another file of that name. */
+static inline uint64_t record_hash(const char *data, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)data[i]) * 0x100000001b3;
+    return hash;
+}

@@ -1,0 +1,12 @@
+/* Writes the records of compiler calls. record_format.h describes them. */
+#pragma once
+
+#include "runners/shim/run_compiler.h"
+
+/* The lines that describe a call before it runs: its sources, and its libraries. They are empty if there is
+ * nothing to record, as for --version. `dry_run` is NULL for a host compiler. */
+char *records_describe_call(char **arguments, const char *dry_run);
+
+/* Writes a call's record, which starts with `lines`. `purpose` is NULL unless the call itself shows it. */
+void records_write_call(const char *lines, const char *purpose, const CompilerRun *run, bool isolated);
+void records_write_cache_use(const char *use);
