@@ -26,7 +26,8 @@ NEW_GCC = $(HEDDLE_DEV_CACHE)/gcc/bin/gcc --sysroot=/ -idirafter /usr/include/$(
 files = $(sort $(shell find $1 -name node_modules -prune -o -type f \( $2 \) -print))
 SHIM_SOURCES := $(wildcard runners/shim/*.c)
 TRIAL_SOURCES := $(wildcard runners/gpu/trial_program/*.c)
-SOURCES := $(filter-out runners/shim/% $(TRIAL_SOURCES),$(call files,matrix runners daemon,-name '*.c'))
+AUDIT_SOURCES := $(wildcard runners/gpu/audit_library/*.c)
+SOURCES := $(filter-out runners/shim/% $(TRIAL_SOURCES) $(AUDIT_SOURCES),$(call files,matrix runners daemon,-name '*.c'))
 UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
 UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=build/asan/%)
@@ -35,7 +36,7 @@ SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci examples tests daemon) daem
 # Embedded in the program, each under its path in the repository.
 RESOURCES := $(filter-out web/eslint.config.js,$(call files,web,-name '*.html' -o -name '*.js' -o -name '*.css' -o -name '*.svg')) \
 	$(filter-out daemon/packaging/%,$(call files,matrix runners daemon,-name '*.yml' -o -name '*.json')) \
-	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/cuda-trial
+	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/cuda-trial build/audit.so
 
 .PHONY: all deps demo test test-unit test-e2e test-gpu lint lint-c lint-other format clean FORCE
 .DELETE_ON_ERROR:
@@ -113,6 +114,13 @@ build/cuda-trial: $(TRIAL_SOURCES) $(wildcard runners/gpu/trial_program/*.h)
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -iquote . $(WARNINGS) -Os -s -o $@ $(TRIAL_SOURCES) \
 		-Wl,--wrap=__libc_start_main,--no-as-needed -l:libdl.so.2
+
+# It links with no library at all. On Arm, gcc would call libgcc for its atomic operations.
+build/audit.so: $(AUDIT_SOURCES) $(wildcard runners/gpu/audit_library/*.h)
+	@echo "  link $@"
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -ffreestanding -fno-stack-protector -fvisibility=hidden \
+		$(if $(filter aarch64,$(shell uname -m)),-mno-outline-atomics) -shared -nostdlib -Wl,-z,defs -s -o $@ $(AUDIT_SOURCES)
 
 # Rewritten only when the list changes, so that removing a file rebuilds the resources and nothing else does.
 build/resources.xml: FORCE

@@ -18,8 +18,8 @@ static Evidence evidence_for(const GpuRequirements *requirements, const GPtrArra
 void launched_code_describe(CardObservations *observed, const GpuRequirements *requirements,
                             const GPtrArray *cards, const KernelList *kernels)
 {
-    gboolean knows_all = kernels && !kernels->incomplete;
-    observed->built_kernels = !knows_all || kernels->kernels->len > 0;
+    gboolean knows_all = kernels ? !kernels->incomplete : requirements->fatbins->len == 0;
+    observed->built_kernels = !knows_all || (kernels && kernels->kernels->len > 0);
     if (!knows_all) {
         observed->launches.of_unknown_kernels += observed->launches.of_other_kernels;
         observed->launches.of_other_kernels = 0;

@@ -11,16 +11,18 @@ static json_t *step_to_json(const Step *step)
     json_t *tests = json_object();
     for (int state = 0; TEST_STATE_NAMES[state]; state++)
         json_object_set_new(tests, TEST_STATE_NAMES[state], json_integer(step->tests[state]));
-    return json_pack("{ss ss so sI sI si so}", "name", step->name, "state", STEP_STATE_NAMES[step->state],
-                     "reason", encode_text(step->reason), "duration_ms", (json_int_t)step->duration_ms,
-                     "line", (json_int_t)step->line, "retries", step->retries, "tests", tests);
+    json_t *json =
+        json_pack("{ss ss so sI sI si so}", "name", step->name, "state", STEP_STATE_NAMES[step->state],
+                  "reason", encode_text(step->reason), "duration_ms", (json_int_t)step->duration_ms, "line",
+                  (json_int_t)step->line, "retries", step->retries, "tests", tests);
+    if (step->card_use != CARD_USE_NOT_RECORDED)
+        json_object_set_new(json, "card_use", json_string(CARD_USE_NAMES[step->card_use]));
+    return json;
 }
 
 static json_t *step_to_stored_json(const Step *step)
 {
     json_t *json = step_to_json(step);
-    if (step->card_use != CARD_USE_NOT_RECORDED)
-        json_object_set_new(json, "card_use", json_string(CARD_USE_NAMES[step->card_use]));
     json_object_set_new(json, "counted", case_counts_to_json(&step->counted));
     return json;
 }

@@ -1,12 +1,7 @@
 #include "runners/gpu/card_monitor.h"
 
 #include "matrix/model/each.h"
-#include "runners/gpu/device_files.h"
 #include "runners/gpu/nvml.h"
-
-#include <fcntl.h>
-#include <sys/inotify.h>
-#include <unistd.h>
 
 #define MAX_XIDS 10000
 
@@ -29,57 +24,20 @@ static const struct {
 struct CardMonitor {
     const Card *card;
     XidWatch *xids;
-    int open_events; /* an inotify descriptor, or -1 where that does not work */
 };
-
-static gboolean has_event(int inotify)
-{
-    char events[4096];
-    return read(inotify, events, sizeof events) > 0;
-}
-
-static int watch_opens(const Card *card)
-{
-    g_autofree char *path = device_files_locate(card->nodes[0]);
-    int inotify = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    if (inotify < 0)
-        return -1;
-    inotify_add_watch(inotify, path, IN_OPEN);
-    /* Open the file once as a test. A lack of events proves something only if inotify is known to report an
-     * open. */
-    int device_file = open(path, O_RDONLY | O_CLOEXEC);
-    if (device_file >= 0 && close(device_file) == 0 && has_event(inotify))
-        return inotify;
-    close(inotify);
-    return -1;
-}
 
 CardMonitor *card_monitor_new(const Card *card)
 {
     CardMonitor *monitor = g_new(CardMonitor, 1);
     monitor->card = card;
     monitor->xids = xid_watch_new(card);
-    monitor->open_events = watch_opens(card);
     return monitor;
 }
 
 void card_monitor_free(CardMonitor *monitor)
 {
     xid_watch_free(monitor->xids);
-    if (monitor->open_events >= 0)
-        close(monitor->open_events);
     g_free(monitor);
-}
-
-void card_monitor_reset_use(CardMonitor *monitor)
-{
-    while (monitor->open_events >= 0 && has_event(monitor->open_events))
-        continue;
-}
-
-gboolean card_monitor_saw_use(const CardMonitor *monitor)
-{
-    return monitor->open_events < 0 || has_event(monitor->open_events);
 }
 
 static char *read_xids(CardMonitor *monitor, GArray *xids)

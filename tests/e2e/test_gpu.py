@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from harness.cards import A100, CARD, H100, gpu_recipe, run_cell, step_of
+from harness.cards import A100, H100, cuda_command, gpu_recipe, run_cell, step_of
 from harness.program import log_of
 from harness.repository import KERNEL
 
-USE = f"cat {CARD} > /dev/null"
+USE = cuda_command("launch('_Z5twicePf')")
 
 
 def test_evidence_follows_the_code_that_is_really_in_the_build(heddle, repository, machine):
@@ -38,14 +38,6 @@ def test_evidence_follows_the_code_that_is_really_in_the_build(heddle, repositor
     skipped = step_of(by_sm["100"])
     assert "is sm_90, and cannot run sm_100 code" in log_of(by_sm["100"]).splitlines()[skipped["line"] - 1]
     assert by_sm["80"]["cards"] == [{"uuid": "GPU-0-0", "model": "NVIDIA H100", "sm": "90", "driver": "580.1"}]
-
-
-def test_tests_that_never_open_the_card_leave_the_cell_compiled(heddle, repository, machine):
-    machine.add(H100)
-    repository.write({"main.cu": KERNEL})
-    cell = run_cell(heddle, repository, "true", build="nvcc -c $NVCC_GENCODE main.cu", verify=True)
-    assert (cell["axes"]["sm"], cell["evidence"]) == ("90", "compiled")
-    assert "no program opened the card" in step_of(cell)["reason"]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 import re
 
 from harness import NEW_GLIBC, ROOT
-from harness.cards import A100, CARD, H100, step_of
+from harness.cards import A100, ALLOCATE, CARD, H100, step_of
 from harness.git_http import HttpServer
 from harness.history import MISSING_HEADER
 from harness.manual import Terminal, assert_shows, example
@@ -170,7 +170,7 @@ def test_a_projects_own_triage_rules(heddle, repository):
 
 def test_a_gpu_test_gets_its_model_and_a_second_try(heddle, repository, machine):
     machine.add(A100 | {"gib": 16}, H100)
-    second_time = f"echo try=1 >> {CARD}; test $(grep -c try= {CARD}) = 2"
+    second_time = f"{ALLOCATE}; echo try=1 >> {CARD}; test $(grep -c try= {CARD}) = 2"
     repository.write({".heddle.yml": SCRIPTS_ONLY + example("docs/gpus.md", "model: H100")} | ctest_runs(second_time))
     (cell,) = heddle.json("run", repository)["cells"]
     assert [(test["name"], test["flaky"]) for test in cell["tests"]] == [("sums", True)]

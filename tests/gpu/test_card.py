@@ -107,11 +107,6 @@ def test_racecheck_catches_a_race(daemon, repository):
     assert cause["category"] == "gpu-memory-error"
 
 
-def test_a_step_that_never_opens_the_card_is_no_evidence(daemon, repository):
-    commit_kernel(repository, OVERRUN, "true")
-    assert [cell["evidence"] for cell in build_and_show(daemon, repository)["cells"]] == ["compiled"]
-
-
 def test_a_kernels_own_fault_does_not_quarantine_the_card(daemon, repository):
     commit_kernel(repository, WILD, "build/app")
     build = build_and_show(daemon, repository)

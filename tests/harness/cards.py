@@ -1,6 +1,7 @@
 """A machine with cards that do not exist, behind the NVML of nvml.c and the libcuda of cuda.c."""
 
 import json
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -15,18 +16,33 @@ CARD = "$(ls /dev/nvidia[0-9] | head -1)"
 JOB = "9999999:C:20000:100"
 # Stays on the card until the test says `go`.
 HOLD = f"echo held=1 >> {CARD}; until grep -q go= {CARD}; do sleep 0.05; done"
+CUDA_CALLS = Path(__file__).with_name("cuda_calls.py")
+# The least that a gpu_test must do to meet `require`.
+ALLOCATE = "python3 -ISc \"import ctypes; ctypes.CDLL('libcuda.so.1').cuMemAlloc_v2()\""
+
+
+def build_driver(path, *flags):
+    sources = [Path(__file__).with_name(name) for name in ("cuda.c", "cuda_launches.c")]
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", *flags, "-o", path, *sources], check=True)
 
 
 def build_library(folder):
-    for source, library in (("nvml.c", "libnvidia-ml.so.1"), ("cuda.c", "cuda.so")):
-        path = Path(__file__).with_name(source)
-        subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", folder / library, path], check=True)
+    source = Path(__file__).with_name("nvml.c")
+    subprocess.run(["gcc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", folder / "libnvidia-ml.so.1", source], check=True)
+    build_driver(folder / "cuda.so", "-Wl,-Bsymbolic")
     return folder
 
 
-def gpu_recipe(gpu_test, **more):
-    """By default, of one cell that compiles nothing."""
-    return {".heddle.yml": json.dumps({"verify": False, "build": "true", "gpu_test": gpu_test, **more})}
+def cuda_command(code):
+    """A command that runs this Python with the functions of cuda_calls.py."""
+    return shlex.join(["python3", "-ISc", f"{CUDA_CALLS.read_text()}\n{code}"])
+
+
+def gpu_recipe(gpu_test, allocates=True, **more):
+    """By default, of one cell that compiles nothing, and whose gpu_test starts with an allocation."""
+    step = gpu_test if isinstance(gpu_test, dict) else {"run": gpu_test}
+    step = step | {"run": f"{ALLOCATE}\n{step['run']}"} if allocates else step
+    return {".heddle.yml": json.dumps({"verify": False, "build": "true", "gpu_test": step, **more})}
 
 
 def copy_example(repository, architectures):

@@ -1,9 +1,10 @@
-/* A libcuda for the machines of nvml.c, with just what Heddle's trial program calls. It lies in the machine's
+/* A libcuda for the machines of nvml.c, with what Heddle's trial program calls, and cuda_launches.c.
+ * It lies in the machine's
  * lib/, and knows that it is in a sandbox when it cannot see the rest of the machine.
  *
  * A card's device file may hold `cuda_error=CODE`, `sandbox_error=CODE` for an error in a sandbox only,
  * `cuda_crash=1`, `miscounts=1`, and `cuda_xid=1` or `cuda_rival=1` for an Xid or a large job that comes with
- * the next context. Each launch adds `launch=inside` or `launch=outside` to it.
+ * the next context. Each launch of the trial adds `launch=inside` or `launch=outside` to it.
  */
 #include <dlfcn.h>
 #include <stdint.h>
@@ -16,6 +17,7 @@
 
 enum {
     SUCCESS = 0,
+    INVALID_VALUE = 1,
     NO_DEVICE = 100,
     INVALID_DEVICE = 101,
     OPERATING_SYSTEM = 304
@@ -107,6 +109,8 @@ int cuDevicePrimaryCtxRetain(__attribute__((unused)) void **context, int device)
 int cuGetErrorName(int code, const char **name)
 {
     *name = code == OPERATING_SYSTEM ? "CUDA_ERROR_OPERATING_SYSTEM" : NULL;
+    if (code == INVALID_VALUE)
+        *name = "CUDA_ERROR_INVALID_VALUE";
     return SUCCESS;
 }
 
@@ -118,7 +122,6 @@ int cuGetErrorName(int code, const char **name)
 DOES_NOTHING(cuCtxSetCurrent)
 DOES_NOTHING(cuDevicePrimaryCtxRelease)
 DOES_NOTHING(cuModuleLoadData)
-DOES_NOTHING(cuModuleGetFunction)
 DOES_NOTHING(cuMemAlloc_v2)
 
 static uint32_t memory[1024];
@@ -135,7 +138,7 @@ int cuMemcpyDtoH_v2(void *to, __attribute__((unused)) uint64_t from, size_t byte
     return SUCCESS;
 }
 
-int cuLaunchKernel(void)
+int run_trial_kernel(void)
 {
     append(card, *root ? "launch=outside\n" : "launch=inside\n");
     uint32_t slip = setting("miscounts=");

@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/triage/triage.h"
+#include "matrix/verdict/card_outcome.h"
 #include "runners/job/steps/test_record.h"
 #include "runners/job/workspace.h"
 #include "runners/report/committed_files.h"
@@ -57,9 +58,26 @@ static GPtrArray *read_cases(ReportFiles *reports, const RunnerResults *runners,
     return cases;
 }
 
-/* Returns whether a retry could give a different result. */
+static gboolean will_retry(const CellAttempt *attempt, const TestStep *spec, const StepVerdict *verdict)
+{
+    return verdict->may_retry && step_latest(attempt)->retries < spec->retries;
+}
+
+/* Returns the observations, which the run owns. */
+static const CardObservations *observe_cards(const CellAttempt *attempt, const TestStep *spec,
+                                             CardObserver *cards, StepRun *run)
+{
+    CardObservations *observed = run->observed->card = card_observer_finish(cards);
+    const StepVerdict *verdict = step_judge(attempt, run);
+    if ((verdict->cell_state == CELL_FAILED || verdict->cell_state == CELL_ERROR) &&
+        !will_retry(attempt, spec, verdict))
+        card_observer_examine_failure(cards, observed);
+    return observed;
+}
+
+/* Returns whether the step is to run again. */
 static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestRecord *record,
-                         gboolean on_card)
+                         CardObserver *cards)
 {
     const CellEnv *env = attempt->env;
     g_autofree char *checkout = g_build_filename(env->workspace, WORKSPACE_SOURCE, NULL);
@@ -68,10 +86,10 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
         report_files_expect(checkout, env->job->source->subdirectory, spec->reports, masked);
     g_autoptr(CtestLogFiles) ctest_logs = expect_ctest_logs(env, masked);
     g_auto(StepRun) run = {.watch = ctest_log_files_watch, .watch_context = ctest_logs};
-    if (!step_execute(attempt, spec->run, &run))
+    if ((cards && !card_observer_start(cards, &run)) || !step_execute(attempt, spec->run, &run))
         return FALSE;
 
-    run.observed->on_card = on_card;
+    run.observed->on_card = cards != NULL;
     run.observed->under_sanitizer = spec->sanitizer != NULL;
     run.observed->reports.expected = *spec->reports != NULL;
     const RunnerResults *runners = output_reader_runner_results(run.reader);
@@ -81,21 +99,31 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
     run.observed->ctest =
         test_cases_add_ctest_programs(cases, ctest_log_files_read(ctest_logs), runners, &results.counted);
     observe_cases(cases, run.observed);
+    const CardObservations *on_cards = cards ? observe_cards(attempt, spec, cards, &run) : NULL;
 
     step_conclude(attempt, &run);
     test_record_add_run(record, &results, run.verdict, run.duration_ms);
-    return run.verdict->may_retry;
+    gboolean again = will_retry(attempt, spec, run.verdict);
+    if (cards)
+        card_observer_write_notes(cards);
+    if (cards && !again)
+        card_outcome_update(attempt->outcome, on_cards, &run.verdict->card);
+    return again;
 }
 
-gboolean test_step_run(const CellAttempt *attempt, const char *name, const TestStep *spec, const char *card)
+gboolean test_step_run(const CellAttempt *attempt, const char *name, const TestStep *spec,
+                       CardObserver *cards)
 {
     Step *step = step_begin(attempt, name);
-    g_autoptr(TestRecord) record = test_record_new(attempt, card);
-    while (run_once(attempt, spec, record, card != NULL) && step->retries < spec->retries) {
+    g_autoptr(TestRecord) record = test_record_new(attempt, cards ? card_observer_uuids(cards) : NULL);
+    /* A partial cell has a reason although it passes. */
+    g_autofree char *reason_of_build = g_strdup(attempt->outcome->reason);
+    while (run_once(attempt, spec, record, cards)) {
         job_log_note(attempt->log, "step %s, retry %d of %d", name, ++step->retries, spec->retries);
         step->state = STEP_STOPPED;
         attempt->outcome->state = CELL_ERROR;
-        g_clear_pointer(&attempt->outcome->reason, g_free);
+        g_free(attempt->outcome->reason);
+        attempt->outcome->reason = g_strdup(reason_of_build);
         g_ptr_array_set_size(attempt->outcome->failures, 0);
     }
     return step->state == STEP_PASSED;

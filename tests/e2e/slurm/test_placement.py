@@ -10,7 +10,7 @@ import tarfile
 import pytest
 
 from harness import OTHER_GCC
-from harness.cards import CARD, H100, Machine, step_of
+from harness.cards import ALLOCATE, CARD, H100, Machine, cuda_command, step_of
 from harness.cluster import A100_POOL, H100_POOL, SHARING, nodes_in, run_cells
 from harness.program import log_of
 from harness.repository import KERNEL, script_recipe
@@ -132,7 +132,8 @@ def test_only_gpu_tests_ask_for_cards_and_get_just_those_that_were_granted(clust
     recipe = {
         "matrix": {"sm": [90, "100a"], "cuda": 12.9},
         "build": "nvcc $NVCC_GENCODE -c main.cu; ln -s main.o link; touch -d @1.5 $HOME/old; printf x > $'\\xff'",
-        "gpu_test": f"test -s link -a -s $'\\xff'; date -r $HOME/old +%s.%N; ls /dev/nvidia[0-9]; cat {CARD}",
+        "gpu_test": f"test -s link -a -s $'\\xff'; date -r $HOME/old +%s.%N; ls /dev/nvidia[0-9]; cat {CARD}; "
+        + cuda_command("launch('_Z5twicePf')"),
     }
     earlier = set(cluster.jobs("all"))
     hopper, blackwell = run_cells(heddle, repository, recipe)
@@ -151,7 +152,7 @@ def test_only_gpu_tests_ask_for_cards_and_get_just_those_that_were_granted(clust
 def test_a_card_that_fails_on_one_node_sends_the_tests_to_another(cluster, heddle, repository, tmp_path):
     pools = {"ampere": {"gpu": A100_POOL, "jobs": 2, "folder": str(tmp_path)}, "hopper": {"gpu": H100_POOL, "jobs": 1}}
     cluster.connect(heddle, pools, slots=1)
-    break_a100 = f"if grep -q A100 {CARD}; then echo xid=79 >> {CARD}; fi"
+    break_a100 = f"{ALLOCATE}; if grep -q A100 {CARD}; then echo xid=79 >> {CARD}; fi"
     cell = run_cells(heddle, repository, {"verify": False, "build": "true", "gpu_test": break_a100})[0]
     assert nodes_in(log_of(cell))[0] == "n2"
     assert "is in quarantine" in log_of(cell)
@@ -160,7 +161,7 @@ def test_a_card_that_fails_on_one_node_sends_the_tests_to_another(cluster, heddl
 
 def test_a_node_where_cuda_does_not_work_names_the_fix_and_another_takes_over(cluster, heddle, repository):
     ampere = {"ampere": {"gpu": A100_POOL, "jobs": 2}}
-    recipe = {"verify": False, "build": "true", "gpu_test": "true"}
+    recipe = {"verify": False, "build": "true", "gpu_test": ALLOCATE}
     cluster.machines["n2"].set(0, sandbox_error=304)
     try:
         cluster.connect(heddle, ampere, slots=1)
