@@ -78,6 +78,16 @@ static ExitStatus dispatch(int argc, char **argv, GError **error)
     return EXIT_USAGE;
 }
 
+/* Loads the built-in rules, and compiles the patterns that every log needs, so that no worker has to. */
+static void preload_triage(void)
+{
+    static const char LINE[] = "an ordinary line\n";
+    Triage *triage = triage_new(NULL, NULL, 1);
+    triage_feed(triage, LINE, strlen(LINE));
+    g_ptr_array_unref(triage_finish(triage, FALSE));
+    triage_free(triage);
+}
+
 int main(int argc, char **argv)
 {
     /* Arguments and messages are UTF-8 in every locale, and numbers always use a decimal point. */
@@ -98,7 +108,7 @@ int main(int argc, char **argv)
     }
 
     if (g_str_equal(argv[1], ROLE_FORK_SERVER)) {
-        triage_free(triage_new(NULL, NULL, 1)); /* loads the built-in rules */
+        preload_triage();
         syscall_filter_preload();
         argv[1] = fork_server_serve();
     }

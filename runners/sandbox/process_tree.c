@@ -126,13 +126,14 @@ static gint64 private_bytes(const Process *process)
 
 static char *find_source(const Process *process)
 {
+    /* Skip nvcc's temporary files, which have the same endings as sources. */
+    g_autoptr(GRegex) source =
+        g_regex_new("^(?!.*tmpxft_)[^-\\s]\\S*\\.(cu|c|cc|cpp|cxx|rs)$", G_REGEX_RAW, 0, NULL);
     for (; process; process = process->parent) {
         gsize length = 0;
         g_autofree char *line = read_entry(process->pid, "cmdline", &length);
-        /* Skip nvcc's temporary files, which have the same endings as sources. */
         for (const char *word = line; word && word < line + length; word += strlen(word) + 1)
-            if (g_regex_match_simple("^(?!.*tmpxft_)[^-\\s]\\S*\\.(cu|c|cc|cpp|cxx|rs)$", word, G_REGEX_RAW,
-                                     0))
+            if (g_regex_match(source, word, 0, NULL))
                 return g_strdup(word);
     }
     return NULL;
