@@ -11,6 +11,7 @@
 #define READERS 4
 #define PAGES_SHRUNK_AT_ONCE 1000
 #define MIGRATIONS "/heddle/migrations/"
+#define NEW_SCHEMA "schema.sql"
 
 struct Store {
     char *folder;
@@ -82,11 +83,16 @@ void store_release_connection(Store *store, DbConnection *connection)
                              connection);
 }
 
+/* In order. Their names begin with their numbers. */
 static GStrv list_migrations(void)
 {
-    GStrv names = g_resources_enumerate_children(MIGRATIONS, 0, NULL);
+    g_auto(GStrv) names = g_resources_enumerate_children(MIGRATIONS, 0, NULL);
     text_sort(names, g_strv_length(names));
-    return names;
+    g_autoptr(GStrvBuilder) migrations = g_strv_builder_new();
+    for (GStrv name = names; *name; name++)
+        if (g_ascii_isdigit(**name))
+            g_strv_builder_add(migrations, *name);
+    return g_strv_builder_end(migrations);
 }
 
 /* The number of migrations that the database has had, or -1. Read this before setting any PRAGMA, since even
@@ -109,15 +115,33 @@ static int read_version(const Store *store, DbConnection *connection, GError **e
     return -1;
 }
 
+static void run_script(Transaction *transaction, const char *name)
+{
+    g_autofree char *path = g_strconcat(MIGRATIONS, name, NULL);
+    g_autoptr(GBytes) script = g_resources_lookup_data(path, 0, NULL);
+    sql_script(transaction, g_bytes_get_data(script, NULL));
+}
+
+/* Returns the version that the new tables have. */
+static int create_schema(Transaction *transaction)
+{
+    run_script(transaction, NEW_SCHEMA);
+    sqlite3_stmt *row = sql_query(transaction, "PRAGMA user_version", "");
+    int version = (int)sql_number(transaction, row);
+    /* A migration cannot drop anything while a statement is open. */
+    sqlite3_reset(row);
+    return version;
+}
+
 static gboolean migrate(Store *store, int version, GError **error)
 {
     g_auto(GStrv) names = list_migrations();
     g_autoptr(Transaction) transaction = transaction_write(store);
+    if (version == 0)
+        version = create_schema(transaction);
     for (; names[version]; version++) {
-        g_autofree char *path = g_strconcat(MIGRATIONS, names[version], NULL);
-        g_autoptr(GBytes) script = g_resources_lookup_data(path, 0, NULL);
         g_autofree char *stamp = g_strdup_printf("PRAGMA user_version = %d", version + 1);
-        sql_script(transaction, g_bytes_get_data(script, NULL));
+        run_script(transaction, names[version]);
         sql_script(transaction, stamp);
     }
     return transaction_finish(transaction, error);

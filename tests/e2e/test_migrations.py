@@ -1,7 +1,8 @@
-"""What a migration makes of rows that the schema fixtures do not have."""
+"""What a migration makes of the schema, and of rows that the schema fixtures do not have."""
 
 import contextlib
 import json
+import re
 import sqlite3
 
 from harness import ROOT
@@ -36,6 +37,24 @@ def add_build(database, state, ref, wishes, tier=None):
     finished_at = 2 if state == "cancelled" else None
     sql = "INSERT INTO builds (project, ref, tier, wishes, state, created_at, finished_at) VALUES (1, ?, ?, ?, ?, 1, ?)"
     return database.execute(sql, [ref, tier, json.dumps(DEFAULTS | wishes), state, finished_at]).lastrowid
+
+
+def describe_schema(database):
+    """Each definition without its comments, spacing and quotes, and the settings of the full-text index."""
+    definitions = database.execute("SELECT name, sql FROM sqlite_schema WHERE sql NOT NULL")
+    described = {name: re.sub(r'--.*|[\s"]', "", sql) for name, sql in definitions}
+    return described, database.execute("SELECT * FROM excerpts_config").fetchall()
+
+
+def test_a_new_database_has_the_schema_that_the_migrations_give(heddle, daemon):
+    migrations = sorted(ROOT.glob("migrations/[0-9]*.sql"))
+    with contextlib.closing(sqlite3.connect(":memory:")) as migrated:
+        for migration in migrations:
+            migrated.executescript(migration.read_text())
+        expected = describe_schema(migrated)
+    with contextlib.closing(sqlite3.connect(heddle.home / "heddle.db")) as new:
+        assert describe_schema(new) == expected
+        assert new.execute("PRAGMA user_version").fetchone() == (len(migrations),)
 
 
 def test_every_kind_of_request_reads_as_it_did(heddle, serve):
