@@ -47,7 +47,7 @@ static void start_trial(Backends *backends, const Config *config, PoolTrial *tri
 
 static void report_cards(DoctorContext *doctor, const Pool *pool, const json_t *facts)
 {
-    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_from_json(json_object_get(facts, "rack"));
+    g_autoptr(GpuInventory) gpu_inventory = gpu_inventory_from_json(json_object_get(facts, "cards"));
     g_autofree char *cuda = cuda_release_name(gpu_inventory->cuda);
     EACH (const Card, card, gpu_inventory->cards) {
         g_autofree char *title = card_title(card);

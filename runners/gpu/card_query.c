@@ -11,7 +11,7 @@ json_t *card_query_failure(const GError *error)
     g_autofree char *problem =
         g_strdup_printf("the NVIDIA driver crashed, or gave no answer in %d s; see whether nvidia-smi works",
                         CARD_QUERY_SECONDS);
-    g_debug("no survey of the cards: %s", error ? error->message : "the answer is not JSON");
+    g_debug("the cards could not be listed: %s", error ? error->message : "the answer is not JSON");
     return json_pack("{ss}", "problem", problem);
 }
 

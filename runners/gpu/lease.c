@@ -100,7 +100,7 @@ void lease_free(Lease *lease)
     for (guint i = 0; i < lease->locks->len; i++) {
         int lock = g_array_index(lease->locks, int, i);
         if (ftruncate(lock, 0) != 0)
-            g_debug("a lock file keeps the name of its last tenant");
+            g_debug("a lock file keeps the name of its last holder");
         close(lock);
     }
     g_array_unref(lease->locks);

@@ -127,7 +127,7 @@ static void run_node_check(Agent *agent)
     g_autoptr(GpuInventory) gpu_inventory = localize_find_cards(agent->job_dir, agent->granted);
     if (!localize_check_cards(agent->submission, gpu_inventory, &agent->failure))
         return;
-    json_object_set_new(agent->answer, "rack", gpu_inventory_to_json(gpu_inventory));
+    json_object_set_new(agent->answer, "cards", gpu_inventory_to_json(gpu_inventory));
     g_auto(CardCheck) check =
         card_check_run(gpu_inventory->cards->pdata[0], &agent->submission->sandbox, agent->job_dir->home);
     json_object_set_new(agent->answer, "card_check", card_check_to_json(&check));
@@ -135,7 +135,7 @@ static void run_node_check(Agent *agent)
 
 static char *archive_of(const char *folder)
 {
-    return g_strconcat(folder, ".parcel", NULL);
+    return g_strconcat(folder, ".archive", NULL);
 }
 
 static void pack(Agent *agent, const char *folder)

@@ -16,8 +16,8 @@
 static char *archive_for(const Job *job, FrameKind kind)
 {
     if (kind == FRAME_INPUT && job->kind != JOB_GPU_TEST)
-        return g_strconcat(job->seed, ".parcel", NULL);
-    return g_strconcat(job->workspace, kind == FRAME_ARTIFACTS ? ".artifacts" : "", ".parcel", NULL);
+        return g_strconcat(job->seed, ".archive", NULL);
+    return g_strconcat(job->workspace, kind == FRAME_ARTIFACTS ? ".artifacts" : "", ".archive", NULL);
 }
 
 static void remove_own_archives(const Job *job)

@@ -74,7 +74,7 @@ JobDir *job_dir_new(const char *home, GError **error)
     if (!create_locked_folder(job_dir, error))
         return NULL;
     job_dir->log = g_build_filename(job_dir->folder, "log", NULL);
-    job_dir->archive = g_build_filename(job_dir->folder, "parcel", NULL);
+    job_dir->archive = g_build_filename(job_dir->folder, "archive", NULL);
     job_dir->seed = g_build_filename(job_dir->folder, "seed", NULL);
     job_dir->workspace = g_build_filename(job_dir->folder, "workspace", NULL);
     job_dir->artifacts = g_build_filename(job_dir->folder, "artifacts", NULL);

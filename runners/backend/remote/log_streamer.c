@@ -37,7 +37,7 @@ LogStreamer *log_streamer_start(ProtocolStream *stream, const char *log, gint64 
     LogStreamer *streamer = g_new(LogStreamer, 1);
     *streamer =
         (LogStreamer){.stream = stream, .log = log, .offset = offset, .stop_queue = g_async_queue_new()};
-    streamer->thread = g_thread_new("pump", run, streamer);
+    streamer->thread = g_thread_new("log streamer", run, streamer);
     return streamer;
 }
 
