@@ -1,5 +1,6 @@
 #include "daemon/cli/print_build.h"
 
+#include "daemon/cli/kernel_report.h"
 #include "daemon/cli/output.h"
 #include "daemon/cli/print_grid.h"
 #include "matrix/model/each.h"
@@ -168,6 +169,7 @@ void print_build(const Build *build, const char *folder)
     if (build->cells->len > 0)
         print_coloured(COLOUR_STRONG, "%s\n", counts);
     print_tests(build->cells);
+    kernel_report_print(build->cells, folder);
     print_cache_use(build->cells);
     EACH (const Cause, cause, build->causes)
         print_cause(cause, folder);

@@ -6,6 +6,7 @@
 #include "runners/job/cache/fetch_hash.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
+#include "runners/job/execute/built_kernels.h"
 #include "runners/job/execute/manifest.h"
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/compile_records.h"
@@ -126,6 +127,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     g_autoptr(CompileRecords) records = read_compiles(env, &result->outcome.cache);
     EACH (const Compile, compile, records->cuda)
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
+    result->kernels = built_kernels_collect(env, records->cuda);
     result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;
 }
