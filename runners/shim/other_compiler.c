@@ -3,6 +3,7 @@
 #include "runners/shim/isolation.h"
 #include "runners/shim/record_format.h"
 #include "runners/shim/records.h"
+#include "runners/shim/shim.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,9 +29,18 @@ static char *describe_compiler(const char *program, char **arguments)
                   (int)strcspn(target, "- "), target, arguments[0]);
 }
 
+/* nvcc's own record covers its steps for a CUDA source. Their process ids also end up in its output. */
+static bool is_step_of_cuda_compile(char **arguments)
+{
+    bool is_step = false;
+    for (char **word = arguments + 1; *word; word++)
+        is_step |= strcmp(*word, "-E") == 0 || strstr(*word, ".cudafe1.cpp");
+    return is_step && getenv(INSIDE_NVCC);
+}
+
 static _Noreturn void run(const char *program, char **arguments)
 {
-    char *lines = records_describe_call(arguments, NULL);
+    const char *lines = is_step_of_cuda_compile(arguments) ? "" : records_describe_call(arguments, NULL);
     if (!*lines) {
         execv(program, arguments);
         die(program);
@@ -41,20 +51,28 @@ static _Noreturn void run(const char *program, char **arguments)
     exit(run.status);
 }
 
+const char *other_compiler_find_real(const char *path)
+{
+    char *covered = realpath(path, NULL);
+    char *real = covered ? format("%s%s", in_wrapper_dir(WRAPPER_DIR_OTHER_COMPILERS), covered) : NULL;
+    return real && access(real, X_OK) == 0 ? real : path;
+}
+
 void other_compiler_run_if_called(char **arguments)
 {
     if (arguments[1] && arguments[2] && strcmp(arguments[1], SHIM_OTHER_OPTION) == 0)
         run(arguments[2], arguments + 2);
 
-    char *covered = realpath("/proc/self/exe", NULL);
-    char *real = covered ? format("%s%s", in_wrapper_dir(WRAPPER_DIR_OTHER_COMPILERS), covered) : NULL;
-    if (!real || access(real, X_OK) != 0)
+    const char *self = "/proc/self/exe", *real = other_compiler_find_real(self);
+    if (real == self)
         return;
-    /* A compiler finds its other files from its own path. gcc takes that from argv[0], and clang does so only
-     * when it is told to. */
-    if (isolation_uncover(real, covered))
+    /* A compiler finds its other files from its own path. The system's gcc takes that from argv[0]. Others
+     * must run from their own place, though clang can be told to do as gcc does. */
+    const char *covered = realpath(self, NULL), *family = family_of(real);
+    if ((strcmp(family, "gcc") != 0 || !starts_with(covered, "/usr/bin/")) &&
+        isolation_uncover(real, covered))
         run(covered, arguments);
     bool is_clang_driver =
-        strcmp(family_of(real), "clang") == 0 && !(arguments[1] && starts_with(arguments[1], "-cc1"));
+        strcmp(family, "clang") == 0 && !(arguments[1] && starts_with(arguments[1], "-cc1"));
     run(real, is_clang_driver ? words_insert(arguments, 1, "-no-canonical-prefixes") : arguments);
 }

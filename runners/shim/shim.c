@@ -20,8 +20,6 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Set for the programs that nvcc starts, because their host compiles are part of nvcc's own compile. */
-#define INSIDE_NVCC "HEDDLE_INSIDE_NVCC"
 /* In a dry run, this comes before the path of each CUDA source. */
 #define CUDA_SOURCE " --orig_src_path_name \""
 
@@ -43,11 +41,12 @@ static int wrap_host_compiler(char **arguments)
     const char *lines = is_nvccs ? "" : records_describe_call(arguments, NULL);
     CompilerCall call = !is_nvccs && cache_is_on() ? compiler_call_read(arguments, NULL)
                                                    : (CompilerCall){.arguments = arguments};
+    const char *program = other_compiler_find_real(arguments[0]);
     if (!*lines && !call.source) {
-        execv(arguments[0], arguments);
+        execv(program, arguments);
         die(arguments[0]);
     }
-    CompilerRun run = compile(arguments[0], &call);
+    CompilerRun run = compile(program, &call);
     records_write_call(lines, NULL, &run, false);
     return run.status;
 }

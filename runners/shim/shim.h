@@ -47,3 +47,6 @@
 
 /* As the first argument, this makes the shim run the host compiler that the next argument names. */
 #define SHIM_HOST_OPTION "--heddle-host"
+
+/* Set for the programs that nvcc starts, because their host compiles are part of nvcc's own compile. */
+#define INSIDE_NVCC "HEDDLE_INSIDE_NVCC"

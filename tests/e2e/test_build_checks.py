@@ -55,7 +55,7 @@ def test_a_source_that_never_compiled_fails_the_cell_with_its_own_error(heddle, 
     script = """
         echo '#include <absent.h>' > probe.c; cc -c probe.c || true
         mkdir /tmp/copy; cp lib/* /tmp/copy; cd /tmp/copy
-        g++-12 -c sound.cpp broken.cpp 2>/dev/null || true
+        /usr/bin/g++-12 -c sound.cpp broken.cpp 2>/dev/null || true
         cd /src; nvcc -arch=sm_80 -cubin k.cu
     """
     files = recipe(script) | {"lib/broken.cpp": BROKEN, "lib/sound.cpp": MAIN}

@@ -43,6 +43,8 @@ TEST(code_runs_natively_through_ptx_or_not_at_all)
         {"12.9", "90", "", "90", 90, EVIDENCE_RAN_JIT, NULL},
         {"12.9", "80", "80", "", 89, EVIDENCE_RAN, NULL},
         {"12.9", "100f", "100f", "100f", 103, EVIDENCE_RAN, NULL},
+        {"12.9", "120", "120a", "", 120, EVIDENCE_RAN, NULL},
+        {"12.9", "120", "120a", "", 121, EVIDENCE_NONE, "cannot run sm_120 code"},
         {"12.9", "80", "80 90", "80", 90, EVIDENCE_NONE, NULL},
         {"12.9", "75+80", "75 80", "75 80", 90, EVIDENCE_RAN_JIT, NULL},
         {"13.2", "80", "", "", 90, EVIDENCE_NONE, NULL},

@@ -26,7 +26,8 @@ const atLine = (line) => currentUrlWith({ line, tab: null });
 /** @param {Cell} cell */
 function failures(cell) {
   const [first, ...later] = cell.failures;
-  const banner = cell.reason && h(`p.banner.${styleFor(cell.state).tone}`, sentence(cell.reason));
+  const shownAs = cell.state === "passed" && cell.evidence === "partial" ? cell.evidence : cell.state;
+  const banner = cell.reason && h(`p.banner.${styleFor(shownAs).tone}`, sentence(cell.reason));
   if (!first) return banner;
   const card = (/** @type {Failure} */ failure) =>
     failureCard(failure, {

@@ -57,6 +57,23 @@ static gboolean mount_shim_over(const Search *search, const char *real, GError *
     return workspace_make_folder(folder, error) && wrapper_dir_write_file(env, entry, "", error);
 }
 
+/* The cell's compiler under a further name, such as g++-12, or NULL if a step does not find that name on
+ * PATH. */
+static gboolean visit_own(const Search *search, const char *name, const char *real, GError **error)
+{
+    const CellEnv *env = search->env;
+    /* The wrappers run the real file from another place, where only the system's gcc works unchanged. */
+    if (env->job->sandbox.enabled && env->compiler->family == COMPILER_GCC &&
+        g_str_has_prefix(real, "/usr/bin/") && !mount_shim_over(search, real, error))
+        return FALSE;
+    /* In a cross cell, clang's own names stay the way to build a native tool. */
+    if (!name || (env->compiler->flags && *env->compiler->flags))
+        return TRUE;
+    g_autofree char *link = g_build_filename("bin", name, NULL);
+    return fs_symlink(env->wrapper_dir, link,
+                      wrapper_dir_compiler_name(env->compiler, strstr(name, "++") != NULL), error);
+}
+
 static gboolean visit(const Search *search, const char *folder, const char *name, GError **error)
 {
     const CellEnv *env = search->env;
@@ -65,17 +82,11 @@ static gboolean visit(const Search *search, const char *folder, const char *name
     /* A link to a launcher such as ccache is no compiler. The compiler that it starts is found by itself. */
     if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR) || !may_compile_for_cell(search, real))
         return TRUE;
-    g_autofree char *wrapper = g_build_filename("bin", name, NULL);
     gboolean is_found_on_path =
         g_hash_table_add(search->names, g_strdup(name)) && !wrapper_dir_has_compiler(env->compiler, name);
 
-    if (g_strcmp0(real, search->own[0]) == 0 || g_strcmp0(real, search->own[1]) == 0) {
-        /* In a cross cell, clang's own names stay the way to build a native tool. */
-        gboolean needs_flags = env->compiler->flags && *env->compiler->flags;
-        return !is_found_on_path || needs_flags ||
-               fs_symlink(env->wrapper_dir, wrapper,
-                          wrapper_dir_compiler_name(env->compiler, strstr(name, "++") != NULL), error);
-    }
+    if (g_strcmp0(real, search->own[0]) == 0 || g_strcmp0(real, search->own[1]) == 0)
+        return visit_own(search, is_found_on_path ? name : NULL, real, error);
     if (env->job->sandbox.enabled)
         return mount_shim_over(search, real, error);
     return !is_found_on_path || wrapper_dir_write_shim_call(env, name, SHIM_OTHER_OPTION, path, NULL, error);

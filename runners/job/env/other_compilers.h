@@ -1,5 +1,5 @@
-/* Puts the shim in front of the host compilers that a step can call besides the cell's, so that their
- * compiles are recorded too. */
+/* Puts the shim in front of the host compilers that a step can call without the cell's wrappers, so that
+ * their compiles are recorded too. */
 #pragma once
 
 #include "runners/job/env/cell_env.h"
