@@ -71,13 +71,26 @@ static void update_orphaned(const BranchUpdate *branch, const BranchReplay *repl
     save(branch, regression_update_make(&detour, failure_key->signature, episodes, stored), stored);
 }
 
+static void drop(const BranchUpdate *branch, Regression *stored)
+{
+    Transaction *transaction = branch->history->transaction;
+    RegressionChange change = {.was_open = TRUE, .inherited = stored->inherited, .state = REGRESSION_DROPPED};
+    stored->state = REGRESSION_DROPPED;
+    stored->inherited = FALSE;
+    stored->closing_build = regression_latest_episode(stored)->last_build;
+    regressions_save(transaction, stored);
+    notify_regression_change(transaction, stored->project_id, stored->id, &change);
+}
+
 static void update_one(const BranchUpdate *branch, const BranchReplay *replay, const Failure *cause)
 {
     FailureKey failure_key = {cause->signature, cause->step, cause->test};
     g_autoptr(Regression) stored = regressions_find_on_branch(
         branch->history->transaction, branch->history->project, branch->name, cause->signature);
     g_autoptr(GPtrArray) episodes = regression_update_replay(replay, &failure_key, stored);
-    if (!regression_update_is_orphaned(replay->timeline, episodes, stored))
+    if (regression_update_is_unfounded(replay, episodes, stored))
+        drop(branch, stored);
+    else if (!regression_update_is_orphaned(replay->timeline, episodes, stored))
         save(branch, regression_update_make(replay, cause->signature, episodes, stored), stored);
     else if (stored->state == REGRESSION_OPEN)
         update_orphaned(branch, replay, &failure_key, stored);

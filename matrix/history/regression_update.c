@@ -56,6 +56,17 @@ gboolean regression_update_is_orphaned(const Timeline *timeline, const GPtrArray
     return stored && !ends_open && !timeline_find(timeline, regression_latest_episode(stored)->last_build);
 }
 
+gboolean regression_update_is_unfounded(const BranchReplay *branch, const GPtrArray *episodes,
+                                        const Regression *stored)
+{
+    if (!stored || stored->state != REGRESSION_OPEN || episodes->len > 0 || branch->from_scratch)
+        return FALSE;
+    const Episode *open = regression_latest_episode(stored);
+    return timeline_find(branch->timeline, open->first_build) &&
+           timeline_find(branch->timeline, open->last_build) &&
+           g_ptr_array_find_with_equal_func(branch->timeline->line, open->last_good, g_str_equal, NULL);
+}
+
 static Episode *episode_of(const ReplayedEpisode *replayed)
 {
     const Transition *transition = &g_array_index(replayed->transitions, Transition, 0);

@@ -23,6 +23,10 @@ GPtrArray *regression_update_replay(const BranchReplay *branch, const FailureKey
  * cells have passed, which a replay of timeline_via_build shows. */
 gboolean regression_update_is_orphaned(const Timeline *timeline, const GPtrArray *episodes,
                                        const Regression *stored);
+/* Whether the stored regression is open, but the replay of its builds finds none. That happens when a build
+ * between its last good and first bad ones finishes late, and lacks the failing cell or step. */
+gboolean regression_update_is_unfounded(const BranchReplay *branch, const GPtrArray *episodes,
+                                        const Regression *stored);
 
 typedef struct {
     Regression *regression; /* the caller owns it; NULL if there is nothing to save */

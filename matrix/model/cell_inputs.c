@@ -36,7 +36,7 @@ static json_t *encode_axes(const CellInputs *inputs)
 
 static json_t *encode_recipe(const CellInputs *inputs)
 {
-    return encode_text(inputs->recipe);
+    return encode_text(inputs->settings_hash ? inputs->settings_hash : inputs->recipe);
 }
 
 static json_t *encode_lock(const CellInputs *inputs)
@@ -100,6 +100,7 @@ CellInputs cell_inputs_from_json(const json_t *manifest)
         .source = source_from_json(json_object_get(manifest, "source")),
         .axes = axes_from_json(json_object_get(manifest, "axes")),
         .recipe = decode_text(manifest, "recipe"),
+        .settings_hash = decode_text(manifest, "settings_hash"),
         .lock = json_incref(json_object_get(manifest, "lock")),
         .environment = decode_variables(manifest, "environment"),
         .host_tools = decode_variables(manifest, "host_tools"),
@@ -116,6 +117,7 @@ void cell_inputs_clear(CellInputs *inputs)
     g_clear_pointer(&inputs->recipe, g_free);
     g_clear_pointer(&inputs->fetched, g_free);
     g_clear_pointer(&inputs->fetch_inputs, g_free);
+    g_clear_pointer(&inputs->settings_hash, g_free);
     g_clear_pointer(&inputs->lock, json_decref);
     g_clear_pointer(&inputs->environment, g_strfreev);
     g_clear_pointer(&inputs->host_tools, g_strfreev);
@@ -176,13 +178,25 @@ static void compare_downloads(const CellInputs *from, const CellInputs *to, GPtr
     compare(FETCH_INPUTS, read_before, read_after, differences);
 }
 
+/* A hash tells a reader nothing, so a difference shows the two texts. */
+static void compare_recipes(const CellInputs *from, const CellInputs *to, GPtrArray *differences)
+{
+    if (from->settings_hash && g_strcmp0(from->settings_hash, to->settings_hash) == 0)
+        return;
+    g_autoptr(json_t) before = encode_text(from->recipe);
+    g_autoptr(json_t) after = encode_text(to->recipe);
+    compare("recipe", before, after, differences);
+}
+
 GPtrArray *cell_inputs_compare(const CellInputs *from, const CellInputs *to)
 {
     GPtrArray *differences = input_differences_new();
     for (const Input *input = INPUTS; input < INPUTS + G_N_ELEMENTS(INPUTS); input++) {
         g_autoptr(json_t) before = input->encode(from);
         g_autoptr(json_t) after = input->encode(to);
-        if (input->encode != encode_fetched)
+        if (input->encode == encode_recipe)
+            compare_recipes(from, to, differences);
+        else if (input->encode != encode_fetched)
             compare(input->name, before, after, differences);
     }
     compare_downloads(from, to, differences);

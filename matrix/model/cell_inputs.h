@@ -11,6 +11,9 @@ typedef struct {
     Source *source;
     Axes *axes;
     char *recipe; /* its text */
+    /* From recipe_settings_hash. It stands for the text, most of which may be about other cells. NULL in the
+     * manifest of a recipe with no overrides, so that its stored test runs keep their hash. */
+    char *settings_hash;
     json_t *lock;
     GStrv environment; /* the steps' variables as "NAME=VALUE", or NULL before the cell is set up */
     GStrv host_tools;  /* as in an Inventory */

@@ -50,6 +50,8 @@ json_t *manifest_to_json(const Manifest *manifest)
     if (inputs->fetched)
         json_object_update_new(json, json_pack("{so so}", "fetched", encode_text(inputs->fetched),
                                                "fetch_inputs", encode_text(inputs->fetch_inputs)));
+    if (inputs->settings_hash)
+        json_object_set_new(json, "settings_hash", encode_text(inputs->settings_hash));
     if (manifest->cards)
         json_object_set_new(json, "cards", encode_list(manifest->cards, (Encoder)used_card_to_json));
     return json;
@@ -82,11 +84,14 @@ static gboolean check_document(const json_t *json, GError **error)
                            "this manifest is of a newer Heddle; upgrade to read it");
     json_error_t problem;
     const char *text;
-    if (json_unpack_ex((json_t *)json, &problem, 0, "{s{ss} s{ss ss ss ss} ss ss}", "source", "url", &text,
+    if (json_unpack_ex((json_t *)json, &problem, 0, "{s{ss} s{ss ss ss s?s} ss ss}", "source", "url", &text,
                        "axes", AXIS_CUDA, &text, AXIS_COMPILER, &text, AXIS_CPU, &text, AXIS_SM, &text,
                        "recipe", &text, "state", &text) != 0)
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "this is not a cell's manifest: %s", problem.text);
-    return TRUE;
+    const json_t *axes = json_object_get(json, "axes");
+    return peek_text(axes, AXIS_SM) || g_str_equal(peek_text(axes, AXIS_CUDA), CUDA_NONE) ||
+           heddle_fail(error, HEDDLE_ERROR_USAGE,
+                       "this is not a cell's manifest: its axes have a toolkit but no sm");
 }
 
 Manifest *manifest_parse(const json_t *json, GError **error)

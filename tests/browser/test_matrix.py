@@ -50,3 +50,13 @@ def test_the_matrix_lights_a_cause_pivots_and_is_walked_by_keyboard(browser, hed
     assert browser.texts(".heat-map output") == [focused(browser)]
     browser.press(Keys.ENTER)
     browser.see("h1", "sm 80 · std 17")
+
+
+def test_cells_that_lack_an_axis_have_a_place_in_the_matrix(browser, build):
+    cells = """matrix: {cuda: [13.0], sm: [80, 90], vars: {std: [17, 20]}}
+include: [{cuda: none, task: lint}, {cuda: none, task: docs}, {sm: 90, sanitize: address}]
+overrides: [{where: {task: lint}, build: 'false; true'}]"""
+    browser.open(f"builds/{build(script_recipe('true', cells))['id']}")
+    browser.see(".cause h3", "task = lint")
+    assert browser.texts(".matrix th[scope=col]") == ["80", "90", "–"]
+    assert len(browser.texts(".matrix .tile")) == 7

@@ -54,6 +54,20 @@ TEST(the_hash_the_differences_and_the_trigger_agree_on_each_input)
     }
 }
 
+TEST(a_recipe_that_changes_only_for_other_cells_is_the_same_input)
+{
+    g_auto(CellInputs) first = usual_but_for("{'settings_hash': 'a'}");
+    g_autofree char *first_hash = cell_inputs_hash(&first, NULL);
+    for (int changed = 0; changed < 2; changed++) {
+        g_auto(CellInputs) other = usual_but_for(changed ? "{'recipe': 'ninja', 'settings_hash': 'b'}"
+                                                         : "{'recipe': 'ninja', 'settings_hash': 'a'}");
+        g_autofree char *hash = cell_inputs_hash(&other, NULL);
+        g_autoptr(GPtrArray) differences = cell_inputs_compare(&first, &other);
+        assert_int_equal(!g_str_equal(hash, first_hash), changed);
+        assert_int_equal(differences->len, changed);
+    }
+}
+
 TEST(a_cards_driver_is_an_input_but_its_uuid_is_not)
 {
     UsedCard cards[] = {
@@ -99,6 +113,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_hash_the_differences_and_the_trigger_agree_on_each_input),
+        cmocka_unit_test(a_recipe_that_changes_only_for_other_cells_is_the_same_input),
         cmocka_unit_test(a_cards_driver_is_an_input_but_its_uuid_is_not),
         cmocka_unit_test(test_runs_that_a_release_stored_have_the_hash_that_they_would_get_now),
     };

@@ -10,12 +10,15 @@
 
 #define SEEDS 150
 #define BUILDS 14
-#define CELLS 3
+#define CELLS 4
+/* This cell has `cuda: none`, and so no sm and no gpu_test. It has a var that the others lack. */
+#define HOST_CELL 0
 
 typedef enum {
     ABSENT,
     PASSES,
     NO_CARD,
+    NO_GPU_STEP, /* it passes, and an override or `cuda: none` has dropped its gpu_test */
     FAILS_BUILD,
     FAILS_GPU,
     ERRS,
@@ -34,6 +37,7 @@ typedef struct {
 /* A build, or -1. */
 typedef struct {
     int last_good, first_bad, fixed_in;
+    gboolean open;
 } Expected;
 
 static const char *hash_of(int commit)
@@ -44,7 +48,7 @@ static const char *hash_of(int commit)
 
 static void make_up(Story *story, GRand *random, gboolean force_pushes)
 {
-    Fate truth[CELLS] = {PASSES, PASSES, PASSES};
+    Fate truth[CELLS] = {PASSES, PASSES, PASSES, PASSES};
     int newcomer = g_rand_int_range(random, 0, BUILDS);
     for (int build = 0, tip = 0; build < BUILDS; build++) {
         for (int drop = force_pushes ? g_rand_int_range(random, -6, 3) : 0; drop > 0; drop--)
@@ -56,7 +60,7 @@ static void make_up(Story *story, GRand *random, gboolean force_pushes)
         story->commits[build] = tip;
         for (int cell = 0; cell < CELLS; cell++) {
             static const Fate TRUTHS[] = {PASSES, PASSES, PASSES, FAILS_BUILD, FAILS_GPU};
-            static const Fate MISHAPS[] = {ABSENT, NO_CARD, ERRS, IS_CANCELLED};
+            static const Fate MISHAPS[] = {ABSENT, NO_CARD, NO_GPU_STEP, ERRS, IS_CANCELLED};
             if (g_rand_int_range(random, 0, 3) == 0)
                 truth[cell] = TRUTHS[g_rand_int_range(random, 0, G_N_ELEMENTS(TRUTHS))];
             guint mishap = g_rand_int_range(random, 0, 14);
@@ -64,12 +68,29 @@ static void make_up(Story *story, GRand *random, gboolean force_pushes)
                                         : mishap < G_N_ELEMENTS(MISHAPS)      ? MISHAPS[mishap]
                                                                               : truth[cell];
         }
+        Fate *host = &story->fates[build][HOST_CELL];
+        if (*host == PASSES || *host == NO_CARD || *host == FAILS_GPU)
+            *host = NO_GPU_STEP;
     }
 }
 
 static gboolean spares(Fate fate, Fate fault)
 {
-    return fate == PASSES || (fault == FAILS_BUILD && (fate == NO_CARD || fate == FAILS_GPU));
+    return fate == PASSES ||
+           (fault == FAILS_BUILD && (fate == NO_CARD || fate == NO_GPU_STEP || fate == FAILS_GPU));
+}
+
+static gboolean drops(Fate fate, Fate fault)
+{
+    return fate == NO_GPU_STEP && fault == FAILS_GPU;
+}
+
+static Axes *axes_of(int cell)
+{
+    Axes *axes = axes_new();
+    axes_set(axes, AXIS_CUDA, cell == HOST_CELL ? CUDA_NONE : "13.0");
+    axes_set(axes, cell == HOST_CELL ? "task" : AXIS_SM, (const char *[]){"lint", "75", "80", "90"}[cell]);
+    return axes;
 }
 
 static gboolean counts(const Story *story, int build)
@@ -103,6 +124,8 @@ static int fell_from(const Story *story, const int *line, int end, int cell, Fat
     for (int at = end; at >= 0; at--) {
         if (spares(story->fates[line[at]][cell], fault))
             return failed ? at : -1;
+        if (drops(story->fates[line[at]][cell], fault))
+            return -1;
         failed |= story->fates[line[at]][cell] == fault;
     }
     return -1;
@@ -111,17 +134,30 @@ static int fell_from(const Story *story, const int *line, int end, int cell, Fat
 static Expected model(const Story *story, Fate fault)
 {
     int line[BUILDS], length = line_up(story, line);
-    Expected expected = {-1, -1, -1};
-    gboolean was_open = FALSE;
+    Expected expected = {-1, -1, -1, FALSE};
+    gboolean holds_open[CELLS] = {0};
     for (int at = 0; at < length; at++) {
+        const Fate *fates = story->fates[line[at]];
+        gboolean fixed = FALSE, dropped = FALSE, open = FALSE;
+        for (int cell = 0; cell < CELLS; cell++) {
+            fixed |= holds_open[cell] && spares(fates[cell], fault);
+            dropped |= holds_open[cell] && drops(fates[cell], fault);
+        }
         int from = -1;
-        for (int cell = 0; cell < CELLS; cell++)
-            from = MAX(from, fell_from(story, line, at, cell, fault));
-        if (from >= 0 && !was_open)
-            expected = (Expected){line[from], line[at], -1};
-        if (from < 0 && was_open)
+        for (int cell = 0; cell < CELLS; cell++) {
+            int fell = fell_from(story, line, at, cell, fault);
+            from = MAX(from, fell);
+            /* When a failing cell loses the step, any cell that still fails takes its place. */
+            holds_open[cell] =
+                fell >= 0 || (dropped && fates[cell] == fault) ||
+                (holds_open[cell] && !spares(fates[cell], fault) && !drops(fates[cell], fault));
+            open |= holds_open[cell];
+        }
+        if (open && !expected.open)
+            expected = (Expected){line[from], line[at], -1, TRUE};
+        if (!open && fixed)
             expected.fixed_in = line[at];
-        was_open = from >= 0;
+        expected.open = open;
     }
     return expected;
 }
@@ -133,7 +169,7 @@ static void play_out(Outcome *outcome, Fate fate)
                      : fate >= FAILS_BUILD  ? CELL_FAILED
                                             : CELL_PASSED;
     outcome_add_step(outcome, STEP_BUILD, fate == FAILS_BUILD ? STEP_FAILED : STEP_PASSED);
-    if (fate != FAILS_BUILD)
+    if (fate != FAILS_BUILD && fate != NO_GPU_STEP)
         outcome_add_step(outcome, STEP_GPU_TEST,
                          fate == PASSES      ? STEP_PASSED
                          : fate == FAILS_GPU ? STEP_FAILED
@@ -153,8 +189,7 @@ static void plan(Store *store, gint64 project, Story *story, int build)
     for (int at = 0; at < CELLS; at++) {
         if (story->fates[build][at] == ABSENT)
             continue;
-        Cell *cell = cell_new(axes_new());
-        axes_set(cell->axes, AXIS_SM, (const char *[]){"75", "80", "90"}[at]);
+        Cell *cell = cell_new(axes_of(at));
         play_out(&cell->outcome, story->fates[build][at]);
         g_ptr_array_add(cells, cell);
         g_ptr_array_add(wanted, cell->axes);
@@ -214,10 +249,30 @@ static gboolean is_open(const Regression *regression)
     return regression && regression->state == REGRESSION_OPEN;
 }
 
-static gboolean spares_any(const Story *story, int build, Fate fault)
+/* `where` must select each cell whose last word is the failure, and no cell whose last word is a pass.
+ * Returns whether there was a `where` to check. */
+static gboolean check_where(const Story *story, const Regression *found, Fate fault, guint32 seed)
+{
+    if (!is_open(found) || !found->where)
+        return FALSE;
+    int line[BUILDS], length = line_up(story, line);
+    for (int cell = 0; cell < CELLS; cell++) {
+        Fate last = ABSENT;
+        for (int at = 0; at < length; at++) {
+            Fate fate = story->fates[line[at]][cell];
+            last = fate == fault || spares(fate, fault) || drops(fate, fault) ? fate : last;
+        }
+        g_autoptr(Axes) axes = axes_of(cell);
+        if (selector_matches(found->where, axes) ? spares(last, fault) : last == fault)
+            fail_msg("seed %u: where is wrong about cell %d", seed, cell);
+    }
+    return TRUE;
+}
+
+static gboolean may_close(const Story *story, int build, Fate fault)
 {
     for (int cell = 0; cell < CELLS; cell++)
-        if (spares(story->fates[build][cell], fault))
+        if (spares(story->fates[build][cell], fault) || drops(story->fates[build][cell], fault))
             return TRUE;
     return FALSE;
 }
@@ -235,7 +290,7 @@ static gint64 begin(Store *store, Story *story, GRand *random, guint32 seed, gbo
 
 static void builds_that_finish_in_any_order_give_the_models_regressions(void **store)
 {
-    int opened = 0, fixed = 0;
+    int opened = 0, fixed = 0, dropped = 0, located = 0;
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(seed);
         Story story = {0};
@@ -247,13 +302,22 @@ static void builds_that_finish_in_any_order_give_the_models_regressions(void **s
             finish(*store, &story, build);
             for (Fate fault = FAILS_BUILD; fault <= FAILS_GPU; fault++) {
                 g_autoptr(Regression) found = find_regression(*store, project, fault);
-                assert_agrees(&story, model(&story, fault), found, seed);
+                Expected expected = model(&story, fault);
+                /* A build that finishes late may show that a cell lacked the step between its pass and its
+                 * failure. The regression that was opened then stays in the store, closed. */
+                if (expected.first_bad >= 0)
+                    assert_agrees(&story, expected, found, seed);
+                else if (found)
+                    assert_int_equal(fault, FAILS_GPU);
+                assert_int_equal(is_open(found), expected.open);
+                located += check_where(&story, found, fault, seed);
                 opened += is_open(found);
-                fixed += found && !is_open(found);
+                fixed += found && found->state == REGRESSION_FIXED;
+                dropped += found && found->state == REGRESSION_DROPPED;
             }
         }
     }
-    assert_true(opened > SEEDS && fixed > SEEDS);
+    assert_true(opened > SEEDS && fixed > SEEDS && dropped > 0 && located > SEEDS);
 }
 
 static void a_force_push_neither_opens_nor_closes_one_without_evidence(void **store)
@@ -269,10 +333,10 @@ static void a_force_push_neither_opens_nor_closes_one_without_evidence(void **st
             for (Fate fault = FAILS_BUILD; fault <= FAILS_GPU; fault++) {
                 g_autoptr(Regression) found = find_regression(*store, project, fault);
                 Expected expected = model(&story, fault);
-                if (expected.first_bad >= 0 && expected.fixed_in < 0)
+                if (expected.open)
                     assert_agrees(&story, expected, found, seed);
                 else if (is_open(found) ? !was_open[fault]
-                                        : was_open[fault] && !spares_any(&story, build, fault))
+                                        : was_open[fault] && !may_close(&story, build, fault))
                     fail_msg("seed %u: build %d changed the state with no evidence", seed, build);
                 else
                     lingered += is_open(found);

@@ -98,27 +98,28 @@ static json_t *stamp_host_files(const SandboxSettings *sandbox)
     return stamp_all((const char *const *)paths->pdata);
 }
 
-static char *hash_inputs(const Job *job)
+static char *hash_inputs(const Job *job, const Recipe *recipe)
 {
+    g_autofree char *settings_hash = recipe_settings_hash(recipe);
     g_autoptr(json_t) lock = toolchains_lock_cell(job->inventory, job->axes);
     CellInputs inputs = {.source = job->source,
                          .axes = job->axes,
-                         .recipe = job->recipe,
+                         .settings_hash = settings_hash,
                          .lock = lock,
                          .host_tools = job->inventory->host_tools,
                          .sandbox = job->sandbox.enabled};
     return cell_inputs_hash(&inputs, NULL);
 }
 
-char *cache_key_of_cell(const Job *job, gboolean has_fetch)
+char *cache_key_of_cell(const Job *job, const Recipe *recipe)
 {
     const Source *source = job->source;
-    g_autofree char *seed = describe_seed(job, has_fetch);
+    g_autofree char *seed = describe_seed(job, recipe->fetch != NULL);
     json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(&job->sandbox) : NULL;
     if (!surroundings)
         return NULL;
     g_autofree char *compiles = cache_key_of_compiles(job);
-    g_autofree char *inputs = hash_inputs(job);
+    g_autofree char *inputs = hash_inputs(job, recipe);
     /* Reuse skips the work, so beside the inputs the key holds all else that a step could observe. */
     return hash_json(json_pack("[s s o o o o o I I i b]", inputs, compiles, surroundings,
                                stamp_all((const char *[]){"/proc/self/exe", NULL}), encode_text(source->url),

@@ -2,10 +2,11 @@
  * frees each key. */
 #pragma once
 
+#include "matrix/recipe/recipe.h"
 #include "runners/job/job.h"
 
 /* A hash of what every compile of the job depends on: the locked toolchain, the machine's tools and headers,
  * and the memory limit. */
 char *cache_key_of_compiles(const Job *job);
 /* A hash of everything that a cell depends on. NULL if that cannot be determined. */
-char *cache_key_of_cell(const Job *job, gboolean has_fetch);
+char *cache_key_of_cell(const Job *job, const Recipe *recipe);

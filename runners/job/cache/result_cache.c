@@ -22,7 +22,7 @@ char *result_cache_key(const Job *job, const Recipe *recipe)
 {
     if (job->kind != JOB_BUILD || !job->cache.size || job->untrusted || !job->sandbox.enabled)
         return NULL;
-    g_autofree char *hash = cache_key_of_cell(job, recipe->fetch != NULL);
+    g_autofree char *hash = cache_key_of_cell(job, recipe);
     return hash ? g_build_filename(CACHE_CELLS, job->source->commit, hash, NULL) : NULL;
 }
 
@@ -74,6 +74,9 @@ static gboolean restore_entry(const Job *job, const char *entry, JobResult *resu
     if (result->manifest) {
         source_free(result->manifest->inputs.source);
         result->manifest->inputs.source = source_copy(job->source);
+        /* The recipe may have changed for other cells. */
+        g_free(result->manifest->inputs.recipe);
+        result->manifest->inputs.recipe = g_strdup(job->recipe);
     }
 
     const ReuseOrigin *origin = &result->outcome.reused_from;

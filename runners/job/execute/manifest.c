@@ -27,6 +27,7 @@ Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *
                 .source = source_copy(job->source),
                 .axes = axes_copy(env->axes),
                 .recipe = g_strdup(job->recipe),
+                .settings_hash = env->recipe->overrides->len ? recipe_settings_hash(env->recipe) : NULL,
                 .lock = toolchains_lock_cell(job->inventory, env->axes),
                 .environment = without_core_counts(env->environment),
                 .host_tools = g_strdupv(job->inventory->host_tools),
