@@ -77,17 +77,29 @@ static gboolean mount_view(CellEnv *env, const ToolkitView *view, GError **error
     return hide_host_cuda(env, shim, error) && other_compilers_cover(env, shim, error);
 }
 
+/* With no toolkit, the shim goes where no build looks for an nvcc, and the machine's own nvccs cannot run. */
+static gboolean mount_empty_view(CellEnv *env, GError **error)
+{
+    g_autofree char *folder = g_build_filename(env->workspace, ENV_FOLDER "/shim", NULL);
+    g_autofree char *shim = g_build_filename(folder, "bin/nvcc", NULL);
+    g_autofree char *empty = g_build_filename(folder, "no-nvcc", NULL);
+    return toolkit_view_make_empty(folder, error) &&
+           g_file_set_contents_full(empty, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+           cell_env_attach(env, folder, WRAPPER_DIR_MOUNT "/shim", &env->paths.cuda, error) &&
+           hide_host_cuda(env, empty, error) && other_compilers_cover(env, shim, error);
+}
+
 static gboolean mount_toolchain(CellEnv *env, GError **error)
 {
     const Inventory *inventory = env->job->inventory;
     ToolkitView view = {.toolkit = env->toolkit, .native_cpu = inventory->cpu, .cpu = env->compiler->cpu};
-    return cell_env_attach(env, env->toolkit->root, WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TOOLKIT, &view.root,
-                           error) &&
-           cell_env_attach(env, env->cross ? env->toolkit->cross_dir : NULL, WRAPPER_DIR_MOUNT "/cross",
-                           &view.cross_dir, error) &&
+    return cell_env_attach(env, env->toolkit ? env->toolkit->root : NULL,
+                           WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TOOLKIT, &view.root, error) &&
+           cell_env_attach(env, env->toolkit && env->cross ? env->toolkit->cross_dir : NULL,
+                           WRAPPER_DIR_MOUNT "/cross", &view.cross_dir, error) &&
            cell_env_attach(env, env->compiler->root, COMPILER_MOUNT, &env->paths.compiler, error) &&
            cell_env_attach(env, inventory->packages_root, PACKAGES_MOUNT, &env->paths.packages, error) &&
-           mount_view(env, &view, error);
+           (env->toolkit ? mount_view(env, &view, error) : mount_empty_view(env, error));
 }
 
 void cell_env_set_variable(CellEnv *env, const char *name, const char *value)

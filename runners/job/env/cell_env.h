@@ -14,16 +14,16 @@ typedef struct {
     const char *home;
     const char *temporary;
     const char *wrapper_dir; /* see wrapper_dir.h */
-    const char *cuda;
-    const char *compiler; /* NULL for a system compiler */
-    const char *packages; /* NULL if the recipe has none */
+    const char *cuda;        /* the toolkit's view; with no toolkit, a folder with only the shim */
+    const char *compiler;    /* NULL for a system compiler */
+    const char *packages;    /* NULL if the recipe has none */
 } CellEnvPaths;
 
 typedef struct {
     const Job *job;
-    const Recipe *recipe;
+    const Recipe *recipe; /* the cell's own */
     const Axes *axes;
-    const Toolkit *toolkit;
+    const Toolkit *toolkit; /* NULL for `cuda: none` */
     const Compiler *compiler;
     gboolean cross;
     gboolean cached; /* whether its compiles go through the cache */

@@ -81,6 +81,12 @@ static gboolean write_shim(const char *folder, GError **error)
            write_program(folder, VIEW_REALPATH, "/heddle/build/realpath.so", error);
 }
 
+gboolean toolkit_view_make_empty(const char *folder, GError **error)
+{
+    g_autofree char *programs = g_build_filename(folder, "bin", NULL);
+    return workspace_make_folder(programs, error) && write_shim(folder, error);
+}
+
 /* Each version of Heddle and of a toolkit has its own view. */
 static void remove_unused(const char *shared_folder)
 {

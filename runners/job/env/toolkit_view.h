@@ -15,6 +15,9 @@ typedef struct {
     const char *cross_dir;
 } ToolkitView;
 
+/* For a cell with no toolkit, whose host compilers still go through the shim. The folder gets only Heddle's
+ * own programs. */
+gboolean toolkit_view_make_empty(const char *folder, GError **error);
 gboolean toolkit_view_make(const ToolkitView *view, const char *folder, GError **error);
 /* The path of this view in `shared_folder`, or NULL if it cannot be made. The first job that needs the view
  * makes it, and no job may change it. */
