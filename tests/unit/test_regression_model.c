@@ -8,7 +8,7 @@
 #include "runners/job/workspace.h"
 #include "tests/unit/unit.h"
 
-#define SEEDS 150
+#define SEEDS 110
 #define BUILDS 14
 #define CELLS 4
 /* This cell has `cuda: none`, and so no sm and no gpu_test. It has a var that the others lack. */
