@@ -36,7 +36,7 @@ SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci examples tests daemon) daem
 # Embedded in the program, each under its path in the repository.
 RESOURCES := $(filter-out web/eslint.config.js,$(call files,web,-name '*.html' -o -name '*.js' -o -name '*.css' -o -name '*.svg')) \
 	$(filter-out daemon/packaging/%,$(call files,matrix runners daemon,-name '*.yml' -o -name '*.json')) \
-	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/cuda-trial build/audit.so
+	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/downloads.so build/cuda-trial build/audit.so
 
 .PHONY: all deps demo test test-unit test-e2e test-gpu lint lint-c lint-other format clean FORCE
 .DELETE_ON_ERROR:
@@ -107,6 +107,11 @@ build/preload.so build/realpath.so: build/%.so: runners/shim/preload/%.c runners
 	@echo "  link $@"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -nostdlib -s -o $@ $<
+
+build/downloads.so: $(wildcard runners/shim/downloads/*.[ch])
+	@echo "  link $@"
+	@mkdir -p $(@D)
+	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -s -o $@ $(filter %.c,$^)
 
 # It loads libcuda in sandboxes whose glibc may be older than this one, and have dlopen in libdl.
 build/cuda-trial: $(TRIAL_SOURCES) $(wildcard runners/gpu/trial_program/*.h)

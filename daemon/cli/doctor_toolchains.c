@@ -5,6 +5,8 @@
 #include "matrix/model/each.h"
 #include "runners/system/fs.h"
 #include "runners/toolchain/conda.h"
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/package_store.h"
 #include "runners/toolchain/toolkit.h"
 
 #include <string.h>
@@ -139,6 +141,15 @@ void doctor_check_installer(DoctorContext *doctor)
                       "`packages` cannot be installed");
 
     const char *folder = doctor->config->toolchains_folder;
+    g_autoptr(GPtrArray) sets = package_store_list(folder);
+    EACH (const Toolchain, set, sets) {
+        g_autofree char *key = package_pin_key(set->pin);
+        if (set->origin == ORIGIN_INSTALLED && pin_unsupported(set->pin))
+            doctor_report(doctor, DOCTOR_OK, NULL,
+                          "%s had no build when last solved, so its cells are unsupported", key);
+        else if (set->origin == ORIGIN_INSTALLED)
+            doctor_report(doctor, DOCTOR_OK, NULL, "%s is installed", key);
+    }
     if (fs_make_folder(folder, NULL) && access(folder, W_OK) == 0)
         doctor_report(doctor, DOCTOR_OK, NULL, "they are kept in %s", folder);
     else

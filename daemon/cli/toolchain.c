@@ -6,6 +6,7 @@
 #include "matrix/model/each.h"
 #include "runners/toolchain/install.h"
 #include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/package_store.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -35,7 +36,7 @@ static Config *begin(const Usage *usage, int *argc, char ***argv, ToolchainSetti
 static gboolean list(int argc, char **argv, GError **error)
 {
     gboolean as_json = FALSE;
-    const Usage usage = {"", "Lists the toolkits and host compilers.", 0, 0,
+    const Usage usage = {"", "Lists the toolkits, host compilers and sets of packages.", 0, 0,
                          (const GOptionEntry[]){JSON_OPTION(&as_json), {0}}};
     ToolchainSettings settings;
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
@@ -43,10 +44,14 @@ static gboolean list(int argc, char **argv, GError **error)
         return FALSE;
     g_autoptr(GPtrArray) catalog = catalog_load(settings.folder);
     g_autoptr(json_t) json = as_json ? catalog_to_json(catalog) : NULL;
-    if (json)
+    g_autoptr(GPtrArray) sets = package_store_list(settings.folder);
+    if (json) {
+        json_object_set_new(json, "packages", package_sets_to_json(sets));
         cli_print_json(json);
-    else
+    } else {
         catalog_print(catalog);
+        package_sets_print(sets);
+    }
     return TRUE;
 }
 

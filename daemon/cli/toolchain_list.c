@@ -136,3 +136,37 @@ void catalog_print(const GPtrArray *catalog)
     if (!catalog_default_cuda(catalog))
         puts("\nThere is no CUDA toolkit yet: run `heddle toolchain install cuda-12.9`.");
 }
+
+/* NULL for a set that serves every toolkit. */
+static char *release_of(const json_t *pin)
+{
+    return peek_text(pin, "cuda") ? decode_text(pin, "cuda")
+                                  : package_files_cuda(json_object_get(pin, "files"));
+}
+
+static json_t *stored_set_to_json(const Toolchain *set)
+{
+    g_autofree char *release = release_of(set->pin);
+    g_auto(GStrv) specs = decode_strv(set->pin, "specs");
+    return json_pack("{so so so sb so}", "specs", encode_strv(specs), "cuda", encode_text(release), "root",
+                     encode_text(set->root), "only_for_locks", set->origin == ORIGIN_KEPT, "unsupported",
+                     encode_text(pin_unsupported(set->pin)));
+}
+
+json_t *package_sets_to_json(const GPtrArray *sets)
+{
+    return encode_list(sets, (Encoder)stored_set_to_json);
+}
+
+void package_sets_print(const GPtrArray *sets)
+{
+    if (sets->len > 0)
+        puts("\nSets of packages:");
+    EACH (const Toolchain, set, sets) {
+        g_auto(GStrv) specs = decode_strv(set->pin, "specs");
+        g_autofree char *joined = g_strjoinv(", ", specs), *release = release_of(set->pin);
+        print_coloured(NULL, "%s for %s%s%s\n%10s %s\n", joined, release ? "CUDA " : "any toolkit",
+                       release ? release : "", set->origin == ORIGIN_KEPT ? ", if a lock asks for it" : "",
+                       "", pin_unsupported(set->pin) ? "no such build exists" : set->root);
+    }
+}

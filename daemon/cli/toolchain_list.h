@@ -14,3 +14,7 @@ char *toolkit_describe(const Toolkit *toolkit);
 /* {"items": those in use, "others": those that are broken or serve only locks} */
 json_t *catalog_to_json(const GPtrArray *catalog);
 void catalog_print(const GPtrArray *catalog);
+
+/* The same two for the Toolchains of package_store_list. */
+json_t *package_sets_to_json(const GPtrArray *sets);
+void package_sets_print(const GPtrArray *sets);

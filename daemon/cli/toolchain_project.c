@@ -1,5 +1,6 @@
 #include "daemon/cli/toolchain_project.h"
 
+#include "daemon/cli/commands.h"
 #include "daemon/cli/input_file.h"
 #include "matrix/model/error.h"
 #include "runners/toolchain/lock_file.h"
@@ -29,9 +30,9 @@ static gboolean read_lock(char **text, GError **error)
 
 static void print_pin(const char *key, const json_t *pin, const char *note)
 {
-
-    const char *version = peek_text(pin, "version");
-    printf("%-17s %-9s %-12s %s\n", key, version ? version : "-", peek_text(pin, "source"), note);
+    const char *version = pin_unsupported(pin) ? "no build" : peek_text(pin, "version");
+    g_autofree char *name = cli_printable(key);
+    printf("%-17s %-9s %-12s %s\n", name, version ? version : "-", peek_text(pin, "source"), note);
 }
 
 gboolean project_install_toolchains(const ToolchainSettings *settings, const char *recipe_path,
@@ -44,7 +45,10 @@ gboolean project_install_toolchains(const ToolchainSettings *settings, const cha
     const char *key;
     json_t *pin;
     json_object_foreach (pins, key, pin)
-        print_pin(key, pin, lock ? "ready, as locked" : "ready");
+        print_pin(key, pin,
+                  pin_unsupported(pin) ? "its cells are unsupported"
+                  : lock               ? "ready, as locked"
+                                       : "ready");
     return pins != NULL;
 }
 

@@ -24,6 +24,7 @@ static gboolean list_toolchains(Request *request, GError **error)
         json_array_foreach (json_object_get(toolchains, "items"), i, toolchain)
             json_object_set_new(toolchain, "root", json_null());
         json_array_clear(json_object_get(toolchains, "others"));
+        json_array_clear(json_object_get(toolchains, "packages"));
     }
     json_object_set_new(toolchains, "next", json_null());
     return reply_json(request, MHD_HTTP_OK, toolchains);

@@ -86,14 +86,11 @@ static void generate_cmake(const GeneratorInput *context, StepCommands *steps)
     g_autofree char *options =
         g_strconcat(steps_can_run(context->config, "ninja") ? "-G Ninja " : "",
                     "-DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_ARCHITECTURES=\"$CUDAARCHS\"", NULL);
-    const char *offline = "";
-    if (text_matches(context->text, "(?i)\\b(FetchContent_Declare|CPMAddPackage)\\s*\\(")) {
-        steps->fetch = g_strdup_printf("cmake -B /tmp/fetch %s -DFETCHCONTENT_BASE_DIR=\"$HOME/deps\"\n"
-                                       "rm -rf \"$HOME\"/deps/*-build",
-                                       options);
-        offline = " \\\n  -DFETCHCONTENT_BASE_DIR=\"$HOME/deps\" -DFETCHCONTENT_FULLY_DISCONNECTED=ON";
-    }
-    steps->build = g_strdup_printf("cmake -B build %s%s\ncmake --build build", options, offline);
+    if (text_matches(context->text,
+                     "(?i)\\b(FetchContent_Declare|CPM(Add|Find)Package|rapids_cpm_\\w+)\\s*\\(|"
+                     "\\bfile\\s*\\(\\s*DOWNLOAD\\b"))
+        steps->fetch = g_strdup_printf("cmake -B build %s", options);
+    steps->build = g_strdup_printf("cmake -B build %s\ncmake --build build", options);
     if (text_matches(context->text, "(?i)\\b(add_test|gtest_add_tests|\\w+_discover_tests)\\s*\\(")) {
         steps->test = g_strdup("ctest --test-dir build --output-on-failure --output-junit report.xml");
         steps->report = "build/report.xml";

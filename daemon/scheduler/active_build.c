@@ -40,9 +40,10 @@ static gboolean save_plan(ActiveBuild *active, GError **error)
             g_queue_push_tail(&queued, cell);
     active->forecasts = forecast_file_load(active->cache.folder);
     cell_order_sort(&queued, active->forecasts);
+    if (prepared->fetches)
+        fetch_queue_fill(active->fetches, &queued, prepared->fetches, active->seed);
     for (Cell *cell; (cell = g_queue_pop_head(&queued));)
         cell_queue_add(active->waiting, cell);
-    active->needs_fetch = prepared->recipe->fetch != NULL;
     active_build_notify(active, CHANGE_BUILD_PLANNED, 0, NULL);
     return TRUE;
 }
@@ -109,6 +110,7 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
         /* The name is random, since the processes of an earlier attempt may still be ending. */
         .folder = g_strdup_printf("%s/%" G_GINT64_FORMAT "-%08x", shared->work, pending->id, g_random_int()),
         .waiting = cell_queue_new(shared->settings.config),
+        .fetches = fetch_queue_new(),
         .jobs = g_ptr_array_new(),
         .gpu_phases = g_ptr_array_new(),
         .state = pending->cancel_reason ? ACTIVE_CANCELLED : ACTIVE_RUNNING,
@@ -131,7 +133,7 @@ gboolean active_build_is_preparing(const ActiveBuild *active)
 gboolean active_build_is_over(const ActiveBuild *active)
 {
     return !active->preparation && active->jobs->len == 0 && active->gpu_phases->len == 0 &&
-           cell_queue_count(active->waiting) == 0;
+           cell_queue_count(active->waiting) == 0 && fetch_queue_count(active->fetches) == 0;
 }
 
 static gboolean commit_verdict(ActiveBuild *active, GError **error)
@@ -183,6 +185,7 @@ gboolean active_build_close(ActiveBuild *active)
     g_clear_pointer(&active->unprepared_source, source_free);
     g_clear_pointer(&active->planned, build_free);
     cell_queue_free(active->waiting);
+    fetch_queue_free(active->fetches);
     g_ptr_array_unref(active->jobs);
     g_ptr_array_unref(active->gpu_phases);
     g_free(active->cancel_reason);

@@ -29,8 +29,7 @@ static JobKind kind_of(const RunningJob *job)
 
 int active_build_count_ready(const ActiveBuild *active)
 {
-    int waiting = cell_queue_count(active->waiting);
-    return active->needs_fetch ? waiting > 0 && active->jobs->len == 0 : waiting;
+    return fetch_queue_count(active->fetches) + cell_queue_count(active->waiting);
 }
 
 int active_build_count_jobs(const ActiveBuild *active)
@@ -41,18 +40,18 @@ int active_build_count_jobs(const ActiveBuild *active)
 Candidate active_build_candidate(const ActiveBuild *active)
 {
     /* A fetch runs on this machine, since nodes often have no network. */
-    int ready =
-        active->needs_fetch ? active_build_count_ready(active) : cell_queue_count_local(active->waiting);
+    int fetches = fetch_queue_count(active->fetches),
+        ready = fetches + cell_queue_count_local(active->waiting);
     Candidate candidate = {.project = active->project,
                            .ready = ready,
                            .background = active->background,
-                           .pools = active->needs_fetch ? 0 : cell_queue_pools(active->waiting)};
+                           .pools = cell_queue_pools(active->waiting)};
     EACH (const RunningJob, job, active->jobs) {
         candidate.in_pools += job->pool != NULL;
         candidate.running += job->pool == NULL;
         candidate.running_memory += job->memory;
     }
-    if (ready && !active->needs_fetch) {
+    if (ready && !fetches) {
         const SchedulerSettings *settings = &active->shared->settings;
         const Cell *next = cell_queue_peek(active->waiting, NULL);
         candidate.next_memory = forecasts_find(active->forecasts, next->axes).peak_memory;
@@ -81,21 +80,24 @@ static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result
     active_build_notify(active, CHANGE_CELL_FINISHED, cell->id, NULL);
 }
 
-/* If the fetch did not pass, no cell can be built. Each cell then gets the fetch's outcome and log. */
-static void finish_fetch(ActiveBuild *active, JobResult *result)
+/* If the fetch did not pass, none of its cells can be built. Each then gets the fetch's outcome and log. */
+static void finish_fetch(ActiveBuild *active, Fetch *fetch, JobResult *result)
 {
-    active->needs_fetch = FALSE;
-    if (result->outcome.state == CELL_PASSED)
-        return;
-    g_autofree char *fetch_log = g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL);
-    for (const Cell *cell; (cell = cell_queue_take(active->waiting, NULL));) {
+    g_autofree char *fetch_log = g_build_filename(fetch->seed, WORKSPACE_FETCH_LOG, NULL);
+    Manifest *manifest = g_steal_pointer(&result->manifest);
+    for (Cell *cell; (cell = g_queue_pop_head(&fetch->cells));) {
+        if (result->outcome.state == CELL_PASSED) {
+            cell_queue_add(active->waiting, cell);
+            continue;
+        }
+        /* The manifest describes only the cell whose toolchain the fetch used. */
+        result->manifest = cell == fetch->toolchain_cell ? manifest : NULL;
         g_autofree char *log = store_spool_path(active->store, cell->id);
         if (link(fetch_log, log) != 0)
             g_debug("cell %" G_GINT64_FORMAT " keeps the log that it has", cell->id);
         finish_cell(active, cell, result);
-        /* The manifest describes only the first cell, whose toolchain the fetch used. */
-        g_clear_pointer(&result->manifest, manifest_free);
     }
+    result->manifest = manifest;
 }
 
 /* Returns TRUE if the job will run again, because it was interrupted or may have failed on a full disk. */
@@ -125,7 +127,7 @@ static void on_result(JobResult *result, gpointer context)
     if (job->cell)
         finish_cell(active, job->cell, result);
     else
-        finish_fetch(active, result);
+        finish_fetch(active, job->fetch, result);
 }
 
 /* Returns TRUE if a pool could not run the job, and the cell waits to be tried elsewhere. */
@@ -190,16 +192,19 @@ static void launch(RunningJob *running, int cores)
 {
     const ActiveBuild *active = running->active;
     JobKind kind = kind_of(running);
-    const Cell *cell = running->cell ? running->cell : cell_queue_peek(active->waiting, NULL);
+    const Cell *cell = running->cell ? running->cell : running->fetch->toolchain_cell;
+    const Fetch *fetch = fetch_queue_find(active->fetches, cell);
     const SchedulerSettings *settings = &active->shared->settings;
     Job job = build_settings_job(settings->config, active->prepared, running->cell ? cell->axes : NULL,
                                  settings->interactive);
     job.kind = kind;
     job.source = active->planned->source; /* the stored source still has its ref after a restart */
     job.axes = cell->axes;
-    job.seed = active->seed;
+    job.inventory = inventory_for_cell(job.inventory, active->prepared->recipe, cell->axes);
+    job.seed = fetch ? fetch->seed : active->seed;
+    job.seed_from = kind == JOB_FETCH && !g_str_equal(job.seed, active->seed) ? active->seed : NULL;
     job.workspace = g_strdup_printf("%s/%" G_GINT64_FORMAT, active->folder, cell->id);
-    job.log = kind == JOB_FETCH ? g_build_filename(active->seed, WORKSPACE_FETCH_LOG, NULL)
+    job.log = kind == JOB_FETCH ? g_build_filename(job.seed, WORKSPACE_FETCH_LOG, NULL)
                                 : store_spool_path(active->store, cell->id);
     job.artifacts = store_artifacts_folder(active->store, cell->id);
     job.cores = cores;
@@ -247,11 +252,13 @@ static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
 void active_build_start_job(ActiveBuild *active, const PolicyDecision *decision)
 {
     Pool *pool = decision->pool < 0 ? NULL : active->shared->settings.config->pools->pdata[decision->pool];
-    const Cell *cell = active->needs_fetch ? NULL : cell_queue_take(active->waiting, pool);
+    Fetch *fetch = pool ? NULL : fetch_queue_take(active->fetches);
+    const Cell *cell = fetch ? NULL : cell_queue_take(active->waiting, pool);
     if (cell && !begin_attempt(active, cell))
         return;
     RunningJob *job = g_new(RunningJob, 1);
-    *job = (RunningJob){.active = active, .cell = cell, .pool = pool, .memory = decision->memory};
+    *job = (RunningJob){
+        .active = active, .cell = cell, .fetch = fetch, .pool = pool, .memory = decision->memory};
     launch(job, pool ? pool->cores : decision->cores);
     g_ptr_array_add(active->jobs, job);
     if (cell)

@@ -12,6 +12,7 @@ void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gi
 static void stop_everything(ActiveBuild *active)
 {
     cell_queue_clear(active->waiting);
+    fetch_queue_clear(active->fetches);
     if (active->preparation)
         worker_stop(active->preparation);
     EACH (const RunningJob, job, active->jobs)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/scheduler/cell_queue.h"
+#include "daemon/scheduler/fetch_queue.h"
 #include "daemon/scheduler/gpu_phase.h"
 #include "daemon/scheduler/transitions.h"
 #include "daemon/store/build_queue.h"
@@ -28,7 +29,7 @@ typedef struct {
 
     Build *planned; /* the build as stored after planning; owns the waiting cells */
     CellQueue *waiting;
-    gboolean needs_fetch;
+    FetchQueue *fetches;   /* their cells join `waiting` when they pass */
     GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
     GPtrArray *gpu_phases; /* RunningJob */
 
@@ -39,7 +40,8 @@ typedef struct {
 
 typedef struct {
     ActiveBuild *active;
-    const Cell *cell;    /* NULL for the fetch */
+    const Cell *cell;    /* NULL for a fetch */
+    Fetch *fetch;        /* NULL for a cell */
     Pool *pool;          /* NULL on this machine */
     Job request;         /* owns `workspace`, `log` and `artifacts`, and borrows the rest from the build */
     Worker *worker;      /* runs the fetch or build job */

@@ -56,15 +56,12 @@ static char *explain_compiler(const Inventory *inventory, const Axes *axes)
                            cpu, name, cpu);
 }
 
-static char *explain_missing(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
+static char *explain_missing(const Recipe *own, const Inventory *inventory, const Axes *axes)
 {
-    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
     if (!own->build && !own->test.run && !own->gpu_test.run)
         return g_strdup("The overrides leave this cell no step to run; give it one, or exclude it");
     char *reason = axes_use_cuda(axes) ? explain_toolkit(own, inventory, axes) : NULL;
-    if (!reason)
-        reason = explain_compiler(inventory, axes);
-    return reason ? reason : g_strdup(g_hash_table_lookup(inventory->problems, "packages"));
+    return reason ? reason : explain_compiler(inventory, axes);
 }
 
 Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes)
@@ -76,10 +73,16 @@ Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Ax
      * cannot use it. */
     const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
     g_autofree char *unsupported = toolkit ? explain_unsupported(toolkit, axes) : NULL;
-    g_autofree char *missing = unsupported ? NULL : explain_missing(recipe, inventory, axes);
-    if (unsupported)
-        outcome_set_state(&cell->outcome, CELL_UNSUPPORTED, "%s", unsupported);
-    else if (missing)
-        outcome_set_state(&cell->outcome, CELL_ERROR, "%s", missing);
+    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+    g_autoptr(PackageSet) wanted = own->packages[0] ? package_set_new(own, axes) : NULL;
+    const PackageSet *packages = wanted ? package_sets_find(inventory->package_sets, wanted->key) : NULL;
+    g_autofree char *missing = unsupported ? NULL : explain_missing(own, inventory, axes);
+    if (unsupported || (packages && packages->unsupported))
+        outcome_set_state(&cell->outcome, CELL_UNSUPPORTED, "%s",
+                          unsupported ? unsupported : packages->problem);
+    else if (missing || (packages && packages->problem))
+        outcome_set_state(&cell->outcome, CELL_ERROR, "%s", missing ? missing : packages->problem);
+    else if (wanted && !packages)
+        outcome_set_state(&cell->outcome, CELL_ERROR, "No cell of the recipe has this cell's packages");
     return cell;
 }

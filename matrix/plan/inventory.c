@@ -46,6 +46,7 @@ Inventory *inventory_new(const char *cpu)
     inventory->toolkits = g_ptr_array_new_with_free_func((GDestroyNotify)toolkit_free);
     inventory->compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     inventory->fallbacks = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
+    inventory->package_sets = g_ptr_array_new_with_free_func((GDestroyNotify)package_set_free);
     inventory->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return inventory;
 }
@@ -61,8 +62,8 @@ void inventory_free(Inventory *inventory)
     g_free(inventory->default_cuda);
     g_free(inventory->default_compiler);
     g_free(inventory->default_sm);
-    g_free(inventory->packages_root);
-    json_decref(inventory->packages_pin);
+    g_ptr_array_unref(inventory->package_sets);
+    g_clear_pointer(&inventory->of_cells, g_hash_table_unref);
     g_hash_table_unref(inventory->problems);
     g_strfreev(inventory->host_tools);
     g_free(inventory);
@@ -97,6 +98,46 @@ const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *
 char *inventory_pair_key(const char *release, const char *compiler, const char *cpu)
 {
     return g_strdup_printf("cuda-%s/%s/%s", release, compiler, cpu);
+}
+
+void inventory_use_only_packages(Inventory *inventory)
+{
+    const PackageSet *set = inventory->package_sets->len ? inventory->package_sets->pdata[0] : NULL;
+    if (!set || set->problem)
+        return;
+    inventory->packages = set;
+    inventory->packages_root = set->root;
+    for (GStrv tool = set->tools; *tool; tool++)
+        inventory->host_tools = g_environ_unsetenv(inventory->host_tools, *tool);
+}
+
+static Inventory *copy_with_only(const Inventory *inventory, const PackageSet *set)
+{
+    g_autoptr(GPtrArray) sets = g_ptr_array_new();
+    if (set)
+        g_ptr_array_add(sets, (gpointer)set);
+    Inventory narrow = *inventory;
+    narrow.package_sets = sets;
+    g_autoptr(json_t) json = inventory_to_json(&narrow);
+    Inventory *copy = inventory_from_json(json);
+    inventory_use_only_packages(copy);
+    return copy;
+}
+
+Inventory *inventory_for_cell(Inventory *inventory, const Recipe *recipe, const Axes *axes)
+{
+    if (inventory->package_sets->len == 0)
+        return inventory;
+    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+    g_autoptr(PackageSet) wanted = package_set_new(own, axes);
+    const char *key = wanted ? wanted->key : "";
+    if (!inventory->of_cells)
+        inventory->of_cells =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)inventory_free);
+    if (!g_hash_table_contains(inventory->of_cells, key))
+        g_hash_table_insert(inventory->of_cells, g_strdup(key),
+                            copy_with_only(inventory, package_sets_find(inventory->package_sets, key)));
+    return g_hash_table_lookup(inventory->of_cells, key);
 }
 
 static json_t *toolkit_to_json(const Toolkit *toolkit)
@@ -179,13 +220,14 @@ json_t *inventory_to_json(const Inventory *inventory)
     while (g_hash_table_iter_next(&iterator, &name, &problem))
         json_object_set_new(problems, name, encode_text(problem));
 
-    return json_pack("{ss so so so ss? ss? ss? ss? sO? so so}", "cpu", inventory->cpu, "toolkits",
+    return json_pack("{ss so so so ss? ss? ss? so sb so so}", "cpu", inventory->cpu, "toolkits",
                      encode_list(inventory->toolkits, (Encoder)toolkit_to_json), "compilers",
                      encode_list(inventory->compilers, (Encoder)compiler_to_json), "fallbacks",
                      encode_list(inventory->fallbacks, (Encoder)compiler_to_json), "default_cuda",
                      inventory->default_cuda, "default_compiler", inventory->default_compiler, "default_sm",
-                     inventory->default_sm, "packages_root", inventory->packages_root, "packages_pin",
-                     inventory->packages_pin, "problems", problems, "host_tools",
+                     inventory->default_sm, "package_sets",
+                     encode_list(inventory->package_sets, (Encoder)package_set_to_json), "of_one_cell",
+                     inventory->packages != NULL, "problems", problems, "host_tools",
                      encode_variables(inventory->host_tools));
 }
 
@@ -195,8 +237,6 @@ Inventory *inventory_from_json(const json_t *json)
     inventory->default_cuda = decode_text(json, "default_cuda");
     inventory->default_compiler = decode_text(json, "default_compiler");
     inventory->default_sm = decode_text(json, "default_sm");
-    inventory->packages_root = decode_text(json, "packages_root");
-    inventory->packages_pin = decode_object(json, "packages_pin");
     inventory->host_tools = decode_variables(json, "host_tools");
 
     size_t i;
@@ -208,6 +248,10 @@ Inventory *inventory_from_json(const json_t *json)
         g_ptr_array_add(inventory->compilers, compiler_from_json(item));
     json_array_foreach (json_object_get(json, "fallbacks"), i, item)
         g_ptr_array_add(inventory->fallbacks, compiler_from_json(item));
+    json_array_foreach (json_object_get(json, "package_sets"), i, item)
+        g_ptr_array_add(inventory->package_sets, package_set_from_json(item));
+    if (decode_boolean(json, "of_one_cell"))
+        inventory_use_only_packages(inventory);
     json_object_foreach (json_object_get(json, "problems"), name, item)
         g_hash_table_insert(inventory->problems, g_strdup(name), g_strdup(json_string_value(item)));
     return inventory;

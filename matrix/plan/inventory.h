@@ -2,7 +2,7 @@
  * each toolchain. */
 #pragma once
 
-#include "matrix/model/axes.h"
+#include "matrix/plan/package_set.h"
 
 /* Where a sandbox mounts a compiler or packages that live outside /usr. Installers write these paths into
  * every file that would otherwise record its install prefix, so that the built bytes do not depend on
@@ -55,19 +55,22 @@ typedef struct {
 } Compiler;
 
 typedef struct {
-    char *cpu;              /* the machine's */
-    GPtrArray *toolkits;    /* Toolkit, oldest first */
-    GPtrArray *compilers;   /* Compiler */
-    GPtrArray *fallbacks;   /* Compiler: each replaces one of `compilers`, for one toolkit */
-    char *default_cuda;     /* for a recipe with no cuda axis; NULL if there is no toolkit */
-    char *default_compiler; /* the machine's cc, or NULL */
-    char *default_sm;       /* that of the machine's first card, or NULL */
-    char *packages_root;    /* the prefix with the recipe's `packages`, or NULL */
-    json_t *packages_pin;
+    char *cpu;               /* the machine's */
+    GPtrArray *toolkits;     /* Toolkit, oldest first */
+    GPtrArray *compilers;    /* Compiler */
+    GPtrArray *fallbacks;    /* Compiler: each replaces one of `compilers`, for one toolkit */
+    char *default_cuda;      /* for a recipe with no cuda axis; NULL if there is no toolkit */
+    char *default_compiler;  /* the machine's cc, or NULL */
+    char *default_sm;        /* that of the machine's first card, or NULL */
+    GPtrArray *package_sets; /* PackageSet */
+    /* In the inventory of one cell, the cell's set if it can be used; else NULL. */
+    const PackageSet *packages;
+    const char *packages_root; /* the prefix of that set, or NULL */
+    GHashTable *of_cells;      /* what inventory_for_cell has returned, by the key of the set; or NULL */
     /* Maps a name to the reason why it cannot be used, as a sentence that names the command to run. The
-     * name is that of a toolkit ("cuda-12.9"), a compiler with its CPU ("gcc-12/aarch64"), a pair (see
-     * inventory_pair_key), or "packages". Every toolchain that the recipe names is either in the lists
-     * above or here. */
+     * name is that of a toolkit ("cuda-12.9"), a compiler with its CPU ("gcc-12/aarch64"), or a pair (see
+     * inventory_pair_key). Every toolkit and compiler that the recipe names is either in the lists above or
+     * here. */
     GHashTable *problems;
     /* The versions of host tools that no lock covers: "cmake=3.25.1", "glibc=2.36" and so on. */
     GStrv host_tools;
@@ -90,6 +93,12 @@ const Compiler *inventory_find_compiler(const Inventory *inventory, const char *
 const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *axes);
 /* "cuda-12.9/gcc-14/x86_64". The caller frees it. */
 char *inventory_pair_key(const char *release, const char *compiler, const char *cpu);
+
+/* The inventory for a cell's jobs. It has only the cell's own packages, and lacks the host tools that they
+ * replace. It is `inventory` itself, or owned by it. */
+Inventory *inventory_for_cell(Inventory *inventory, const Recipe *recipe, const Axes *axes);
+/* Makes an inventory with at most one set of packages that of one cell. */
+void inventory_use_only_packages(Inventory *inventory);
 
 json_t *inventory_to_json(const Inventory *inventory);
 Inventory *inventory_from_json(const json_t *json);

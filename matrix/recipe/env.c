@@ -79,7 +79,7 @@ static void merge_entry(GPtrArray *env, const char *entry)
         g_ptr_array_insert(env, (int)at, (char *)entry);
 }
 
-GStrv recipe_env(const Recipe *own)
+GStrv recipe_env_filtered(const Recipe *own, EntryFilter *wanted, gconstpointer context)
 {
     g_autoptr(GPtrArray) env = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (char **entry = own->env; *entry; entry++)
@@ -87,6 +87,12 @@ GStrv recipe_env(const Recipe *own)
     g_autoptr(GPtrArray) applied = recipe_applied_overrides(own);
     EACH (const Override, override, applied)
         for (char **entry = override->values->env; *entry; entry++)
-            merge_entry(env, *entry);
+            if (!wanted || wanted(override, *entry, context))
+                merge_entry(env, *entry);
     return g_strdupv((GStrv)env->pdata);
+}
+
+GStrv recipe_env(const Recipe *own)
+{
+    return recipe_env_filtered(own, NULL, NULL);
 }

@@ -72,8 +72,8 @@ struct Recipe {
     GPtrArray *allow_failure; /* Selector */
     GPtrArray *tiers;         /* Tier */
     GStrv needs;              /* names in COMPONENTS */
-    GStrv packages;
-    GStrv env; /* without the overrides' variables, even in a cell's recipe; see recipe_env */
+    GStrv packages;           /* with $VARIABLES not yet expanded; see recipe_packages */
+    GStrv env;                /* without the overrides' variables, even in a cell's recipe; see recipe_env */
     char *fetch;
     char *build; /* NULL if an override drops it */
     GStrv fetch_secrets, build_secrets;
@@ -116,6 +116,15 @@ GStrv recipe_env(const Recipe *own);
  * as recipe_env gives it. */
 json_t *recipe_settings(const Recipe *own);
 char *recipe_settings_hash(const Recipe *own);
+
+/* Like recipe_env, with only the overrides' entries that `wanted` accepts. */
+typedef gboolean EntryFilter(const Override *override, const char *entry, gconstpointer context);
+GStrv recipe_env_filtered(const Recipe *own, EntryFilter *wanted, gconstpointer context);
+
+/* The packages of a cell's recipe, with the variables of its axes expanded, sorted, and each once. The caller
+ * frees them. A cell that is not in the matrix may lack a variable, so check them before they are used. */
+GStrv recipe_packages(const Recipe *own, const Axes *axes);
+gboolean recipe_check_package(const char *spec, GError **error);
 
 /* FALSE for a recipe with includes and no matrix, whose cells are only the includes. */
 gboolean recipe_has_combinations(const Recipe *recipe);

@@ -71,6 +71,8 @@ gboolean check_variables_are_set(Recipe *recipe, GError **error);
 
 /* packages.c */
 FieldReader read_packages; /* GStrv */
+/* Fails unless each package is a valid one with the values that the cell gives its variables. */
+gboolean check_package_values(const YamlNode *packages, const Axes *given, GError **error);
 
 /* steps.c */
 FieldReader read_fetch, read_build;   /* Recipe */

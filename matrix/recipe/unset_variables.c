@@ -148,6 +148,8 @@ static gboolean check_packages(const Recipe *recipe, GError **error)
         if (packages && g_hash_table_add(checked, describe_shape(packages, axes)) &&
             !check_packages_of_cell(packages, axes, error))
             return FALSE;
+        if (packages && !check_package_values(packages, axes, error))
+            return FALSE;
     }
     return TRUE;
 }

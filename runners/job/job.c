@@ -59,14 +59,15 @@ json_t *job_to_json(const Job *job)
     json_t *limits = json_pack("{sI sI sI si}", "memory", (json_int_t)job->limits.memory, "time",
                                (json_int_t)job->limits.time, "log", (json_int_t)job->limits.log, "processes",
                                job->limits.processes);
-    return json_pack("{ss so so so so so so so so so so si so sb so so}", "kind", KIND_NAMES[job->kind],
+    return json_pack("{ss so so so so so so so so so so so si so sb so so}", "kind", KIND_NAMES[job->kind],
                      "recipe", encode_text(job->recipe), "inventory", inventory_to_json(job->inventory),
                      "source", source_to_json(job->source), "axes", axes_to_json(job->axes), "seed",
-                     encode_text(job->seed), "workspace", encode_text(job->workspace), "log",
-                     encode_text(job->log), "artifacts", encode_text(job->artifacts), "sandbox",
-                     sandbox_settings_to_json(&job->sandbox), "limits", limits, "cores", job->cores,
-                     "secrets", encode_strv(job->secrets), "untrusted", job->untrusted, "cache",
-                     cache_options_to_json(&job->cache), "gpu", gpu_options_to_json(&job->gpu));
+                     encode_text(job->seed), "seed_from", encode_text(job->seed_from), "workspace",
+                     encode_text(job->workspace), "log", encode_text(job->log), "artifacts",
+                     encode_text(job->artifacts), "sandbox", sandbox_settings_to_json(&job->sandbox),
+                     "limits", limits, "cores", job->cores, "secrets", encode_strv(job->secrets), "untrusted",
+                     job->untrusted, "cache", cache_options_to_json(&job->cache), "gpu",
+                     gpu_options_to_json(&job->gpu));
 }
 
 Job *job_from_json(const json_t *json)
@@ -80,6 +81,7 @@ Job *job_from_json(const json_t *json)
         .source = source_from_json(json_object_get(json, "source")),
         .axes = axes_from_json(json_object_get(json, "axes")),
         .seed = decode_text(json, "seed"),
+        .seed_from = decode_text(json, "seed_from"),
         .workspace = decode_text(json, "workspace"),
         .log = decode_text(json, "log"),
         .artifacts = decode_text(json, "artifacts"),
@@ -102,6 +104,7 @@ void job_free(Job *job)
     source_free(job->source);
     axes_free(job->axes);
     g_free(job->seed);
+    g_free(job->seed_from);
     g_free(job->workspace);
     g_free(job->log);
     g_free(job->artifacts);

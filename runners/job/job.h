@@ -45,11 +45,12 @@ void gpu_options_clear(GpuOptions *options);
 
 typedef struct {
     JobKind kind;
-    char *recipe; /* the recipe's text */
-    Inventory *inventory;
+    char *recipe;         /* the recipe's text */
+    Inventory *inventory; /* as inventory_for_cell gives it */
     Source *source;
     Axes *axes;      /* for a fetch job, the axes of the cell whose toolchain it uses */
     char *seed;      /* see workspace.h */
+    char *seed_from; /* for a fetch that is one of several, the checkout to copy into `seed` first */
     char *workspace; /* a folder that the job makes, and removes unless it has a next action */
     char *log;       /* appended to, so that an attempt that was cut short stays in it */
     char *artifacts; /* the folder that artifacts are copied to */

@@ -16,9 +16,9 @@ static void bind_to_parent(gpointer seconds)
     alarm(GPOINTER_TO_UINT(seconds));
 }
 
-char *subprocess_run_with(const char *const *argv, char **environment, unsigned seconds, GError **error)
+gboolean subprocess_capture(const char *const *argv, char **environment, unsigned seconds, char **output,
+                            GError **error)
 {
-    g_autofree char *output = NULL;
     g_autofree char *error_output = NULL;
     g_autoptr(GError) problem = NULL;
     int status = 0;
@@ -26,16 +26,21 @@ char *subprocess_run_with(const char *const *argv, char **environment, unsigned 
      * a folder. */
     g_autofree char *current = g_get_current_dir();
     if (g_spawn_sync(access(current, X_OK) == 0 ? NULL : "/", (char **)argv, environment, G_SPAWN_DEFAULT,
-                     bind_to_parent, GUINT_TO_POINTER(seconds), &output, &error_output, &status, &problem) &&
+                     bind_to_parent, GUINT_TO_POINTER(seconds), output, &error_output, &status, &problem) &&
         g_spawn_check_wait_status(status, &problem))
-        return g_steal_pointer(&output);
+        return TRUE;
 
     g_autofree char *printed =
-        g_strstrip(g_strconcat("", error_output && *error_output ? error_output : output, NULL));
+        g_strstrip(g_strconcat("", error_output && *error_output ? error_output : *output, NULL));
     proxy_variables_mask(&printed);
-    heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s failed: %s", argv[0],
-                *printed ? printed : problem->message);
-    return NULL;
+    return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s failed: %s", argv[0],
+                       *printed ? printed : problem->message);
+}
+
+char *subprocess_run_with(const char *const *argv, char **environment, unsigned seconds, GError **error)
+{
+    g_autofree char *output = NULL;
+    return subprocess_capture(argv, environment, seconds, &output, error) ? g_steal_pointer(&output) : NULL;
 }
 
 char *subprocess_run(const char *const *argv, GError **error)

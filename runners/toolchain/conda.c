@@ -4,8 +4,11 @@
 #include "matrix/model/error.h"
 #include "matrix/model/text.h"
 #include "matrix/recipe/toolkit_components.h"
+#include "runners/system/fs.h"
+#include "runners/system/proxy_variables.h"
 #include "runners/system/subprocess.h"
 #include "runners/toolchain/conda_prefix.h"
+#include "runners/toolchain/conda_report.h"
 #include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/toolkit.h"
 
@@ -14,7 +17,6 @@
 #define CONDA_SECONDS (3 * 60 * 60)
 /* Old enough that what is built runs on any supported distribution. */
 #define SYSROOT_GLIBC "2.28"
-#define UNSOLVABLE "Could not solve|nothing provides|PackagesNotFound|Unsatisfiable"
 
 static const char *const MOUNTS[] = {
     [TOOLCHAIN_TOOLKIT] = "/usr/local/cuda",
@@ -45,7 +47,7 @@ char *conda_find_program(void)
 
 /* The state of one install into a prefix. */
 typedef struct {
-    const ToolchainRequest *request;
+    ToolchainKind kind;
     const char *channel;
     const char *prefix;
     char *program;
@@ -60,10 +62,10 @@ static void conda_clear(Conda *conda)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conda, conda_clear)
 
-static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, const ToolchainRequest *request,
-                            const char *prefix, GError **error)
+static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, ToolchainKind kind,
+                            const char *driver, const char *prefix, GError **error)
 {
-    *conda = (Conda){.request = request, .prefix = prefix, .program = conda_find_program()};
+    *conda = (Conda){.kind = kind, .prefix = prefix, .program = conda_find_program()};
     conda->channel = settings->conda_channel ? settings->conda_channel : SOURCE_CONDA;
     if (!conda->program)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
@@ -71,29 +73,58 @@ static gboolean conda_start(Conda *conda, const ToolchainSettings *settings, con
 
     GStrv environment = g_environ_setenv(g_get_environ(), "CONDA_CHANNELS", conda->channel, TRUE);
     environment = g_environ_setenv(environment, "CONDA_REGISTER_ENVS", "false", TRUE);
-    /* A toolkit only has to compile, so the machine's driver must not limit which toolkit may be
-     * installed. */
-    if (request->kind == TOOLCHAIN_TOOLKIT)
-        environment = g_environ_setenv(environment, "CONDA_OVERRIDE_CUDA", "", TRUE);
+    environment = g_environ_setenv(environment, "CONDA_OVERRIDE_CUDA", driver, TRUE);
+    g_autofree char *cache = g_canonicalize_filename(PACKAGE_CACHE, settings->folder);
+    if (kind == TOOLCHAIN_PACKAGES)
+        environment = g_environ_setenv(environment, "CONDA_PKGS_DIRS", cache, TRUE);
     conda->environment = environment;
 
     g_autofree char *help = subprocess_run_with((const char *[]){conda->program, "create", "--help", NULL},
                                                 environment, CONDA_SECONDS, error);
     conda->relocates = help && strstr(help, "--relocate-prefix");
-    if (help)
-        g_printerr("Installing %s from " SOURCE_CONDA " with %s\n", request->key,
-                   strrchr(conda->program, '/') + 1);
     return help != NULL;
 }
 
-static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean dry_run, GError **error)
+/* A toolkit only has to compile, so the machine's driver must not limit which toolkit may be installed. */
+static gboolean start_install(Conda *conda, const ToolchainSettings *settings,
+                              const ToolchainRequest *request, const char *prefix, GError **error)
+{
+    if (!conda_start(conda, settings, request->kind, "", prefix, error))
+        return FALSE;
+    g_printerr("Installing %s from " SOURCE_CONDA " with %s\n", request->key,
+               strrchr(conda->program, '/') + 1);
+    return TRUE;
+}
+
+static void explain_failure(const json_t *report, const GError *problem, char **specs, GError **error)
+{
+    g_autofree char *message = conda_report_message(report);
+    if (!message)
+        message = g_strdup(problem->message);
+    proxy_variables_mask(&message);
+    if (!conda_report_is_unsolvable(report)) {
+        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.2000s", message);
+        return;
+    }
+    /* The solver lists every version of what can be installed, and the cause comes last. */
+    g_autoptr(GRegex) noise = g_regex_new("^( +)├─ .* is installable .*\n(\\1│.*\n)*|\ncritical libmamba.*",
+                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autofree char *reason = g_regex_replace_literal(noise, message, -1, 0, "", 0, NULL);
+    g_autofree char *joined = g_strjoinv(" ", specs);
+    heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, SOURCE_CONDA " cannot provide \"%s\": %.4000s", joined,
+                reason);
+}
+
+/* If `report` is not NULL, it is set to what the program printed. */
+static gboolean run_create(const Conda *conda, const GPtrArray *arguments, gboolean dry_run, json_t **report,
+                           GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, conda->program, "create", "--yes", "--no-pin", "--prefix", conda->prefix,
-                            "--override-channels", "--channel", conda->channel, dry_run ? "--dry-run" : NULL,
-                            NULL);
+    g_strv_builder_add_many(builder, conda->program, "create", "--yes", "--json", "--no-pin", "--prefix",
+                            conda->prefix, "--override-channels", "--channel", conda->channel,
+                            dry_run ? "--dry-run" : NULL, NULL);
     if (conda->relocates)
-        g_strv_builder_add_many(builder, "--relocate-prefix", MOUNTS[conda->request->kind], NULL);
+        g_strv_builder_add_many(builder, "--relocate-prefix", MOUNTS[conda->kind], NULL);
     else
         g_strv_builder_add(builder, "--no-default-packages");
     EACH (const char, argument, arguments)
@@ -101,20 +132,20 @@ static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean 
 
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autoptr(GError) problem = NULL;
-    g_autofree char *output =
-        subprocess_run_with((const char *const *)argv, conda->environment, CONDA_SECONDS, &problem);
-    if (output)
-        return TRUE;
-    if (!g_regex_match_simple(UNSOLVABLE, problem->message, G_REGEX_RAW, 0))
-        return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.2000s", problem->message);
+    g_autofree char *output = NULL;
+    gboolean done =
+        subprocess_capture((const char *const *)argv, conda->environment, CONDA_SECONDS, &output, &problem);
+    g_autoptr(json_t) printed = output ? json_loads(output, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    if (!done)
+        explain_failure(printed, problem, argv + g_strv_length(argv) - arguments->len, error);
+    if (report)
+        *report = g_steal_pointer(&printed);
+    return done;
+}
 
-    /* The solver lists every version of what can be installed, and the cause comes last. */
-    g_autoptr(GRegex) noise = g_regex_new("^( +)├─ .* is installable .*\n(\\1│.*\n)*|\ncritical libmamba.*",
-                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autofree char *reason = g_regex_replace_literal(noise, problem->message, -1, 0, "", 0, NULL);
-    g_autofree char *specs = g_strjoinv(" ", argv + g_strv_length(argv) - arguments->len);
-    return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, SOURCE_CONDA " cannot provide \"%s\": %.4000s", specs,
-                       reason);
+static gboolean create(const Conda *conda, const GPtrArray *arguments, gboolean dry_run, GError **error)
+{
+    return run_create(conda, arguments, dry_run, NULL, error);
 }
 
 static void add_spec(GPtrArray *specs, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -158,11 +189,8 @@ static GPtrArray *specs_of(const ToolchainRequest *request)
     GPtrArray *specs = g_ptr_array_new_with_free_func(g_free);
     if (request->kind == TOOLCHAIN_TOOLKIT)
         add_toolkit_specs(specs, request, strchr(request->name, '-') + 1);
-    else if (request->kind == TOOLCHAIN_COMPILER)
-        add_compiler_specs(specs, request, strchr(request->name, '-') + 1);
     else
-        for (char **spec = request->parts; *spec; spec++)
-            add_spec(specs, "%s", *spec);
+        add_compiler_specs(specs, request, strchr(request->name, '-') + 1);
     return specs;
 }
 
@@ -192,14 +220,27 @@ static gboolean create_with_extras(const Conda *conda, GPtrArray *specs, GError 
     return create(conda, specs, FALSE, error);
 }
 
-static gboolean finish(const Conda *conda, GError **error)
+/* Nothing links to an archive once it is unpacked. */
+static void remove_archives(const Conda *conda)
 {
-    const ToolchainRequest *request = conda->request;
-    if (request->kind == TOOLCHAIN_TOOLKIT)
+    g_auto(GStrv) archives = fs_glob(g_environ_getenv(conda->environment, "CONDA_PKGS_DIRS"),
+                                     "{,*/,*/*/,*/*/*/,*/*/*/*/}*.{conda,tar.bz2}");
+    for (GStrv archive = archives; *archive; archive++) {
+        g_autofree char *unpacked = text_find("^(.*)\\.(conda|tar\\.bz2)$", *archive);
+        if (unpacked && fs_exists(unpacked, "info/repodata_record.json"))
+            fs_remove(*archive, NULL);
+    }
+}
+
+static gboolean finish(const Conda *conda, const Platform *platform, GError **error)
+{
+    if (conda->kind == TOOLCHAIN_TOOLKIT)
         g_printerr(TOOLKIT_LICENCE);
-    return (conda->relocates || conda_prefix_relocate(conda->prefix, MOUNTS[request->kind], error)) &&
-           (request->platform == platform_native() ||
-            conda_prefix_complete_sysroot(conda->prefix, request->platform->cpu, error));
+    if (conda->kind == TOOLCHAIN_PACKAGES)
+        remove_archives(conda);
+    return (conda->relocates || conda_prefix_relocate(conda->prefix, MOUNTS[conda->kind], error)) &&
+           (platform == platform_native() ||
+            conda_prefix_complete_sysroot(conda->prefix, platform->cpu, error));
 }
 
 json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest *request, const char *prefix,
@@ -212,11 +253,46 @@ json_t *conda_install(const ToolchainSettings *settings, const ToolchainRequest 
     }
     g_auto(Conda) conda = {0};
     g_autoptr(GPtrArray) specs = specs_of(request);
-    if (!conda_start(&conda, settings, request, prefix, error))
+    if (!start_install(&conda, settings, request, prefix, error))
         return NULL;
     gboolean made = request->kind == TOOLCHAIN_TOOLKIT ? create_with_extras(&conda, specs, error)
                                                        : create(&conda, specs, FALSE, error);
-    return made && finish(&conda, error) ? conda_prefix_files(prefix, error) : NULL;
+    return made && finish(&conda, request->platform, error) ? conda_prefix_files(prefix, error) : NULL;
+}
+
+static GPtrArray *list_specs(char *const *specs)
+{
+    GPtrArray *list = g_ptr_array_new();
+    for (; *specs; specs++)
+        g_ptr_array_add(list, *specs);
+    return list;
+}
+
+json_t *conda_solve(const ToolchainSettings *settings, char *const *specs, const char *driver, GError **error)
+{
+    g_auto(Conda) conda = {0};
+    g_autofree char *unused_prefix = g_canonicalize_filename("store/.staging/solve", settings->folder);
+    g_autoptr(GPtrArray) arguments = list_specs(specs);
+    g_autoptr(json_t) report = NULL;
+    if (!conda_start(&conda, settings, TOOLCHAIN_PACKAGES, driver, unused_prefix, error) ||
+        !run_create(&conda, arguments, TRUE, &report, error))
+        return NULL;
+    json_t *packages = conda_report_packages(report);
+    if (!packages)
+        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "`%s create --dry-run --json` listed no packages",
+                    conda.program);
+    return packages;
+}
+
+json_t *conda_install_packages(const ToolchainSettings *settings, char *const *specs, const char *driver,
+                               const char *prefix, GError **error)
+{
+    g_auto(Conda) conda = {0};
+    g_autoptr(GPtrArray) arguments = list_specs(specs);
+    return conda_start(&conda, settings, TOOLCHAIN_PACKAGES, driver, prefix, error) &&
+                   create(&conda, arguments, FALSE, error) && finish(&conda, platform_native(), error)
+               ? conda_prefix_files(prefix, error)
+               : NULL;
 }
 
 /* Asks the conda program for the channel's URL, since that depends on the user's settings. */
@@ -256,7 +332,7 @@ gboolean conda_install_files(const ToolchainSettings *settings, const ToolchainR
     g_autofree char *list = g_strconcat(prefix, ".txt", NULL);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     add_spec(arguments, "--file=%s", list);
-    return conda_start(&conda, settings, request, prefix, error) &&
+    return start_install(&conda, settings, request, prefix, error) &&
            write_explicit_list(&conda, files, list, error) && create(&conda, arguments, FALSE, error) &&
-           finish(&conda, error);
+           finish(&conda, request->platform, error);
 }

@@ -26,15 +26,14 @@ static json_t *ask_version(const char *const *files, GError **error)
     return output ? encode_text(version) : NULL;
 }
 
-GStrv host_tools(const char *folder, const SandboxSettings *settings, const char *packages)
+GStrv host_tools(const char *folder, const SandboxSettings *settings)
 {
     g_autoptr(Sandbox) sandbox = sandbox_new(settings);
-    g_autofree char *packaged = packages ? g_build_filename(packages, "bin", NULL) : NULL;
     GStrv tools = g_environ_setenv(NULL, "glibc", gnu_get_libc_version(), TRUE);
     for (gsize i = 0; i < G_N_ELEMENTS(TOOLS); i++) {
         const char *program = TOOLS[i].program;
         g_autofree char *path = sandbox_find_program(sandbox, program);
-        if (!path || (packaged && fs_exists(packaged, program)))
+        if (!path)
             continue;
         g_autoptr(json_t) version =
             probe_cache_get(folder, "version", (const char *[]){path, NULL}, ask_version, NULL);
@@ -42,4 +41,14 @@ GStrv host_tools(const char *folder, const SandboxSettings *settings, const char
             tools = g_environ_setenv(tools, TOOLS[i].name, json_string_value(version), TRUE);
     }
     return tools;
+}
+
+GStrv host_tools_in_prefix(const char *prefix)
+{
+    g_autofree char *programs = g_build_filename(prefix, "bin", NULL);
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (gsize i = 0; i < G_N_ELEMENTS(TOOLS); i++)
+        if (fs_exists(programs, TOOLS[i].program))
+            g_strv_builder_add(names, TOOLS[i].name);
+    return g_strv_builder_end(names);
 }

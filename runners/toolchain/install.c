@@ -110,10 +110,7 @@ static Toolchain *install_anew(const ToolchainSettings *settings, ToolchainDir *
     g_autoptr(Toolchain) staged = pin ? check_staged(dir, request, error) : NULL;
     if (!staged)
         return NULL;
-    if (request->kind == TOOLCHAIN_PACKAGES)
-        json_object_set_new(pin, "specs", encode_strv(request->parts));
-    else
-        json_object_set_new(pin, "version", json_string(toolchain_version(staged)));
+    json_object_set_new(pin, "version", json_string(toolchain_version(staged)));
 
     g_autofree char *pin_error = pin_problem(request->key, pin);
     if (pin_error) {
@@ -281,5 +278,6 @@ gboolean install_remove(const ToolchainSettings *settings, const char *name, GEr
                     "%s was neither added nor installed, so it is not Heddle's to remove; see `heddle "
                     "toolchain list`",
                     name);
-    return removed > 0;
+    g_autofree char *unpacked = g_build_filename(dir->folder, PACKAGE_CACHE, NULL);
+    return removed > 0 && (request->kind != TOOLCHAIN_PACKAGES || fs_remove(unpacked, error));
 }

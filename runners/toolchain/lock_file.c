@@ -6,10 +6,11 @@
 
 #include <string.h>
 
-#define LOCK_FORMAT 1
+#define NEWEST_FORMAT 2
+#define MAX_REASON_BYTES 16384
 #define WAY_OUT "restore it from git, or delete it and run `heddle toolchain lock`"
 
-#define KEY_PATTERN "^(cuda-[0-9]+\\.[0-9]+|(gcc|clang)-[0-9]+/(x86_64|aarch64)|" PACKAGES_KEY ")\\z"
+#define KEY_PATTERN "^(cuda-[0-9]+\\.[0-9]+|(gcc|clang)-[0-9]+/(x86_64|aarch64)|" PACKAGES_KEY "(/.+)?)\\z"
 #define SHA256_PATTERN "^[0-9a-f]{64}\\z"
 #define NAME "[A-Za-z0-9_][A-Za-z0-9_.+!-]*"
 
@@ -30,6 +31,18 @@ static gboolean matches(const char *pattern, const char *text)
 gboolean pin_is_from(const json_t *pin, const char *source)
 {
     return g_strcmp0(peek_text(pin, "source"), source) == 0;
+}
+
+const char *pin_unsupported(const json_t *pin)
+{
+    return peek_text(pin, "cuda") ? peek_text(pin, "unsupported") : NULL;
+}
+
+char *package_pin_key(const json_t *pin)
+{
+    g_auto(GStrv) specs = decode_strv(pin, "specs");
+    g_autofree char *built_for = package_files_cuda(json_object_get(pin, "files"));
+    return package_set_key(specs, peek_text(pin, "cuda") ? peek_text(pin, "cuda") : built_for);
 }
 
 static char *problem_in_files(json_t *files, const char *file_pattern)
@@ -58,6 +71,8 @@ char *pin_problem(const char *key, const json_t *pin)
         return matches(SHA256_PATTERN, peek_text(pin, "sha256")) ? NULL : g_strdup("it has no valid sha256");
     if (kind != TOOLCHAIN_TOOLKIT && !pin_is_from(pin, SOURCE_CONDA))
         return g_strdup("it cannot come from that source");
+    if (kind == TOOLCHAIN_PACKAGES && pin_unsupported(pin))
+        return strlen(pin_unsupported(pin)) <= MAX_REASON_BYTES ? NULL : g_strdup("its reason is too long");
     for (gsize i = 0; i < G_N_ELEMENTS(SOURCES); i++)
         if (pin_is_from(pin, SOURCES[i].source))
             return problem_in_files(json_object_get(pin, "files"), SOURCES[i].file_pattern);
@@ -67,12 +82,12 @@ char *pin_problem(const char *key, const json_t *pin)
 static gboolean check_lock(const json_t *lock, GError **error)
 {
     gint64 format = decode_integer(lock, "format");
-    if (format > LOCK_FORMAT)
+    if (format > NEWEST_FORMAT)
         return heddle_fail(error, HEDDLE_ERROR_RECIPE,
                            LOCK_FILE ": format %" G_GINT64_FORMAT " is from a newer Heddle; upgrade this one",
                            format);
     json_t *hosts = json_object_get(lock, "hosts");
-    if (format != LOCK_FORMAT || !json_is_object(hosts))
+    if (format < 1 || !json_is_object(hosts))
         return heddle_fail(error, HEDDLE_ERROR_RECIPE,
                            LOCK_FILE ": it has no \"format\" or no \"hosts\"; " WAY_OUT);
 
@@ -95,7 +110,7 @@ static gboolean check_lock(const json_t *lock, GError **error)
 json_t *lock_file_parse(const char *text, GError **error)
 {
     if (strlen(text) > LOCK_MAX_BYTES) {
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": it is larger than 1 MiB; " WAY_OUT);
+        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": it is larger than 8 MiB; " WAY_OUT);
         return NULL;
     }
     static const char BOM[] = "\xef\xbb\xbf";
@@ -113,7 +128,7 @@ json_t *lock_file_parse(const char *text, GError **error)
 
 json_t *lock_file_new(void)
 {
-    return json_pack("{si s{}}", "format", LOCK_FORMAT, "hosts");
+    return json_pack("{si s{}}", "format", 1, "hosts");
 }
 
 char *lock_file_to_text(const json_t *lock)
@@ -127,7 +142,20 @@ json_t *lock_file_pins(const json_t *lock)
     return json_object_get(json_object_get(lock, "hosts"), platform_native()->cpu);
 }
 
+/* A lock that format 1 can hold stays in that format, which Heddle 0.1.0 reads too. */
+static int format_for(json_t *hosts)
+{
+    const char *host, *key;
+    json_t *pins, *pin;
+    json_object_foreach (hosts, host, pins)
+        json_object_foreach (pins, key, pin)
+            if (g_str_has_prefix(key, PACKAGES_KEY "/"))
+                return 2;
+    return 1;
+}
+
 void lock_file_set_pins(json_t *lock, json_t *pins)
 {
     json_object_set_new(json_object_get(lock, "hosts"), platform_native()->cpu, pins);
+    json_object_set_new(lock, "format", json_integer(format_for(json_object_get(lock, "hosts"))));
 }

@@ -5,7 +5,10 @@
  *     "cuda-12.9": {"source": "conda-forge", "version": "12.9.86",
  *                   "files": {"linux-64/NAME.conda": SHA256}},
  *     "gcc-12/x86_64": {"source": "machine", "version": "12.2.0", "sha256": SHA256},
- *     "packages": {"source": "conda-forge", "specs": ["eigen"], "files": {...}}}}} */
+ *     "packages": {"source": "conda-forge", "specs": ["eigen"], "files": {...}}}}}
+ *
+ * Format 2 may have many sets of packages, under the keys of package_set_key. The pin of a set that is for
+ * one release has "cuda", and has "unsupported" in place of "files" if no such set exists. */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -14,7 +17,7 @@
 #define SOURCE_CONDA "conda-forge"
 #define SOURCE_NVIDIA "nvidia"
 
-#define LOCK_MAX_BYTES (1024 * 1024)
+#define LOCK_MAX_BYTES (8 << 20)
 
 json_t *lock_file_new(void);
 /* Checks every pin, since a lock comes from a repository. An invalid lock is a HEDDLE_ERROR_RECIPE. */
@@ -28,5 +31,9 @@ json_t *lock_file_pins(const json_t *lock);
 void lock_file_set_pins(json_t *lock, json_t *pins);
 
 gboolean pin_is_from(const json_t *pin, const char *source);
+/* The solver's reason, if the pin records that its packages have no build; else NULL. */
+const char *pin_unsupported(const json_t *pin);
+/* The key of a pin of packages, in format 2. The caller frees it. */
+char *package_pin_key(const json_t *pin);
 /* What is wrong with the pin, or NULL. The caller frees it. */
 char *pin_problem(const char *key, const json_t *pin);

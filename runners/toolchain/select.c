@@ -19,10 +19,6 @@ static Toolchain *add_to_catalog(GPtrArray *catalog, Toolchain *toolchain)
 /* "gcc-12 for aarch64" */
 static char *title_of(const ToolchainRequest *request)
 {
-    if (request->kind == TOOLCHAIN_PACKAGES) {
-        g_autofree char *specs = g_strjoinv(", ", request->parts);
-        return g_strdup_printf("the set of packages [%s]", specs);
-    }
     return g_strjoin(" for ", request->name,
                      request->platform == platform_native() ? NULL : request->platform->cpu, NULL);
 }
@@ -38,8 +34,7 @@ static void explain_missing(const ToolchainRequest *request, const Toolchain *pr
     g_autofree char *command = toolchain_request_command(request);
     g_autofree char *lacking = lacking_in(present, request);
     if (!present)
-        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s is not installed; run `%s`%s", title, command,
-                    request->kind == TOOLCHAIN_PACKAGES ? " in the project's folder" : "");
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s is not installed; run `%s`", title, command);
     else if (lacking)
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s in %s lacks %s, which the recipe needs; run `%s`",
                     title, present->root, lacking, command);
@@ -51,9 +46,7 @@ static void explain_missing(const ToolchainRequest *request, const Toolchain *pr
 Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
                           const ToolchainRequest *request, GError **error)
 {
-    Toolchain *toolchain = request->kind == TOOLCHAIN_PACKAGES
-                               ? add_to_catalog(catalog, toolchain_chosen(settings->folder, request))
-                               : catalog_find(catalog, request->key);
+    Toolchain *toolchain = catalog_find(catalog, request->key);
     g_autofree char *lacking = lacking_in(toolchain, request);
     if (toolchain && !toolchain->problem && !lacking)
         return toolchain_pin(settings->folder, toolchain, error) ? toolchain : NULL;
@@ -113,9 +106,8 @@ static Toolchain *select_from_store(const ToolchainSettings *settings, GPtrArray
     heddle_fail(
         error, HEDDLE_ERROR_NOT_FOUND,
         "%s as " LOCK_FILE
-        " pins it, %s%sfrom %s, is not installed%s; run `heddle toolchain install` in the project's folder",
-        title, peek_text(pin, "version") ? peek_text(pin, "version") : "",
-        peek_text(pin, "version") ? " " : "", peek_text(pin, "source"), instead);
+        " pins it, %s from %s, is not installed%s; run `heddle toolchain install` in the project's folder",
+        title, peek_text(pin, "version"), peek_text(pin, "source"), instead);
     return NULL;
 }
 
@@ -124,8 +116,7 @@ Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
 {
     g_autofree char *title = title_of(request);
     json_t *pin = json_object_get(lock_file_pins(lock), request->key);
-    g_autoptr(json_t) specs = encode_strv(request->parts);
-    if (!pin || (request->kind == TOOLCHAIN_PACKAGES && !json_equal(specs, json_object_get(pin, "specs")))) {
+    if (!pin) {
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, LOCK_FILE " does not pin %s on %s machines; run " RELOCK,
                     title, platform_native()->cpu);
         return NULL;

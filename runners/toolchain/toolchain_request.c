@@ -11,9 +11,6 @@
 #include <string.h>
 
 #define NAME_PATTERN "^(cuda-[1-9][0-9]?\\.[0-9]{1,2}|(gcc|clang)-[1-9][0-9]?|" PACKAGES_KEY ")\\z"
-/* A spec may hold only a name and a version. Anything else that conda reads in a spec (a channel, a URL, a
- * file, an option) would let a repository install from a source that the operator did not choose. */
-#define SPEC_PATTERN "^(?!.*\\.(conda|bz2|ya?ml|txt|lock)\\z)[A-Za-z0-9_][A-Za-z0-9_.+*=<>!~,| -]*\\z"
 
 ToolchainKind toolchain_kind_of_key(const char *key)
 {
@@ -22,12 +19,8 @@ ToolchainKind toolchain_kind_of_key(const char *key)
     return g_str_has_prefix(key, PACKAGES_KEY) ? TOOLCHAIN_PACKAGES : TOOLCHAIN_COMPILER;
 }
 
-static gboolean check_part(ToolchainKind kind, const char *part, GError **error)
+static gboolean check_part(const char *part, GError **error)
 {
-    if (kind == TOOLCHAIN_PACKAGES)
-        return g_regex_match_simple(SPEC_PATTERN, part, G_REGEX_RAW, 0) ||
-               heddle_fail(error, HEDDLE_ERROR_USAGE,
-                           "\"%s\" is not a package of conda-forge; write NAME or NAME=VERSION", part);
     if (component_find(part))
         return TRUE;
     g_autoptr(GString) known = g_string_new(NULL);
@@ -63,12 +56,12 @@ ToolchainRequest *toolchain_request_new(const char *name, const Platform *platfo
         .name = g_strdup(name),
         .key = kind == TOOLCHAIN_COMPILER ? g_strconcat(name, "/", platform->cpu, NULL) : g_strdup(name),
         .platform = platform,
-        .parts = sorted_set(kind == TOOLCHAIN_COMPILER ? NULL : parts),
+        .parts = sorted_set(kind == TOOLCHAIN_TOOLKIT ? parts : NULL),
         .needed = TRUE,
         .releases = g_ptr_array_new_with_free_func(g_free),
     };
     for (char **part = request->parts; *part; part++)
-        if (!check_part(kind, *part, error))
+        if (!check_part(*part, error))
             return NULL;
     return g_steal_pointer(&request);
 }
@@ -87,8 +80,6 @@ void toolchain_request_free(ToolchainRequest *request)
 char *toolchain_request_command(const ToolchainRequest *request)
 {
     GString *command = g_string_new("heddle toolchain install");
-    if (request->kind == TOOLCHAIN_PACKAGES)
-        return g_string_free(command, FALSE);
     g_string_append_printf(command, " %s", request->name);
     if (request->platform != platform_native())
         g_string_append_printf(command, " --cpu %s", request->platform->cpu);
@@ -271,9 +262,5 @@ GPtrArray *toolchain_requests_of(const Recipe *recipe, const Axes *axes, const I
         return NULL;
     if (needs_vary)
         add_needs_of_cells(&collector);
-    if (recipe && recipe->packages[0] &&
-        !add_request(requests,
-                     toolchain_request_new(PACKAGES_KEY, platform_native(), recipe->packages, error), TRUE))
-        return NULL;
     return g_steal_pointer(&requests);
 }

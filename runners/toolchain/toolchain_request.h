@@ -5,8 +5,6 @@
 #include "matrix/recipe/recipe.h"
 #include "runners/toolchain/platform.h"
 
-#define PACKAGES_KEY "packages"
-
 typedef enum {
     TOOLCHAIN_TOOLKIT,
     TOOLCHAIN_COMPILER,
@@ -20,7 +18,7 @@ typedef struct {
     /* For a compiler, its target. For a toolkit, the other CPU here also requests the real runtime for that
      * CPU. */
     const Platform *platform;
-    GStrv parts;         /* a toolkit's components, or the specs of packages, sorted */
+    GStrv parts;         /* a toolkit's components, sorted */
     gboolean parts_vary; /* for a toolkit: overrides may give its cells different `needs` */
     gboolean needed;     /* FALSE if the recipe excludes every cell that would use it */
     GPtrArray *releases; /* for a compiler, the releases of the toolkits that cells use it with */
@@ -36,8 +34,8 @@ ToolchainKind toolchain_kind_of_key(const char *key);
 /* The command that installs the toolchain. The caller frees it. */
 char *toolchain_request_command(const ToolchainRequest *request);
 
-/* The ToolchainRequests of one cell, or of all the recipe's cells if `axes` is NULL. `defaults` fills in
- * missing axes. If a toolkit in `defaults` refuses the default compiler, the best compiler in `defaults` is
- * requested instead. */
+/* The ToolchainRequests for the toolkits and compilers of one cell, or of all the recipe's cells if `axes` is
+ * NULL. `defaults` fills in missing axes. If a toolkit in `defaults` refuses the default compiler, the best
+ * compiler in `defaults` is requested instead. */
 GPtrArray *toolchain_requests_of(const Recipe *recipe, const Axes *axes, const Inventory *defaults,
                                  GError **error);

@@ -8,7 +8,9 @@
 #include "runners/toolchain/compiler_pairs.h"
 #include "runners/toolchain/cross_libraries.h"
 #include "runners/toolchain/host_tools.h"
+#include "runners/toolchain/inventory_pins.h"
 #include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/package_sets.h"
 #include "runners/toolchain/select.h"
 
 #include <string.h>
@@ -126,12 +128,9 @@ static void take(Inventory *inventory, Toolchain *toolchain)
     if (toolchain->toolkit) {
         toolchain->toolkit->pin = pin;
         g_ptr_array_add(inventory->toolkits, g_steal_pointer(&toolchain->toolkit));
-    } else if (toolchain->compiler) {
+    } else {
         toolchain->compiler->pin = pin;
         g_ptr_array_add(inventory->compilers, g_steal_pointer(&toolchain->compiler));
-    } else {
-        inventory->packages_root = g_strdup(toolchain->root);
-        inventory->packages_pin = pin;
     }
 }
 
@@ -255,7 +254,9 @@ static gboolean resolve_requests(Resolution *resolution, PinMode pins, GError **
         if (request->kind != TOOLCHAIN_TOOLKIT)
             resolve_request(resolution, request, pins);
     check_pairs(resolution);
-    return TRUE;
+    PackageQuery query = {resolution->settings, resolution->recipe, resolution->axes,
+                          resolution->lock,     pins == PINS_BIND,  resolution->needed_only};
+    return package_sets_resolve(&query, resolution->inventory, error);
 }
 
 /* The components that cells need of the toolkit, and that it has. The caller frees them. */
@@ -315,46 +316,10 @@ Inventory *toolchains_resolve(const ToolchainSettings *settings, const Recipe *r
         prepare_cross_builds(&resolution);
 
     Inventory *inventory = g_steal_pointer(&resolution.inventory);
-    inventory->host_tools = host_tools(settings->folder, &settings->sandbox, inventory->packages_root);
+    inventory->host_tools = host_tools(settings->folder, &settings->sandbox);
+    if (axes)
+        inventory_use_only_packages(inventory);
     return inventory;
-}
-
-/* A lock has one pin for each name, so a fallback that serves any cell is pinned for all. */
-static json_t *pins_of(const Inventory *inventory)
-{
-    json_t *pins = json_object();
-    EACH (const Toolkit, toolkit, inventory->toolkits)
-        json_object_set(pins, toolkit->name, toolkit->pin);
-    const GPtrArray *lists[] = {inventory->compilers, inventory->fallbacks};
-    for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
-        EACH (const Compiler, compiler, lists[i]) {
-            g_autofree char *key = compiler_key(compiler);
-            json_object_set(pins, key, compiler->pin);
-        }
-    if (inventory->packages_pin)
-        json_object_set(pins, PACKAGES_KEY, inventory->packages_pin);
-    return pins;
-}
-
-json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
-{
-    g_autofree char *toolkit = g_strconcat("cuda-", axes_get(axes, AXIS_CUDA), NULL);
-    g_autofree char *compiler = g_strjoin("/", axes_get(axes, AXIS_COMPILER), axes_get(axes, AXIS_CPU), NULL);
-    json_t *pins = pins_of(inventory);
-    const char *key;
-    json_t *pin;
-    void *next;
-    json_object_foreach_safe(pins, next, key, pin)
-    {
-        if (!g_strv_contains((const char *[]){toolkit, compiler, PACKAGES_KEY, NULL}, key))
-            json_object_del(pins, key);
-    }
-    const Compiler *used = inventory_cell_compiler(inventory, axes);
-    if (used)
-        json_object_set(pins, compiler, used->pin);
-    json_t *lock = lock_file_new();
-    lock_file_set_pins(lock, pins);
-    return lock;
 }
 
 static gboolean uses_cuda(const Recipe *recipe)
@@ -379,6 +344,12 @@ static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, 
         if (problem)
             g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
     }
+    EACH (const PackageSet, set, resolution->inventory->package_sets) {
+        if (set->unsupported)
+            g_printerr("%s\n", set->problem);
+        else if (set->problem)
+            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", set->problem);
+    }
     for (guint i = 0; i < resolution->pairs->len; i++) {
         const CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
         g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
@@ -399,14 +370,15 @@ json_t *toolchains_provide(const ToolchainSettings *settings, const Recipe *reci
                            GError **error)
 {
     g_auto(Resolution) resolution = {.settings = settings, .recipe = recipe};
-    return provide(&resolution, lock, PINS_BIND, error) ? pins_of(resolution.inventory) : NULL;
+    return provide(&resolution, lock, PINS_BIND, error) ? inventory_pins(resolution.inventory) : NULL;
 }
 
 json_t *toolchains_pin(const ToolchainSettings *settings, const Recipe *recipe, const char *lock,
                        GError **error)
 {
     g_auto(Resolution) resolution = {.settings = settings, .recipe = recipe};
-    return provide(&resolution, lock, PINS_ARE_PREFERRED, error) ? pins_of(resolution.inventory) : NULL;
+    return provide(&resolution, lock, PINS_ARE_PREFERRED, error) ? inventory_pins(resolution.inventory)
+                                                                 : NULL;
 }
 
 void toolchains_install_default_fallback(const ToolchainSettings *settings, const Toolkit *toolkit)

@@ -95,10 +95,10 @@ void launch(float *p) { twice<<<1, 1, 0, c10::cuda::getCurrentCUDAStream()>>>(p)
 """
 
 
-@pytest.mark.skipif(not os.environ.get("HEDDLE_TEST_PYTORCH"), reason="downloads 4 GB; set HEDDLE_TEST_PYTORCH=1")
+@pytest.mark.skipif(not os.environ.get("HEDDLE_TEST_PYTORCH"), reason="downloads 4 GB; set HEDDLE_TEST_PYTORCH")
 def test_pytorch_extension(heddle, repository):
+    heddle.environment["HEDDLE_TOOLCHAINS"] = os.path.abspath(os.environ["HEDDLE_TEST_PYTORCH"])
     heddle.need("cuda-12.9")
-    heddle.environment["CONDA_OVERRIDE_CUDA"] = "12.9"  # conda offers CUDA builds only where it sees a driver
     heddle.configure("toolchains: {install: true}")
     cell = init_and_run(heddle, repository, {"setup.py": SETUP_PY, "twice.cu": TWICE_CU})
     assert cell["axes"]["cuda"].startswith("12.")

@@ -44,8 +44,10 @@ TEST(the_inventorys_own_problems_are_passed_on)
     g_autoptr(Inventory) inventory = plan_machine();
     g_hash_table_insert(inventory->problems, g_strdup("cuda-12.9"), g_strdup("differs from the lock"));
     g_hash_table_insert(inventory->problems, g_strdup("gcc-12/x86_64"), g_strdup("broken"));
-    g_hash_table_insert(inventory->problems, g_strdup("packages"), g_strdup("no eigen"));
-    assert_plan_on(inventory, "matrix: {cuda: [12.9, 13.0], compiler: [gcc-11, gcc-12]}",
+    g_autoptr(json_t) set =
+        json_pack("{s[s] ss ss}", "specs", "eigen", "cuda", "13.0", "problem", "no eigen");
+    g_ptr_array_add(inventory->package_sets, package_set_from_json(set));
+    assert_plan_on(inventory, "matrix: {cuda: [12.9, 13.0], compiler: [gcc-11, gcc-12]}\npackages: eigen",
                    "cuda-12.9 gcc-11 x86_64 sm_75 error: differs from the lock\n"
                    "cuda-12.9 gcc-12 x86_64 sm_75 error: differs from the lock\n"
                    "cuda-13.0 gcc-11 x86_64 sm_75 error: no eigen\n"

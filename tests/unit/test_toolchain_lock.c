@@ -34,7 +34,7 @@ TEST(a_damaged_lock_gets_its_cause)
         {"", ".heddle.lock:1:"},
         {"{\n<<<<<<< HEAD\n}", ":2:1: it holds an unresolved merge conflict"},
         {"[]", "no \"format\""},
-        {"{'format': 2}", "format 2 is from a newer Heddle"},
+        {"{'format': 3}", "format 3 is from a newer Heddle"},
         {"{'format': 1, 'format': 1}", "duplicate"},
         {"{'format': 1, 'hosts': {'x86_64': 3}}", "holds no pins"},
         {LOCK("'../x': {}"), "names no toolchain"},
@@ -62,7 +62,7 @@ TEST(a_lock_past_the_limit_is_refused)
     g_autofree char *text = g_strnfill(LOCK_MAX_BYTES + 1, ' ');
     g_autoptr(GError) error = NULL;
     assert_null(lock_file_parse(text, &error));
-    assert_contains(error->message, "larger than 1 MiB");
+    assert_contains(error->message, "larger than 8 MiB");
 }
 
 static json_t *machine_pin(const char *version)

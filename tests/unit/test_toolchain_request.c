@@ -25,7 +25,7 @@ static void assert_requests(const char *text, const char *expected)
 
 TEST(a_missing_axis_requests_the_default)
 {
-    assert_requests("packages: [eigen]", "cuda-13.0 gcc-12/x86_64 packages");
+    assert_requests("packages: [eigen]", "cuda-13.0 gcc-12/x86_64");
 }
 
 TEST(an_include_takes_the_first_value_of_the_matrix)
@@ -40,19 +40,6 @@ TEST(a_toolchain_is_not_needed_only_when_all_its_cells_are_excluded)
     assert_requests("matrix: {compiler: [gcc-11, clang-14], cpu: [x86_64, aarch64], sm: [80, 90]}\n"
                     "exclude: [{compiler: clang-14, cpu: aarch64}, {compiler: gcc-11, sm: 80}]",
                     "cuda-13.0 gcc-11/x86_64 gcc-11/aarch64 clang-14/x86_64 [clang-14/aarch64]");
-}
-
-TEST(a_package_cannot_name_another_source)
-{
-    static char *const REFUSED[] = {"other::cmake", "--channel=x",  "./a", "a-1-0.conda",
-                                    "env.yml",      "a[channel=b]", "a\n"};
-    for (gsize i = 0; i < G_N_ELEMENTS(REFUSED); i++)
-        assert_null(
-            toolchain_request_new(PACKAGES_KEY, platform_native(), (char *[]){REFUSED[i], NULL}, NULL));
-    g_autoptr(ToolchainRequest) request = toolchain_request_new(
-        PACKAGES_KEY, platform_native(), (char *[]){"eigen", "cmake >=3.28,<4", "eigen", NULL}, NULL);
-    g_autofree char *set = g_strjoinv("|", request->parts);
-    assert_string_equal(set, "cmake >=3.28,<4|eigen");
 }
 
 TEST(the_bounds_are_those_of_plain_gcc_and_clang)
@@ -75,7 +62,6 @@ int main(void)
         cmocka_unit_test(a_missing_axis_requests_the_default),
         cmocka_unit_test(an_include_takes_the_first_value_of_the_matrix),
         cmocka_unit_test(a_toolchain_is_not_needed_only_when_all_its_cells_are_excluded),
-        cmocka_unit_test(a_package_cannot_name_another_source),
         cmocka_unit_test(the_bounds_are_those_of_plain_gcc_and_clang),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

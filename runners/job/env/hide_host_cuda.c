@@ -1,5 +1,6 @@
 #include "runners/job/env/hide_host_cuda.h"
 
+#include "runners/job/env/package_env.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/root_fs.h"
@@ -36,11 +37,7 @@ static void hide_nvccs(const CellEnv *env, const char *shim)
         hide_nvcc(env, shim, *folder, "nvcc");
     for (GStrv folder = env->job->sandbox.mounts; folder && *folder; folder++)
         hide_nvcc(env, shim, *folder, "bin/nvcc");
-
-    const char *packages = env->job->inventory->packages_root;
-    g_autofree char *packaged = packages ? g_build_filename(packages, "bin/nvcc", NULL) : NULL;
-    if (packaged && g_file_test(packaged, G_FILE_TEST_IS_REGULAR))
-        sandbox_mount(env->sandbox, MOUNT_READ_ONLY, shim, PACKAGES_MOUNT "/bin/nvcc");
+    package_env_cover_toolkit(env, shim);
 }
 
 /* A mount cannot remove a header. It can replace the header with an #include_next, which makes the compiler

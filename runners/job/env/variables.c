@@ -1,7 +1,9 @@
 #include "runners/job/env/variables.h"
 
+#include "matrix/plan/fetch_scope.h"
 #include "matrix/recipe/variables.h"
 #include "runners/job/env/fetch_proxies.h"
+#include "runners/job/env/package_env.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/shim/shim.h"
@@ -77,12 +79,12 @@ static void set_toolchain(GStrv *environment, const CellEnv *env)
     set(environment, "CC", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, FALSE));
     set(environment, "CXX", "%s/bin/%s", paths->wrapper_dir, wrapper_dir_compiler_name(env->compiler, TRUE));
     if (env->toolkit) {
-    set(environment, "CUDAHOSTCXX", "%s", g_environ_getenv(*environment, "CXX"));
-    set(environment, "CUDACXX", "%s/bin/nvcc", paths->cuda);
-    set(environment, "CUDA_HOME", "%s", paths->cuda);
-    set(environment, "CUDA_PATH", "%s", paths->cuda);
-    set(environment, "LD_LIBRARY_PATH", "%s/lib64", paths->cuda);
-}
+        set(environment, "CUDAHOSTCXX", "%s", g_environ_getenv(*environment, "CXX"));
+        set(environment, "CUDACXX", "%s/bin/nvcc", paths->cuda);
+        set(environment, "CUDA_HOME", "%s", paths->cuda);
+        set(environment, "CUDA_PATH", "%s", paths->cuda);
+        set(environment, "LD_LIBRARY_PATH", "%s/lib64", paths->cuda);
+    }
     if (!env->job->sandbox.enabled)
         set(environment, WRAPPER_DIR_VARIABLE, "%s", paths->wrapper_dir);
     if (env->cross) {
@@ -116,15 +118,12 @@ static void set_runfile_cupti(GStrv *environment, const CellEnv *env)
     append(environment, "LD_LIBRARY_PATH", ":", "%s/" RUNFILE_CUPTI "/lib64", env->paths.cuda);
 }
 
-static void set_packages(GStrv *environment, const char *prefix)
+/* nvcc finds the driver's stub by itself, and this lets the host compiler find it for -lcuda. The folder is
+ * on no path that a program loads libraries from, so a GPU step gets the real driver. */
+static void set_stubs(GStrv *environment, const CellEnv *env)
 {
-    set(environment, "CMAKE_PREFIX_PATH", "%s", prefix);
-    set(environment, "PKG_CONFIG_PATH", "%s/lib/pkgconfig:%s/share/pkgconfig", prefix, prefix);
-    set(environment, "C_INCLUDE_PATH", "%s/include", prefix);
-    set(environment, "CPLUS_INCLUDE_PATH", "%s/include", prefix);
-    set(environment, "LIBRARY_PATH", "%s/lib", prefix);
-    /* LD_LIBRARY_PATH is not used, because it would give these libraries to the system's own programs too. */
-    set(environment, "LD_RUN_PATH", "%s/lib", prefix);
+    if (env->toolkit)
+        append(environment, "LIBRARY_PATH", ":", "%s/lib64/stubs", env->paths.cuda);
 }
 
 /* The length is limited. No program could be started with a longer value, and each entry could otherwise
@@ -144,9 +143,11 @@ static char *expand_variables(const char *text, GStrv environment)
 
 static void set_from_recipe(GStrv *environment, const CellEnv *env)
 {
-    /* One fetch serves many cells, so it gets no cell's overrides. */
-    g_auto(GStrv) entries =
-        env->job->kind == JOB_FETCH ? g_strdupv(env->recipe->env) : recipe_env(env->recipe);
+    g_autoptr(FetchScope) scope =
+        env->job->kind == JOB_FETCH ? fetch_scope_new(env->recipe, env->axes) : NULL;
+    for (GStrv name = scope ? scope->unset : NULL; name && *name; name++)
+        *environment = g_environ_unsetenv(*environment, *name);
+    g_auto(GStrv) entries = scope ? g_strdupv(scope->env) : recipe_env(env->recipe);
     for (GStrv entry = entries; *entry; entry++) {
         g_auto(GStrv) parts = g_strsplit(*entry, "=", 2);
         g_autofree char *value = expand_variables(parts[1], *environment);
@@ -169,9 +170,9 @@ GStrv variables_for_step(const CellEnv *env)
     set_architectures(&environment, env->axes);
     set_toolchain(&environment, env);
     set_mpi_compilers(&environment);
-    if (env->paths.packages)
-        set_packages(&environment, env->paths.packages);
+    package_env_set_variables(env, &environment);
     set_runfile_cupti(&environment, env);
+    set_stubs(&environment, env);
     set_from_recipe(&environment, env);
     return environment;
 }

@@ -1,5 +1,6 @@
 #include "runners/job/env/wrapper_dir.h"
 
+#include "runners/job/env/cmake_wrapper.h"
 #include "runners/job/env/toolkit_view.h"
 #include "runners/job/workspace.h"
 #include "runners/shim/shim.h"
@@ -169,6 +170,6 @@ gboolean wrapper_dir_write(const CellEnv *env, GError **error)
            wrapper_dir_write_file(env, "passwd", "heddle:x:1000:1000::" HOME_MOUNT ":/bin/bash\n", error) &&
            wrapper_dir_write_file(env, "group", "heddle:x:1000:\n", error) &&
            wrapper_dir_write_file(env, "hosts", "127.0.0.1 localhost heddle\n::1 localhost\n", error) &&
-           write_compilers(env, error) && write_binutils(env, error) &&
+           write_compilers(env, error) && write_binutils(env, error) && cmake_wrapper_write(env, error) &&
            (!env->cross || write_cross_files(env, error));
 }

@@ -10,7 +10,7 @@
 #include "runners/job/execute/manifest.h"
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/compile_records.h"
-#include "runners/job/steps/fetch_network.h"
+#include "runners/job/steps/fetch_step.h"
 #include "runners/job/steps/gpu_test.h"
 #include "runners/job/steps/step.h"
 #include "runners/job/steps/test_step.h"
@@ -105,6 +105,18 @@ static void log_toolchain(const CellEnv *env, JobLog *log)
                  source->edits ? " with edits" : "");
 }
 
+static void warn_beside_first_step(const Outcome *outcome, const char *warning)
+{
+    EACH (Step, step, outcome->steps) {
+        if (!warning || g_str_equal(step->name, STEP_FETCH))
+            continue;
+        char *both = g_strjoin("; ", warning, step->reason, NULL);
+        g_free(step->reason);
+        step->reason = both;
+        return;
+    }
+}
+
 static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result,
                               GError **error)
 {
@@ -112,6 +124,9 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     if (!env)
         return FALSE;
     log_toolchain(env, log);
+    g_autofree char *mismatch = package_set_explain_mismatch(job->inventory->packages);
+    if (mismatch)
+        job_log_note(log, "%s", mismatch);
     if (recipe->fetch) {
         g_autofree char *fetch_log = g_build_filename(job->seed, WORKSPACE_FETCH_LOG, NULL);
         outcome_add_step(&result->outcome, STEP_FETCH, STEP_PASSED)->line = job_log_line(log);
@@ -128,6 +143,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     EACH (const Compile, compile, records->cuda)
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
     result->kernels = built_kernels_collect(env, records->cuda);
+    warn_beside_first_step(&result->outcome, mismatch);
     result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;
 }
@@ -140,7 +156,7 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
         return FALSE;
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
     g_autoptr(FetchSnapshot) before = fetch_snapshot_take(job->seed);
-    gboolean passed = fetch_network_run_step(&attempt);
+    gboolean passed = fetch_step_run(&attempt);
     if (passed)
         fetch_hash_record(before, job);
     g_autoptr(CompileRecords) records = read_compiles(env, NULL);
@@ -155,6 +171,8 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     g_autoptr(Recipe) recipe = recipe_parse_for_cell(job->recipe, job->axes, error);
     if (recipe && job->kind == JOB_GPU_TEST)
         return gpu_test_execute(job, recipe, result, error);
+    if (recipe && job->seed_from && !workspace_copy(job->seed_from, job->seed, error))
+        return FALSE;
     g_autoptr(JobLog) log = recipe ? job_log_open(job->log, job->limits.log, error) : NULL;
     if (!log)
         return FALSE;

@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "matrix/plan/fetch_scope.h"
 #include "runners/checkout/ancestry.h"
 #include "runners/checkout/reachability.h"
 #include "runners/checkout/ref_listing.h"
@@ -24,6 +25,7 @@ void prepared_free(Prepared *prepared)
     g_clear_pointer(&prepared->recipe, recipe_free);
     g_clear_pointer(&prepared->inventory, inventory_free);
     g_clear_pointer(&prepared->plan, plan_free);
+    json_decref(prepared->fetches);
     g_free(prepared);
 }
 
@@ -112,11 +114,19 @@ static Plan *make_plan(const PrepareRequest *request, const Prepared *prepared, 
     return plan;
 }
 
-static void leave_to_nodes(const Plan *plan)
+static gboolean has_unsupported_packages(const Prepared *prepared, const Cell *cell)
 {
-    EACH (Cell, cell, plan->cells) {
-        if (cell->outcome.state != CELL_ERROR ||
-            !g_str_equal(axes_get(cell->axes, AXIS_CPU), platform_other()->cpu))
+    const GPtrArray *sets =
+        inventory_for_cell(prepared->inventory, prepared->recipe, cell->axes)->package_sets;
+    return sets->len > 0 && ((const PackageSet *)sets->pdata[0])->unsupported;
+}
+
+/* Nodes of the other CPU have their own toolchains, and the channel has other packages for them. */
+static void leave_to_nodes(const Prepared *prepared)
+{
+    EACH (Cell, cell, prepared->plan->cells) {
+        if (!g_str_equal(axes_get(cell->axes, AXIS_CPU), platform_other()->cpu) ||
+            (cell->outcome.state != CELL_ERROR && !has_unsupported_packages(prepared, cell)))
             continue;
         cell->outcome.state = CELL_QUEUED;
         g_clear_pointer(&cell->outcome.reason, g_free);
@@ -161,7 +171,9 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
         find_toolchains(request, checkout, prepared, error) &&
         (prepared->plan = make_plan(request, prepared, error))) {
         if (request->other_cpu_has_nodes)
-            leave_to_nodes(prepared->plan);
+            leave_to_nodes(prepared);
+        if (prepared->recipe->fetch)
+            prepared->fetches = fetch_scope_keys(prepared->recipe, prepared->plan->cells);
         if (request->cache && prepared->source->commit)
             prepared->generations = find_generations(request, prepared);
         return g_steal_pointer(&prepared);
@@ -235,9 +247,9 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{sb sb so sI sI so ss* ss* so so so so so so}", "untrusted", prepared->untrusted,
-                     "has_private_files", prepared->has_private_files, "remote_head",
-                     encode_text(prepared->remote_head), "memory_ceiling",
+    return json_pack("{sO* sb sb so sI sI so ss* ss* so so so so so so}", "fetches", prepared->fetches,
+                     "untrusted", prepared->untrusted, "has_private_files", prepared->has_private_files,
+                     "remote_head", encode_text(prepared->remote_head), "memory_ceiling",
                      (json_int_t)prepared->memory_ceiling, "time_ceiling", (json_int_t)prepared->time_ceiling,
                      "source", source_to_json(prepared->source), "ancestry", prepared->ancestry,
                      "ref_ancestry", prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text),
@@ -267,6 +279,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .ref_ancestry = decode_text(answer, "ref_ancestry"),
         .generations = cache_generations_from_json(json_object_get(answer, "generations")),
         .recipe_text = decode_text(answer, "recipe"),
+        .fetches = json_incref(json_object_get(answer, "fetches")),
         .lock = decode_text(answer, "lock"),
         .inventory = inventory_from_json(json_object_get(answer, "inventory")),
         .plan = plan_of(decode_list(answer, "cells", (Decoder)cell_from_json, (GDestroyNotify)cell_free),

@@ -39,6 +39,7 @@ typedef struct {
     Recipe *recipe;
     Inventory *inventory;
     Plan *plan;
+    json_t *fetches;            /* from fetch_scope_keys; NULL if the recipe has no fetch step */
     gboolean untrusted;         /* as in a Job */
     gboolean has_private_files; /* this and `remote_head` are as in CheckoutFacts */
     char *remote_head;

@@ -1,16 +1,14 @@
 """Where on a cluster a cell goes, what it finds there, and what comes back."""
 
-import hashlib
-import io
 import json
 import os
 import re
-import tarfile
 
 import pytest
 
 from harness import OTHER_GCC
 from harness.cards import ALLOCATE, CARD, H100, Machine, cuda_command, step_of
+from harness.channel import Channel
 from harness.cluster import A100_POOL, H100_POOL, SHARING, nodes_in, run_cells
 from harness.program import log_of
 from harness.repository import KERNEL, script_recipe
@@ -85,26 +83,10 @@ def test_a_proxys_password_that_fetch_left_is_masked_in_what_a_node_reports(clus
     assert "proxy-password" not in log_of(cell) + json.dumps(cell)
 
 
-def publish_package(channel, name):
-    """A conda channel whose one package holds a file of its name."""
-    index = {"name": name, "version": "1", "build": "0", "build_number": 0, "depends": [], "subdir": "noarch"}
-    archive = channel / f"noarch/{name}-1-0.tar.bz2"
-    archive.parent.mkdir(parents=True)
-    with tarfile.open(archive, "w:bz2") as package:
-        for path, text in {"info/index.json": json.dumps(index), "info/files": name, name: "installed\n"}.items():
-            entry = tarfile.TarInfo(path)
-            entry.size = len(text)
-            package.addfile(entry, io.BytesIO(text.encode()))
-    record = index | {"sha256": hashlib.sha256(archive.read_bytes()).hexdigest(), "size": archive.stat().st_size}
-    (channel / "noarch/repodata.json").write_text(json.dumps({"packages": {archive.name: record}}))
-    return archive
-
-
 def test_a_node_installs_what_is_locked_once(cluster, heddle, repository, tmp_path):
     toolkit = shared_toolkit(heddle, "cuda-12.4")
-    archive = publish_package(tmp_path / "channel", "ours")
+    archive = Channel(tmp_path / "channel").add("ours", files={"ours": "installed\n"})
     heddle.environment["HEDDLE_TOOLCHAINS"] = str(heddle.home / "toolchains")
-    heddle.environment["CONDA_PKGS_DIRS"] = str(heddle.home / "downloads")
     node = {"HEDDLE_HOME": str(tmp_path / "node"), "HEDDLE_TOOLCHAINS": ""}
     for machine in (None, node):
         heddle("toolchain", "add", toolkit, env=machine)
@@ -227,3 +209,19 @@ def test_the_doctor_tries_each_pool(cluster, heddle, tmp_path):
     ]
     for finding, (level, words) in zip(findings, expected, strict=True):
         assert (finding["level"], words in finding["text"]) == (level, True), finding
+
+
+def test_a_node_gets_the_cells_own_packages_and_seed(cluster, heddle, repository, tmp_path):
+    channel = Channel(tmp_path / "channel").add_cuda_packages()
+    toolchains = {"conda_channel": channel.url, "nvidia_mirror": tmp_path.as_uri(), "install": True}
+    toolkit = shared_toolkit(heddle, "cuda-13.0")
+    heddle.environment["HEDDLE_TOOLCHAINS"] = str(heddle.home / "toolchains")
+    heddle("toolchain", "add", toolkit)
+    cluster.connect(heddle, {"ci": {"toolchains": str(heddle.home / "toolchains")}}, toolchains=toolchains)
+    more = "matrix: {cuda: 13.0, vars: {want: [nccl, eigen]}}\npackages: $HEDDLE_VAR_WANT\n"
+    more += "fetch: echo $HEDDLE_VAR_WANT > f"
+
+    cells = run_cells(heddle, repository, script_recipe("cat /opt/heddle/packages/share/$(cat f)", more))
+
+    assert [log_of(cell).splitlines()[-1] for cell in cells] == ["nccl 2.29 h13", "eigen 1 0"]
+    assert all("on node" in log_of(cell) for cell in cells)

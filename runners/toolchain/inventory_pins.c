@@ -1,0 +1,58 @@
+#include "runners/toolchain/inventory_pins.h"
+
+#include "matrix/model/each.h"
+#include "runners/toolchain/compiler.h"
+#include "runners/toolchain/lock_file.h"
+#include "runners/toolchain/toolchains.h"
+
+static void add_compiler(json_t *pins, const Compiler *compiler)
+{
+    g_autofree char *key = compiler_key(compiler);
+    json_object_set(pins, key, compiler->pin);
+}
+
+/* Where one pin serves every cell, it keeps the key that format 1 has for it. */
+static void add_package_sets(json_t *pins, const GPtrArray *sets)
+{
+    g_autoptr(json_t) by_key = json_object();
+    json_t *last = NULL;
+    EACH (const PackageSet, set, sets) {
+        g_autofree char *key = package_pin_key(set->pin);
+        json_object_set(by_key, key, last = set->pin);
+    }
+    if (json_object_size(by_key) == 1 && !peek_text(last, "cuda"))
+        json_object_set(pins, PACKAGES_KEY, last);
+    else
+        json_object_update(pins, by_key);
+}
+
+/* A lock has one pin for each name, so a fallback that serves any cell is pinned for all. */
+json_t *inventory_pins(const Inventory *inventory)
+{
+    json_t *pins = json_object();
+    EACH (const Toolkit, toolkit, inventory->toolkits)
+        json_object_set(pins, toolkit->name, toolkit->pin);
+    EACH (const Compiler, compiler, inventory->compilers)
+        add_compiler(pins, compiler);
+    EACH (const Compiler, compiler, inventory->fallbacks)
+        add_compiler(pins, compiler);
+    add_package_sets(pins, inventory->package_sets);
+    return pins;
+}
+
+/* The cell's packages have the same key in every manifest, so that two manifests compare file by file. */
+json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
+{
+    json_t *pins = json_object();
+    const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
+    const Compiler *compiler = inventory_cell_compiler(inventory, axes);
+    if (toolkit)
+        json_object_set(pins, toolkit->name, toolkit->pin);
+    if (compiler)
+        add_compiler(pins, compiler);
+    if (inventory->packages)
+        json_object_set(pins, PACKAGES_KEY, inventory->packages->pin);
+    json_t *lock = lock_file_new();
+    lock_file_set_pins(lock, pins);
+    return lock;
+}
