@@ -18,11 +18,11 @@ typedef struct {
     CellState state;
     Evidence evidence;
     CardUse use;
+    Evidence built;
     const char *words; /* of the cell's reason if it did not pass, else of the step's; NULL for no reason */
     const char *cause; /* the category of the first failure */
     int status;
     const char *output;
-    Evidence built;
 } Case;
 
 #define CARD(...)                                                         \

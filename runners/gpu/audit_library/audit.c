@@ -43,12 +43,12 @@ static bool is_driver(const struct link_map *object)
     return text_after(name, "libcuda.so");
 }
 
-EXPORT unsigned la_objopen(struct link_map *object, Lmid_t namespace, uintptr_t *cookie)
+EXPORT unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie)
 {
     (void)cookie;
-    if (!has_started && namespace == LM_ID_BASE)
-        static_tls_make_room(&startup, object);
-    if (is_counting && is_driver(object) && !driver_symbols_wrap(object))
+    if (!has_started && lmid == LM_ID_BASE)
+        static_tls_make_room(&startup, map);
+    if (is_counting && is_driver(map) && !driver_symbols_wrap(map))
         counts_mark_incomplete();
     return 0;
 }
