@@ -70,8 +70,10 @@ int active_build_count_gpu_phases(const ActiveBuild *active)
 static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result)
 {
     g_autoptr(GError) error = NULL;
+    result->outcome.kernel_counts = kernel_list_count(result->kernels);
     if (!record_tests(active->store, active->project, cell->id, &result->outcome, result->manifest, &error) ||
-        !store_finish_cell(active->store, cell->id, &result->outcome, result->manifest, &error)) {
+        !store_finish_cell(active->store, cell->id, &result->outcome, result->manifest, result->kernels,
+                           &error)) {
         active_build_requeue_on_error(active, error);
         return;
     }

@@ -1,5 +1,6 @@
 #include "daemon/store/cells.h"
 
+#include "daemon/store/kernels.h"
 #include "daemon/store/manifests.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/sql_fragments.h"
@@ -150,12 +151,13 @@ gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GE
 }
 
 gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
-                           GError **error)
+                           const KernelList *kernels, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     sql_run(transaction, "UPDATE cells SET state = ?, outcome = ?, finished_at = ? WHERE id = ?", "tjii",
             CELL_STATE_NAMES[outcome->state], outcome_to_json(outcome), clock_now(), cell);
     if (manifest)
         manifests_save(transaction, cell, manifest);
+    kernels_save(transaction, cell, kernels);
     return transaction_finish(transaction, error);
 }

@@ -39,6 +39,6 @@ void cells_end_unfinished(Transaction *transaction, gint64 build, CellState stat
 int store_start_cell(Store *store, gint64 cell, GError **error);
 /* Sets the reason of a cell that is still running; NULL takes it away. */
 gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GError **error);
-/* `manifest` may be NULL. */
+/* `manifest` and `kernels` may be NULL. */
 gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
-                           GError **error);
+                           const KernelList *kernels, GError **error);
