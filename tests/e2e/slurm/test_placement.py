@@ -123,6 +123,7 @@ def test_only_gpu_tests_ask_for_cards_and_get_just_those_that_were_granted(clust
 
     assert (hopper["evidence"], [card["uuid"][:5] for card in hopper["cards"]]) == ("ran", ["GPU-1"])
     assert nodes_in(log_of(hopper)) == ["n2", "n1"]
+    assert hopper["kernel_counts"] == {"built": 1, "ran": 1, "not_run": 0, "incomplete": False}
     assert "1.500000000\n/dev/nvidia6\nmodel=" in log_of(hopper)
     assert (blackwell["state"], blackwell["evidence"]) == ("passed", "compiled")
     assert "in pool hopper, card 0 (NVIDIA H100) is sm_90, and cannot run sm_100" in step_of(blackwell)["reason"]
