@@ -84,7 +84,7 @@ static gboolean mount_empty_view(CellEnv *env, GError **error)
     g_autofree char *shim = g_build_filename(folder, "bin/nvcc", NULL);
     g_autofree char *empty = g_build_filename(folder, "no-nvcc", NULL);
     return toolkit_view_make_empty(folder, error) &&
-           g_file_set_contents_full(empty, "", 0, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+           g_file_set_contents_full(empty, "", 0, G_FILE_SET_CONTENTS_NONE, 0, error) &&
            cell_env_attach(env, folder, WRAPPER_DIR_MOUNT "/shim", &env->paths.cuda, error) &&
            hide_host_cuda(env, empty, error) && other_compilers_cover(env, shim, error);
 }
@@ -105,6 +105,15 @@ static gboolean mount_toolchain(CellEnv *env, GError **error)
 void cell_env_set_variable(CellEnv *env, const char *name, const char *value)
 {
     env->environment = g_environ_setenv(env->environment, name, value, TRUE);
+}
+
+/* A mount cannot remove the machine's nvcc, and bash's `command -v` finds even a file that cannot run. bash
+ * does not take EXECIGNORE from its environment. */
+static gboolean hide_nvcc_from_bash(CellEnv *env, GError **error)
+{
+    g_autofree char *path = g_build_filename(env->paths.wrapper_dir, "bash-env", NULL);
+    env->environment = g_environ_setenv(env->environment, "BASH_ENV", path, FALSE);
+    return wrapper_dir_write_file(env, "bash-env", "EXECIGNORE='/usr/*/nvcc:/bin/nvcc'\n", error);
 }
 
 static void set_gpu_variables(CellEnv *env)
@@ -137,6 +146,8 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
         return NULL;
     env->environment = variables_for_step(env);
     set_gpu_variables(env);
+    if (!env->toolkit && !hide_nvcc_from_bash(env, error))
+        return NULL;
     return compile_cache_attach(env, error) && wrapper_dir_write(env, error) ? g_steal_pointer(&env) : NULL;
 }
 
