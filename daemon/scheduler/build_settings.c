@@ -52,8 +52,11 @@ Job build_settings_job(const Config *config, const Prepared *prepared, const Axe
 {
     g_autoptr(Recipe) own = axes ? recipe_for_cell(prepared->recipe, axes) : NULL;
     const Recipe *asked = own ? own : prepared->recipe;
-    gint64 most_memory = pick_limit(prepared->memory_ceiling, config->memory_limit, FALSE);
-    gint64 most_time = pick_limit(prepared->time_ceiling, config->time_limit, FALSE);
+    g_autoptr(Recipe) own_base =
+        axes && prepared->base_recipe ? recipe_for_cell(prepared->base_recipe, axes) : NULL;
+    const Recipe *base = own_base ? own_base : prepared->base_recipe;
+    gint64 most_memory = pick_limit(base ? base->memory_limit : 0, config->memory_limit, FALSE);
+    gint64 most_time = pick_limit(base ? base->time_limit : 0, config->time_limit, FALSE);
     return (Job){
         .recipe = prepared->recipe_text,
         .inventory = prepared->inventory,

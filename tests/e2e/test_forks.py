@@ -45,6 +45,17 @@ def test_a_fork_cannot_raise_the_limits_of_its_base(repository, hooked):
     assert re.search("time limit of 1 s.*base branch's recipe", hooked.approve(commit)["cells"][0]["reason"])
 
 
+def test_a_forks_override_gets_no_more_than_its_base_gives_the_same_cell(repository, hooked):
+    cells = "matrix: {cuda: none, vars: {task: [quick, slow]}}\nlimits: {time: 1s}\n"
+    commit_script(repository, more=cells + "overrides: {where: {task: slow}, limits: {time: 2s}}")
+    raised = cells + "overrides: {where: {cuda: none}, limits: {time: 1h}}"
+    commit = commit_to_pull_request(repository, {".heddle.yml": script_recipe("sleep 1000", raised)})
+
+    reasons = [cell["reason"] for cell in hooked.approve(commit)["cells"]]
+
+    assert [re.search(r"time limit of (\d) s", reason)[1] for reason in reasons] == ["1", "2"]
+
+
 def test_a_fork_installs_nothing(heddle, serve, repository, tmp_path):
     nowhere = (tmp_path / "no-mirror").as_uri()
     heddle.configure(f"toolchains: {{install: true, conda_channel: '{nowhere}', nvidia_mirror: '{nowhere}'}}")

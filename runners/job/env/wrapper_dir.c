@@ -144,7 +144,7 @@ static gboolean write_cross_files(const CellEnv *env, GError **error)
                                "set(CMAKE_CROSSCOMPILING_EMULATOR \"%s/bin/" WRAPPER_DIR_EMULATOR "\")\n",
                                paths->wrapper_dir);
         /* Meson would run its nvcc check, which cannot start against an import library. */
-        if (env->toolkit->cross_runs)
+        if (!env->toolkit || env->toolkit->cross_runs)
             g_string_append(meson, "exe_wrapper = '" WRAPPER_DIR_EMULATOR "'\n");
     }
     return (!qemu || write_emulator(env, qemu, error)) &&

@@ -21,6 +21,8 @@ void prepared_free(Prepared *prepared)
     g_free(prepared->ref_ancestry);
     cache_generations_clear(&prepared->generations);
     g_free(prepared->recipe_text);
+    g_free(prepared->base_recipe_text);
+    recipe_free(prepared->base_recipe);
     g_free(prepared->lock);
     g_clear_pointer(&prepared->recipe, recipe_free);
     g_clear_pointer(&prepared->inventory, inventory_free);
@@ -64,6 +66,12 @@ static gboolean load_recipe(const PrepareRequest *request, const char *checkout,
            heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s is not UTF-8; save it in that encoding", name);
 }
 
+static void parse_base_recipe(Prepared *prepared)
+{
+    const char *text = prepared->base_recipe_text;
+    prepared->base_recipe = text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
+}
+
 static gboolean find_ceilings(const PrepareRequest *request, Prepared *prepared, GError **error)
 {
     if (!request->limited_by)
@@ -72,10 +80,8 @@ static gboolean find_ceilings(const PrepareRequest *request, Prepared *prepared,
     CheckoutRequest of_base = request->checkout;
     of_base.ref = ref;
     g_autoptr(RefListing) base = ref_listing_make(&of_base, error);
-    g_autoptr(Recipe) recipe =
-        base && base->recipe ? recipe_parse(RECIPE_FILE, base->recipe, strlen(base->recipe), NULL) : NULL;
-    prepared->memory_ceiling = recipe ? recipe->memory_limit : 0;
-    prepared->time_ceiling = recipe ? recipe->time_limit : 0;
+    prepared->base_recipe_text = base ? g_strdup(base->recipe) : NULL;
+    parse_base_recipe(prepared);
     return base != NULL;
 }
 
@@ -247,14 +253,14 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{sO* sb sb so sI sI so ss* ss* so so so so so so}", "fetches", prepared->fetches,
+    return json_pack("{sO* sb sb so so so ss* ss* so so so so so so}", "fetches", prepared->fetches,
                      "untrusted", prepared->untrusted, "has_private_files", prepared->has_private_files,
-                     "remote_head", encode_text(prepared->remote_head), "memory_ceiling",
-                     (json_int_t)prepared->memory_ceiling, "time_ceiling", (json_int_t)prepared->time_ceiling,
-                     "source", source_to_json(prepared->source), "ancestry", prepared->ancestry,
-                     "ref_ancestry", prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text),
-                     "lock", encode_text(prepared->lock), "inventory", inventory_to_json(prepared->inventory),
-                     "cells", encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
+                     "remote_head", encode_text(prepared->remote_head), "base_recipe",
+                     encode_text(prepared->base_recipe_text), "source", source_to_json(prepared->source),
+                     "ancestry", prepared->ancestry, "ref_ancestry", prepared->ref_ancestry, "recipe",
+                     encode_text(prepared->recipe_text), "lock", encode_text(prepared->lock), "inventory",
+                     inventory_to_json(prepared->inventory), "cells",
+                     encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
                      encode_list(prepared->plan->left_out, (Encoder)cell_to_json), "generations",
                      cache_generations_to_json(&prepared->generations));
 }
@@ -273,8 +279,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .untrusted = decode_boolean(answer, "untrusted"),
         .has_private_files = decode_boolean(answer, "has_private_files"),
         .remote_head = decode_text(answer, "remote_head"),
-        .memory_ceiling = decode_integer(answer, "memory_ceiling"),
-        .time_ceiling = decode_integer(answer, "time_ceiling"),
+        .base_recipe_text = decode_text(answer, "base_recipe"),
         .ancestry = decode_text(answer, "ancestry"),
         .ref_ancestry = decode_text(answer, "ref_ancestry"),
         .generations = cache_generations_from_json(json_object_get(answer, "generations")),
@@ -285,6 +290,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .plan = plan_of(decode_list(answer, "cells", (Decoder)cell_from_json, (GDestroyNotify)cell_free),
                         decode_list(answer, "left_out", (Decoder)cell_from_json, (GDestroyNotify)cell_free)),
     };
+    parse_base_recipe(prepared);
     prepared->recipe = recipe_parse(RECIPE_FILE, prepared->recipe_text, strlen(prepared->recipe_text), error);
     return prepared->recipe ? g_steal_pointer(&prepared) : NULL;
 }

@@ -43,7 +43,9 @@ typedef struct {
     gboolean untrusted;         /* as in a Job */
     gboolean has_private_files; /* this and `remote_head` are as in CheckoutFacts */
     char *remote_head;
-    gint64 memory_ceiling, time_ceiling; /* from `limited_by`, or 0 */
+    /* The recipe of `limited_by`, whose limits for a cell are the most that the cell gets here; or NULL. */
+    char *base_recipe_text;
+    Recipe *base_recipe;
     ScopeGenerations generations;
 } Prepared;
 
