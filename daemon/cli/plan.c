@@ -34,7 +34,7 @@ static json_t *cells_to_json(const Recipe *recipe, const GPtrArray *cells)
         EACH (const Override, override, applied)
             json_array_append_new(lines, json_integer(override->node->line));
         json_object_set_new(json, "override_lines", lines);
-        json_object_set_new(json, "settings", recipe_settings(own));
+        json_object_set_new(json, "settings", settings_to_json(own, cell->axes));
         json_array_append_new(list, json);
     }
     return list;

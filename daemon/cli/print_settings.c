@@ -4,19 +4,31 @@
 #include "matrix/model/cell.h"
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
+#include "matrix/plan/package_set.h"
 
 #define MAX_GROUPS 24
 #define MAX_CELLS_NAMED 4
 
+json_t *settings_to_json(const Recipe *own, const Axes *axes)
+{
+    json_t *settings = recipe_settings(own);
+    g_autoptr(PackageSet) packages = package_set_new(own, axes);
+    if (packages)
+        json_object_set_new(settings, "packages", encode_strv(packages->specs));
+    return settings;
+}
+
 /* Cells that end up with the same settings. */
 typedef struct {
     Recipe *own;
+    char *packages; /* their specs on one line, or NULL */
     GPtrArray *cells;
 } Group;
 
 static void group_free(Group *group)
 {
     recipe_free(group->own);
+    g_free(group->packages);
     g_ptr_array_unref(group->cells);
     g_free(group);
 }
@@ -27,14 +39,17 @@ static guint add_groups(const Recipe *recipe, const GPtrArray *cells, GPtrArray 
     guint left = 0;
     EACH (Cell, cell, cells) {
         g_autoptr(Recipe) own = recipe_for_cell(recipe, cell->axes);
+        g_autoptr(PackageSet) set = package_set_new(own, cell->axes);
+        g_autofree char *packages = set ? g_strjoinv(" ", set->specs) : NULL;
         Group *found = NULL;
         EACH (Group, group, groups)
             if (group->own->without_cuda == own->without_cuda &&
-                memcmp(&group->own->applied, &own->applied, sizeof own->applied) == 0)
+                memcmp(&group->own->applied, &own->applied, sizeof own->applied) == 0 &&
+                g_strcmp0(group->packages, packages) == 0)
                 found = group;
         if (!found && groups->len < MAX_GROUPS) {
             found = g_new(Group, 1);
-            *found = (Group){g_steal_pointer(&own), g_ptr_array_new()};
+            *found = (Group){g_steal_pointer(&own), g_steal_pointer(&packages), g_ptr_array_new()};
             g_ptr_array_add(groups, found);
         }
         if (found)
@@ -94,7 +109,7 @@ static void print_heading(const Group *group)
 static void print_group(const Group *group)
 {
     print_heading(group);
-    g_autoptr(json_t) settings = recipe_settings(group->own);
+    g_autoptr(json_t) settings = settings_to_json(group->own, ((const Cell *)group->cells->pdata[0])->axes);
     const char *key;
     const json_t *value;
     json_object_foreach (settings, key, value) {

@@ -118,13 +118,44 @@ def test_a_mistake_gets_its_place(heddle, repository):
 
 
 def test_choosing_cells(heddle, repository):
-    cells = planned(heddle, repository, example("docs/recipe.md", "80+86"))
+    cells = planned(heddle, repository, example("docs/recipe.md", "[75, 80+86]"))
     chosen = {(cell["axes"]["cuda"], cell["axes"]["sm"], cell["axes"]["std"]): cell["allow_failure"] for cell in cells}
     assert chosen == {
         **{(cuda, sm, "17"): False for cuda in ("12.4", "12.9") for sm in ("75", "80+86", "90")},
         ("12.9", "90", "20"): False,
         ("13.0", "100+120", "17"): True,
     }
+
+
+def test_ranges(heddle, repository):
+    cells = planned(heddle, repository, example("docs/recipe.md", '">=gcc-12,<gcc-14"'))
+    pairs = {(cell["axes"]["cuda"], cell["axes"]["torch"]) for cell in cells}
+    assert pairs == {("12.9", "2.7"), ("12.9", "2.10"), ("13.0", "2.10")}
+    assert {cell["axes"]["compiler"] for cell in cells if cell["allow_failure"]} == {"gcc-12"}
+
+
+def test_rows_with_no_matrix(heddle, repository):
+    cells = planned(heddle, repository, example("docs/recipe.md", "task: docs"))
+    assert [(cell["axes"].get("sm"), cell["axes"].get("task")) for cell in cells] == [
+        ("80", None),
+        ("90", None),
+        (None, "docs"),
+    ]
+
+
+def test_overrides(heddle, repository):
+    _, hopper, lint = planned(heddle, repository, example("docs/recipe.md", "ARCH: HOPPER90"))
+    assert (hopper["override_lines"], hopper["settings"]["limits"], "test" in lint["settings"]) == (
+        [7],
+        {"time": "2h"},
+        False,
+    )
+    assert heddle("plan", repository).stdout.endswith(example("docs/recipe.md", "with no override"))
+
+
+def test_a_tiers_cells(heddle, repository):
+    recipe = example("docs/recipe.md", "review:")
+    assert [len(planned(heddle, repository, recipe, *tier)) for tier in ([], ["--tier=review"])] == [7, 2]
 
 
 def test_tiers(heddle, repository):
