@@ -57,7 +57,6 @@ json_t *recipe_settings(const Recipe *own)
     }
     if (own->without_cuda) {
         json_object_del(settings, "needs");
-        json_object_del(settings, "verify");
         json_object_del(settings, "gpu_test");
     }
     return settings;

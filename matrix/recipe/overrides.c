@@ -168,7 +168,6 @@ static void drop_what_needs_cuda(Recipe *own)
 {
     static char *nothing[] = {NULL};
     own->needs = nothing;
-    own->verify = FALSE;
     own->gpu_test = (TestStep){.reports = nothing, .secrets = nothing};
     own->without_cuda = TRUE;
 }

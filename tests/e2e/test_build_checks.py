@@ -175,3 +175,8 @@ def test_the_mpi_wrappers_get_the_cells_compiler(heddle, repository):
 def test_the_verdict_names_a_value_of_which_nothing_could_be_built(heddle, repository):
     repository.commit(recipe("true", "verify: false", "cuda: 13.0, sm: [60, 80]"))
     assert "Verdict: passed: nothing could be built for sm 60" in heddle("run", repository).stdout
+
+
+def test_a_cell_with_no_toolkit_may_hide_no_failed_compile(heddle, repository):
+    files = recipe("cc -c broken.c || true", matrix="cuda: none") | {"broken.c": BROKEN}
+    assert "broken.c never compiled" in cells_of(heddle, repository, files, 1)[0]["reason"]

@@ -55,7 +55,7 @@ TEST(a_later_override_replaces_a_whole_key_and_false_drops_a_step)
 
     g_autoptr(Recipe) host = recipe_of_sm(RECIPE, NULL);
     assert_string_equal(host->test.run, "t");
-    assert_true(!host->gpu_test.run && !host->verify && !*host->needs);
+    assert_true(!host->gpu_test.run && host->verify && !*host->needs);
 }
 
 TEST(the_other_variables_see_an_overrides_value)
