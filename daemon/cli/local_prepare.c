@@ -14,7 +14,7 @@ LocalPrepare *local_prepare_new(const Config *config, const char *url, const Bui
     g_autoptr(LocalPrepare) local = g_new0(LocalPrepare, 1);
     local->folder = folder;
     local->seed = g_build_filename(local->folder, "seed", NULL);
-    g_autofree char *mirrors = project_mirrors(config->home, 0);
+    g_autofree char *mirrors = build_settings_mirrors(config, NULL, build_request, TRUE);
     PrepareRequest request =
         build_settings_prepare_request(config, &(Project){.url = (char *)url}, build_request, TRUE);
     request.checkout.mirrors = mirrors;

@@ -56,6 +56,7 @@ static BuildRequest *make_build_request(const Manifest *manifest)
     *build_request = (BuildRequest){
         .ref = needs_working_tree(source) ? NULL : g_strdup(source->commit),
         .working_tree = needs_working_tree(source),
+        .from_fork = manifest->from_fork,
         .subdirectory = g_strdup(source->subdirectory),
         .recipe = g_strdup(manifest->inputs.recipe),
         .lock = json_is_object(manifest->inputs.lock) ? encode_document(manifest->inputs.lock) : g_strdup(""),
@@ -196,13 +197,15 @@ static ExitStatus rebuild(const Config *config, const char *url, const BuildRequ
 ExitStatus command_reproduce(int argc, char **argv, GError **error)
 {
     g_autofree char *from = NULL;
-    gboolean shell = FALSE, install = FALSE, json = FALSE;
+    gboolean shell = FALSE, install = FALSE, trust = FALSE, json = FALSE;
     const GOptionEntry options[] = {
         {"shell", 0, 0, G_OPTION_ARG_NONE, &shell, "Open a shell in the cell's sandbox, in place of building",
          NULL},
         {"source", 0, 0, G_OPTION_ARG_FILENAME, &from,
          "Get the code from here, not from where the manifest says", "PATH|URL"},
         {"install", 0, 0, G_OPTION_ARG_NONE, &install, "Install the manifest's toolchain if it is missing",
+         NULL},
+        {"trust", 0, 0, G_OPTION_ARG_NONE, &trust, "Give a fork's commit your network, keys and repositories",
          NULL},
         JSON_OPTION(&json),
         {0},
@@ -217,6 +220,9 @@ ExitStatus command_reproduce(int argc, char **argv, GError **error)
     config->install_toolchains |= install;
     config->cache = FALSE;
     config_drop_pools(config);
+    manifest->from_fork &= !trust;
+    if (manifest->from_fork)
+        fputs("This commit may be a fork's, so it is built on a fork's terms. --trust lifts them.\n", stderr);
 
     g_autofree char *url = from ? run_args_resolve_url(from) : locate_code(manifest->inputs.source);
     if (!from && g_path_is_absolute(url) && !g_file_test(url, G_FILE_TEST_EXISTS)) {

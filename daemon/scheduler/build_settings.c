@@ -43,9 +43,9 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
     };
 }
 
-static gint64 pick_limit(gint64 asked, gint64 operators, gboolean interactive)
+static gint64 pick_limit(gint64 asked, gint64 operators, gboolean unbounded)
 {
-    return asked > 0 && (interactive || asked < operators) ? asked : operators;
+    return asked > 0 && (unbounded || asked < operators) ? asked : operators;
 }
 
 Job build_settings_job(const Config *config, const Prepared *prepared, const Axes *axes, gboolean interactive)
@@ -55,6 +55,7 @@ Job build_settings_job(const Config *config, const Prepared *prepared, const Axe
     g_autoptr(Recipe) own_base =
         axes && prepared->base_recipe ? recipe_for_cell(prepared->base_recipe, axes) : NULL;
     const Recipe *base = own_base ? own_base : prepared->base_recipe;
+    gboolean unbounded = interactive && !prepared->untrusted;
     gint64 most_memory = pick_limit(base ? base->memory_limit : 0, config->memory_limit, FALSE);
     gint64 most_time = pick_limit(base ? base->time_limit : 0, config->time_limit, FALSE);
     return (Job){
@@ -63,8 +64,8 @@ Job build_settings_job(const Config *config, const Prepared *prepared, const Axe
         .source = prepared->source,
         .untrusted = prepared->untrusted,
         .sandbox = config_sandbox(config),
-        .limits = {pick_limit(asked->memory_limit, most_memory, interactive),
-                   pick_limit(asked->time_limit, most_time, interactive), config->log_limit,
+        .limits = {pick_limit(asked->memory_limit, most_memory, unbounded),
+                   pick_limit(asked->time_limit, most_time, unbounded), config->log_limit,
                    config->process_limit},
     };
 }

@@ -52,9 +52,21 @@ json_t *manifest_to_json(const Manifest *manifest)
                                                "fetch_inputs", encode_text(inputs->fetch_inputs)));
     if (inputs->settings_hash)
         json_object_set_new(json, "settings_hash", encode_text(inputs->settings_hash));
+    json_object_set_new(json, "from_fork", json_boolean(manifest->from_fork));
     if (manifest->cards)
         json_object_set_new(json, "cards", encode_list(manifest->cards, (Encoder)used_card_to_json));
     return json;
+}
+
+/* Where a manifest does not say, a ref that is neither a branch nor a tag is a pull request's, and may be a
+ * fork's. */
+static gboolean is_from_fork(const json_t *json)
+{
+    const char *ref = peek_text(json_object_get(json, "source"), "ref");
+    if (json_object_get(json, "from_fork"))
+        return decode_boolean(json, "from_fork");
+    return ref && g_str_has_prefix(ref, "refs/") && !g_str_has_prefix(ref, BRANCH_PREFIX) &&
+           !g_str_has_prefix(ref, TAG_PREFIX);
 }
 
 Manifest *manifest_from_json(const json_t *json)
@@ -65,6 +77,7 @@ Manifest *manifest_from_json(const json_t *json)
     *manifest = (Manifest){
         .heddle = decode_text(json, "heddle"),
         .inputs = cell_inputs_from_json(json),
+        .from_fork = is_from_fork(json),
         .compiles = decode_list(json, "compiles", (Decoder)compile_from_json, (GDestroyNotify)compile_free),
         .state = decode_name(CELL_STATE_NAMES, peek_text(json, "state"), CELL_ERROR),
         .signature = decode_text(json, "signature"),

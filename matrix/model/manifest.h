@@ -10,6 +10,7 @@
 typedef struct {
     char *heddle;        /* the version that built the cell */
     CellInputs inputs;   /* the environment is without the variables that count cores */
+    gboolean from_fork;  /* the cell was built on a fork's terms */
     GPtrArray *compiles; /* Compile */
     CellState state;
     char *signature;      /* of the root cause, or NULL */

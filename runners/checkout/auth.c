@@ -58,7 +58,7 @@ static gboolean make_offer(git_credential **out, const GitAuth *auth, AuthMethod
         return (wanted & GIT_CREDENTIAL_USERPASS_PLAINTEXT) && have->password &&
                !git_credential_userpass_plaintext_new(out, have->username, have->password);
 
-    if (!auth->request->interactive || !(wanted & GIT_CREDENTIAL_SSH_KEY))
+    if (!credentials_include_users_keys(auth->request, auth->url) || !(wanted & GIT_CREDENTIAL_SSH_KEY))
         return FALSE;
     if (offer == OFFER_AGENT)
         return g_getenv("SSH_AUTH_SOCK") && !git_credential_ssh_key_from_agent(out, have->username);
@@ -95,7 +95,7 @@ char *auth_explain(const GitAuth *auth)
                         "current and may read this repository");
 
     g_autoptr(RepoUrl) project = repo_url_parse(auth->request->url, NULL);
-    if (auth->request->interactive)
+    if (credentials_include_users_keys(auth->request, url))
         return g_strdup(url->transport == TRANSPORT_SSH
                             ? "the server wants a key. Load one with ssh-add"
                             : "the server wants a login, or has no such repository. Check the URL, or clone "

@@ -107,6 +107,13 @@ Credentials *credentials_for(const CheckoutRequest *request, const RepoUrl *url)
     return offer;
 }
 
+gboolean credentials_include_users_keys(const CheckoutRequest *request, const RepoUrl *url)
+{
+    g_autoptr(RepoUrl) project = repo_url_parse(request->url, NULL);
+    return request->interactive && (!request->from_fork || (project && repo_url_is_own_host(project, url) &&
+                                                            is_own_repository(project, url)));
+}
+
 const char *credentials_ca_file(void)
 {
     const char *file = g_getenv("SSL_CERT_FILE");

@@ -9,5 +9,8 @@
  * Never NULL; the caller frees it. */
 Credentials *credentials_for(const CheckoutRequest *request, const RepoUrl *url);
 
+/* Whether `url` may be offered the SSH keys of the user at the terminal. */
+gboolean credentials_include_users_keys(const CheckoutRequest *request, const RepoUrl *url);
+
 /* The file of certificate authorities that the operator named, or NULL for the system's. */
 const char *credentials_ca_file(void);

@@ -70,7 +70,7 @@ static gboolean may_check_out(const Clone *parent, const char *path, const RepoU
 {
     const CheckoutRequest *request = parent->checkout->request;
     if (url->transport == TRANSPORT_PATH &&
-        (parent->url->transport != TRANSPORT_PATH || request->from_fork) && !request->interactive)
+        (request->from_fork || (parent->url->transport != TRANSPORT_PATH && !request->interactive)))
         return heddle_fail(error, HEDDLE_ERROR_FORBIDDEN,
                            "%s is a path on the build machine, which a remote repository may not name: give "
                            "the submodule a URL in .gitmodules",

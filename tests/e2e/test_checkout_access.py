@@ -2,6 +2,7 @@
 
 import json
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -147,6 +148,25 @@ def test_a_key_that_does_not_open_the_server_is_named(tmp_path, ssh, daemon, pro
     credentials = {"ssh_key": (tmp_path / "key").read_text(), "known_hosts": ssh.known_hosts()}
     daemon.add_project("p", f"{ssh.url}{project}", credentials=credentials)
     assert "Check that the server knows the key" in build_error(daemon)
+
+
+def test_a_reproduced_fork_gets_the_users_keys_only_for_the_project(tmp_path, ssh, heddle, project):
+    ssh.authorize(tmp_path / "user/.ssh/id_ed25519")
+    (tmp_path / "user/.ssh/known_hosts").write_text(ssh.known_hosts())
+    other = make_project(tmp_path / "other")
+
+    def as_forks():
+        [cell] = heddle.json("run", f"{ssh.url}{project}")["cells"]
+        manifest = tmp_path / "manifest.json"
+        manifest.write_text(json.dumps(json.loads(Path(cell["manifest"]).read_text()) | {"from_fork": True}))
+        return manifest
+
+    assert "a fork's terms" in heddle("reproduce", as_forks()).stderr
+    add_submodule(project, "other", "../other", other.git("rev-parse", "HEAD"))
+    manifest = as_forks()
+    assert "for a fork's commit" in heddle("reproduce", manifest, status=3).stderr
+    assert "is a path" in heddle("reproduce", manifest, "--source", project, status=3).stderr
+    heddle("reproduce", manifest, "--trust")
 
 
 def test_the_users_own_keys_serve_a_run_but_not_the_daemon(tmp_path, ssh, heddle, daemon, project):

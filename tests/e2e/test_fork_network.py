@@ -1,6 +1,7 @@
 """Where a fork's commit can connect. The daemon runs as an ordinary user, on the machine of harness/internet.py."""
 
 import functools
+import json
 import os
 import signal
 import socket
@@ -14,6 +15,7 @@ from harness.git_http import HttpServer
 from harness.internet import OWN, PRIVATE, PROXY, PUBLIC, Internet, drop_privileges, isolated
 from harness.namespaces import drop_capabilities_in_bubblewrap
 from harness.processes import descendants, read_command, signal_each, workers_of
+from harness.program import log_of
 from harness.repository import script_recipe
 
 LOOPBACK = ["127.0.0.1", "127.0.0.2", "0.0.0.0", "::1", "::ffff:127.0.0.1"]
@@ -89,6 +91,22 @@ def test_a_fork_reaches_only_public_addresses_and_a_branch_reaches_all(request, 
     assert reached(log) == [*PUBLIC, "public.test", datagrams[0]]
     assert "answered" in log
     assert "sandbox.fork_network" in log
+
+
+@isolated
+def test_a_forks_cell_is_reproduced_on_the_same_terms(request, heddle, start, repository, tmp_path):
+    Internet(tmp_path)
+    hooked = start()
+    [cell] = hooked.approve(commit_to_pull_request(repository, fetching(probe(*PUBLIC, *PRIVATE))))["cells"]
+    manifest, file = hooked.daemon.get(f"cells/{cell['id']}/manifest"), tmp_path / "manifest.json"
+
+    def reproduced(*flags):
+        file.write_text(json.dumps(manifest))
+        return reached(log_of(heddle.json("reproduce", file, *flags, preexec_fn=drop_privileges)["cells"][0]))
+
+    assert (reproduced(), reproduced("--trust")) == (list(PUBLIC), [*PUBLIC, *PRIVATE])
+    del manifest["from_fork"]
+    assert reproduced() == list(PUBLIC)
 
 
 @isolated

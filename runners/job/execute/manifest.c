@@ -35,6 +35,7 @@ Manifest *manifest_make(const CellEnv *env, GPtrArray *compiles, const Outcome *
                 .fetched = g_steal_pointer(&hashes.fetched),
                 .fetch_inputs = g_steal_pointer(&hashes.fetch_inputs),
             },
+        .from_fork = job->untrusted,
         .compiles = g_ptr_array_ref(compiles),
     };
     manifest_set_result(manifest, outcome);

@@ -94,7 +94,7 @@ static gboolean find_toolchains(const PrepareRequest *request, const char *check
         return FALSE;
     const Axes *only_cell = request->cells && request->cells->len == 1 ? request->cells->pdata[0] : NULL;
     ToolchainSettings settings = request->toolchains;
-    settings.install &= !prepared->untrusted;
+    settings.install &= !prepared->untrusted || request->checkout.interactive;
     prepared->inventory = toolchains_resolve(&settings, prepared->recipe, prepared->lock, only_cell, error);
     if (prepared->inventory && !request->cells && !selector_find(prepared->recipe->matrix, AXIS_SM))
         prepared->inventory->default_sm = card_query_first_sm();
