@@ -130,7 +130,9 @@ gboolean read_overrides(const YamlNode *node, gpointer target, GError **error)
 /* `value` is NULL for a cell that lacks the axis. */
 static const OverrideSet *allowed_by(const Recipe *recipe, const OverrideIndex *index, const char *value)
 {
-    const OverrideSet *known = value ? g_hash_table_lookup(index->by_value, value) : &index->indifferent;
+    if (!value)
+        return &index->indifferent;
+    const OverrideSet *known = g_hash_table_lookup(index->by_value, value);
     if (known)
         return known;
     OverrideSet *set = g_memdup2(&index->indifferent, sizeof *set);

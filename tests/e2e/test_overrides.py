@@ -170,3 +170,10 @@ def test_plan_shows_each_cells_packages_and_refuses_a_variable_that_a_cell_lacks
     repository.write({".heddle.yml": recipe + "overrides: {where: {cuda: none}, packages: ruff}"})
     cells = heddle.json("plan", repository)["cells"]
     assert [cell["settings"]["packages"] for cell in cells] == [["cuda-version=13.0"], ["ruff"]]
+
+
+def test_a_missing_component_stops_only_the_cells_that_need_it(heddle, repository):
+    overrides = {"where": {"sm": 90}, "needs": "nvjpeg"}
+    write_recipe(repository, matrix={"cuda": "13.0", "sm": [80, 90]}, build="make", overrides=overrides)
+    without, needing = heddle.json("plan", repository)["cells"]
+    assert (without["state"], needing["state"], "--with nvjpeg" in needing["reason"]) == ("queued", "error", True)
