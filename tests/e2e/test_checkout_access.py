@@ -165,7 +165,7 @@ def test_a_reproduced_fork_gets_the_users_keys_only_for_the_project(tmp_path, ss
     add_submodule(project, "other", "../other", other.git("rev-parse", "HEAD"))
     manifest = as_forks()
     assert "for a fork's commit" in heddle("reproduce", manifest, status=3).stderr
-    assert "is a path" in heddle("reproduce", manifest, "--source", project, status=3).stderr
+    assert "is a path" in heddle("reproduce", manifest, "--source", project, status=2).stderr
     heddle("reproduce", manifest, "--trust")
 
 
