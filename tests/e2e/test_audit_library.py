@@ -98,6 +98,7 @@ CASES = {
         {"refused": (4, "b", 1, "CUDA_ERROR_INVALID_VALUE")},
     ),
     "no-image": ("function('no_image')", {"refused": (1, "no_image", 209, "")}),
+    "library-probes-its-kernels": ("function('nccl_no_image')", {}),
     "captured": ("instantiate(capture('a')); launch('b')", {"b": 1}),
     "captured-stream-0": (
         "capture('a', stream=PER_THREAD_STREAM, through=driver.cuLaunchKernel_ptsz);"

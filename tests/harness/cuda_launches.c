@@ -1,6 +1,6 @@
 /* The part of the test-only libcuda that launches: functions, kernels, streams, captures and graphs. Nothing
- * runs. A block of more than 1,024 threads is refused, and so is the code of a kernel named `no_image`.
- * With OLD_DRIVER, it cannot name a handle's kernel. */
+ * runs. A block of more than 1,024 threads is refused, and so is the code of a kernel with `no_image` in its
+ * name. With OLD_DRIVER, it cannot name a handle's kernel. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,7 +60,7 @@ static Function *unloaded; /* its address is given out again */
 
 static int make_function(Function **function, int is_kernel, const char *name)
 {
-    if (strcmp(name, "no_image") == 0)
+    if (strstr(name, "no_image"))
         return NO_BINARY_FOR_GPU;
     *function = unloaded ? unloaded : malloc(sizeof **function);
     unloaded = NULL;

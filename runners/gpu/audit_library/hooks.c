@@ -148,11 +148,13 @@ static int enable_node(const Call *call)
 }
 
 /* The runtime loads a kernel when it is first launched. If the driver cannot load the code, the launch ends
- * there. A name that is not found is another matter: programs probe for names. */
-static bool refuses_code(int result)
+ * there. Only the cell's kernels count, because NCCL loads all of its own to find out which suit the card. */
+static void count_failed_load(const Call *call, KernelId kernel, int error)
 {
-    return result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_PTX ||
-           result == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
+    if (kernel >= KERNEL_FIRST_BUILT &&
+        (error == CUDA_ERROR_NO_BINARY_FOR_GPU || error == CUDA_ERROR_INVALID_PTX ||
+         error == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || error == CUDA_ERROR_UNSUPPORTED_PTX_VERSION))
+        count_refusal(call, kernel, error);
 }
 
 static int look_up(const Call *call, HandleType type)
@@ -160,8 +162,8 @@ static int look_up(const Call *call, HandleType type)
     int result = call_driver(call);
     if (result == CUDA_SUCCESS)
         kernel_handles_add(*(void **)call->arguments[0], type, counts_find_kernel(call->arguments[2]));
-    else if (refuses_code(result))
-        count_refusal(call, counts_find_kernel(call->arguments[2]), result);
+    else if (call->arguments[2])
+        count_failed_load(call, counts_find_kernel(call->arguments[2]), result);
     return result;
 }
 
@@ -181,8 +183,8 @@ static int get_function_of_kernel(const Call *call)
     if (result == CUDA_SUCCESS)
         kernel_handles_add(*(void **)call->arguments[0], HANDLE_FUNCTION,
                            kernel_handles_identify(call->driver, call->arguments[1]));
-    else if (refuses_code(result))
-        count_refusal(call, kernel_handles_peek(call->arguments[1]), result);
+    else
+        count_failed_load(call, kernel_handles_peek(call->arguments[1]), result);
     return result;
 }
 
