@@ -9,7 +9,7 @@ from harness.program import Heddle, log_of
 
 # The folder that keeps the toolchains from one run to the next.
 FOLDER = os.environ.get("HEDDLE_TEST_PYTORCH")
-VERSIONS = os.environ.get("HEDDLE_TEST_PYTORCH_VERSIONS", "2.8 2.10").split()
+VERSIONS = os.environ.get("HEDDLE_TEST_PYTORCH_VERSIONS", "2.5 2.10").split()
 
 RECIPE = f"""
 matrix:

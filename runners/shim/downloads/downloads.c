@@ -24,7 +24,7 @@ static char folder[PATH_MAX / 2];
 static bool recording;
 
 static struct {
-    CURL *handle;
+    CURL *curl;
     uint64_t url_hash; /* 0 unless this downloads a whole file from a network */
     curl_write_callback write;
     FILE *copy;
@@ -53,21 +53,21 @@ static uint64_t hash_url(const char *url)
     return hash;
 }
 
-static CURLcode set_option(CURL *handle, CURLoption option, void *value)
+static CURLcode set_option(CURL *curl, CURLoption option, void *value)
 {
     CURLcode (*real)(CURL *, CURLoption, ...) = dlsym(RTLD_NEXT, "curl_easy_setopt");
-    return real(handle, option, value);
+    return real(curl, option, value);
 }
 
 /* On x86_64 and aarch64, a long and a pointer are passed alike. */
-CURLcode curl_easy_setopt(CURL *handle, CURLoption option, ...)
+CURLcode curl_easy_setopt(CURL *curl, CURLoption option, ...)
 {
     va_list arguments;
     va_start(arguments, option);
     void *value = va_arg(arguments, void *);
     va_end(arguments);
     if (option == CURLOPT_URL) {
-        transfer.handle = handle;
+        transfer.curl = curl;
         transfer.url_hash = value && strncmp(value, "file:", strlen("file:")) != 0 ? hash_url(value) : 0;
     } else if (option == CURLOPT_WRITEFUNCTION) {
         transfer.write = (curl_write_callback)value;
@@ -75,7 +75,7 @@ CURLcode curl_easy_setopt(CURL *handle, CURLoption option, ...)
                option == CURLOPT_INFILESIZE_LARGE || option == CURLOPT_POSTFIELDS) {
         transfer.url_hash = 0;
     }
-    return set_option(handle, option, value);
+    return set_option(curl, option, value);
 }
 
 static size_t write_with_copy(char *data, size_t size, size_t count, void *context)
@@ -85,22 +85,22 @@ static size_t write_with_copy(char *data, size_t size, size_t count, void *conte
                : 0;
 }
 
-static CURLcode perform(CURL *handle)
+static CURLcode perform(CURL *curl)
 {
     CURLcode (*real)(CURL *) = dlsym(RTLD_NEXT, "curl_easy_perform");
-    return real(handle);
+    return real(curl);
 }
 
-static CURLcode record(CURL *handle, const char *path)
+static CURLcode record(CURL *curl, const char *path)
 {
     char draft[PATH_MAX + 32];
     snprintf(draft, sizeof draft, "%s.%d", path, getpid());
     mkdir(folder, 0755);
     if (!(transfer.copy = fopen(draft, "we")))
         return CURLE_WRITE_ERROR;
-    set_option(handle, CURLOPT_WRITEFUNCTION, (void *)write_with_copy);
-    CURLcode result = perform(handle);
-    set_option(handle, CURLOPT_WRITEFUNCTION, (void *)transfer.write);
+    set_option(curl, CURLOPT_WRITEFUNCTION, (void *)write_with_copy);
+    CURLcode result = perform(curl);
+    set_option(curl, CURLOPT_WRITEFUNCTION, (void *)transfer.write);
     bool closed = fclose(transfer.copy) == 0;
     if (result == CURLE_OK && (!closed || rename(draft, path) != 0))
         result = CURLE_WRITE_ERROR;
@@ -109,24 +109,24 @@ static CURLcode record(CURL *handle, const char *path)
 }
 
 /* The file goes by its descriptor, since its path might need escapes in a URL. */
-static CURLcode replay(CURL *handle, const char *path)
+static CURLcode replay(CURL *curl, const char *path)
 {
     FILE *copy = fopen(path, "re");
     if (!copy)
-        return perform(handle);
+        return perform(curl);
     char url[64];
     snprintf(url, sizeof url, "file:///proc/self/fd/%d", fileno(copy));
-    set_option(handle, CURLOPT_URL, url);
-    CURLcode result = perform(handle);
+    set_option(curl, CURLOPT_URL, url);
+    CURLcode result = perform(curl);
     fclose(copy);
     return result;
 }
 
-CURLcode curl_easy_perform(CURL *handle)
+CURLcode curl_easy_perform(CURL *curl)
 {
-    if (!*folder || handle != transfer.handle || !transfer.url_hash || !transfer.write)
-        return perform(handle);
+    if (!*folder || curl != transfer.curl || !transfer.url_hash || !transfer.write)
+        return perform(curl);
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%016" PRIx64, folder, transfer.url_hash);
-    return recording ? record(handle, path) : replay(handle, path);
+    return recording ? record(curl, path) : replay(curl, path);
 }
