@@ -40,6 +40,7 @@ def row(work, ours, baseline):
 def report_cache():
     figures = in_scratch(matrix.measure_cache)
     row("Cold matrix against a bare loop, s", figures["cold_s"], figures["bare_s"])
+    row("The same in CPU time, s", figures["cold_cpu_s"], figures["bare_cpu_s"])
     hits = figures["warm_cache"]["hits"]
     row(f"The same after one file changes, with {hits} hits a cell, s", figures["warm_s"], figures["bare_s"])
 

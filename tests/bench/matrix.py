@@ -1,5 +1,7 @@
 """A real CUDA matrix: cold, after one file changes, and how soon a fault shows."""
 
+import contextlib
+import ctypes
 import os
 import shutil
 import subprocess
@@ -10,6 +12,7 @@ from pathlib import Path
 from harness.program import Heddle
 from harness.repository import Repository, script_recipe
 
+PR_SET_CHILD_SUBREAPER = 36
 FILES = 24
 TOOLKITS = ("12.9", "13.0")
 ARCHITECTURES = ("80",)
@@ -43,10 +46,21 @@ def make_project(folder):
     return repository
 
 
+def cpu_seconds_of_children():
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            os.wait()
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def timed(work):
-    start = time.monotonic()
+    """The seconds that pass, the CPU seconds of every process that it starts, and its result."""
+    # A process that outlives its parent becomes our child, so that it is counted too.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    cpu, start = cpu_seconds_of_children(), time.monotonic()
     result = work()
-    return time.monotonic() - start, result
+    return time.monotonic() - start, cpu_seconds_of_children() - cpu, result
 
 
 def build_bare(scratch, repository, roots):
@@ -72,11 +86,12 @@ def measure_cache(scratch: Path) -> dict:
     roots = {item["name"].removeprefix("cuda-"): item["root"] for item in heddle.json("toolchain", "list")["items"]}
     repository = make_project(scratch / "ops")
 
-    bare, _ = timed(lambda: build_bare(scratch, repository, roots))
-    cold, _ = timed(lambda: heddle("run", repository))
+    bare, bare_cpu, _ = timed(lambda: build_bare(scratch, repository, roots))
+    cold, cold_cpu, _ = timed(lambda: heddle("run", repository))
     repository.commit({"op0.cu": SOURCE.format(number=0, edit=1)})
-    warm, build = timed(lambda: heddle.json("run", repository))
-    return {"bare_s": bare, "cold_s": cold, "warm_s": warm, "warm_cache": build["cells"][0]["cache"]}
+    warm, _, build = timed(lambda: heddle.json("run", repository))
+    seconds = {"bare_s": bare, "bare_cpu_s": bare_cpu, "cold_s": cold, "cold_cpu_s": cold_cpu, "warm_s": warm}
+    return seconds | {"warm_cache": build["cells"][0]["cache"]}
 
 
 def measure_order(scratch: Path) -> dict:
