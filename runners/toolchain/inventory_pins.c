@@ -44,10 +44,11 @@ json_t *inventory_pins(const Inventory *inventory)
 json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
 {
     json_t *pins = json_object();
-    const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
+    g_autofree char *name = g_strconcat("cuda-", axes_get(axes, AXIS_CUDA), NULL);
     const Compiler *compiler = inventory_cell_compiler(inventory, axes);
-    if (toolkit)
-        json_object_set(pins, toolkit->name, toolkit->pin);
+    EACH (const Toolkit, toolkit, inventory->toolkits)
+        if (g_str_equal(toolkit->name, name))
+            json_object_set(pins, name, toolkit->pin);
     if (compiler)
         add_compiler(pins, compiler);
     if (inventory->packages)
