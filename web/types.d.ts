@@ -8,6 +8,7 @@ interface Project {
   name: string;
   url: string;
   recipe: string | null;
+  recipe_file: string;
   public: boolean;
   auto_bisect: boolean;
   default_branch: string | null;
@@ -20,6 +21,7 @@ interface Forge {
   type: string;
   api_url: string | null;
   repo: string | null;
+  context: string;
   poll: number;
   has_secret: boolean;
   has_token: boolean;
@@ -57,7 +59,17 @@ interface Timed {
   finished_at: string | null;
 }
 
+/** A skipped one has only a state, a reason and no failures. */
+interface Publication extends Timed {
+  id: number;
+  state: string;
+  reason: string | null;
+  axes: Axes;
+  failures: Failure[];
+}
+
 interface Build extends Timed {
+  publish?: Publication;
   id: number;
   project: string;
   ref: string | null;

@@ -36,8 +36,8 @@ static void print_forge(const json_t *project)
                    public_url ? public_url : daemon, public_url ? "" : peek_text(forge, "hook"),
                    decode_boolean(forge, "has_secret") ? "" : " (closed, since there is no secret)");
     if (peek_text(forge, "repo") && decode_boolean(forge, "has_token"))
-        print_coloured(NULL, "Statuses  to %s at %s\n", peek_text(forge, "repo"),
-                       peek_text(forge, "api_url"));
+        print_coloured(NULL, "Statuses  to %s at %s\nContext   %s\n", peek_text(forge, "repo"),
+                       peek_text(forge, "api_url"), peek_text(forge, "context"));
     else
         print_coloured(NULL, "Statuses  none, without --repo and --token-file\n");
     print_filter(forge, "branches", "Branches");
@@ -116,7 +116,7 @@ static gboolean save(const char *name, json_t *forge, GError **error)
 static gboolean set(int argc, char **argv, GError **error)
 {
     g_autofree char *type = NULL, *repo = NULL, *api_url = NULL, *secret = NULL, *token = NULL,
-                    *branches = NULL, *tags = NULL;
+                    *branches = NULL, *tags = NULL, *context = NULL;
     int poll = G_MININT;
     const GOptionEntry options[] = {
         {"type", 0, 0, G_OPTION_ARG_STRING, &type, "github, gitlab, gitea, forgejo or generic", "TYPE"},
@@ -126,6 +126,8 @@ static gboolean set(int argc, char **argv, GError **error)
         {"token-file", 0, 0, G_OPTION_ARG_FILENAME, &token, "An access token that may write them", "FILE"},
         {"api-url", 0, 0, G_OPTION_ARG_STRING, &api_url, "The forge's API; by default, on the project's host",
          "URL"},
+        {"context", 0, 0, G_OPTION_ARG_STRING, &context, "The name of its statuses; by default heddle",
+         "NAME"},
         {"branches", 0, 0, G_OPTION_ARG_STRING, &branches, "Build only these, such as 'main,release/*'",
          "LIST"},
         {"tags", 0, 0, G_OPTION_ARG_STRING, &tags, "Likewise; '' for none", "LIST"},
@@ -137,8 +139,9 @@ static gboolean set(int argc, char **argv, GError **error)
                    options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return FALSE;
-    g_autoptr(json_t) forge = json_pack("{ss* ss* ss* so*}", "type", type, "repo", repo, "api_url", api_url,
-                                        "poll", poll == G_MININT ? NULL : json_integer(poll));
+    g_autoptr(json_t) forge =
+        json_pack("{ss* ss* ss* ss* so*}", "type", type, "context", context, "repo", repo, "api_url", api_url,
+                  "poll", poll == G_MININT ? NULL : json_integer(poll));
     add_patterns(forge, "branches", branches);
     add_patterns(forge, "tags", tags);
     return add_from_file(forge, "secret", secret, error) && add_from_file(forge, "token", token, error) &&

@@ -6,6 +6,7 @@
 #include "daemon/cli/print_settings.h"
 #include "daemon/cli/run_args.h"
 #include "matrix/model/each.h"
+#include "matrix/model/publication.h"
 
 static void print_plan(const Plan *plan)
 {
@@ -24,6 +25,22 @@ static void print_plan(const Plan *plan)
     print_build_reasons(plan->left_out, CELL_CANCELLED, "not planned");
 }
 
+static void print_publish(const PublishStep *step)
+{
+    g_autofree char *events = g_strjoinv(", ", step->on);
+    if (step->run)
+        print_coloured(NULL,
+                       "publish: the daemon runs it after a passed build, on %s; `heddle run` never does\n",
+                       events);
+}
+
+static json_t *publish_to_json(const PublishStep *step)
+{
+    return step->run
+               ? json_pack("{so so}", "on", encode_strv(step->on), "secrets", encode_strv(step->secrets))
+               : NULL;
+}
+
 static json_t *cells_to_json(const Recipe *recipe, const GPtrArray *cells)
 {
     json_t *list = json_array();
@@ -35,6 +52,9 @@ static json_t *cells_to_json(const Recipe *recipe, const GPtrArray *cells)
             json_array_append_new(lines, json_integer(override->node->line));
         json_object_set_new(json, "override_lines", lines);
         json_object_set_new(json, "settings", settings_to_json(own, cell->axes));
+        g_autofree char *folder = recipe->publish.run ? publication_folder_name(cell->axes) : NULL;
+        if (folder)
+            json_object_set_new(json, "publish_folder", json_string(folder));
         json_array_append_new(list, json);
     }
     return list;
@@ -59,11 +79,13 @@ ExitStatus command_plan(int argc, char **argv, GError **error)
     EACH (Cell, cell, plan->cells)
         cell->id = ++id;
     if (args.json) {
-        g_autoptr(json_t) json = json_pack("{so so}", "cells", cells_to_json(recipe, plan->cells), "left_out",
+        g_autoptr(json_t) json = json_pack("{so* so so}", "publish", publish_to_json(&recipe->publish),
+                                           "cells", cells_to_json(recipe, plan->cells), "left_out",
                                            encode_list(plan->left_out, (Encoder)cell_to_json));
         cli_print_json(json);
     } else {
         print_plan(plan);
+        print_publish(&recipe->publish);
         print_settings(recipe, plan->cells);
     }
     return EXIT_PASSED;

@@ -162,6 +162,25 @@ static void print_cause(const Cause *cause, const char *folder)
         print_coloured(COLOUR_FAINT, "  heddle reproduce %" G_GINT64_FORMAT "\n", cell);
 }
 
+static void print_publication(const Publication *publication)
+{
+    const Cell *job = publication->job;
+    if (!job) {
+        print_coloured(COLOUR_WARNING, "publish skipped:");
+        print_coloured(NULL, " %s\n", publication->skipped);
+        return;
+    }
+    const Failure *cause = outcome_root_cause(&job->outcome);
+    print_coloured(print_grid_colour(job->outcome.state), "publish %s%s%s\n",
+                   CELL_STATE_NAMES[job->outcome.state], cause ? ": " : "",
+                   cause ? CATEGORY_NAMES[cause->category] : "");
+    if (cause)
+        print_coloured(NULL, "  %s\n", cause->text);
+    if (cause && cause->hint)
+        print_coloured(NULL, "  %s\n", cause->hint);
+    print_coloured(COLOUR_FAINT, "  its log is at /api/v1/cells/%" G_GINT64_FORMAT "/log\n", job->id);
+}
+
 void print_build(const Build *build, const char *folder)
 {
     print_grid(build->cells);
@@ -180,6 +199,8 @@ void print_build(const Build *build, const char *folder)
     print_step_reasons(build->cells, STEP_TEST, STEP_SKIPPED);
     print_step_reasons(build->cells, STEP_GPU_TEST, STEP_SKIPPED);
     print_step_reasons(build->cells, STEP_GPU_TEST, STEP_PASSED);
+    if (build->publication)
+        print_publication(build->publication);
 
     static const char *const COLOURS[] = {COLOUR_GOOD, COLOUR_BAD, NULL, COLOUR_WARNING};
     print_coloured(COLOURS[build_exit_status(build->state)], "Verdict: %s", BUILD_STATE_NAMES[build->state]);

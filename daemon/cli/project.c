@@ -6,12 +6,13 @@
 
 /* The options that `add` and `set` share. */
 typedef struct {
-    char *default_branch, *username, *password_file, *ssh_key_file, *known_hosts_file;
+    char *default_branch, *recipe_file, *username, *password_file, *ssh_key_file, *known_hosts_file;
 } ProjectOptions;
 
 static void project_options_clear(ProjectOptions *options)
 {
     g_free(options->default_branch);
+    g_free(options->recipe_file);
     g_free(options->username);
     g_free(options->password_file);
     g_free(options->ssh_key_file);
@@ -23,6 +24,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProjectOptions, project_options_clear)
 #define PROJECT_OPTIONS(given)                                                                     \
     {"default-branch", 0, 0, G_OPTION_ARG_STRING, &(given).default_branch,                         \
      "Its default branch; HEAD follows the remote's", "NAME"},                                     \
+    {"recipe-file", 0, 0, G_OPTION_ARG_STRING, &(given).recipe_file,                               \
+     "Its recipe in the repository; by default " RECIPE_FILE, "PATH"},                             \
     {"username", 0, 0, G_OPTION_ARG_STRING, &(given).username, "For HTTPS", "NAME"},               \
     {"password-file", 0, 0, G_OPTION_ARG_FILENAME, &(given).password_file,                         \
      "The password or access token, for HTTPS", "FILE"},                                           \
@@ -65,6 +68,8 @@ static gboolean add_options(json_t *body, const ProjectOptions *given, GError **
         return FALSE;
     if (json_object_size(credentials) > 0)
         json_object_set(body, "credentials", credentials);
+    if (given->recipe_file)
+        json_object_set_new(body, "recipe_file", encode_text(given->recipe_file));
     /* No branch can be named HEAD. */
     if (given->default_branch)
         json_object_set_new(
@@ -124,8 +129,9 @@ static gboolean set(int argc, char **argv, GError **error)
     if (url)
         json_object_set_new(body, "url", encode_text(url));
     if (json_object_size(body) == 0)
-        return heddle_fail(error, HEDDLE_ERROR_USAGE,
-                           "nothing to change; give --url, --default-branch NAME or a credential");
+        return heddle_fail(
+            error, HEDDLE_ERROR_USAGE,
+            "nothing to change; give --url, --recipe-file, --default-branch NAME or a credential");
     g_autofree char *name = api_client_escape(argv[1]);
     g_autoptr(json_t) project = api_client_call("PATCH", body, error, "projects/%s", name);
     cli_print_warnings(project);
@@ -151,7 +157,7 @@ ExitStatus command_project(int argc, char **argv, GError **error)
     static const CliAction ACTIONS[] = {
         {"list", list, "List the projects"},
         {"add", add, "Register a repository"},
-        {"set", set, "Change a project's address, credentials or default branch"},
+        {"set", set, "Change a project's address, credentials, recipe file or default branch"},
         {"remove", remove_action, "Delete a project with its builds"},
         {0},
     };

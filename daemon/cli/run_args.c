@@ -49,12 +49,13 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
 {
     BuildRequest *build_request = g_new0(BuildRequest, 1);
     *args = (RunArgs){.build_request = build_request};
-    g_autofree char *recipe = NULL;
+    g_autofree char *recipe = NULL, *recipe_file = NULL;
     g_auto(GStrv) selections = NULL;
     int slots = SLOTS_UNSET;
     gboolean no_cache = FALSE;
     const GOptionEntry options[] = {
         {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &recipe, "Use this recipe in place of " RECIPE_FILE, "FILE"},
+        RECIPE_FILE_OPTION(&recipe_file),
         {"rev", 0, 0, G_OPTION_ARG_STRING, &build_request->ref,
          "A branch, tag or commit, in place of the working tree", "REV"},
         {"tier", 0, 0, G_OPTION_ARG_STRING, &build_request->tier, "Only the cells of this tier", "NAME"},
@@ -70,6 +71,8 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
         {0},
     };
     if (!cli_parse(&(Usage){"[PATH|URL]", summary, 0, 1, options}, &argc, &argv, error) ||
+        (recipe_file &&
+         !(build_request->recipe_file = recipe_file_parse(recipe_file, "--recipe-file", error))) ||
         !take_selections(build_request, selections, error) || !(args->config = config_load(NULL, error)) ||
         !run_args_apply_slots(args->config, slots, error))
         return FALSE;

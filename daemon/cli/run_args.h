@@ -4,6 +4,12 @@
 #include "daemon/config/config.h"
 #include "daemon/store/build_queue.h"
 
+#define RECIPE_FILE_OPTION(path)                                           \
+    {                                                                      \
+        "recipe-file", 0, 0, G_OPTION_ARG_STRING, path,                    \
+            "The project's recipe_file; its own lock goes with it", "PATH" \
+    }
+
 typedef struct {
     Config *config;
     char *url; /* a URL, or an absolute path */

@@ -1,5 +1,6 @@
 /* heddle toolchain list | add | install | remove | lock */
 #include "daemon/cli/commands.h"
+#include "daemon/cli/run_args.h"
 #include "daemon/cli/toolchain_list.h"
 #include "daemon/cli/toolchain_project.h"
 #include "daemon/config/config.h"
@@ -151,7 +152,7 @@ static gboolean install(int argc, char **argv, GError **error)
     g_autofree char *cpu = NULL;
     g_autofree char *source = NULL;
     gboolean as_fallback = FALSE;
-    g_autofree char *recipe = NULL;
+    g_autofree char *recipe = NULL, *recipe_file = NULL;
     const GOptionEntry options[] = {
         {"with", 0, 0, G_OPTION_ARG_STRING_ARRAY, &with, "Add components to the toolkits", "cublas,..."},
         {"cpu", 0, 0, G_OPTION_ARG_STRING, &cpu, "Get compilers for this CPU, and toolkits with its runtime",
@@ -160,6 +161,7 @@ static gboolean install(int argc, char **argv, GError **error)
         {"fallback", 0, 0, G_OPTION_ARG_NONE, &as_fallback,
          "Use the compilers only with toolkits that cannot use the machine's own", NULL},
         RECIPE_OPTION(&recipe),
+        RECIPE_FILE_OPTION(&recipe_file),
         {0},
     };
     const Usage usage = {"[NAME...]",
@@ -170,9 +172,10 @@ static gboolean install(int argc, char **argv, GError **error)
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
     if (!config)
         return FALSE;
-    if (argc == 1 ? with || cpu || source || as_fallback : recipe != NULL)
+    if (argc == 1 ? with || cpu || source || as_fallback : recipe || recipe_file)
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "--with, --cpu, --from and --fallback go with names, and --recipe with none");
+    settings.recipe_file = recipe_file;
     if (argc == 1)
         return project_install_toolchains(&settings, recipe, error);
 
@@ -202,11 +205,12 @@ static gboolean remove_action(int argc, char **argv, GError **error)
 static gboolean lock(int argc, char **argv, GError **error)
 {
     gboolean update = FALSE;
-    g_autofree char *recipe = NULL;
+    g_autofree char *recipe = NULL, *recipe_file = NULL;
     const GOptionEntry options[] = {
         {"update", 0, 0, G_OPTION_ARG_NONE, &update,
          "Drop the old pins, and pin what each name stands for now", NULL},
         RECIPE_OPTION(&recipe),
+        RECIPE_FILE_OPTION(&recipe_file),
         {0},
     };
     const Usage usage = {
@@ -214,6 +218,7 @@ static gboolean lock(int argc, char **argv, GError **error)
         0, 0, options};
     ToolchainSettings settings;
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
+    settings.recipe_file = recipe_file;
     return config && project_lock_toolchains(&settings, recipe, update, error);
 }
 

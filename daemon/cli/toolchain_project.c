@@ -7,9 +7,12 @@
 
 #include <stdio.h>
 
-static Recipe *load_recipe(const char *given, GError **error)
+static Recipe *load_recipe(const ToolchainSettings *settings, const char *given, GError **error)
 {
-    const char *path = given ? given : RECIPE_FILE;
+    g_autofree char *own = recipe_file_parse(recipe_file_name(settings->recipe_file), "--recipe-file", error);
+    if (!own)
+        return NULL;
+    const char *path = given ? given : own;
     if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                     "there is no %s; run this in a project's folder, or give --recipe FILE", path);
@@ -21,11 +24,12 @@ static Recipe *load_recipe(const char *given, GError **error)
 }
 
 /* Leaves `text` NULL if there is no lock. */
-static gboolean read_lock(char **text, GError **error)
+static gboolean read_lock(const ToolchainSettings *settings, char **text, GError **error)
 {
+    const char *path = recipe_file_lock(settings->recipe_file);
     gsize length = 0;
-    return !g_file_test(LOCK_FILE, G_FILE_TEST_EXISTS) ||
-           (*text = input_file_read(LOCK_FILE, LOCK_MAX_BYTES, &length, error)) != NULL;
+    return !g_file_test(path, G_FILE_TEST_EXISTS) ||
+           (*text = input_file_read(path, LOCK_MAX_BYTES, &length, error)) != NULL;
 }
 
 static void print_pin(const char *key, const json_t *pin, const char *note)
@@ -38,10 +42,11 @@ static void print_pin(const char *key, const json_t *pin, const char *note)
 gboolean project_install_toolchains(const ToolchainSettings *settings, const char *recipe_path,
                                     GError **error)
 {
-    g_autoptr(Recipe) recipe = load_recipe(recipe_path, error);
+    g_autoptr(Recipe) recipe = load_recipe(settings, recipe_path, error);
     g_autofree char *lock = NULL;
-    g_autoptr(json_t) pins =
-        recipe && read_lock(&lock, error) ? toolchains_provide(settings, recipe, lock, error) : NULL;
+    g_autoptr(json_t) pins = recipe && read_lock(settings, &lock, error)
+                                 ? toolchains_provide(settings, recipe, lock, error)
+                                 : NULL;
     const char *key;
     json_t *pin;
     json_object_foreach (pins, key, pin)
@@ -52,7 +57,7 @@ gboolean project_install_toolchains(const ToolchainSettings *settings, const cha
     return pins != NULL;
 }
 
-static void print_changes(json_t *before, json_t *after)
+static void print_changes(const char *path, json_t *before, json_t *after)
 {
     const char *key;
     json_t *pin;
@@ -65,7 +70,7 @@ static void print_changes(json_t *before, json_t *after)
     json_object_foreach (before, key, pin)
         if (!json_object_get(after, key))
             print_pin(key, pin, "dropped");
-    puts("Wrote " LOCK_FILE "; commit it.");
+    printf("Wrote %s; commit it.\n", path);
     if (from_machine)
         puts("Another machine can meet a \"" SOURCE_MACHINE
              "\" pin only with the very same files. For one that it can\n"
@@ -75,11 +80,12 @@ static void print_changes(json_t *before, json_t *after)
 gboolean project_lock_toolchains(const ToolchainSettings *settings, const char *recipe_path, gboolean update,
                                  GError **error)
 {
-    g_autoptr(Recipe) recipe = load_recipe(recipe_path, error);
+    g_autoptr(Recipe) recipe = load_recipe(settings, recipe_path, error);
     g_autofree char *old_text = NULL;
-    if (!recipe || !read_lock(&old_text, error))
+    if (!recipe || !read_lock(settings, &old_text, error))
         return FALSE;
-    g_autoptr(json_t) lock = old_text ? lock_file_parse(old_text, error) : lock_file_new();
+    g_autoptr(json_t) lock =
+        old_text ? lock_file_parse(old_text, settings->recipe_file, error) : lock_file_new();
     g_autoptr(json_t) pins = lock ? toolchains_pin(settings, recipe, update ? NULL : old_text, error) : NULL;
     if (!pins)
         return FALSE;
@@ -87,8 +93,9 @@ gboolean project_lock_toolchains(const ToolchainSettings *settings, const char *
     g_autoptr(json_t) before = json_incref(lock_file_pins(lock));
     lock_file_set_pins(lock, json_incref(pins));
     g_autofree char *text = lock_file_to_text(lock);
-    if (!g_file_set_contents(LOCK_FILE, text, -1, error))
+    const char *path = recipe_file_lock(settings->recipe_file);
+    if (!g_file_set_contents(path, text, -1, error))
         return FALSE;
-    print_changes(before, pins);
+    print_changes(path, before, pins);
     return TRUE;
 }

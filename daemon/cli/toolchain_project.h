@@ -1,5 +1,5 @@
-/* The toolchain commands that work on a project. `recipe_path` NULL means the recipe in the current folder.
- * The lock is always the one in the current folder, where builds of the project look for it. */
+/* The toolchain commands that work on a project. `recipe_path` NULL means the settings' `recipe_file`. The
+ * lock is always the one that goes with `recipe_file`, where builds of the project look for it. */
 #pragma once
 
 #include "runners/toolchain/toolchains.h"

@@ -3,8 +3,6 @@
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
 
-#define CONTEXT "heddle"
-
 static const struct {
     const char *like_github, *gitlab;
 } STATES[] = {
@@ -108,6 +106,8 @@ static char *describe_success(const Build *build, int limit)
         g_string_append_printf(text, ", %" G_GINT64_FORMAT " allowed to fail", allowed_failures);
     if (build->counts[CELL_UNSUPPORTED])
         g_string_append_printf(text, ", %" G_GINT64_FORMAT " unsupported", build->counts[CELL_UNSUPPORTED]);
+    if (build->publication && build->publication->job)
+        g_string_append(text, ", published");
     if (build->reason)
         g_string_append_printf(text, "; %s", build->reason);
     return truncate_description(text->str, "", limit);
@@ -156,8 +156,8 @@ OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, c
     g_autofree char *link = g_strdup_printf("%s/#/builds/%" G_GINT64_FORMAT, site, build->id);
     /* GitLab files a status under a branch that holds the commit. A fork's commit is on no branch, so name
      * its ref. */
-    json_t *body = json_pack("{ss ss ss ss ss*}", "state", state, gitlab ? "name" : "context", CONTEXT,
-                             "description", description, "target_url", link, "ref",
+    json_t *body = json_pack("{ss ss ss ss ss*}", "state", state, gitlab ? "name" : "context",
+                             forge_context(forge), "description", description, "target_url", link, "ref",
                              gitlab && build->request->from_fork ? build->ref : NULL);
     OutgoingRequest *outgoing =
         outgoing_request_new(status_url(forge, commit), g_strconcat(api->authorization, forge->token, NULL),

@@ -5,6 +5,7 @@
 #include "runners/system/clock.h"
 
 #define MOST_PATTERNS 100
+#define LONGEST_CONTEXT 255
 #define LONGEST_POLL (7 * 24 * 3600)
 #define SEGMENT "(?!\\.+(/|\\z))[A-Za-z0-9_.-]{1,255}"
 
@@ -47,6 +48,18 @@ static gboolean check_patterns(const json_t *json, const char *key, GError **err
     return TRUE;
 }
 
+static gboolean check_context(const Forge *forge, const json_t *changes, GError **error)
+{
+    const char *context = forge->context;
+    return !peek_text(changes, "context") ||
+           (context && g_utf8_strlen(context, -1) <= LONGEST_CONTEXT &&
+            !g_regex_match_simple("[[:cntrl:]]", context, 0, 0)) ||
+           heddle_fail(error, HEDDLE_ERROR_USAGE,
+                       "forge.context names the commit status, and must be one line of 1 to %d characters, "
+                       "such as heddle/cuda; the default is heddle",
+                       LONGEST_CONTEXT);
+}
+
 static gboolean check_statuses(const Forge *forge, GError **error)
 {
     if (forge->type == FORGE_GENERIC && forge->token)
@@ -80,7 +93,7 @@ static gboolean check(const Forge *forge, gboolean is_new, const json_t *changes
         return heddle_fail(error, HEDDLE_ERROR_USAGE,
                            "give forge.secret, with which webhooks are signed, or forge.poll");
     return check_patterns(changes, "branches", error) && check_patterns(changes, "tags", error) &&
-           check_statuses(forge, error);
+           check_context(forge, changes, error) && check_statuses(forge, error);
 }
 
 Forge *forge_change(const Forge *before, const json_t *changes, const char *project_url, GError **error)

@@ -121,10 +121,13 @@ static gboolean rerun_build(Request *request, GError **error)
         return FALSE;
     if (!build_state_is_final(build->state))
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "the build has not finished; wait, or cancel it");
+    /* Publishing again needs the artifacts of all cells. */
+    const Cell *publish = build->publication ? build->publication->job : NULL;
+    gboolean only_failed =
+        decode_boolean(body, "failed") && (!publish || publish->outcome.state == CELL_PASSED);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     EACH (const Cell, cell, build->cells)
-        if (!decode_boolean(body, "failed") ||
-            (cell->outcome.state != CELL_PASSED && cell->outcome.state != CELL_UNSUPPORTED))
+        if (!only_failed || (cell->outcome.state != CELL_PASSED && cell->outcome.state != CELL_UNSUPPORTED))
             g_ptr_array_add(cells, cell->axes);
     if (cells->len == 0 && build->cells->len > 0)
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "none of its cells failed");

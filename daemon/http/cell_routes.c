@@ -75,7 +75,8 @@ static void end_log_transfer(void *context)
 
 static gboolean send_log(Request *request, GError **error)
 {
-    g_autoptr(Cell) cell = find_cell(request, error);
+    g_autoptr(Cell) cell =
+        store_find_log_owner(request->store, request_id(request, 0), request->visibility, error);
     g_autoptr(LogReader) reader = cell ? log_reader_open(request->store, cell->id, error) : NULL;
     if (!reader)
         return FALSE;

@@ -124,7 +124,7 @@ static gboolean write_log(const Request *request, gpointer state, GString *text)
 static gboolean follow_log(Request *request, GError **error)
 {
     LogCursor cursor = {request_id(request, 0), 0};
-    g_autoptr(Cell) cell = store_find_cell(request->store, cursor.cell, request->visibility, error);
+    g_autoptr(Cell) cell = store_find_log_owner(request->store, cursor.cell, request->visibility, error);
     return cell && read_cursor(request, "offset", &cursor.offset, error) &&
            reply_stream(request, write_log, g_memdup2(&cursor, sizeof cursor), error);
 }

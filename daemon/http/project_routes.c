@@ -21,6 +21,13 @@ static gboolean take_recipe(Project *project, const char *text, GError **error)
     return recipe || !text;
 }
 
+static gboolean take_recipe_file(Project *project, const char *path, GError **error)
+{
+    g_free(project->recipe_file);
+    project->recipe_file = path ? recipe_file_parse(path, "recipe_file", error) : NULL;
+    return project->recipe_file || !path;
+}
+
 /* A NULL name means the remote's default branch. FORBIDDEN matches what git does not allow in a branch's
  * name. */
 static gboolean take_default_branch(Project *project, const char *name, GError **error)
@@ -71,10 +78,11 @@ static gboolean take_address_and_credentials(Project *project, const char *url, 
 static gboolean check_forge(const Request *request, const Forge *before, const json_t *changes,
                             GError **error)
 {
-    static const BodyField FIELDS[] = {
-        {"type", JSON_STRING, FALSE}, {"secret", JSON_STRING, FALSE}, {"api_url", JSON_STRING, FALSE},
-        {"repo", JSON_STRING, FALSE}, {"token", JSON_STRING, FALSE},  {"branches", JSON_ARRAY, FALSE},
-        {"tags", JSON_ARRAY, FALSE},  {"poll", JSON_INTEGER, FALSE},  {0}};
+    static const BodyField FIELDS[] = {{"type", JSON_STRING, FALSE},    {"secret", JSON_STRING, FALSE},
+                                       {"api_url", JSON_STRING, FALSE}, {"repo", JSON_STRING, FALSE},
+                                       {"token", JSON_STRING, FALSE},   {"branches", JSON_ARRAY, FALSE},
+                                       {"tags", JSON_ARRAY, FALSE},     {"poll", JSON_INTEGER, FALSE},
+                                       {"context", JSON_STRING, FALSE}, {0}};
     /* api_url decides where requests and the token go, so only an admin of the whole daemon may change it. */
     const char *api_url = peek_text(changes, "api_url");
     gboolean redirects =
@@ -129,6 +137,8 @@ static gboolean save(Request *request, Project *project, const json_t *body, jso
     if (json_is_boolean(json_object_get(body, "auto_bisect")))
         project->auto_bisect = decode_boolean(body, "auto_bisect");
     return (!json_object_get(body, "recipe") || take_recipe(project, peek_text(body, "recipe"), error)) &&
+           (!json_object_get(body, "recipe_file") ||
+            take_recipe_file(project, peek_text(body, "recipe_file"), error)) &&
            (!json_object_get(body, "default_branch") ||
             take_default_branch(project, peek_text(body, "default_branch"), error)) &&
            take_address_and_credentials(project, url, json_object_get(body, "credentials"), warnings,
@@ -141,7 +151,8 @@ static gboolean save(Request *request, Project *project, const json_t *body, jso
 /* The fields that adding a project and changing a project have in common. */
 #define SETTING_FIELDS                                                                                 \
     {"recipe", JSON_STRING, FALSE}, {"public", JSON_TRUE, FALSE}, {"credentials", JSON_OBJECT, FALSE}, \
-        {"auto_bisect", JSON_TRUE, FALSE}, {"forge", JSON_OBJECT, FALSE},                              \
+        {"auto_bisect", JSON_TRUE, FALSE}, {"recipe_file", JSON_STRING, FALSE},                        \
+        {"forge", JSON_OBJECT, FALSE},                                                                 \
     {                                                                                                  \
         "default_branch", JSON_STRING, FALSE                                                           \
     }

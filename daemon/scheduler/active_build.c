@@ -5,6 +5,7 @@
 #include "daemon/service/finish_build.h"
 #include "daemon/service/record_build_start.h"
 #include "daemon/store/builds.h"
+#include "matrix/history/publish_rules.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/required_cards.h"
 
@@ -44,6 +45,8 @@ static gboolean save_plan(ActiveBuild *active, GError **error)
         fetch_queue_fill(active->fetches, &queued, prepared->fetches, active->seed);
     for (Cell *cell; (cell = g_queue_pop_head(&queued));)
         cell_queue_add(active->waiting, cell);
+    if (!settings->interactive && publish_is_asked_for(prepared->recipe, active->build_request))
+        active->publish = PUBLISH_PHASE_AFTER_CELLS;
     active_build_notify(active, CHANGE_BUILD_PLANNED, 0, NULL);
     return TRUE;
 }
@@ -132,8 +135,7 @@ gboolean active_build_is_preparing(const ActiveBuild *active)
 
 gboolean active_build_is_over(const ActiveBuild *active)
 {
-    return !active->preparation && active->jobs->len == 0 && active->gpu_phases->len == 0 &&
-           cell_queue_count(active->waiting) == 0 && fetch_queue_count(active->fetches) == 0;
+    return active_build_is_idle(active) && active->publish == PUBLISH_PHASE_NONE;
 }
 
 static gboolean commit_verdict(ActiveBuild *active, GError **error)
@@ -155,6 +157,7 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
     } else {
         build->state = required_cards_verdict(build->cells, active->prepared->recipe, &build->reason);
     }
+    publish_apply_to_verdict(build);
     if (active->planned && !active->prepared->untrusted)
         forecast_file_add(active->cache.folder, build->cells);
     if (!build->source)

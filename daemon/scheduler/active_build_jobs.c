@@ -1,6 +1,7 @@
 #include "daemon/scheduler/active_build_jobs.h"
 
 #include "daemon/scheduler/build_settings.h"
+#include "daemon/scheduler/publish_phase.h"
 #include "daemon/scheduler/submit_job.h"
 #include "daemon/service/record_tests.h"
 #include "daemon/store/cells.h"
@@ -39,9 +40,9 @@ int active_build_count_jobs(const ActiveBuild *active)
 
 Candidate active_build_candidate(const ActiveBuild *active)
 {
-    /* A fetch runs on this machine, since nodes often have no network. */
-    int fetches = fetch_queue_count(active->fetches),
-        ready = fetches + cell_queue_count_local(active->waiting);
+    /* The fetch and publish steps run on this machine, since nodes often have no network. */
+    int online = fetch_queue_count(active->fetches) + (active->publish == PUBLISH_PHASE_READY),
+        ready = online + cell_queue_count_local(active->waiting);
     Candidate candidate = {.project = active->project,
                            .ready = ready,
                            .background = active->background,
@@ -51,7 +52,7 @@ Candidate active_build_candidate(const ActiveBuild *active)
         candidate.running += job->pool == NULL;
         candidate.running_memory += job->memory;
     }
-    if (ready && !fetches) {
+    if (ready && !online) {
         const SchedulerSettings *settings = &active->shared->settings;
         const Cell *next = cell_queue_peek(active->waiting, NULL);
         candidate.next_memory = forecasts_find(active->forecasts, next->axes).peak_memory;
@@ -253,6 +254,10 @@ static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
 
 void active_build_start_job(ActiveBuild *active, const PolicyDecision *decision)
 {
+    if (active->publish == PUBLISH_PHASE_READY) {
+        publish_phase_start(active, decision);
+        return;
+    }
     Pool *pool = decision->pool < 0 ? NULL : active->shared->settings.config->pools->pdata[decision->pool];
     Fetch *fetch = pool ? NULL : fetch_queue_take(active->fetches);
     const Cell *cell = fetch ? NULL : cell_queue_take(active->waiting, pool);

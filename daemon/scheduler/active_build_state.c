@@ -13,6 +13,7 @@ static void stop_everything(ActiveBuild *active)
 {
     cell_queue_clear(active->waiting);
     fetch_queue_clear(active->fetches);
+    active->publish = PUBLISH_PHASE_NONE;
     if (active->preparation)
         worker_stop(active->preparation);
     EACH (const RunningJob, job, active->jobs)
@@ -45,6 +46,12 @@ void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
 {
     if (worker_has_died(failure) && active->may_requeue)
         active_build_requeue_on_error(active, failure);
+}
+
+gboolean active_build_is_idle(const ActiveBuild *active)
+{
+    return !active->preparation && active->jobs->len == 0 && active->gpu_phases->len == 0 &&
+           cell_queue_count(active->waiting) == 0 && fetch_queue_count(active->fetches) == 0;
 }
 
 gboolean active_build_is_stopping(const ActiveBuild *active)

@@ -10,6 +10,12 @@
 #include "matrix/plan/cell_order.h"
 #include "runners/job/prepare/prepare.h"
 
+typedef enum {
+    PUBLISH_PHASE_NONE, /* no publish step is still to start */
+    PUBLISH_PHASE_AFTER_CELLS,
+    PUBLISH_PHASE_READY, /* it waits for a slot on this machine */
+} PublishPhase;
+
 typedef struct {
     const SchedulerContext *shared;
     Store *store;
@@ -32,6 +38,7 @@ typedef struct {
     FetchQueue *fetches;   /* their cells join `waiting` when they pass */
     GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
     GPtrArray *gpu_phases; /* RunningJob */
+    PublishPhase publish;
 
     ActiveState state;
     char *cancel_reason;
@@ -40,8 +47,8 @@ typedef struct {
 
 typedef struct {
     ActiveBuild *active;
-    const Cell *cell;    /* NULL for a fetch */
-    Fetch *fetch;        /* NULL for a cell */
+    const Cell *cell;    /* NULL for a fetch or a publish step */
+    Fetch *fetch;        /* NULL unless it is a fetch */
     Pool *pool;          /* NULL on this machine */
     Job request;         /* owns `workspace`, `log` and `artifacts`, and borrows the rest from the build */
     Worker *worker;      /* runs the fetch or build job */
@@ -60,6 +67,8 @@ void active_build_requeue_on_error(ActiveBuild *active, const GError *error);
 /* For a checkout or a fetch that gave no answer. If the worker died, the seed may be incomplete. The build is
  * then requeued to start again, if it has attempts left. */
 void active_build_retry_after_crash(ActiveBuild *active, const GError *failure);
+/* Whether no checkout, fetch or cell is running or still to start. */
+gboolean active_build_is_idle(const ActiveBuild *active);
 gboolean active_build_is_stopping(const ActiveBuild *active);
 /* Whether a build that has just gone wrong should be requeued, because a full disk may be the cause. Sets
  * `error` if so. */

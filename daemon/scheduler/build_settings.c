@@ -24,6 +24,8 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
                      .owner_unknown = !interactive && !pushed,
                      .last_head = project->remote_head,
                      .hidden = config->home,
+                     .recipe_file =
+                         build_request->recipe_file ? build_request->recipe_file : project->recipe_file,
                      .silence_seconds = config->git_silence},
         .toolchains = config_toolchains(config),
         .subdirectory = build_request->subdirectory,

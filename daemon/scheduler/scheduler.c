@@ -2,6 +2,7 @@
 
 #include "daemon/scheduler/active_build.h"
 #include "daemon/scheduler/active_build_jobs.h"
+#include "daemon/scheduler/publish_phase.h"
 #include "daemon/service/retention.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
@@ -178,6 +179,8 @@ static gboolean on_wakeup(GSource *wakeup, G_GNUC_UNUSED GSourceFunc callback, g
         continue;
     if (!scheduler->stopping)
         read_queue(scheduler);
+    EACH (ActiveBuild, active, scheduler->active)
+        publish_phase_advance(active);
     if (scheduler->draining)
         requeue_idle_builds(scheduler);
     close_finished_builds(scheduler);

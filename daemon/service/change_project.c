@@ -20,6 +20,7 @@ gboolean project_change(Store *store, const Project *project, GError **error)
         .url = !g_str_equal(before->url, project->url),
         .forge = !forge_equal(before->forge, project->forge),
         .default_branch = g_strcmp0(before->default_branch, project->default_branch) != 0,
+        .recipe_file = g_strcmp0(before->recipe_file, project->recipe_file) != 0,
         .polls_refs = project->forge && project->forge->poll,
     };
     projects_update(transaction, project);

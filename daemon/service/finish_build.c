@@ -2,6 +2,7 @@
 
 #include "daemon/service/history_update.h"
 #include "daemon/service/notify.h"
+#include "daemon/service/publish.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/cells.h"
 
@@ -9,6 +10,7 @@ gboolean build_finish(Store *store, const Build *build, GError **error)
 {
     g_autoptr(GPtrArray) causes = causes_find(build->cells);
     g_autoptr(Transaction) transaction = transaction_write(store);
+    publish_abandon(transaction, build->id);
     cells_end_unfinished(transaction, build->id,
                          build->state == BUILD_CANCELLED ? CELL_CANCELLED : CELL_ERROR, build->reason);
     build_queue_mark_finished(transaction, build, causes);

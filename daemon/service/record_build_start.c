@@ -2,6 +2,7 @@
 
 #include "daemon/service/history_update.h"
 #include "daemon/service/notify.h"
+#include "daemon/service/publish.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
@@ -43,6 +44,7 @@ BuildRequest *build_start(Store *store, gint64 id, GError **error)
     }
     build_queue_mark_running(transaction, id);
     notify_build_change(transaction, id);
+    publish_abandon(transaction, id);
     cells_requeue_running(transaction, id);
     return transaction_finish(transaction, error) ? g_steal_pointer(&request) : NULL;
 }

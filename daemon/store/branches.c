@@ -84,7 +84,8 @@ GPtrArray *branches_list_trend(Transaction *transaction, gint64 project, const c
         "FROM (SELECT build, hash FROM build_records WHERE project = ?1 AND ref IN (?2, 'refs/heads/' || ?2) "
         " AND result_summary IS NOT NULL AND NOT rerun AND build < ?3 ORDER BY build DESC LIMIT ?4 + 1) "
         "latest JOIN builds ON builds.id = latest.build LEFT JOIN cells ON cells.build = builds.id "
-        "AND cells.state = 'passed' AND " AXES_MATCH("?5") "GROUP BY builds.id ORDER BY builds.id DESC",
+        "AND cells.state = 'passed' AND " IS_CELL
+        "AND " AXES_MATCH("?5") "GROUP BY builds.id ORDER BY builds.id DESC",
         "itidj", project, ref, page->before, page->limit, json_incref((json_t *)axes));
     return sql_all(transaction, rows, read_trend_point, (GDestroyNotify)trend_point_free);
 }

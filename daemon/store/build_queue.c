@@ -6,19 +6,21 @@
 gint64 build_queue_add(Transaction *transaction, gint64 project, const BuildRequest *request)
 {
     gboolean held = build_request_needs_approval(request);
-    sql_run(
-        transaction,
-        "INSERT INTO builds (project, state, reason, created_at, kind, event, rerun_of, ref, "
-        "requested_commit, base_branch, head_branch, tier, requested_cells, from_fork, approved_by, "
-        "background, selector, requested_recipe, recipe_name, requested_lock, subdirectory, working_tree) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "ittittntttttjdtdjttttd", project, BUILD_STATE_NAMES[held ? BUILD_AWAITING_APPROVAL : BUILD_QUEUED],
-        held ? "it comes from a fork, and runs once someone approves this commit" : NULL, clock_now(),
-        REQUEST_KIND_NAMES[request->kind], build_request_event_name(request), request->rerun_of, request->ref,
-        request->commit, request->base, request->head, request->tier,
-        request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL, request->from_fork,
-        request->approved_by, request->background, request->only ? selector_to_json(request->only) : NULL,
-        request->recipe, request->recipe_name, request->lock, request->subdirectory, request->working_tree);
+    sql_run(transaction,
+            "INSERT INTO builds (project, state, reason, created_at, kind, event, rerun_of, ref, "
+            "requested_commit, base_branch, head_branch, tier, requested_cells, from_fork, approved_by, "
+            "background, selector, requested_recipe, recipe_name, requested_lock, subdirectory, "
+            "working_tree, requested_recipe_file) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "ittittntttttjdtdjttttdt", project,
+            BUILD_STATE_NAMES[held ? BUILD_AWAITING_APPROVAL : BUILD_QUEUED],
+            held ? "it comes from a fork, and runs once someone approves this commit" : NULL, clock_now(),
+            REQUEST_KIND_NAMES[request->kind], build_request_event_name(request), request->rerun_of,
+            request->ref, request->commit, request->base, request->head, request->tier,
+            request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL, request->from_fork,
+            request->approved_by, request->background, request->only ? selector_to_json(request->only) : NULL,
+            request->recipe, request->recipe_name, request->lock, request->subdirectory,
+            request->working_tree, request->recipe_file);
     return sql_inserted_id(transaction);
 }
 

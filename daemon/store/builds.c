@@ -1,21 +1,24 @@
 #include "daemon/store/builds.h"
 
 #include "daemon/store/cells.h"
+#include "daemon/store/publications.h"
 #include "daemon/store/rows.h"
 #include "daemon/store/sql_fragments.h"
 #include "matrix/model/each.h"
 
 #define MAX_BUILDS_SINCE 2000
 
-#define SELECT_BUILDS                                                                                      \
-    "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, " \
-    "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "               \
-    "requested_cells, from_fork, approved_by, background, selector, requested_recipe, recipe_name, "       \
-    "requested_lock, subdirectory, working_tree FROM builds CROSS JOIN projects ON projects.id = project " \
+#define SELECT_BUILDS                                                                                       \
+    "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, "  \
+    "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "                \
+    "requested_cells, from_fork, approved_by, background, selector, requested_recipe, recipe_name, "        \
+    "requested_lock, subdirectory, working_tree, requested_recipe_file FROM builds CROSS JOIN projects ON " \
+    "projects.id = project "                                                                                \
     "WHERE "
-#define SELECT_SUMMARIES                                                                                   \
-    "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, "                  \
-    "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL, project FROM builds " \
+#define SELECT_SUMMARIES                                                                                  \
+    "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, "                 \
+    "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL, project, ref_name, " \
+    "publish_skipped IS NOT NULL, (SELECT state FROM cells WHERE id = publish_job) FROM builds "          \
     "WHERE "
 #define PURPOSE "iif(kind IN ('rerun', 'bisect'), kind, 'build')"
 #define LIST_BUILDS(index, condition)                                                                        \
@@ -60,6 +63,7 @@ static BuildRequest *read_request(sqlite3_stmt *row)
         .lock = column_text(row, 25),
         .subdirectory = column_text(row, 26),
         .working_tree = sqlite3_column_int(row, 27),
+        .recipe_file = column_text(row, 28),
     };
     return request;
 }
@@ -88,6 +92,16 @@ static gpointer read_build(sqlite3_stmt *row)
     return build;
 }
 
+static PublishState read_publish_state(sqlite3_stmt *row)
+{
+    if (!column_peek(row, 16))
+        return sqlite3_column_int(row, 15) ? PUBLISH_SKIPPED : PUBLISH_NOT_REACHED;
+    CellState state = column_name(row, 16, CELL_STATE_NAMES);
+    if (state == CELL_PASSED)
+        return PUBLISH_PASSED;
+    return cell_state_is_final(state) ? PUBLISH_NOT_PASSED : PUBLISH_RUNNING;
+}
+
 static gpointer read_summary(sqlite3_stmt *row)
 {
     BuildSummary *summary = g_new(BuildSummary, 1);
@@ -106,6 +120,8 @@ static gpointer read_summary(sqlite3_stmt *row)
         .checked_out = sqlite3_column_int(row, 11),
         .planned = sqlite3_column_int(row, 12),
         .project = sqlite3_column_int64(row, 13),
+        .ref_name = column_text(row, 14),
+        .publish = read_publish_state(row),
     };
     return summary;
 }
@@ -156,8 +172,9 @@ gint64 builds_first_since(Transaction *transaction, gint64 time)
 
 static void count_cells(Transaction *transaction, Build *build)
 {
-    sqlite3_stmt *rows = sql_query(
-        transaction, "SELECT state, count(*) FROM cells WHERE build = ? GROUP BY state", "i", build->id);
+    sqlite3_stmt *rows =
+        sql_query(transaction, "SELECT state, count(*) FROM cells WHERE " IS_CELL_OF("?1") "GROUP BY state",
+                  "i", build->id);
     while (sql_next(transaction, rows))
         build->counts[column_name(rows, 0, CELL_STATE_NAMES)] = sqlite3_column_int64(rows, 1);
 }
@@ -165,6 +182,7 @@ static void count_cells(Transaction *transaction, Build *build)
 void builds_load_cells(Transaction *transaction, Build *build)
 {
     build->cells = cells_read(transaction, build->id);
+    build->publication = publications_find(transaction, build->id);
     EACH (const Cell, cell, build->cells)
         build->counts[cell->outcome.state]++;
 }

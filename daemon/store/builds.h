@@ -9,7 +9,7 @@ Build *builds_find(Transaction *transaction, gint64 id);
 BuildSummary *builds_find_summary(Transaction *transaction, gint64 id);
 /* The text that the build's cells were planned from. NULL if it has not been planned. */
 char *builds_find_recipe(Transaction *transaction, gint64 id);
-/* Gives a Build from builds_find its cells and their counts. */
+/* Gives a Build from builds_find its cells, their counts and its publication. */
 void builds_load_cells(Transaction *transaction, Build *build);
 
 /* BuildSummaries, newest first. */

@@ -12,10 +12,10 @@
 #define CELL_IS_VISIBLE                                                        \
     "JOIN builds ON builds.id = build JOIN projects ON projects.id = project " \
     "WHERE (public OR ? IN (-1, project)) AND cells.id = ?"
-#define CELL_FILTERS(of_build)                                                             \
-    "CROSS JOIN builds ON builds.id = build CROSS JOIN projects ON projects.id = project " \
-    "WHERE (public OR ?1 IN (-1, project)) AND ?2 IN (0, project) AND " of_build           \
-    " AND (?4 IS NULL OR cells.state = ?4) AND " AXES_MATCH(                               \
+#define CELL_FILTERS(of_build)                                                                  \
+    "CROSS JOIN builds ON builds.id = build CROSS JOIN projects ON projects.id = project "      \
+    "WHERE (public OR ?1 IN (-1, project)) AND ?2 IN (0, project) AND " IS_CELL "AND " of_build \
+    " AND (?4 IS NULL OR cells.state = ?4) AND " AXES_MATCH(                                    \
         "?5") "AND cells.id < ?6 ORDER BY cells.id DESC LIMIT ?7 + 1"
 
 static gpointer read_cell(sqlite3_stmt *row)
@@ -38,7 +38,8 @@ static gpointer read_cell(sqlite3_stmt *row)
 
 GPtrArray *cells_read(Transaction *transaction, gint64 build)
 {
-    sqlite3_stmt *rows = sql_query(transaction, SELECT_CELLS "WHERE build = ? ORDER BY id", "i", build);
+    sqlite3_stmt *rows =
+        sql_query(transaction, SELECT_CELLS "WHERE " IS_CELL_OF("?1") "ORDER BY id", "i", build);
     return sql_all(transaction, rows, read_cell, (GDestroyNotify)cell_free);
 }
 
@@ -65,7 +66,7 @@ GPtrArray *cells_list_results(Transaction *transaction, gint64 project, const ch
         "SELECT build, axes, cells.state, allow_failure, outcome ->> '$.steps[#-1].state' = 'passed' "
         "FROM builds INDEXED BY builds_of_commit CROSS JOIN cells ON build = builds.id "
         "WHERE project = ?1 AND commit_hash = ?2 AND builds.id >= ?3 AND builds.id < ?4 "
-        "AND (builds.id = ?3 OR kind = 'rerun') ORDER BY builds.id",
+        "AND (builds.id = ?3 OR kind = 'rerun') AND " IS_CELL "ORDER BY builds.id",
         "itii", project, commit, first, before);
     return sql_all(transaction, rows, read_result, (GDestroyNotify)cell_result_free);
 }
@@ -83,12 +84,28 @@ GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility v
     return transaction_finish(transaction, error) ? g_steal_pointer(&cells) : NULL;
 }
 
-Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error)
+static Cell *find(Store *store, const char *statement, gint64 id, Visibility visibility, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows = sql_query(transaction, SELECT_CELLS CELL_IS_VISIBLE, "ii", visibility, id);
+    sqlite3_stmt *rows = sql_query(transaction, statement, "ii", visibility, id);
     g_autoptr(Cell) cell = sql_one(transaction, rows, read_cell, "cell");
     return transaction_finish(transaction, error) ? g_steal_pointer(&cell) : NULL;
+}
+
+Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error)
+{
+    return find(store, SELECT_CELLS CELL_IS_VISIBLE " AND " IS_CELL, id, visibility, error);
+}
+
+Cell *store_find_log_owner(Store *store, gint64 id, Visibility visibility, GError **error)
+{
+    return find(store, SELECT_CELLS CELL_IS_VISIBLE, id, visibility, error);
+}
+
+Cell *cells_find_publish_job(Transaction *transaction, gint64 id)
+{
+    return sql_one(transaction, sql_query(transaction, SELECT_CELLS "WHERE id = ?", "i", id), read_cell,
+                   "job");
 }
 
 int store_find_cell_state(Store *store, gint64 id, Visibility visibility)

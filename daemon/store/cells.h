@@ -24,6 +24,9 @@ typedef struct {
 GPtrArray *store_list_cells(Store *store, const CellFilter *filter, Visibility visibility, const Page *page,
                             GError **error);
 Cell *store_find_cell(Store *store, gint64 id, Visibility visibility, GError **error);
+/* The same, but it also finds the job of a publish step. */
+Cell *store_find_log_owner(Store *store, gint64 id, Visibility visibility, GError **error);
+Cell *cells_find_publish_job(Transaction *transaction, gint64 id);
 /* The cell's CellState, or -1 if the cell cannot be found. */
 int store_find_cell_state(Store *store, gint64 id, Visibility visibility);
 

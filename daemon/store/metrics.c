@@ -1,6 +1,7 @@
 #include "daemon/store/metrics.h"
 
 #include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 #include "runners/system/clock.h"
 
 /* ?1 is the Visibility. */
@@ -31,7 +32,7 @@ GPtrArray *store_list_metrics(Store *store, Visibility visibility, GError **erro
         "SELECT name, state, count(*) FROM seen JOIN builds USING (project) GROUP BY name, state";
     static const char CELLS[] =
         WITH_VISIBLE_PROJECTS "SELECT name, cells.state, count(*) FROM seen JOIN builds USING (project) "
-                              "JOIN cells ON build = builds.id GROUP BY name, cells.state";
+                              "JOIN cells ON build = builds.id AND " IS_CELL "GROUP BY name, cells.state";
     static const char REGRESSIONS[] = WITH_VISIBLE_PROJECTS
         "SELECT name, wanted.value, "
         "(SELECT count(*) FROM regressions WHERE project = seen.project AND state = wanted.value) "

@@ -45,9 +45,10 @@ void poll_state_reset(Transaction *transaction, gint64 project, PollReset reset)
 
 gboolean poll_state_project_is_unchanged(Transaction *transaction, const Project *project)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction, "SELECT 1 FROM projects WHERE id = ? AND url = ? AND forge IS ?", "itj",
-                  project->id, project->url, project->forge ? forge_to_json(project->forge) : NULL);
+    sqlite3_stmt *row = sql_query(
+        transaction, "SELECT 1 FROM projects WHERE id = ? AND url = ? AND forge IS ? AND recipe_file IS ?",
+        "itjt", project->id, project->url, project->forge ? forge_to_json(project->forge) : NULL,
+        project->recipe_file);
     return sql_next(transaction, row);
 }
 

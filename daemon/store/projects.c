@@ -5,13 +5,14 @@
 
 #define SELECT_PROJECTS                                                                   \
     "SELECT id, name, url, recipe, public, credentials, created_at, auto_bisect, forge, " \
-    "default_branch, remote_head FROM projects WHERE (public OR ?1 IN (-1, id)) "
+    "default_branch, remote_head, recipe_file FROM projects WHERE (public OR ?1 IN (-1, id)) "
 
 void project_free(Project *project)
 {
     g_free(project->name);
     g_free(project->url);
     g_free(project->recipe);
+    g_free(project->recipe_file);
     g_free(project->default_branch);
     g_free(project->remote_head);
     g_clear_pointer(&project->credentials, credentials_free);
@@ -47,6 +48,7 @@ static gpointer read_project(sqlite3_stmt *row)
         .name = column_text(row, 1),
         .url = column_text(row, 2),
         .recipe = column_text(row, 3),
+        .recipe_file = column_text(row, 11),
         .default_branch = column_text(row, 9),
         .remote_head = column_text(row, 10),
         .public = sqlite3_column_int(row, 4),
@@ -77,9 +79,10 @@ void projects_update(Transaction *transaction, const Project *project)
 {
     sql_run(transaction,
             "UPDATE projects SET url = ?, recipe = ?, public = ?, credentials = ?, "
-            "auto_bisect = ?, forge = ?, default_branch = ? WHERE id = ?",
-            "ttdjdjti", project->url, project->recipe, project->public, encode_credentials(project),
-            project->auto_bisect, encode_forge(project), project->default_branch, project->id);
+            "auto_bisect = ?, forge = ?, default_branch = ?, recipe_file = ? WHERE id = ?",
+            "ttdjdjtti", project->url, project->recipe, project->public, encode_credentials(project),
+            project->auto_bisect, encode_forge(project), project->default_branch, project->recipe_file,
+            project->id);
 }
 
 void projects_clear_remote_head(Transaction *transaction, gint64 id)
@@ -94,10 +97,10 @@ gboolean store_save_project(Store *store, Project *project, GError **error)
     if (!sql_run(
             transaction,
             "INSERT INTO projects (name, url, recipe, public, credentials, created_at, auto_bisect, forge, "
-            "default_branch) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
-            "tttdjidjt", project->name, project->url, project->recipe, project->public,
+            "default_branch, recipe_file) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            "tttdjidjtt", project->name, project->url, project->recipe, project->public,
             encode_credentials(project), project->created_at, project->auto_bisect, encode_forge(project),
-            project->default_branch))
+            project->default_branch, project->recipe_file))
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT, "there is already a project named \"%s\"",
                          project->name);
     project->id = sql_inserted_id(transaction);

@@ -10,6 +10,7 @@ typedef struct {
     char *name;
     char *url;
     char *recipe;         /* text that takes the place of the repository's own, or NULL */
+    char *recipe_file;    /* see recipe_file.h */
     char *default_branch; /* the name that an admin has set, or NULL */
     char *remote_head;    /* the branch that the remote's HEAD named at the last checkout, or NULL */
     gboolean public;

@@ -9,6 +9,12 @@
     "OR in_range(has.key, wanted.value, has.value) OR has.key = 'sm' "                           \
     "AND instr('+' || has.value || '+', '+' || wanted.value || '+')))) "
 
+/* Whether the row of `cells` is a cell, and not the job of a publish step. The first needs the row of
+ * `builds`, and the second the build's id. */
+#define IS_CELL "cells.id IS NOT builds.publish_job "
+#define IS_CELL_OF(id) \
+    "build = " id " AND cells.id IS NOT (SELECT publish_job FROM builds WHERE builds.id = " id ") "
+
 /* A ref as builds.ref_name holds it. */
 #define REF_NAME(ref) "replace(replace(" ref ", 'refs/heads/', ''), 'refs/tags/', '') "
 

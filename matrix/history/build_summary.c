@@ -3,6 +3,7 @@
 void build_summary_free(BuildSummary *summary)
 {
     g_free(summary->ref);
+    g_free(summary->ref_name);
     g_free(summary->commit);
     g_free(summary->base);
     g_free(summary->tier);

@@ -4,6 +4,14 @@
 
 #include "matrix/verdict/build.h"
 
+typedef enum {
+    PUBLISH_NOT_REACHED,
+    PUBLISH_SKIPPED,
+    PUBLISH_RUNNING,
+    PUBLISH_PASSED,
+    PUBLISH_NOT_PASSED,
+} PublishState;
+
 /* Any pointer may be NULL. */
 typedef struct {
     gint64 id;
@@ -20,6 +28,8 @@ typedef struct {
     gboolean from_fork;
     gboolean checked_out;
     gboolean planned;
+    char *ref_name; /* its branch or tag without refs/heads/ or refs/tags/, or else its ref */
+    PublishState publish;
 } BuildSummary;
 
 void build_summary_free(BuildSummary *summary);

@@ -1,5 +1,6 @@
 #include "matrix/history/commit_status_rules.h"
 
+#include "matrix/history/publish_rules.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/required_cards.h"
 
@@ -45,7 +46,8 @@ const BuildSummary *commit_status_choose_build(const GPtrArray *builds)
             build->planned && !g_ptr_array_find_with_equal_func(tiers_seen, build->tier, same_text, NULL);
         if (newest_of_tier)
             g_ptr_array_add(tiers_seen, build->tier);
-        gboolean counts = newest_of_tier || !build_state_is_final(build->state);
+        gboolean counts =
+            newest_of_tier || !build_state_is_final(build->state) || publish_failure_stands(builds, build);
         if (!worst || (counts && severity(build->state) > severity(worst->state)))
             worst = build;
     }
@@ -107,6 +109,8 @@ static gboolean is_satisfied(const CellResult *result, const Recipe *recipe)
 
 gboolean rerun_replaces_baseline(const RerunFacts *facts)
 {
+    if (publish_is_still_owed(facts->builds, facts->rerun))
+        return FALSE;
     g_autoptr(GHashTable) updates = find_updates(facts);
     g_autoptr(GHashTable) chosen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (const Axes, axes, facts->chosen)

@@ -5,8 +5,8 @@
 #include "matrix/history/build_summary.h"
 
 /* A commit may be built for a branch, a pull request and a schedule, in different tiers. The newest build of
- * each tier counts, and so does any unfinished build. The worst of them sets the status, so a small tier that
- * passes cannot hide a large tier that failed or has not finished.
+ * each tier counts, and so do any unfinished build and any whose failure to publish stands. The worst of them
+ * sets the status, so a small tier that passes cannot hide a large tier that failed or has not finished.
  *
  * Some builds count only if there is no other, in this order of preference: builds of forks, cancelled
  * builds, and manual builds that ended without a plan. Any other build without a plan counts only while it is
@@ -41,5 +41,6 @@ typedef struct {
 
 /* Whether a re-run of chosen cells sets its commit's status, as a whole build does. Each cell of the baseline
  * is first updated by the re-runs since. The re-run must then cover every cell that keeps the baseline from
- * passing. If every cell had passed, the re-run sets the status only when it fails or covers every cell. */
+ * passing. If every cell had passed, the re-run sets the status only when it fails or covers every cell. A
+ * re-run that leaves the commit unpublished never sets it. */
 gboolean rerun_replaces_baseline(const RerunFacts *facts);

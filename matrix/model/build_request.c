@@ -14,6 +14,7 @@ void build_request_free(BuildRequest *request)
     g_clear_pointer(&request->only, selector_free);
     g_free(request->recipe);
     g_free(request->recipe_name);
+    g_free(request->recipe_file);
     g_free(request->lock);
     g_free(request->subdirectory);
     g_free(request);

@@ -32,7 +32,8 @@ typedef struct {
     Selector *only;
     char *recipe; /* in place of the project's */
     char *recipe_name;
-    char *lock; /* in place of the checkout's; "" for none */
+    char *recipe_file; /* in place of the project's */
+    char *lock;        /* in place of the checkout's; "" for none */
     char *subdirectory;
     gboolean working_tree;
 } BuildRequest;

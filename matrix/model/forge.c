@@ -9,6 +9,7 @@ Forge *forge_copy(const Forge *forge)
     copy->api_url = g_strdup(forge->api_url);
     copy->repo = g_strdup(forge->repo);
     copy->token = g_strdup(forge->token);
+    copy->context = g_strdup(forge->context);
     copy->branches = g_strdupv(forge->branches);
     copy->tags = g_strdupv(forge->tags);
     return copy;
@@ -20,6 +21,7 @@ void forge_free(Forge *forge)
     g_free(forge->api_url);
     g_free(forge->repo);
     g_free(forge->token);
+    g_free(forge->context);
     g_strfreev(forge->branches);
     g_strfreev(forge->tags);
     g_free(forge);
@@ -36,7 +38,8 @@ json_t *forge_settings_to_json(const Forge *forge)
 json_t *forge_to_json(const Forge *forge)
 {
     json_t *json = forge_settings_to_json(forge);
-    json_object_update_new(json, json_pack("{ss? ss?}", "secret", forge->secret, "token", forge->token));
+    json_object_update_new(json, json_pack("{ss? ss? ss*}", "secret", forge->secret, "token", forge->token,
+                                           "context", forge->context));
     /* Reading a forge and writing it again must give the same text, so a time of 0 is left out. */
     if (forge->secret_changed_at)
         json_object_set_new(json, "secret_changed_at", json_integer(forge->secret_changed_at));
@@ -72,6 +75,7 @@ void forge_update_from_json(Forge *forge, const json_t *json)
     update_text(&forge->api_url, json, "api_url");
     update_text(&forge->repo, json, "repo");
     update_text(&forge->token, json, "token");
+    update_text(&forge->context, json, "context");
     update_patterns(&forge->branches, json, "branches");
     update_patterns(&forge->tags, json, "tags");
     if (json_object_get(json, "poll"))
@@ -96,6 +100,11 @@ gboolean forge_equal(const Forge *a, const Forge *b)
         return a == b;
     g_autoptr(json_t) first = forge_to_json(a), second = forge_to_json(b);
     return json_equal(first, second);
+}
+
+const char *forge_context(const Forge *forge)
+{
+    return forge->context ? forge->context : "heddle";
 }
 
 gboolean forge_posts_statuses(const Forge *forge)

@@ -22,6 +22,7 @@ typedef struct {
     char *api_url;
     char *repo;
     char *token;
+    char *context;                              /* see forge_context */
     GStrv branches, tags;                       /* patterns; NULL for all */
     gint64 poll;                                /* seconds between polls, or 0 */
     gint64 secret_changed_at, token_changed_at; /* or 0 */
@@ -41,6 +42,8 @@ void forge_update_from_json(Forge *forge, const json_t *json);
 /* The part of that JSON that is not secret. */
 json_t *forge_settings_to_json(const Forge *forge);
 
+/* The name of the project's commit statuses. */
+const char *forge_context(const Forge *forge);
 gboolean forge_posts_statuses(const Forge *forge);
 /* The last pattern that matches decides. A pattern that starts with "!" excludes the name. */
 gboolean forge_filter_admits(char *const *patterns, const char *name);

@@ -42,6 +42,7 @@ extern const char *const STEP_STATE_NAMES[];
 #define STEP_BUILD "build"
 #define STEP_TEST "test"
 #define STEP_GPU_TEST "gpu_test"
+#define STEP_PUBLISH "publish"
 
 typedef struct {
     char *name;

@@ -18,10 +18,11 @@ static json_t *node_to_json(const YamlNode *node)
 
 /* Any key that is not named here counts as a setting, so that a new key cannot be left out of a cell's
  * inputs by mistake. */
-static gboolean only_chooses_cells(const char *key)
+static gboolean is_for_whole_build(const char *key)
 {
-    return g_strv_contains(
-        (const char *[]){"matrix", "include", "exclude", "allow_failure", "tiers", "overrides", NULL}, key);
+    return g_strv_contains((const char *[]){"matrix", "include", "exclude", "allow_failure", "tiers",
+                                            "overrides", "publish", NULL},
+                           key);
 }
 
 static const YamlNode *find_value(const Recipe *own, const GPtrArray *applied, const char *key)
@@ -49,7 +50,7 @@ json_t *recipe_settings(const Recipe *own)
     if (*env)
         json_object_set_new(settings, "env", encode_strv(env));
     for (const Field *field = RECIPE_FIELDS; field->key; field++) {
-        if (!field->read || only_chooses_cells(field->key) || g_str_equal(field->key, "env"))
+        if (!field->read || is_for_whole_build(field->key) || g_str_equal(field->key, "env"))
             continue;
         const YamlNode *value = find_value(own, applied, field->key);
         if (value)

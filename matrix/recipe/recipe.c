@@ -128,6 +128,7 @@ const Field RECIPE_FIELDS[] = {
     FIELD("test", read_test, Recipe, test),
     FIELD("gpu_test", read_gpu_test, Recipe, gpu_test),
     FIELD("artifacts", read_checkout_paths, Recipe, artifacts),
+    FIELD("publish", read_publish, Recipe, publish),
     SECTION("verify", read_verify),
     SECTION("limits", read_limits),
     SECTION("triage", read_triage),
@@ -157,6 +158,7 @@ Recipe *recipe_new(void)
         .build_secrets = g_new0(char *, 1),
         .test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1)},
         .gpu_test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1), .gpus = 1},
+        .publish = {.on = g_new0(char *, 1), .secrets = g_new0(char *, 1)},
         .artifacts = g_new0(char *, 1),
         .verify = TRUE,
         .verify_ignore = g_new0(char *, 1),
@@ -201,6 +203,9 @@ static void recipe_clear(Recipe *recipe)
     g_strfreev(recipe->build_secrets);
     test_step_clear(&recipe->test);
     test_step_clear(&recipe->gpu_test);
+    g_free(recipe->publish.run);
+    g_strfreev(recipe->publish.on);
+    g_strfreev(recipe->publish.secrets);
     g_strfreev(recipe->artifacts);
     g_strfreev(recipe->verify_ignore);
     triage_rules_free(recipe->triage);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "matrix/model/axes.h"
+#include "matrix/recipe/recipe_file.h"
 #include "matrix/triage/triage.h"
 #include "matrix/yaml/document.h"
 
-#define RECIPE_FILE ".heddle.yml"
 #define RECIPE_MAX_BYTES DOCUMENT_MAX_BYTES
 #define RECIPE_MAX_CELLS 10000 /* combinations and includes, before anything is left out */
 #define RECIPE_MAX_VARS 32
@@ -34,6 +34,15 @@ typedef struct {
     gint64 memory;   /* the least that the card must have, in bytes */
     char *sanitizer; /* compute-sanitizer's --tool, or NULL */
 } TestStep;
+
+/* What `publish.on` calls a build that someone asked for. */
+#define PUBLISH_ON_MANUAL "manual"
+
+typedef struct {
+    char *run; /* NULL if the recipe has no such step */
+    GStrv on;  /* the events of a tier, "schedule" or PUBLISH_ON_MANUAL */
+    GStrv secrets;
+} PublishStep;
 
 typedef enum {
     COVER_FULL,
@@ -79,6 +88,7 @@ struct Recipe {
     GStrv fetch_secrets, build_secrets;
     TestStep test;
     TestStep gpu_test;
+    PublishStep publish;
     GStrv artifacts; /* paths or glob patterns inside the checkout */
     gboolean verify;
     GStrv verify_ignore; /* glob patterns for the sources that the checks of a cell pass over */
@@ -138,8 +148,8 @@ GPtrArray *recipe_cells(const Recipe *recipe);
 /* Every value that the matrix or an include names. The caller frees it. */
 Selector *recipe_values(const Recipe *recipe);
 
-/* The names of the secrets that a step asks for; with `step` NULL, those of all steps. In a whole
- * recipe, that includes the steps of its overrides. The caller frees them. */
+/* The names of the secrets that a step asks for; with `step` NULL, those of all steps but `publish`. In a
+ * whole recipe, that includes the steps of its overrides. The caller frees them. */
 GStrv recipe_secrets(const Recipe *recipe, const char *step);
 gboolean recipe_check_secret_name(const char *name, GError **error);
 

@@ -46,6 +46,8 @@ static void add_secrets(const Recipe *recipe, const char *step, GPtrArray *names
 
 GStrv recipe_secrets(const Recipe *recipe, const char *step)
 {
+    if (g_strcmp0(step, STEP_PUBLISH) == 0)
+        return g_strdupv(recipe->publish.secrets);
     GPtrArray *names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     add_secrets(recipe, step, names);
     if (!recipe->whole)

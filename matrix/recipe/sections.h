@@ -77,6 +77,7 @@ gboolean check_package_values(const YamlNode *packages, const Axes *given, GErro
 /* steps.c */
 FieldReader read_fetch, read_build;   /* Recipe */
 FieldReader read_test, read_gpu_test; /* TestStep */
+FieldReader read_publish;             /* PublishStep */
 FieldReader read_checkout_paths;      /* GStrv */
 void test_step_clear(TestStep *step);
 

@@ -143,6 +143,32 @@ gboolean read_gpu_test(const YamlNode *node, gpointer step, GError **error)
     return read_step(node, FIELDS, step, &((TestStep *)step)->run, error);
 }
 
+static gboolean read_publish_event(const YamlNode *node, gpointer target, GError **error)
+{
+    return read_name(node, "event",
+                     (const char *[]){"push", "tag", "pull_request", "schedule", PUBLISH_ON_MANUAL, NULL},
+                     target, error);
+}
+
+static gboolean read_publish_events(const YamlNode *node, gpointer target, GError **error)
+{
+    return read_list(node, read_publish_event, target, error);
+}
+
+gboolean read_publish(const YamlNode *node, gpointer target, GError **error)
+{
+    static const Field FIELDS[] = {
+        FIELD("run", read_script, PublishStep, run),
+        FIELD("on", read_publish_events, PublishStep, on),
+        FIELD("secrets", read_secrets, PublishStep, secrets),
+        {0},
+    };
+    PublishStep *step = target;
+    return read_step(node, FIELDS, step, &step->run, error) &&
+           (*step->on ||
+            node_fail(node, error, "publish names no event; write `publish: {run: COMMAND, on: [tag]}`"));
+}
+
 void test_step_clear(TestStep *step)
 {
     g_free(step->run);

@@ -3,6 +3,7 @@
 
 #include "matrix/model/build_request.h"
 #include "matrix/model/error.h"
+#include "matrix/model/publication.h"
 #include "matrix/model/source.h"
 #include "matrix/recipe/recipe.h"
 #include "matrix/verdict/causes.h"
@@ -34,7 +35,8 @@ typedef struct {
     gint64 created_at, started_at, finished_at; /* milliseconds since 1970, or 0 */
     gint64 counts[CELL_STATE_COUNT];            /* how many cells are in each state */
     GPtrArray *cells;                           /* Cell; NULL in a list of builds */
-    GPtrArray *causes; /* Cause; stored when the build finishes, and empty until then */
+    GPtrArray *causes;        /* Cause; stored when the build finishes, and empty until then */
+    Publication *publication; /* NULL unless it has reached that step, and in a list of builds */
 } Build;
 
 void build_free(Build *build);

@@ -29,6 +29,6 @@ void draft_conclude_with_note(const VerdictDraft *draft, CellState state, const 
 Failure *draft_fail(const VerdictDraft *draft, Category category, const char *subject, const char *file,
                     const char *message);
 
-/* Only `fetch` has a network, only `gpu_test` has a card, and no step can write to the system. A script that
- * needs what its step lacks is at fault, and the machine is not. */
+/* Only `fetch` and `publish` have a network, only `gpu_test` has a card, and no step can write to the system.
+ * A script that needs what its step lacks is at fault, and the machine is not. */
 gboolean failure_is_denied_by_sandbox(const Failure *failure);

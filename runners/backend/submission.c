@@ -19,6 +19,7 @@ gint64 submission_seconds(const Submission *submission)
     g_auto(GStrv) architectures = axes_architectures(job->axes);
     guint count = g_strv_length(architectures);
     guint rounds = job->kind == JOB_BUILD && count > 1 ? 1 + count : 1;
+    rounds += job->publish.fetch_first;
     return rounds * job->limits.time + SPARE_SECONDS;
 }
 

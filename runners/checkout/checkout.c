@@ -124,13 +124,13 @@ Source *checkout_make(const CheckoutRequest *request, const char *destination, C
 
 json_t *checkout_request_to_json(const CheckoutRequest *request)
 {
-    return json_pack("{so so sb so* sb sb sb so so so si}", "url", encode_text(request->url), "ref",
+    return json_pack("{so so sb so* sb sb sb so so so si so}", "url", encode_text(request->url), "ref",
                      encode_text(request->ref), "working_tree", request->working_tree, "credentials",
                      request->credentials ? credentials_to_json(request->credentials) : NULL, "interactive",
                      request->interactive, "from_fork", request->from_fork, "owner_unknown",
                      request->owner_unknown, "last_head", encode_text(request->last_head), "mirrors",
                      encode_text(request->mirrors), "hidden", encode_text(request->hidden), "silence_seconds",
-                     request->silence_seconds);
+                     request->silence_seconds, "recipe_file", encode_text(request->recipe_file));
 }
 
 CheckoutRequest checkout_request_from_json(const json_t *json, Credentials **credentials)
@@ -149,5 +149,6 @@ CheckoutRequest checkout_request_from_json(const json_t *json, Credentials **cre
         .mirrors = peek_text(json, "mirrors"),
         .hidden = peek_text(json, "hidden"),
         .silence_seconds = (int)decode_integer(json, "silence_seconds"),
+        .recipe_file = peek_text(json, "recipe_file"),
     };
 }

@@ -34,10 +34,11 @@ typedef struct {
     GStrv fork_network; /* private addresses that a fork's commit may name; not in the JSON */
     /* It is not known who wrote the commit. Unless a branch or tag reaches it, it is treated as a fork's. */
     gboolean owner_unknown;
-    const char *last_head; /* `head` of the project's last checkout, or NULL */
-    const char *mirrors;   /* the folder of this project's mirrors; several processes may share it */
-    const char *hidden;    /* Heddle's home, which holds other projects' code; or NULL */
-    int silence_seconds;   /* how long a remote may send nothing */
+    const char *last_head;   /* `head` of the project's last checkout, or NULL */
+    const char *mirrors;     /* the folder of this project's mirrors; several processes may share it */
+    const char *hidden;      /* Heddle's home, which holds other projects' code; or NULL */
+    int silence_seconds;     /* how long a remote may send nothing */
+    const char *recipe_file; /* see recipe_file.h */
 } CheckoutRequest;
 
 /* The subfolder of a project's mirrors that is used for the commits of forks. No other build reads it. */

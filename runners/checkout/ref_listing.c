@@ -38,10 +38,10 @@ static int add_tip(git_reference *listed, void *tips)
     return 0;
 }
 
-static char *read_recipe(const RepoUrl *url, const Revision *revision)
+static char *read_recipe(const RepoUrl *url, const Revision *revision, const char *recipe_file)
 {
     g_autofree char *folder = revision_subdirectory(revision, url->text);
-    g_autofree char *path = g_build_filename(folder ? folder : "", RECIPE_FILE, NULL);
+    g_autofree char *path = g_build_filename(folder ? folder : "", recipe_file_name(recipe_file), NULL);
     g_autoptr(git_object) file = NULL;
     if (git_object_lookup_bypath(&file, (git_object *)revision->commit, path, GIT_OBJECT_BLOB) < 0)
         return NULL;
@@ -67,7 +67,7 @@ RefListing *ref_listing_make(const CheckoutRequest *request, GError **error)
         return NULL;
     g_autoptr(RefListing) listing = g_new(RefListing, 1);
     *listing = (RefListing){g_strdup(revision->ref), g_ptr_array_new_with_free_func((GDestroyNotify)tip_free),
-                            read_recipe(url, revision)};
+                            read_recipe(url, revision, request->recipe_file)};
     if (git_reference_foreach(revision->repository, add_tip, listing->tips) < 0) {
         libgit_fail(error, "cannot list the refs of %s", url->text);
         return NULL;

@@ -2,7 +2,7 @@
 
 #include "runners/job/job_log.h"
 
-static const char *const KIND_NAMES[] = {"fetch", "build", "gpu_test", NULL};
+static const char *const KIND_NAMES[] = {"fetch", "build", "gpu_test", "publish", NULL};
 static const char *const NEXT_ACTION_NAMES[] = {"none",       "cards",      "other-cards",
                                                 "other-node", "other-pool", NULL};
 
@@ -59,15 +59,16 @@ json_t *job_to_json(const Job *job)
     json_t *limits = json_pack("{sI sI sI si}", "memory", (json_int_t)job->limits.memory, "time",
                                (json_int_t)job->limits.time, "log", (json_int_t)job->limits.log, "processes",
                                job->limits.processes);
-    return json_pack("{ss so so so so so so so so so so so si so sb so so}", "kind", KIND_NAMES[job->kind],
-                     "recipe", encode_text(job->recipe), "inventory", inventory_to_json(job->inventory),
-                     "source", source_to_json(job->source), "axes", axes_to_json(job->axes), "seed",
-                     encode_text(job->seed), "seed_from", encode_text(job->seed_from), "workspace",
-                     encode_text(job->workspace), "log", encode_text(job->log), "artifacts",
-                     encode_text(job->artifacts), "sandbox", sandbox_settings_to_json(&job->sandbox),
-                     "limits", limits, "cores", job->cores, "secrets", encode_strv(job->secrets), "untrusted",
-                     job->untrusted, "cache", cache_options_to_json(&job->cache), "gpu",
-                     gpu_options_to_json(&job->gpu));
+    return json_pack("{ss so so so so so so so so so so so si so sb so so so*}", "kind",
+                     KIND_NAMES[job->kind], "recipe", encode_text(job->recipe), "inventory",
+                     inventory_to_json(job->inventory), "source", source_to_json(job->source), "axes",
+                     axes_to_json(job->axes), "seed", encode_text(job->seed), "seed_from",
+                     encode_text(job->seed_from), "workspace", encode_text(job->workspace), "log",
+                     encode_text(job->log), "artifacts", encode_text(job->artifacts), "sandbox",
+                     sandbox_settings_to_json(&job->sandbox), "limits", limits, "cores", job->cores,
+                     "secrets", encode_strv(job->secrets), "untrusted", job->untrusted, "cache",
+                     cache_options_to_json(&job->cache), "gpu", gpu_options_to_json(&job->gpu), "publish",
+                     job->kind == JOB_PUBLISH ? publish_options_to_json(&job->publish) : NULL);
 }
 
 Job *job_from_json(const json_t *json)
@@ -93,6 +94,7 @@ Job *job_from_json(const json_t *json)
         .untrusted = decode_boolean(json, "untrusted"),
         .cache = cache_options_from_json(json_object_get(json, "cache")),
         .gpu = gpu_options_from_json(json_object_get(json, "gpu")),
+        .publish = publish_options_from_json(json_object_get(json, "publish")),
     };
     return job;
 }
@@ -114,6 +116,7 @@ void job_free(Job *job)
     g_strfreev(job->cache.scopes);
     g_free(job->cache.self.run);
     gpu_options_clear(&job->gpu);
+    publish_options_clear(&job->publish);
     g_free(job);
 }
 

@@ -4,12 +4,14 @@
 #include "matrix/model/kernel.h"
 #include "matrix/model/manifest.h"
 #include "matrix/plan/inventory.h"
+#include "runners/job/publish_options.h"
 #include "runners/sandbox/sandbox.h"
 
 typedef enum {
     JOB_FETCH,    /* the recipe's fetch step, in the seed itself */
     JOB_BUILD,    /* a cell's build and test steps, in a copy of the seed */
     JOB_GPU_TEST, /* a cell's gpu_test, in the workspace that its build job left */
+    JOB_PUBLISH,  /* a build's publish step, in a copy of the seed */
 } JobKind;
 
 typedef struct {
@@ -62,6 +64,7 @@ typedef struct {
     gboolean untrusted;
     CacheOptions cache;
     GpuOptions gpu;
+    PublishOptions publish;
 } Job;
 
 json_t *job_to_json(const Job *job);

@@ -193,7 +193,8 @@ Toolchain *install_pin(const ToolchainSettings *settings, const ToolchainRequest
     g_autofree char *root =
         stage_pin(settings, dir, request, pin, error) ? commit(dir, request, pin, error) : NULL;
     if (!root)
-        g_prefix_error(error, "cannot install %s from " LOCK_FILE ": ", request->key);
+        g_prefix_error(error, "cannot install %s from %s: ", request->key,
+                       recipe_file_lock(settings->recipe_file));
     return root ? toolchain_load(dir->folder, request->key, root, ORIGIN_KEPT) : NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "runners/toolchain/lock_file.h"
 
 #include "matrix/model/error.h"
+#include "matrix/recipe/recipe_file.h"
 #include "runners/toolchain/toolchain_request.h"
 #include "runners/toolchain/toolchains.h"
 
@@ -8,7 +9,6 @@
 
 #define NEWEST_FORMAT 2
 #define MAX_REASON_BYTES 16384
-#define WAY_OUT "restore it from git, or delete it and run `heddle toolchain lock`"
 
 #define KEY_PATTERN "^(cuda-[0-9]+\\.[0-9]+|(gcc|clang)-[0-9]+/(x86_64|aarch64)|" PACKAGES_KEY "(/.+)?)\\z"
 #define SHA256_PATTERN "^[0-9a-f]{64}\\z"
@@ -79,51 +79,56 @@ char *pin_problem(const char *key, const json_t *pin)
     return g_strdup("its source is not " SOURCE_MACHINE ", " SOURCE_CONDA " or " SOURCE_NVIDIA);
 }
 
-static gboolean check_lock(const json_t *lock, GError **error)
+/* Returns what follows the file's name in a message about its damage, or NULL if the lock is sound. */
+static char *find_damage(const json_t *lock)
 {
-    gint64 format = decode_integer(lock, "format");
-    if (format > NEWEST_FORMAT)
-        return heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                           LOCK_FILE ": format %" G_GINT64_FORMAT " is from a newer Heddle; upgrade this one",
-                           format);
     json_t *hosts = json_object_get(lock, "hosts");
-    if (format < 1 || !json_is_object(hosts))
-        return heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                           LOCK_FILE ": it has no \"format\" or no \"hosts\"; " WAY_OUT);
+    if (decode_integer(lock, "format") < 1 || !json_is_object(hosts))
+        return g_strdup(": it has no \"format\" or no \"hosts\"");
 
     const char *host, *key;
     json_t *pins, *pin;
     json_object_foreach (hosts, host, pins) {
         if (!json_is_object(pins))
-            return heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": \"%.100s\" holds no pins; " WAY_OUT,
-                               host);
+            return g_strdup_printf(": \"%.100s\" holds no pins", host);
         json_object_foreach (pins, key, pin) {
             g_autofree char *problem = pin_problem(key, pin);
             if (problem)
-                return heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                                   LOCK_FILE ": \"%.100s\" is damaged: %s; " WAY_OUT, key, problem);
+                return g_strdup_printf(": \"%.100s\" is damaged: %s", key, problem);
         }
     }
-    return TRUE;
+    return NULL;
 }
 
-json_t *lock_file_parse(const char *text, GError **error)
+static json_t *fail_damaged(const char *recipe_file, const char *damage, GError **error)
 {
-    if (strlen(text) > LOCK_MAX_BYTES) {
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ": it is larger than 8 MiB; " WAY_OUT);
-        return NULL;
-    }
+    heddle_fail(error, HEDDLE_ERROR_RECIPE,
+                "%s%s; restore it from git, or delete it and run `heddle toolchain lock%s`",
+                recipe_file_lock(recipe_file), damage, recipe_file_option(recipe_file));
+    return NULL;
+}
+
+json_t *lock_file_parse(const char *text, const char *recipe_file, GError **error)
+{
+    if (strlen(text) > LOCK_MAX_BYTES)
+        return fail_damaged(recipe_file, ": it is larger than 8 MiB", error);
     static const char BOM[] = "\xef\xbb\xbf";
     json_error_t json_error;
     g_autoptr(json_t) lock = json_loads(g_str_has_prefix(text, BOM) ? text + strlen(BOM) : text,
                                         JSON_REJECT_DUPLICATES, &json_error);
-    if (!lock) {
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, LOCK_FILE ":%d:%d: %s; " WAY_OUT, json_error.line,
-                    json_error.column,
-                    strstr(text, "<<<<<<< ") ? "it holds an unresolved merge conflict" : json_error.text);
+    gint64 format = decode_integer(lock, "format");
+    if (format > NEWEST_FORMAT) {
+        heddle_fail(error, HEDDLE_ERROR_RECIPE,
+                    "%s: format %" G_GINT64_FORMAT " is from a newer Heddle; upgrade this one",
+                    recipe_file_lock(recipe_file), format);
         return NULL;
     }
-    return check_lock(lock, error) ? g_steal_pointer(&lock) : NULL;
+    g_autofree char *damage =
+        lock ? find_damage(lock)
+             : g_strdup_printf(":%d:%d: %s", json_error.line, json_error.column,
+                               strstr(text, "<<<<<<< ") ? "it holds an unresolved merge conflict"
+                                                        : json_error.text);
+    return damage ? fail_damaged(recipe_file, damage, error) : g_steal_pointer(&lock);
 }
 
 json_t *lock_file_new(void)

@@ -21,7 +21,7 @@
 
 json_t *lock_file_new(void);
 /* Checks every pin, since a lock comes from a repository. An invalid lock is a HEDDLE_ERROR_RECIPE. */
-json_t *lock_file_parse(const char *text, GError **error);
+json_t *lock_file_parse(const char *text, const char *recipe_file, GError **error);
 /* The same text for the same pins. The caller frees it. */
 char *lock_file_to_text(const json_t *lock);
 

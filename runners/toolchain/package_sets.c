@@ -9,7 +9,6 @@
 
 /* The channel gains builds, so a build that may install asks again about an unsupported set after a day. */
 #define UNSUPPORTED_SECONDS (24L * 60 * 60)
-#define INSTALL "run `heddle toolchain install` in the project's folder"
 
 /* "the set of packages [nccl] for CUDA 12.9" */
 static char *title_of(const PackageSet *set)
@@ -57,21 +56,25 @@ static json_t *find_pin(const PackageQuery *query, const PackageSet *set)
 static gboolean resolve_by_lock(const PackageQuery *query, PackageSet *set, gboolean install, GError **error)
 {
     g_autofree char *title = title_of(set);
+    const char *lock = recipe_file_lock(query->settings->recipe_file),
+               *option = recipe_file_option(query->settings->recipe_file);
     json_t *pin = find_pin(query, set);
     if (!pin)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
-                           LOCK_FILE " does not pin %s on %s machines; run `heddle toolchain lock`", title,
-                           platform_native()->cpu);
+                           "%s does not pin %s on %s machines; run `heddle toolchain lock%s`", lock, title,
+                           platform_native()->cpu, option);
     if (pin_unsupported(pin)) {
         accept_pin(set, pin, NULL);
         return TRUE;
     }
     g_autoptr(Toolchain) stored = package_store_find_pin(query->settings->folder, set, pin);
     if (!stored && !install)
-        return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
-                           "%s as " LOCK_FILE " pins it is not installed; " INSTALL, title);
+        return heddle_fail(
+            error, HEDDLE_ERROR_NOT_FOUND,
+            "%s as %s pins it is not installed; run `heddle toolchain install%s` in the project's folder",
+            title, lock, option);
     if (!stored && !(stored = package_store_install_pin(query->settings, set, pin, error))) {
-        g_prefix_error(error, "cannot install %s from " LOCK_FILE ": ", title);
+        g_prefix_error(error, "cannot install %s from %s: ", title, lock);
         return FALSE;
     }
     accept_pin(set, pin, stored->root);
@@ -84,7 +87,9 @@ static gboolean resolve_by_name(const PackageQuery *query, PackageSet *set, gboo
     gint64 max_age = !install ? G_MAXINT64 : query->for_command ? 0 : UNSUPPORTED_SECONDS;
     g_autoptr(Toolchain) stored = package_store_find(query->settings->folder, set, max_age);
     if (!stored && !install)
-        return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s is not installed; " INSTALL, title);
+        return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                           "%s is not installed; run `heddle toolchain install%s` in the project's folder",
+                           title, recipe_file_option(query->settings->recipe_file));
     if (!stored && !(stored = package_store_install(query->settings, set, max_age, error))) {
         g_prefix_error(error, "cannot install %s: ", title);
         return FALSE;

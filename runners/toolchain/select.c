@@ -7,7 +7,7 @@
 #include "runners/toolchain/toolchain_dir.h"
 #include "runners/toolchain/toolkit.h"
 
-#define RELOCK "`heddle toolchain lock`"
+#define RELOCK "`heddle toolchain lock%s`" /* takes a recipe_file_option */
 
 static Toolchain *add_to_catalog(GPtrArray *catalog, Toolchain *toolchain)
 {
@@ -58,14 +58,14 @@ Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
     return NULL;
 }
 
-static Toolchain *select_from_machine(const char *folder, GPtrArray *catalog, const ToolchainRequest *request,
-                                      const json_t *pin, GError **error)
+static Toolchain *select_from_machine(const ToolchainSettings *settings, GPtrArray *catalog,
+                                      const ToolchainRequest *request, const json_t *pin, GError **error)
 {
     g_autoptr(GString) here = g_string_new(NULL);
     EACH (Toolchain, toolchain, catalog) {
         if (g_strcmp0(toolchain->key, request->key) != 0 || toolchain->problem)
             continue;
-        const json_t *own = toolchain_pin(folder, toolchain, NULL);
+        const json_t *own = toolchain_pin(settings->folder, toolchain, NULL);
         if (json_equal(own, pin))
             return toolchain;
         gboolean same_version = g_strcmp0(toolchain_version(toolchain), peek_text(pin, "version")) == 0;
@@ -75,10 +75,10 @@ static Toolchain *select_from_machine(const char *folder, GPtrArray *catalog, co
     }
     g_autofree char *title = title_of(request);
     heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
-                LOCK_FILE
-                " pins %s at %s, as it was on the machine that wrote the lock, and this one has %s; "
+                "%s pins %s at %s, as it was on the machine that wrote the lock, and this one has %s; "
                 "add that very one with `heddle toolchain add DIR`, or pin another with " RELOCK,
-                title, peek_text(pin, "version"), here->len ? here->str : "none");
+                recipe_file_lock(settings->recipe_file), title, peek_text(pin, "version"),
+                here->len ? here->str : "none", recipe_file_option(settings->recipe_file));
     return NULL;
 }
 
@@ -103,11 +103,11 @@ static Toolchain *select_from_store(const ToolchainSettings *settings, GPtrArray
         other && toolchain_version(other)
             ? g_strdup_printf(" (the %s in %s is made of other files)", toolchain_version(other), other->root)
             : g_strdup("");
-    heddle_fail(
-        error, HEDDLE_ERROR_NOT_FOUND,
-        "%s as " LOCK_FILE
-        " pins it, %s from %s, is not installed%s; run `heddle toolchain install` in the project's folder",
-        title, peek_text(pin, "version"), peek_text(pin, "source"), instead);
+    heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                "%s as %s pins it, %s from %s, is not installed%s; run `heddle toolchain install%s` in the "
+                "project's folder",
+                title, recipe_file_lock(settings->recipe_file), peek_text(pin, "version"),
+                peek_text(pin, "source"), instead, recipe_file_option(settings->recipe_file));
     return NULL;
 }
 
@@ -117,18 +117,20 @@ Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
     g_autofree char *title = title_of(request);
     json_t *pin = json_object_get(lock_file_pins(lock), request->key);
     if (!pin) {
-        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, LOCK_FILE " does not pin %s on %s machines; run " RELOCK,
-                    title, platform_native()->cpu);
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "%s does not pin %s on %s machines; run " RELOCK,
+                    recipe_file_lock(settings->recipe_file), title, platform_native()->cpu,
+                    recipe_file_option(settings->recipe_file));
         return NULL;
     }
 
     Toolchain *toolchain = pin_is_from(pin, SOURCE_MACHINE)
-                               ? select_from_machine(settings->folder, catalog, request, pin, error)
+                               ? select_from_machine(settings, catalog, request, pin, error)
                                : select_from_store(settings, catalog, request, pin, error);
     g_autofree char *lacking = lacking_in(toolchain, request);
     if (lacking)
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
-                    "%s as " LOCK_FILE " pins it lacks %s, which the recipe needs; run " RELOCK, title,
-                    lacking);
+                    "%s as %s pins it lacks %s, which the recipe needs; run " RELOCK, title,
+                    recipe_file_lock(settings->recipe_file), lacking,
+                    recipe_file_option(settings->recipe_file));
     return lacking ? NULL : toolchain;
 }

@@ -97,7 +97,7 @@ static GPtrArray *requests_for_all(const GPtrArray *catalog)
 
 static gboolean begin(Resolution *resolution, const char *lock, GError **error)
 {
-    if (lock && !(resolution->lock = lock_file_parse(lock, error)))
+    if (lock && !(resolution->lock = lock_file_parse(lock, resolution->settings->recipe_file, error)))
         return FALSE;
     const char *folder = resolution->settings->folder;
     resolution->catalog = catalog_load(folder);

@@ -6,14 +6,13 @@
 #include "matrix/recipe/recipe.h"
 #include "runners/sandbox/sandbox.h"
 
-#define LOCK_FILE ".heddle.lock"
-
 typedef struct {
     const char *folder;        /* where added and installed toolchains are kept */
     const char *conda_channel; /* conda-forge, or the URL of a mirror of it */
     const char *nvidia_mirror; /* NULL for NVIDIA's own server */
     gboolean install;          /* whether what is missing may be installed */
     SandboxSettings sandbox;   /* decides which of the machine's tools steps get */
+    const char *recipe_file;   /* for messages; see recipe_file.h */
 } ToolchainSettings;
 
 /* `lock` is the text of a lock file, or NULL. A toolchain that is missing or differs from the lock is not an

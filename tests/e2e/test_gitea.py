@@ -24,6 +24,7 @@ def connect(gitea, daemon, repository, name, content_type):
     hook = {"type": "gitea", "active": True, "events": ["push", "create", "delete", "pull_request"], "config": config}
     gitea.call("POST", f"repos/owner/{name}/hooks", hook)
     repository.git("remote", "add", "origin", gitea.push_url("owner", name))
+    return token, hook
 
 
 def wait_for_delivery(daemon, name, **wanted):
@@ -51,6 +52,23 @@ def test_a_push_to_a_private_repository_comes_back_as_a_status(gitea, daemon, re
     repository.git("push", "--force", "origin", f"{good}:main")
     wait_for(lambda: daemon.get("regressions?state=fixed")["items"], "the force-push to close the regression")
     assert [branch["commit"] for branch in daemon.get("projects/solver/branches")["items"]] == [good]
+
+
+def test_two_projects_of_one_repository_each_have_a_status(gitea, daemon, repository):
+    token, hook = connect(gitea, daemon, repository, "shared", "json")
+    forge = {"type": "gitea", "secret": SECRET, "repo": "owner/shared", "token": token, "context": "heddle/docs"}
+    url = f"{gitea.url}/owner/shared.git"
+    daemon.add_project("docs", url, credentials={"password": token}, forge=forge, recipe_file="ci/docs.yml")
+    hook["config"]["url"] = f"{daemon.url}/hooks/docs"
+    gitea.call("POST", "repos/owner/shared/hooks", hook)
+    commit = repository.commit({".heddle.yml": script_recipe("true"), "ci/docs.yml": script_recipe("false")})
+    repository.git("push", "origin", "main")
+
+    def states():
+        statuses = gitea.call("GET", f"repos/owner/shared/commits/{commit}/status")["statuses"] or []
+        return {status["context"]: status["status"] for status in statuses}
+
+    wait_for(lambda: states() == {"heddle": "success", "heddle/docs": "failure"}, "both statuses")
 
 
 def test_a_forks_pull_request_waits_for_approval_of_each_commit(gitea, daemon, heddle, repository):

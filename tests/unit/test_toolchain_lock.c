@@ -13,7 +13,7 @@
 static json_t *parse(const char *quoted, GError **error)
 {
     g_autofree char *text = g_strdelimit(g_strdup(quoted), "'", '"');
-    return lock_file_parse(text, error);
+    return lock_file_parse(text, NULL, error);
 }
 
 TEST(a_lock_saved_with_a_bom_and_crlf_reads_the_same)
@@ -24,7 +24,7 @@ TEST(a_lock_saved_with_a_bom_and_crlf_reads_the_same)
     g_autoptr(GString) saved = g_string_new(text);
     g_string_replace(saved, "\n", "\r\n", 0);
     g_string_prepend(saved, "\xef\xbb\xbf");
-    g_autoptr(json_t) again = lock_file_parse(saved->str, NULL);
+    g_autoptr(json_t) again = lock_file_parse(saved->str, NULL, NULL);
     assert_true(json_equal(clean, again));
 }
 
@@ -61,7 +61,7 @@ TEST(a_lock_past_the_limit_is_refused)
 {
     g_autofree char *text = g_strnfill(LOCK_MAX_BYTES + 1, ' ');
     g_autoptr(GError) error = NULL;
-    assert_null(lock_file_parse(text, &error));
+    assert_null(lock_file_parse(text, NULL, &error));
     assert_contains(error->message, "larger than 8 MiB");
 }
 
@@ -89,7 +89,7 @@ TEST(the_lock_of_a_cell_is_valid_and_holds_only_its_own_toolchains)
 
     g_autoptr(json_t) made = toolchains_lock_cell(inventory, axes);
     g_autofree char *text = lock_file_to_text(made);
-    g_autoptr(json_t) lock = lock_file_parse(text, NULL);
+    g_autoptr(json_t) lock = lock_file_parse(text, NULL, NULL);
     assert_null(strstr(text, "somewhere"));
     assert_int_equal(json_object_size(lock_file_pins(lock)), 2);
     assert_non_null(json_object_get(lock_file_pins(lock), "cuda-12.9"));

@@ -61,14 +61,15 @@ function credentialFields(stored) {
 }
 
 /** @param {Partial<Project>} project */
-export function projectFields({ recipe, public: isPublic, auto_bisect, stored_credentials = [] }) {
+export function projectFields({ recipe, recipe_file, public: isPublic, auto_bisect, stored_credentials = [] }) {
   return [
+    field("Recipe file", "recipe_file", { value: recipe_file, placeholder: ".heddle.yml" }),
     checkbox("Public: anyone who reaches this daemon can read its builds and logs", "public", isPublic),
     checkbox("Bisect each new regression when the machine is idle", "auto_bisect", auto_bisect),
     h(
       "details",
       { open: !!recipe },
-      h("summary", "A recipe in place of its .heddle.yml"),
+      h("summary", "A recipe in place of its recipe file"),
       textArea("Recipe", "recipe", { rows: 8 }, recipe),
     ),
     credentialFields(stored_credentials),
@@ -87,6 +88,7 @@ export function projectBody(values) {
     name: values.name?.trim(),
     url: values.url?.trim(),
     default_branch: values.default_branch?.trim() === "" ? null : values.default_branch?.trim(),
+    recipe_file: values.recipe_file?.trim() === "" ? null : values.recipe_file?.trim(),
     public: values.public,
     auto_bisect: values.auto_bisect,
     recipe: values.recipe?.trim() === "" ? null : values.recipe,

@@ -7,6 +7,7 @@ import { button, copyable } from "../components/buttons.js";
 import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
 import { heatMap } from "../components/heat-map.js";
 import { heading, when } from "../components/layout.js";
+import { publication } from "../components/publication.js";
 import { badge, bar, describeCounts, isActive, styleFor, total } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count, duration, elapsed, number, sentence, shortCommit, took } from "../format.js";
@@ -30,7 +31,8 @@ function timeLeft(cells) {
 }
 
 /** @param {Build} build */
-function progress({ cells, counts, state }) {
+function progress({ cells, counts, state, publish }) {
+  if (publish) return h("p.banner.busy", "The cells have passed. Publishing.");
   const all = total(counts);
   if (!all) return h("p.banner.busy", state === "queued" ? "Waiting for its turn." : "Fetching the commit.");
   const words = `${number(all - counts.queued - counts.running)} of ${count(all, "cell")} done`;
@@ -120,7 +122,7 @@ function causeList(view, build, chosen) {
 /** @param {Build} build */
 function outcome(build) {
   if (isActive(build)) return progress(build);
-  const explained = build.state === "failed" && build.causes.length > 0;
+  const explained = build.state === "failed" && build.causes.length > 0 && !build.publish;
   const counts = describeCounts(build.counts);
   const words = build.state === "passed" && build.reason ? `${counts}; ${build.reason}` : (build.reason ?? counts);
   return !explained && h(`p.banner.${styleFor(build.state).tone}`, sentence(words));
@@ -154,5 +156,6 @@ export default async function buildPage(view) {
     h("div", outcome(build)),
     causeList(view, build, chosen),
     build.cells.length > 0 && heatMap(build.cells, view.query, chosen && new Set(chosen.cells)),
+    build.publish && publication(build.publish),
   ];
 }

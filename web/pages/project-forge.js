@@ -44,11 +44,12 @@ function settings(project) {
    * @param {Record<string, any>} changes
    * @param {Record<string, unknown>} expected
    */
-  async function save({ type, repo, api_url, token, remove_token, secret, poll }, expected) {
+  async function save({ type, repo, context, api_url, token, remove_token, secret, poll }, expected) {
     const made = secret?.trim() || forge?.has_secret ? undefined : newSecret();
     const changes = {
       type: type ?? (forge ? undefined : TYPES[0]),
       repo,
+      context: context?.trim() === "" ? null : context,
       api_url,
       token: token || (remove_token ? null : undefined),
       secret: secret?.trim() || made,
@@ -70,6 +71,7 @@ function settings(project) {
       placeholder: forge?.has_secret ? "unchanged" : "a new one",
     }),
     field("Repository for statuses", "repo", { value: forge?.repo, placeholder: "OWNER/NAME" }),
+    field("Name of its statuses", "context", { value: forge?.context, placeholder: "heddle" }),
     field("Access token for statuses", "token", {
       ...SECRET_ATTRIBUTES,
       ...watchToken,

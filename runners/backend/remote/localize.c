@@ -26,8 +26,8 @@ static gboolean resolve_toolchain(const Submission *submission, const Recipe *re
                                   gboolean install, GError **error)
 {
     Job *job = submission->job;
-    ToolchainSettings settings = {folder, submission->conda_channel, submission->nvidia_mirror, install,
-                                  job->sandbox};
+    ToolchainSettings settings = {
+        folder, submission->conda_channel, submission->nvidia_mirror, install, job->sandbox, NULL};
     Inventory *inventory = toolchains_resolve(&settings, recipe, submission->lock, job->axes, error);
     if (!inventory)
         return FALSE;

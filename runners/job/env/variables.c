@@ -163,7 +163,7 @@ GStrv variables_for_step(const CellEnv *env)
     set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, env->job->source->time);
     for (const char *const *name = CORE_COUNTS; *name; name++)
         set(&environment, *name, "%d", env->job->cores);
-    if (env->job->kind == JOB_FETCH)
+    if (env->job->kind == JOB_FETCH || env->job->kind == JOB_PUBLISH)
         fetch_proxies_set(env->job, &environment);
     set_path(&environment, env);
     set_axes(&environment, env->axes);

@@ -12,6 +12,7 @@
 #include "runners/job/steps/compile_records.h"
 #include "runners/job/steps/fetch_step.h"
 #include "runners/job/steps/gpu_test.h"
+#include "runners/job/steps/publish_step.h"
 #include "runners/job/steps/step.h"
 #include "runners/job/steps/test_step.h"
 #include "runners/job/steps/tracked_files.h"
@@ -182,6 +183,8 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
         outcome_set_state(&result->outcome, planned->outcome.state, "%s", planned->outcome.reason);
         return TRUE;
     }
+    if (job->kind == JOB_PUBLISH)
+        return publish_step_execute(job, recipe, log, &result->outcome, error);
     if (job->kind == JOB_FETCH)
         return execute_fetch(job, recipe, log, result, error);
 

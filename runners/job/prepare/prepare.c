@@ -47,17 +47,22 @@ static gboolean read_project_file(const char *checkout, const Source *source, co
 static gboolean load_recipe(const PrepareRequest *request, const char *checkout, Prepared *prepared,
                             GError **error)
 {
+    const char *file = recipe_file_name(request->checkout.recipe_file);
     gsize length = request->recipe ? strlen(request->recipe) : 0;
     prepared->recipe_text = g_strdup(request->recipe);
-    if (!request->recipe && !read_project_file(checkout, prepared->source, RECIPE_FILE, RECIPE_MAX_BYTES,
+    if (!request->recipe && !read_project_file(checkout, prepared->source, file, RECIPE_MAX_BYTES,
                                                &prepared->recipe_text, &length, error))
         return FALSE;
+    if (!prepared->recipe_text && !g_str_equal(file, RECIPE_FILE))
+        return heddle_fail(error, HEDDLE_ERROR_RECIPE, "the project has no %s; add that file, or correct %s",
+                           file,
+                           request->checkout.interactive ? "--recipe-file" : "the project's recipe_file");
     if (!prepared->recipe_text)
         return heddle_fail(error, HEDDLE_ERROR_RECIPE,
                            "the project has no " RECIPE_FILE
                            "; write one with `heddle init`%s, or give one with --recipe",
                            request->checkout.working_tree ? "" : " and commit it");
-    const char *name = request->recipe && request->recipe_name ? request->recipe_name : RECIPE_FILE;
+    const char *name = request->recipe && request->recipe_name ? request->recipe_name : file;
     prepared->recipe = recipe_parse(name, prepared->recipe_text, length, error);
     if (!prepared->recipe)
         return FALSE;
@@ -89,11 +94,13 @@ static gboolean find_toolchains(const PrepareRequest *request, const char *check
                                 GError **error)
 {
     prepared->lock = request->lock && *request->lock ? g_strdup(request->lock) : NULL;
-    if (!request->lock && !read_project_file(checkout, prepared->source, LOCK_FILE, LOCK_MAX_BYTES,
-                                             &prepared->lock, NULL, error))
+    if (!request->lock &&
+        !read_project_file(checkout, prepared->source, recipe_file_lock(request->checkout.recipe_file),
+                           LOCK_MAX_BYTES, &prepared->lock, NULL, error))
         return FALSE;
     const Axes *only_cell = request->cells && request->cells->len == 1 ? request->cells->pdata[0] : NULL;
     ToolchainSettings settings = request->toolchains;
+    settings.recipe_file = request->checkout.recipe_file;
     settings.install &= !prepared->untrusted || request->checkout.interactive;
     prepared->inventory = toolchains_resolve(&settings, prepared->recipe, prepared->lock, only_cell, error);
     if (prepared->inventory && !request->cells && !selector_find(prepared->recipe->matrix, AXIS_SM))
