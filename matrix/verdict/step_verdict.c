@@ -72,6 +72,19 @@ static void move_root_cause_first(GPtrArray *failures)
     }
 }
 
+/* An upload that fails is a result: the build was not published. The rules' own hint is about downloads. */
+static void explain_failed_upload(const GPtrArray *failures)
+{
+    for (guint i = 0; i < failures->len; i++) {
+        Failure *failure = failures->pdata[i];
+        if (!failure->symptoms[SYMPTOM_NO_NETWORK])
+            continue;
+        g_free(failure->hint);
+        failure->hint = g_strdup("A server refused the request or could not be reached. Check its address, "
+                                 "the step's secrets and what was uploaded, then re-run the build.");
+    }
+}
+
 static void judge_failing_status(const VerdictDraft *draft)
 {
     const char *step = draft->observed->step;
@@ -87,7 +100,9 @@ static void judge_failing_status(const VerdictDraft *draft)
         return;
     }
     draft_conclude_with_note(draft, CELL_FAILED, "%s", message);
-    if (cause->category == CATEGORY_INFRASTRUCTURE && !failure_is_denied_by_sandbox(cause))
+    if (g_str_equal(step, STEP_PUBLISH) && cause->symptoms[SYMPTOM_NO_NETWORK])
+        explain_failed_upload(draft->verdict->failures);
+    else if (cause->category == CATEGORY_INFRASTRUCTURE && !failure_is_denied_by_sandbox(cause))
         draft_conclude(draft, CELL_ERROR, "step %s was let down by the machine: %s", step, cause->text);
     else if (draft->observed->cross && cause->symptoms[SYMPTOM_WRONG_CPU])
         draft_conclude(draft, CELL_ERROR,

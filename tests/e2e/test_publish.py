@@ -94,8 +94,9 @@ def test_the_manuals_recipe_uploads_a_tag_once(index, heddle, serve, repository)
 
 
 def test_the_step_gets_its_secret_the_ref_and_the_passed_cells_artifacts(daemon, heddle, repository):
-    script = """echo "$INDEX_TOKEN $HEDDLE_EVENT $HEDDLE_REF $HEDDLE_REF_NAME $HEDDLE_COMMIT $HEDDLE_BUILD $HEDDLE_VAR_N"
-cat fetched; test ! -e made; cd $HEDDLE_ARTIFACTS; grep -H . */made; if touch new; then false; fi"""
+    script = """echo "$INDEX_TOKEN $HEDDLE_EVENT $HEDDLE_REF $HEDDLE_REF_NAME $HEDDLE_COMMIT $HEDDLE_BUILD"
+echo $(cat fetched) $HEDDLE_VAR_N; test ! -e made
+cd $HEDDLE_ARTIFACTS; grep -H . */made; if touch new; then false; fi"""
     build = 'test -z "$INDEX_TOKEN$HEDDLE_REF"; echo $HEDDLE_VAR_N >made; test $HEDDLE_VAR_N = 2'
     more = "allow_failure: [{n: 1}]\nfetch: echo downloaded >fetched"
     commit = repository.commit({".heddle.yml": recipe(script, ["manual", "pull_request"], build, more)})
@@ -107,7 +108,7 @@ cat fetched; test ! -e made; cd $HEDDLE_ARTIFACTS; grep -H . */made; if touch ne
     assert folder.startswith("cuda-")
     assert folder.endswith(",n=2")
     lines = daemon.log(publish).splitlines()
-    assert lines[2:5] == [f"*** manual refs/heads/main main {commit} 1 2", "downloaded", f"{folder}/made:2"]
+    assert lines[2:5] == [f"*** manual refs/heads/main main {commit} 1", "downloaded 2", f"{folder}/made:2"]
     assert "Read-only file system" in lines[5]
 
     assert "publish" not in heddle.json("run", repository.path)
@@ -126,7 +127,7 @@ cat fetched; test ! -e made; cd $HEDDLE_ARTIFACTS; grep -H . */made; if touch ne
 
 def test_a_failure_is_the_builds_and_only_a_whole_rerun_mends_it(github, index, mounted, daemon, repository):
     build = f"echo $HEDDLE_VAR_N >made; test $HEDDLE_VAR_N = 1 -o -e {mounted}/mended"
-    script = f"cat /artifacts/*/made | {index.upload} || ./no-such-uploader"
+    script = f"cat /artifacts/*/made | {index.upload}"
     commit = repository.commit({".heddle.yml": recipe(script, build=build)})
     hooked = connect(daemon, repository, **github.come_up().settings())
     first = hooked.wait(tag(hooked, repository, commit))
@@ -143,7 +144,9 @@ def test_a_failure_is_the_builds_and_only_a_whole_rerun_mends_it(github, index, 
     index.status = 403
     failed = daemon.rerun(f"builds/{first['id']}")
     assert (failed["state"], failed["counts"]["passed"], failed["causes"]) == ("failed", 2, [])
-    assert "no-such-uploader" in json.dumps(failed["publish"]["failures"])
+    cause = failed["publish"]["failures"][0]
+    assert "403" in cause["text"]
+    assert "the step's secrets" in cause["hint"]
     assert daemon.get("regressions")["items"] == []
     hooked.wait_until_sent()
     assert github.statuses(commit)[-1]["description"].startswith("re-run: publishing did not succeed")

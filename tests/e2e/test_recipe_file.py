@@ -9,14 +9,13 @@ from harness.repository import script_recipe
 def test_builds_schedules_forks_and_reproduce_use_the_recipe_file(gitlab, daemon, heddle, terminal, repository):
     more = "limits: {time: 1s}\ntiers: {nightly: {schedule: 0 3 1 1 *}}"
     files = {".heddle.yml": "not a recipe", ".heddle.lock": "nor a lock", "ci/cuda.yml": script_recipe("ls ci", more)}
-    hooked = Hooked(daemon, repository, "solver", project={"auto_bisect": False}, **gitlab.settings())
+    hooked = Hooked(daemon, repository, "solver", project={"auto_bisect": False})
     terminal(example("docs/forges.md", "--recipe-file"))
     limited = repository.commit(files)
 
     fork = commit_to_pull_request(repository, {"ci/cuda.yml": script_recipe("sleep 1000", "limits: {time: 1h}")})
-    hooked.forge["type"] = hooked.change(type="github", token=None)["forge"]["type"]
     assert "time limit of 1 s" in hooked.approve(fork)["cells"][0]["reason"]
-    hooked.forge["type"] = hooked.change(**gitlab.settings())["forge"]["type"]
+    hooked.change(**gitlab.settings())
 
     commit = repository.commit({"ci/cuda.yml": script_recipe("ls ci", more.replace("1s", "1h"))})
     build = daemon.build("solver")

@@ -18,7 +18,8 @@ export function publication(publish) {
       h("p", badge(state), " ", h("span.quiet", facts)),
       ["skipped", "cancelled"].includes(state) && reason && h("p", sentence(reason)),
       failures.slice(0, 1).map((failure) => failureCard(failure, {})),
-      id && h("log-viewer", { cell: id, growing: isActive(publish), marked: failures.map(({ line }) => line).join(" ") }),
+      id &&
+        h("log-viewer", { cell: id, growing: isActive(publish), marked: failures.map(({ line }) => line).join(" ") }),
     ),
   );
 }
