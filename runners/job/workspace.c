@@ -2,32 +2,44 @@
 
 #include "matrix/model/error.h"
 #include "runners/system/fs.h"
+#include "runners/system/spawn.h"
 
 #include <errno.h>
 #include <fts.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 /* A cp that outlived its job would write into a folder that has already been cleared. */
-static void end_with_parent(G_GNUC_UNUSED gpointer context)
+static gboolean end_with_parent(G_GNUC_UNUSED gconstpointer context)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }
 
 static gboolean run_tool(const char **line, GError **error)
 {
-    g_autofree char *error_text = NULL;
-    int status;
-    if (!g_spawn_sync(NULL, (char **)line, NULL, G_SPAWN_SEARCH_PATH, end_with_parent, NULL, NULL,
-                      &error_text, &status, error))
-        return FALSE;
-    return status == 0 ||
-           heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.*s", (int)strcspn(error_text, "\n"), error_text);
+    int output = memfd_create("output", MFD_CLOEXEC);
+    if (output < 0)
+        return fs_fail(error, "start", line[0]);
+    const SpawnFile files[] = {{output, STDOUT_FILENO}, {output, STDERR_FILENO}};
+    GPid child =
+        spawn_start(&(SpawnRequest){line, NULL, files, G_N_ELEMENTS(files), end_with_parent, NULL}, error);
+    int status = -1;
+    if (child > 0 && (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) != child || status != 0)) {
+        char text[3 * PATH_MAX] = "";
+        if (pread(output, text, sizeof text - 1, 0) > 0)
+            heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%.*s", (int)strcspn(text, "\n"), text);
+        else
+            heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s failed with no message", line[0]);
+    }
+    close(output);
+    return status == 0;
 }
 
 gboolean workspace_copy_anything(const char *from, const char *to, GError **error)

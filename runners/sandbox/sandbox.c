@@ -58,6 +58,11 @@ static const Mount *add(Sandbox *sandbox, const char *option, const char *source
     return &g_array_index(sandbox->mounts, Mount, sandbox->mounts->len - 1);
 }
 
+void sandbox_add_mount_folder(Sandbox *sandbox, const char *inside)
+{
+    add(sandbox, "--tmpfs", NULL, inside);
+}
+
 static void show(Sandbox *sandbox, const char *path)
 {
     g_ptr_array_add(sandbox->shown, (char *)add(sandbox, "--ro-bind-try", path, path)->target);
@@ -73,7 +78,7 @@ static void show_system(Sandbox *sandbox)
 {
     const RootFs *root = sandbox->root;
     add(sandbox, "--ro-bind", root->system, root->system);
-    add(sandbox, "--tmpfs", NULL, root->masked);
+    sandbox_add_mount_folder(sandbox, root->masked);
     add(sandbox, "--proc", NULL, "/proc");
     /* Root needs no capability to change the kernel's settings, and Heddle may be run as root. */
     add(sandbox, "--ro-bind", "/proc/sys", "/proc/sys");
@@ -209,7 +214,12 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
         g_strv_builder_add(line, mount->target);
         cover_home(line, mount, home);
     }
-    g_strv_builder_add_many(line, "--remount-ro", sandbox->root->masked, "--chdir", "/", "--", NULL);
+    for (guint i = 0; i < sandbox->mounts->len; i++) {
+        const Mount *mount = &g_array_index(sandbox->mounts, Mount, i);
+        if (g_str_equal(mount->option, "--tmpfs"))
+            g_strv_builder_add_many(line, "--remount-ro", mount->target, NULL);
+    }
+    g_strv_builder_add_many(line, "--chdir", "/", "--", NULL);
 }
 
 GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error)
@@ -223,6 +233,11 @@ GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *comm
     g_strv_builder_add_many(line, "/usr/bin/env", "--ignore-environment", "--chdir", folder, NULL);
     g_strv_builder_addv(line, (const char **)command);
     return g_strv_builder_end(line);
+}
+
+int sandbox_filter(const Sandbox *sandbox)
+{
+    return sandbox->filter;
 }
 
 void sandbox_pass_filter(gpointer context)

@@ -34,6 +34,8 @@ typedef enum {
 /* Returns the path that commands use: `inside`, or `outside` when the sandbox is off. The sandbox owns the
  * string. */
 const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside, const char *inside);
+/* Makes a read-only folder in memory, which holds only what is mounted below it. */
+void sandbox_add_mount_folder(Sandbox *sandbox, const char *inside);
 /* Whether the sandbox shows this path of the machine under the same name. The path must hold no symlink. */
 gboolean sandbox_shows(const Sandbox *sandbox, const char *path);
 /* Commands get the network that bwrap is started in. */
@@ -45,9 +47,11 @@ void sandbox_start_through(Sandbox *sandbox, const char *const *words);
 char *sandbox_find_program(const Sandbox *sandbox, const char *name);
 
 /* Returns the command line that runs `command` in `folder` with an empty environment, under the seccomp
- * filter. It is valid for one spawn, whose child setup must call sandbox_pass_filter. The caller frees it. */
+ * filter. It is valid for one spawn, which must pass on the filter's descriptor. The caller frees it. */
 GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error);
-/* A GSpawnChildSetupFunc for a Sandbox. Without it, bwrap cannot read the filter and starts nothing. */
+/* That descriptor, or -1 with the sandbox off. Without it, bwrap starts nothing. */
+int sandbox_filter(const Sandbox *sandbox);
+/* A GSpawnChildSetupFunc that passes on the descriptor of a Sandbox. */
 void sandbox_pass_filter(gpointer context);
 /* The environment for spawning the result of sandbox_wrap. A step can read it, so it holds only what bwrap
  * needs to start. */

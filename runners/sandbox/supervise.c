@@ -1,6 +1,7 @@
 #include "runners/sandbox/supervise.h"
 
 #include "runners/sandbox/cgroup_limits.h"
+#include "runners/system/spawn.h"
 
 #include <fcntl.h>
 #include <glib-unix.h>
@@ -41,23 +42,11 @@ void exit_info_clear(ExitInfo *exit_info)
     largest_process_clear(&exit_info->largest);
 }
 
-typedef struct {
-    Sandbox *sandbox;
-    const Cgroup *cgroup;
-} ChildSetup;
-
-static void set_up_child(gpointer context)
+static gboolean set_up_child(gconstpointer cgroup)
 {
-    const ChildSetup *setup = context;
-    sandbox_pass_filter(setup->sandbox);
-    /* Reset every signal. A signal that Heddle's parent ignores would otherwise stay ignored in every
-     * step. */
-    for (int number = 1; number < NSIG; number++)
-        signal(number, SIG_DFL);
     setsid();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    if (!cgroup_enter(setup->cgroup))
-        _exit(1);
+    return cgroup_enter(cgroup);
 }
 
 /* Makes the command write to a pipe first, so that its own failure can be told from a failure to set up the
@@ -65,10 +54,27 @@ static void set_up_child(gpointer context)
 static GStrv announce_start(const Supervision *supervision, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "/bin/sh", "-c", "echo >&3; exec \"$@\" 3>&-", "sh", NULL);
+    if (!supervision->announces_start)
+        g_strv_builder_add_many(words, "/bin/sh", "-c", SUPERVISE_ANNOUNCEMENT "exec \"$@\"", "sh", NULL);
     g_strv_builder_addv(words, (const char **)supervision->command);
     g_auto(GStrv) command = g_strv_builder_end(words);
     return sandbox_wrap(supervision->sandbox, supervision->folder, (const char *const *)command, error);
+}
+
+/* Returns the child, or -1. */
+static GPid start(const Supervision *supervision, const Cgroup *cgroup, int output, int started,
+                  GError **error)
+{
+    g_auto(GStrv) line = announce_start(supervision, error);
+    if (!line)
+        return -1;
+    g_auto(GStrv) environment = sandbox_outer_environment();
+    int filter = sandbox_filter(supervision->sandbox);
+    const SpawnFile files[] = {
+        {output, STDOUT_FILENO}, {output, STDERR_FILENO}, {started, STARTED_DESCRIPTOR}, {filter, filter}};
+    return spawn_start(&(SpawnRequest){(const char *const *)line, (const char *const *)environment, files,
+                                       G_N_ELEMENTS(files) - (filter < 0), set_up_child, cgroup},
+                       error);
 }
 
 /* FALSE once every writer has closed the pipe. */
@@ -150,15 +156,8 @@ gboolean supervise(const Supervision *supervision, ExitInfo *exit_info, GError *
         return FALSE;
 
     g_auto(CgroupLimits) limits = cgroup_limits_set(supervision->memory_limit, supervision->process_limit);
-    g_auto(GStrv) line = announce_start(supervision, error);
-    g_auto(GStrv) environment = sandbox_outer_environment();
-    GPid child;
-    ChildSetup setup = {supervision->sandbox, limits.cgroup};
-    gboolean spawned =
-        line && g_spawn_async_with_pipes_and_fds(
-                    NULL, (const char *const *)line, (const char *const *)environment,
-                    G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, set_up_child, &setup, -1, output[1],
-                    output[1], &started[1], (int[]){STARTED_DESCRIPTOR}, 1, &child, NULL, NULL, NULL, error);
+    GPid child = start(supervision, limits.cgroup, output[1], started[1], error);
+    gboolean spawned = child > 0;
     close(output[1]);
     close(started[1]);
 

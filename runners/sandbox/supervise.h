@@ -5,6 +5,9 @@
 #include "runners/sandbox/process_tree.h"
 #include "runners/sandbox/sandbox.h"
 
+/* The line of shell with which a command tells that the sandbox has been set up. */
+#define SUPERVISE_ANNOUNCEMENT "echo >&3; exec 3>&-\n"
+
 /* Called about ten times a second while the command runs. */
 typedef struct {
     void (*function)(gpointer context); /* or NULL */
@@ -15,9 +18,10 @@ typedef struct {
     Sandbox *sandbox;
     const char *folder; /* the working directory, as the command sees it */
     const char *const *command;
-    gint64 memory_limit; /* bytes */
-    int process_limit;   /* with threads; 0 for none */
-    gint64 deadline;     /* on the monotonic clock */
+    gboolean announces_start; /* the command is a script that begins with SUPERVISE_ANNOUNCEMENT */
+    gint64 memory_limit;      /* bytes */
+    int process_limit;        /* with threads; 0 for none */
+    gint64 deadline;          /* on the monotonic clock */
     void (*on_output)(const char *data, gsize length, gpointer context);
     gpointer context;
     PeriodicCall periodic;

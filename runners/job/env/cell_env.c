@@ -7,6 +7,7 @@
 #include "runners/job/env/variables.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
+#include "runners/sandbox/supervise.h"
 #include "runners/shim/device_code.h"
 #include "runners/shim/shim.h"
 
@@ -175,7 +176,7 @@ static void append_exports(GString *launcher, GStrv variables)
 GStrv cell_env_command(const CellEnv *env, const char *script, GStrv secrets, GError **error)
 {
     /* The variables are passed in a file, because every user of the machine could read a command line. */
-    g_autoptr(GString) launcher = g_string_new(NULL);
+    g_autoptr(GString) launcher = g_string_new(script ? SUPERVISE_ANNOUNCEMENT : NULL);
     append_exports(launcher, env->environment);
     append_exports(launcher, secrets);
     g_string_append(launcher, "umask 022\nexec");

@@ -49,6 +49,7 @@ void cell_env_set_variable(CellEnv *env, const char *name, const char *value);
 gboolean cell_env_attach(CellEnv *env, const char *folder, const char *inside, const char **seen,
                          GError **error);
 
-/* The command that runs `script` as a step, inside the sandbox. If `script` is NULL, the command runs an
- * interactive shell. `secrets` is NULL, or extra "NAME=VALUE" entries for this step alone. */
+/* The command that runs `script` as a step, inside the sandbox. It announces its own start. If `script` is
+ * NULL, the command runs an interactive shell. `secrets` is NULL, or extra "NAME=VALUE" entries for this step
+ * alone. */
 GStrv cell_env_command(const CellEnv *env, const char *script, GStrv secrets, GError **error);

@@ -4,9 +4,13 @@
 #include "runners/job/workspace.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/shim/other_compiler.h"
+#include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 
-/* "g++-11", "x86_64-conda-linux-gnu-c++", "clang-18". The group is the CPU. */
+#define REAL_COMPILERS WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_OTHER_COMPILERS
+
+/* "g++-11", "x86_64-conda-linux-gnu-c++", "clang-18". The group is the CPU. has_compiler_name lists a part of
+ * each name. */
 static const char COMPILER_NAME[] =
     "^(?:([^-]+)-(?:\\w+-)?linux(?:-\\w+)?-)?"
     "(?:g?cc|[gc]\\+\\+|clang(?:\\+\\+)?|icp?[cx]|nvc(?:\\+\\+)?)(?:-[\\d.]+)?$";
@@ -42,19 +46,15 @@ static char *path_in_sandbox(const CellEnv *env, const char *real)
     return sandbox_shows(env->sandbox, real) ? g_strdup(real) : NULL;
 }
 
-static gboolean mount_shim_over(const Search *search, const char *real, GError **error)
+static void mount_shim_over(const Search *search, const char *real)
 {
     const CellEnv *env = search->env;
     g_autofree char *covered = path_in_sandbox(env, real);
     if (!covered || !g_hash_table_add(search->covered, g_strdup(real)))
-        return TRUE;
-    g_autofree char *entry = g_strconcat(WRAPPER_DIR_OTHER_COMPILERS, covered, NULL);
-    g_autofree char *mount_point = g_build_filename(env->wrapper_dir, entry, NULL);
-    g_autofree char *folder = g_path_get_dirname(mount_point);
-    g_autofree char *inside = g_build_filename(env->paths.wrapper_dir, entry, NULL);
+        return;
+    g_autofree char *inside = g_strconcat(REAL_COMPILERS, covered, NULL);
     sandbox_mount(env->sandbox, MOUNT_READ_ONLY, real, inside);
     sandbox_mount(env->sandbox, MOUNT_READ_ONLY, search->shim, covered);
-    return workspace_make_folder(folder, error) && wrapper_dir_write_file(env, entry, "", error);
 }
 
 /* The cell's compiler under a further name, such as g++-12, or NULL if a step does not find that name on
@@ -64,8 +64,8 @@ static gboolean visit_own(const Search *search, const char *name, const char *re
     const CellEnv *env = search->env;
     /* The wrappers run the real file from another place, where only the system's gcc works unchanged. */
     if (env->job->sandbox.enabled && env->compiler->family == COMPILER_GCC &&
-        g_str_has_prefix(real, "/usr/bin/") && !mount_shim_over(search, real, error))
-        return FALSE;
+        g_str_has_prefix(real, "/usr/bin/"))
+        mount_shim_over(search, real);
     /* In a cross cell, clang's own names stay the way to build a native tool. */
     if (!name || (env->compiler->flags && *env->compiler->flags))
         return TRUE;
@@ -87,16 +87,28 @@ static gboolean visit(const Search *search, const char *folder, const char *name
 
     if (g_strcmp0(real, search->own[0]) == 0 || g_strcmp0(real, search->own[1]) == 0)
         return visit_own(search, is_found_on_path ? name : NULL, real, error);
-    if (env->job->sandbox.enabled)
-        return mount_shim_over(search, real, error);
+    if (env->job->sandbox.enabled) {
+        mount_shim_over(search, real);
+        return TRUE;
+    }
     return !is_found_on_path || wrapper_dir_write_shim_call(env, name, SHIM_OTHER_OPTION, path, NULL, error);
+}
+
+/* A folder may hold thousands of programs, so the expression sees only those that could match. */
+static gboolean has_compiler_name(const Search *search, const char *name)
+{
+    static const char *const PARTS[] = {"cc", "++", "clang", "ic", "nvc"};
+    for (gsize i = 0; i < G_N_ELEMENTS(PARTS); i++)
+        if (strstr(name, PARTS[i]))
+            return g_regex_match(search->compiler_name, name, 0, NULL);
+    return FALSE;
 }
 
 static gboolean visit_folder(const Search *search, const char *folder, GError **error)
 {
     g_autoptr(GDir) programs = g_dir_open(folder, 0, NULL);
     for (const char *name; programs && (name = g_dir_read_name(programs));)
-        if (g_regex_match(search->compiler_name, name, 0, NULL) && !visit(search, folder, name, error))
+        if (has_compiler_name(search, name) && !visit(search, folder, name, error))
             return FALSE;
     return TRUE;
 }
@@ -137,8 +149,10 @@ gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **er
     g_autofree char *cxx = real_path_of(env->compiler, env->compiler->cxx);
     const Search search = {env, shim, compiler_name, names, covered, {cc, cxx}};
     g_autofree char *programs = g_build_filename(env->wrapper_dir, "bin", NULL);
-    if (!workspace_make_folder(programs, error))
+    g_autofree char *mount_point = g_build_filename(env->wrapper_dir, WRAPPER_DIR_OTHER_COMPILERS, NULL);
+    if (!workspace_make_folder(programs, error) || !workspace_make_folder(mount_point, error))
         return FALSE;
+    sandbox_add_mount_folder(env->sandbox, REAL_COMPILERS);
     g_auto(GStrv) folders = list_folders(env);
     for (GStrv folder = folders; *folder; folder++)
         if (!visit_folder(&search, *folder, error))

@@ -118,6 +118,7 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
         .sandbox = env->sandbox,
         .folder = env->project,
         .command = (const char *const *)command,
+        .announces_start = TRUE,
         .memory_limit = env->job->limits.memory,
         .process_limit = env->job->limits.processes,
         .deadline = attempt->deadline,
