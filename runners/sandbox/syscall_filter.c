@@ -177,6 +177,8 @@ static SeccompRules make_rules(guint32 architecture)
 {
     SeccompRules rules = {seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), 0};
     check(&rules, seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
+    /* A binary tree in place of a list. The kernel runs the filter for every call number when it loads it. */
+    check(&rules, seccomp_attr_set(rules.context, SCMP_FLTATR_CTL_OPTIMIZE, 2));
     check(&rules, seccomp_arch_remove(rules.context, SCMP_ARCH_NATIVE));
     check(&rules, seccomp_arch_add(rules.context, architecture));
 

@@ -36,6 +36,9 @@ static int interpret(GBytes *program, struct seccomp_data call)
         case BPF_JMP | BPF_JEQ:
             at += value == at->k ? at->jt : at->jf;
             break;
+        case BPF_JMP | BPF_JGT:
+            at += value > at->k ? at->jt : at->jf;
+            break;
         case BPF_JMP | BPF_JGE:
             at += value >= at->k ? at->jt : at->jf;
             break;
