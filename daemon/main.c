@@ -1,11 +1,15 @@
 /* Picks the command. */
 #include "daemon/cli/commands.h"
 #include "matrix/triage/triage.h"
+#include "runners/checkout/libgit.h"
 #include "runners/sandbox/syscall_filter.h"
 #include "runners/system/fork_server.h"
+#include "runners/system/worker.h"
 
 #include <errno.h>
+#include <gio/gio.h>
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
@@ -88,6 +92,46 @@ static void preload_triage(void)
     triage_free(triage);
 }
 
+/* Each worker would look for GIO's modules at its first use of a GFile. Heddle's files are all local, and a
+ * module for others would start threads. */
+static void preload_gio(void)
+{
+    g_setenv("GIO_USE_VFS", "local", TRUE);
+    g_vfs_get_default();
+}
+
+/* libgit2 reads all of the system's certificates when it starts. Workers then share the state of its TLS,
+ * which they never use: HTTPS goes through libcurl. */
+static void preload_for_role(const char *role)
+{
+    if (g_str_equal(role, ROLE_PREPARE) || g_str_equal(role, ROLE_REF_LISTING))
+        libgit_start();
+}
+
+/* Returns only in a worker, with its role. */
+static char *run_fork_server(void)
+{
+    preload_triage();
+    preload_gio();
+    syscall_filter_preload();
+    /* Else each worker would merge the blocks that were freed so far, and copy their pages to do so. */
+    malloc_trim(0);
+    return fork_server_serve(preload_for_role);
+}
+
+static int run_command(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = dispatch(argc, argv, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error)
+        heddle_fail(&error, HEDDLE_ERROR_UNAVAILABLE, "cannot write the output: %s", g_strerror(errno));
+    if (!error)
+        return status;
+    g_autofree char *message = cli_printable(error->message);
+    fprintf(stderr, "heddle: %s\n", message);
+    return heddle_error_exit_status(error);
+}
+
 int main(int argc, char **argv)
 {
     /* Arguments and messages are UTF-8 in every locale, and numbers always use a decimal point. */
@@ -107,19 +151,15 @@ int main(int argc, char **argv)
         return EXIT_PASSED;
     }
 
-    if (g_str_equal(argv[1], ROLE_FORK_SERVER)) {
-        preload_triage();
-        syscall_filter_preload();
-        argv[1] = fork_server_serve();
-    }
+    if (!g_str_equal(argv[1], ROLE_FORK_SERVER))
+        return run_command(argc - 1, argv + 1);
 
-    g_autoptr(GError) error = NULL;
-    ExitStatus status = dispatch(argc - 1, argv + 1, &error);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE && !error)
-        heddle_fail(&error, HEDDLE_ERROR_UNAVAILABLE, "cannot write the output: %s", g_strerror(errno));
-    if (!error)
-        return status;
-    g_autofree char *message = cli_printable(error->message);
-    fprintf(stderr, "heddle: %s\n", message);
-    return heddle_error_exit_status(error);
+    argv[1] = run_fork_server();
+    int status = run_command(argc - 1, argv + 1);
+    /* The daemon waits for a worker's exit, and the libraries' destructors only free memory. The leak checker
+     * needs an ordinary exit. */
+#ifndef __SANITIZE_ADDRESS__
+    _exit(status);
+#endif
+    return status;
 }

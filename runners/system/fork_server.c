@@ -85,7 +85,7 @@ static gboolean report_one_ended(GHashTable *workers)
     return fork_server_send(STDIN_FILENO, &message, NULL);
 }
 
-char *fork_server_serve(void)
+char *fork_server_serve(void (*preload)(const char *role))
 {
     prctl(PR_SET_NAME, "heddle");
     /* A service manager signals every process, and the fork server must be the last to end. */
@@ -115,6 +115,7 @@ char *fork_server_serve(void)
             pass_on_signal(workers, &message);
             continue;
         }
+        preload(message.role);
         pid_t process = files[0] >= 0 ? fork() : -1;
         if (process == 0)
             become_worker(self, files);

@@ -18,5 +18,5 @@ typedef struct {
 gboolean fork_server_send(int socket, const ForkServerMessage *message, const int *files);
 
 /* Serves until the socket is closed, and then exits, which stops every worker. Returns only in a worker, with
- * the worker's role. */
-char *fork_server_serve(void);
+ * the worker's role. `preload` is called before each fork, and must start no thread. */
+char *fork_server_serve(void (*preload)(const char *role));

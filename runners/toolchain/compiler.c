@@ -8,12 +8,13 @@
 #include "runners/toolchain/probe_cache.h"
 
 #include <elf.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Names with a version come first: the plain ones may be switched to another compiler at any time. */
-static const char *const DRIVERS[] = {"{g,clang}++-[0-9]*", "*-g++-[0-9]*", "{g,clang}++", "*-g++", NULL};
+static const char *const DRIVERS[] = {"@(g|clang)++-[0-9]*", "*-g++-[0-9]*", "@(g|clang)++", "*-g++", NULL};
 
 #define FIRST_CLANG_WITH_QUIET_ARGUMENTS 14
 
@@ -173,10 +174,11 @@ GPtrArray *compilers_in(const char *folder, const char *prefix)
 {
     GPtrArray *compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     g_autofree char *bin = g_build_filename(prefix, "bin", NULL);
+    g_auto(GStrv) drivers = fs_glob(bin, "*++*");
     for (const char *const *pattern = DRIVERS; *pattern; pattern++) {
-        g_auto(GStrv) drivers = fs_glob(bin, *pattern);
         for (char **driver = drivers; *driver; driver++) {
-            Compiler *compiler = identify(folder, *driver);
+            gboolean matches = fnmatch(*pattern, strrchr(*driver, '/') + 1, FNM_EXTMATCH) == 0;
+            Compiler *compiler = matches ? identify(folder, *driver) : NULL;
             if (!compiler)
                 continue;
             gboolean crosses = compiler->family == COMPILER_CLANG && clang_can_cross(prefix);
