@@ -245,7 +245,7 @@ interface Support {
   ref: string;
   commit: string;
   build: number;
-  entries: (Record<"cuda" | "compiler" | "cpu" | "sm" | "status", string> & { cell: number })[];
+  entries: (Record<"cuda" | "compiler" | "cpu" | "sm" | "status", string> & { cell: number; device?: string })[];
 }
 
 interface Trend {

@@ -1,6 +1,6 @@
 #include "matrix/history/support_table.h"
 
-#include "matrix/model/built_in_axes.h"
+#include "matrix/model/device_compiler.h"
 #include "matrix/model/each.h"
 
 const char *const SUPPORT_NAMES[] = {"unknown",      "unsupported", "no-device-code", "partial",
@@ -8,7 +8,11 @@ const char *const SUPPORT_NAMES[] = {"unknown",      "unsupported", "no-device-c
                                      "failed",       NULL};
 
 /* The axes before sm make up a row of the table. */
-#define ROW_AXES BUILT_IN_SM
+static const char *const AXES[] = {AXIS_CUDA, AXIS_COMPILER, AXIS_CPU, AXIS_DEVICE, AXIS_SM};
+#define ALL_AXES G_N_ELEMENTS(AXES)
+#define ROW_AXES (ALL_AXES - 1)
+/* The device shares the compiler's column. */
+#define ROW_COLUMNS (ROW_AXES - 1)
 
 static void entry_free(SupportEntry *entry)
 {
@@ -45,15 +49,14 @@ static int compare_on(const SupportEntry *a, const SupportEntry *b, gsize axis_c
 {
     int order = 0;
     for (gsize i = 0; order == 0 && i < axis_count; i++)
-        order = axis_value_compare(axes_get(a->axes, BUILT_IN_AXES[i].name),
-                                   axes_get(b->axes, BUILT_IN_AXES[i].name));
+        order = axis_value_compare(axes_get(a->axes, AXES[i]) ?: "", axes_get(b->axes, AXES[i]) ?: "");
     return order;
 }
 
 static int compare_entries(gconstpointer left, gconstpointer right)
 {
     const SupportEntry *a = *(SupportEntry *const *)left, *b = *(SupportEntry *const *)right;
-    int order = compare_on(a, b, BUILT_IN_COUNT);
+    int order = compare_on(a, b, ALL_AXES);
     return order ? order : (int)b->status - (int)a->status;
 }
 
@@ -67,8 +70,10 @@ static void add_entries(GPtrArray *entries, const Cell *cell)
          * architecture. */
         if (entry->status == SUPPORT_UNSUPPORTED && architectures[1])
             entry->status = SUPPORT_UNKNOWN;
-        for (gsize i = 0; i < ROW_AXES; i++)
-            axes_set(entry->axes, BUILT_IN_AXES[i].name, axes_get(cell->axes, BUILT_IN_AXES[i].name) ?: "");
+        for (gsize i = 0; i < ROW_COLUMNS; i++)
+            axes_set(entry->axes, AXES[i], axes_get(cell->axes, AXES[i]) ?: "");
+        if (g_strcmp0(axes_get(cell->axes, AXIS_DEVICE), DEVICE_CLANG) == 0)
+            axes_set(entry->axes, AXIS_DEVICE, DEVICE_CLANG);
         axes_set(entry->axes, AXIS_SM, *sm);
         g_ptr_array_add(entries, entry);
     }
@@ -83,7 +88,7 @@ GPtrArray *support_table_entries(const GPtrArray *cells)
 
     GPtrArray *entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     EACH (SupportEntry, entry, all) {
-        if (entries->len && compare_on(entries->pdata[entries->len - 1], entry, BUILT_IN_COUNT) == 0)
+        if (entries->len && compare_on(entries->pdata[entries->len - 1], entry, ALL_AXES) == 0)
             entry_free(entry);
         else
             g_ptr_array_add(entries, entry);
@@ -97,7 +102,7 @@ static void append_heading(GString *text, const GPtrArray *columns)
     EACH (const char, sm, columns)
         g_string_append_printf(text, " sm_%s |", sm);
     g_string_append(text, "\n|");
-    for (guint i = 0; i < ROW_AXES + columns->len; i++)
+    for (guint i = 0; i < ROW_COLUMNS + columns->len; i++)
         g_string_append(text, "---|");
     g_string_append_c(text, '\n');
 }
@@ -115,8 +120,10 @@ char *support_table_to_markdown(const GPtrArray *entries, GHashTable *current)
     gboolean any_older = FALSE;
     for (guint at = 0; at < entries->len; g_string_append(text, " |\n")) {
         const SupportEntry *first = entries->pdata[at];
-        g_string_append_printf(text, "| %s | %s | %s", axes_get(first->axes, AXIS_CUDA),
-                               axes_get(first->axes, AXIS_COMPILER), axes_get(first->axes, AXIS_CPU));
+        g_string_append_printf(text, "| %s | %s%s | %s", axes_get(first->axes, AXIS_CUDA),
+                               axes_get(first->axes, AXIS_COMPILER),
+                               axes_get(first->axes, AXIS_DEVICE) ? " (also for device code)" : "",
+                               axes_get(first->axes, AXIS_CPU));
         EACH (const char, sm, columns) {
             const SupportEntry *entry = entries->pdata[MIN(at, entries->len - 1)];
             if (compare_on(first, entry, ROW_AXES) || !g_str_equal(axes_get(entry->axes, AXIS_SM), sm)) {

@@ -19,7 +19,7 @@ typedef enum {
 extern const char *const SUPPORT_NAMES[];
 
 typedef struct {
-    Axes *axes; /* the four built-in ones, with a single sm */
+    Axes *axes; /* the built-in ones, with a single sm, and with device only if it is clang */
     SupportStatus status;
     const Cell *cell; /* the cell that gave the status */
 } SupportEntry;

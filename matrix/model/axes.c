@@ -52,7 +52,8 @@ void axes_set(Axes *axes, const char *name, const char *value)
 
 gboolean axis_is_built_in(const char *name)
 {
-    return built_in_axis_find(name) != NULL;
+    const BuiltInAxis *axis = built_in_axis_find(name);
+    return axis && !axis->optional;
 }
 
 gboolean axes_use_cuda(const Axes *axes)

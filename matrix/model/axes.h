@@ -9,12 +9,13 @@
 #define AXIS_COMPILER "compiler"
 #define AXIS_CPU "cpu"
 #define AXIS_SM "sm"
+#define AXIS_DEVICE "device"
 
 /* The value of the cuda axis in a cell with no toolkit. */
 #define CUDA_NONE "none"
 
-/* One value for each axis, in order: the four above, then the project's own. A cell with `cuda: none` has no
- * sm, and a cell may lack a var that another cell has. */
+/* One value for each axis, in order: those above, then the project's own. A cell with `cuda: none` has no
+ * sm or device, and a cell may lack a var that another cell has. */
 typedef struct {
     GPtrArray *names;
     GPtrArray *values;
@@ -28,6 +29,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Axes, axes_free)
 /* NULL if there is no such axis. */
 const char *axes_get(const Axes *axes, const char *name);
 void axes_set(Axes *axes, const char *name, const char *value);
+/* FALSE for device, since a var may have that name: see recipe_device_compiler. */
 gboolean axis_is_built_in(const char *name);
 /* FALSE for a cell that the recipe gives `cuda: none`. A cell that wants a toolkit, on a machine that has
  * none, has the same value but keeps its sm. */

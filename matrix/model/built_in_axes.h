@@ -9,6 +9,7 @@ typedef enum {
     BUILT_IN_COMPILER,
     BUILT_IN_CPU,
     BUILT_IN_SM,
+    BUILT_IN_DEVICE,
     BUILT_IN_COUNT,
 } BuiltInAxisId;
 
@@ -19,6 +20,8 @@ typedef struct {
     /* Goes before the value in a cell's label. It is empty if a value, such as "gcc-12", names its axis. */
     const char *label_prefix;
     const char *advice; /* how to write a value, or NULL */
+    /* A cell has the axis only if the recipe names it. Otherwise a var may have its name. */
+    gboolean optional;
 } BuiltInAxis;
 
 extern const BuiltInAxis BUILT_IN_AXES[BUILT_IN_COUNT];

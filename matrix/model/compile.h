@@ -18,6 +18,7 @@ typedef struct {
     gint64 peak_memory; /* bytes, of its largest process */
     gboolean succeeded;
     gboolean isolated; /* if FALSE, the output differs from run to run */
+    gboolean by_clang; /* clang compiled its device code, and not nvcc */
 
     /* The rest is not in the JSON. */
     gboolean is_cuda;        /* it is a compile of device code, or would have been */

@@ -2,10 +2,39 @@
 
 #include "matrix/plan/axis_defaults.h"
 #include "matrix/plan/compat.h"
+#include "matrix/recipe/device.h"
 
 /* The explain_ functions return NULL if nothing is wrong, else a sentence that the caller frees. */
 
-static char *explain_unsupported(const Toolkit *toolkit, const Axes *axes)
+static const ClangSupport *find_clang_support(const Inventory *inventory, const Axes *axes)
+{
+    g_autofree char *pair = inventory_pair_key(axes_get(axes, AXIS_CUDA), axes_get(axes, AXIS_COMPILER),
+                                               axes_get(axes, AXIS_CPU));
+    return clang_support_find(inventory->clang_support, pair);
+}
+
+/* nvcc's bounds on its host compilers do not apply here. */
+static char *explain_unsupported_by_clang(const Inventory *inventory, const Axes *axes)
+{
+    const char *compiler = axes_get(axes, AXIS_COMPILER);
+    if (!g_str_has_prefix(compiler, "clang"))
+        return g_strdup_printf("`device: clang` needs a clang as the cell's compiler, not %s", compiler);
+    const ClangSupport *support = find_clang_support(inventory, axes);
+    if (!support || support->problem)
+        return support && support->unsupported ? g_strdup(support->problem) : NULL;
+    g_auto(GStrv) architectures = axes_architectures(axes);
+    for (char **sm = architectures; *sm; sm++) {
+        if (g_strv_contains((const char *const *)support->archs, *sm))
+            continue;
+        g_autofree char *offered = g_strjoinv(", ", support->archs);
+        return g_strdup_printf("%s cannot target sm_%s with CUDA %s; it offers %s", compiler, *sm,
+                               axes_get(axes, AXIS_CUDA), offered);
+    }
+    return NULL;
+}
+
+static char *explain_unsupported(const Recipe *recipe, const Inventory *inventory, const Toolkit *toolkit,
+                                 const Axes *axes)
 {
     g_auto(GStrv) architectures = axes_architectures(axes);
     for (char **sm = architectures; *sm; sm++) {
@@ -13,7 +42,9 @@ static char *explain_unsupported(const Toolkit *toolkit, const Axes *axes)
         if (reason)
             return reason;
     }
-    return compat_explain_compiler(toolkit, axes_get(axes, AXIS_COMPILER));
+    return recipe_device_compiler(recipe, axes) == DEVICE_COMPILER_CLANG
+               ? explain_unsupported_by_clang(inventory, axes)
+               : compat_explain_compiler(toolkit, axes_get(axes, AXIS_COMPILER));
 }
 
 static char *explain_toolkit(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
@@ -40,13 +71,18 @@ static char *explain_toolkit(const Recipe *recipe, const Inventory *inventory, c
     return NULL;
 }
 
-static char *explain_compiler(const Inventory *inventory, const Axes *axes)
+static char *explain_compiler(const Recipe *recipe, const Inventory *inventory, const Axes *axes)
 {
     const char *name = axes_get(axes, AXIS_COMPILER), *cpu = axes_get(axes, AXIS_CPU);
     g_autofree char *key = g_strconcat(name, "/", cpu, NULL);
     const char *problem = g_hash_table_lookup(inventory->problems, key);
     if (problem)
         return g_strdup(problem);
+    const ClangSupport *support = recipe_device_compiler(recipe, axes) == DEVICE_COMPILER_CLANG
+                                      ? find_clang_support(inventory, axes)
+                                      : NULL;
+    if (support)
+        return g_strdup(support->problem);
     g_autofree char *pair = inventory_pair_key(axes_get(axes, AXIS_CUDA), name, cpu);
     if (inventory_find_compiler(inventory, name, cpu))
         return g_strdup(g_hash_table_lookup(inventory->problems, pair));
@@ -61,7 +97,7 @@ static char *explain_missing(const Recipe *own, const Inventory *inventory, cons
     if (!own->build && !own->test.run && !own->gpu_test.run)
         return g_strdup("The overrides leave this cell no step to run; give it one, or exclude it");
     char *reason = axes_use_cuda(axes) ? explain_toolkit(own, inventory, axes) : NULL;
-    return reason ? reason : explain_compiler(inventory, axes);
+    return reason ? reason : explain_compiler(own, inventory, axes);
 }
 
 Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes)
@@ -72,7 +108,7 @@ Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Ax
     /* Check for `unsupported` first, so that nobody installs a compiler only to learn that the toolkit
      * cannot use it. */
     const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
-    g_autofree char *unsupported = toolkit ? explain_unsupported(toolkit, axes) : NULL;
+    g_autofree char *unsupported = toolkit ? explain_unsupported(recipe, inventory, toolkit, axes) : NULL;
     g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
     g_autoptr(PackageSet) wanted = own->packages[0] ? package_set_new(own, axes) : NULL;
     const PackageSet *packages = wanted ? package_sets_find(inventory->package_sets, wanted->key) : NULL;

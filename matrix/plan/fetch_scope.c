@@ -69,6 +69,9 @@ static GHashTable *find_named(const Recipe *recipe)
             follow_entries(named, override->values->env);
         follow_entries(named, recipe->env);
     }
+    /* The device axis has two variables. */
+    if (g_hash_table_contains(named, "HEDDLE_DEVICE"))
+        g_hash_table_add(named, variable_of_axis(AXIS_DEVICE));
     return named;
 }
 

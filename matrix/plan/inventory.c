@@ -46,6 +46,7 @@ Inventory *inventory_new(const char *cpu)
     inventory->toolkits = g_ptr_array_new_with_free_func((GDestroyNotify)toolkit_free);
     inventory->compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     inventory->fallbacks = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
+    inventory->clang_support = g_ptr_array_new_with_free_func((GDestroyNotify)clang_support_free);
     inventory->package_sets = g_ptr_array_new_with_free_func((GDestroyNotify)package_set_free);
     inventory->problems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return inventory;
@@ -59,6 +60,7 @@ void inventory_free(Inventory *inventory)
     g_ptr_array_unref(inventory->toolkits);
     g_ptr_array_unref(inventory->compilers);
     g_ptr_array_unref(inventory->fallbacks);
+    g_ptr_array_unref(inventory->clang_support);
     g_free(inventory->default_cuda);
     g_free(inventory->default_compiler);
     g_free(inventory->default_sm);
@@ -220,7 +222,7 @@ json_t *inventory_to_json(const Inventory *inventory)
     while (g_hash_table_iter_next(&iterator, &name, &problem))
         json_object_set_new(problems, name, encode_text(problem));
 
-    return json_pack("{ss so so so ss? ss? ss? so sb so so}", "cpu", inventory->cpu, "toolkits",
+    return json_pack("{ss so so so ss? ss? ss? so sb so so so}", "cpu", inventory->cpu, "toolkits",
                      encode_list(inventory->toolkits, (Encoder)toolkit_to_json), "compilers",
                      encode_list(inventory->compilers, (Encoder)compiler_to_json), "fallbacks",
                      encode_list(inventory->fallbacks, (Encoder)compiler_to_json), "default_cuda",
@@ -228,7 +230,8 @@ json_t *inventory_to_json(const Inventory *inventory)
                      inventory->default_sm, "package_sets",
                      encode_list(inventory->package_sets, (Encoder)package_set_to_json), "of_one_cell",
                      inventory->packages != NULL, "problems", problems, "host_tools",
-                     encode_variables(inventory->host_tools));
+                     encode_variables(inventory->host_tools), "clang_support",
+                     encode_list(inventory->clang_support, (Encoder)clang_support_to_json));
 }
 
 Inventory *inventory_from_json(const json_t *json)
@@ -248,6 +251,8 @@ Inventory *inventory_from_json(const json_t *json)
         g_ptr_array_add(inventory->compilers, compiler_from_json(item));
     json_array_foreach (json_object_get(json, "fallbacks"), i, item)
         g_ptr_array_add(inventory->fallbacks, compiler_from_json(item));
+    json_array_foreach (json_object_get(json, "clang_support"), i, item)
+        g_ptr_array_add(inventory->clang_support, clang_support_from_json(item));
     json_array_foreach (json_object_get(json, "package_sets"), i, item)
         g_ptr_array_add(inventory->package_sets, package_set_from_json(item));
     if (decode_boolean(json, "of_one_cell"))

@@ -2,6 +2,7 @@
  * each toolchain. */
 #pragma once
 
+#include "matrix/plan/clang_support.h"
 #include "matrix/plan/package_set.h"
 
 /* Where a sandbox mounts a compiler or packages that live outside /usr. Installers write these paths into
@@ -55,14 +56,15 @@ typedef struct {
 } Compiler;
 
 typedef struct {
-    char *cpu;               /* the machine's */
-    GPtrArray *toolkits;     /* Toolkit, oldest first */
-    GPtrArray *compilers;    /* Compiler */
-    GPtrArray *fallbacks;    /* Compiler: each replaces one of `compilers`, for one toolkit */
-    char *default_cuda;      /* for a recipe with no cuda axis; NULL if there is no toolkit */
-    char *default_compiler;  /* the machine's cc, or NULL */
-    char *default_sm;        /* that of the machine's first card, or NULL */
-    GPtrArray *package_sets; /* PackageSet */
+    char *cpu;                /* the machine's */
+    GPtrArray *toolkits;      /* Toolkit, oldest first */
+    GPtrArray *compilers;     /* Compiler */
+    GPtrArray *fallbacks;     /* Compiler: each replaces one of `compilers`, for one toolkit */
+    GPtrArray *clang_support; /* ClangSupport, for the pairs that `device: clang` cells use */
+    char *default_cuda;       /* for a recipe with no cuda axis; NULL if there is no toolkit */
+    char *default_compiler;   /* the machine's cc, or NULL */
+    char *default_sm;         /* that of the machine's first card, or NULL */
+    GPtrArray *package_sets;  /* PackageSet */
     /* In the inventory of one cell, the cell's set if it can be used; else NULL. */
     const PackageSet *packages;
     const char *packages_root; /* the prefix of that set, or NULL */

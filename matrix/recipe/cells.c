@@ -2,6 +2,7 @@
 #include "matrix/recipe/sections.h"
 
 #include "matrix/model/each.h"
+#include "matrix/recipe/device.h"
 
 gboolean recipe_has_combinations(const Recipe *recipe)
 {
@@ -20,7 +21,7 @@ Axes *recipe_combination(const Recipe *recipe, guint number)
     EACH (const Axis, axis, recipe->matrix->axes) {
         stride /= axis->values->len;
         guint at = number / stride % axis->values->len;
-        if (!g_str_equal(axis->name, AXIS_SM) || axes_use_cuda(axes))
+        if (!axis_needs_cuda(recipe, axis->name) || axes_use_cuda(axes))
             axes_set(axes, axis->name, axis->values->pdata[at]);
         else if (at > 0)
             return NULL;

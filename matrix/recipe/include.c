@@ -3,6 +3,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/suggest_name.h"
+#include "matrix/recipe/device.h"
 
 /* An include may bring a var of its own. A name that is nearly that of another axis is more likely a typo,
  * unless it stands under `vars`. */
@@ -38,8 +39,18 @@ static char *read_one_value(const Term *term, GError **error)
     return NULL;
 }
 
+/* The first entry that names device decides whether it is the built-in axis, unless the matrix has. */
+static gboolean check_term(const Term *term, Recipe *recipe, const Selector *known, GError **error)
+{
+    if (!g_str_equal(term->key->text, AXIS_DEVICE))
+        return check_axis_name(term, known, error);
+    recipe->has_device_axis |= !term->under_vars && !selector_find(known, AXIS_DEVICE);
+    return recipe->has_device_axis ? check_device_values(term->values, error)
+                                   : check_axis_name(term, known, error);
+}
+
 /* Adds the entry's axes to `known`, with no more than one value each. */
-static Axes *read_given_axes(const YamlNode *entry, Selector *known, GError **error)
+static Axes *read_given_axes(const YamlNode *entry, Recipe *recipe, Selector *known, GError **error)
 {
     g_autoptr(GArray) terms = read_terms(entry, error);
     if (!terms)
@@ -47,7 +58,7 @@ static Axes *read_given_axes(const YamlNode *entry, Selector *known, GError **er
     g_autoptr(Axes) given = axes_new();
     for (guint i = 0; i < terms->len; i++) {
         const Term *term = &g_array_index(terms, Term, i);
-        g_autofree char *value = check_axis_name(term, known, error) ? read_one_value(term, error) : NULL;
+        g_autofree char *value = check_term(term, recipe, known, error) ? read_one_value(term, error) : NULL;
         if (!value)
             return NULL;
         axes_set(given, term->key->text, value);
@@ -58,10 +69,10 @@ static Axes *read_given_axes(const YamlNode *entry, Selector *known, GError **er
 }
 
 /* The axes come in the order of `known`, so that all cells list their vars in one order. */
-static Axes *read_included_cell(const YamlNode *entry, const Selector *matrix, Selector *known,
-                                GError **error)
+static Axes *read_included_cell(const YamlNode *entry, Recipe *recipe, Selector *known, GError **error)
 {
-    g_autoptr(Axes) given = read_given_axes(entry, known, error);
+    const Selector *matrix = recipe->matrix;
+    g_autoptr(Axes) given = read_given_axes(entry, recipe, known, error);
     if (!given)
         return NULL;
     const Axis *releases = selector_find(matrix, AXIS_CUDA);
@@ -69,16 +80,20 @@ static Axes *read_included_cell(const YamlNode *entry, const Selector *matrix, S
     if (!cuda && releases)
         cuda = releases->values->pdata[0];
     gboolean without_cuda = g_strcmp0(cuda, CUDA_NONE) == 0;
-    if (without_cuda && axes_get(given, AXIS_SM)) {
-        node_fail(entry, error, "a cell with `cuda: none` has no sm; remove the sm, or name a CUDA release");
-        return NULL;
+    EACH (const char, name, given->names) {
+        if (without_cuda && axis_needs_cuda(recipe, name)) {
+            node_fail(entry, error,
+                      "a cell with `cuda: none` has no %s; remove the %s, or name a CUDA release", name,
+                      name);
+            return NULL;
+        }
     }
 
     Axes *axes = axes_new();
     EACH (const Axis, axis, known->axes) {
         const char *value = axes_get(given, axis->name);
         if (!value && selector_find(matrix, axis->name) &&
-            !(without_cuda && g_str_equal(axis->name, AXIS_SM)))
+            !(without_cuda && axis_needs_cuda(recipe, axis->name)))
             value = axis->values->pdata[0];
         if (value)
             axes_set(axes, axis->name, value);
@@ -96,7 +111,7 @@ gboolean read_include(const YamlNode *node, gpointer target, GError **error)
     EACH (const Axis, axis, recipe->matrix->axes)
         selector_add(known, axis->name, axis->values->pdata[0]);
     for (guint i = 0; i < node_count(node); i++) {
-        Axes *axes = read_included_cell(node_item(node, i), recipe->matrix, known, error);
+        Axes *axes = read_included_cell(node_item(node, i), recipe, known, error);
         if (!axes)
             return FALSE;
         g_ptr_array_add(recipe->include, axes);

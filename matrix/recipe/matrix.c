@@ -2,6 +2,7 @@
 #include "matrix/recipe/sections.h"
 
 #include "matrix/model/each.h"
+#include "matrix/recipe/device.h"
 #include "matrix/recipe/normalize.h"
 
 char *read_axis_value(const char *axis, const YamlNode *node, GError **error)
@@ -115,6 +116,11 @@ static gboolean read_sm(const YamlNode *node, gpointer matrix, GError **error)
     return read_axis(AXIS_SM, node, matrix, error);
 }
 
+static gboolean read_device(const YamlNode *node, gpointer matrix, GError **error)
+{
+    return check_device_values(node, error) && read_axis(AXIS_DEVICE, node, matrix, error);
+}
+
 gboolean read_matrix(const YamlNode *node, gpointer target, GError **error)
 {
     static const Field FIELDS[] = {
@@ -122,10 +128,15 @@ gboolean read_matrix(const YamlNode *node, gpointer target, GError **error)
         SECTION(AXIS_COMPILER, read_compiler),
         SECTION(AXIS_CPU, read_cpu),
         SECTION(AXIS_SM, read_sm),
+        SECTION(AXIS_DEVICE, read_device),
         SECTION("vars", read_vars),
         MISPLACED("include", "it goes beside matrix, not inside it"),
         MISPLACED("exclude", "it goes beside matrix, not inside it"),
-        {.advice = "the axes are cuda, compiler, cpu and sm, and the project's own go under vars"},
+        {.advice = "the axes are cuda, compiler, cpu, sm and device, and the project's own go under vars"},
     };
-    return read_fields(node, FIELDS, ((Recipe *)target)->matrix, error);
+    Recipe *recipe = target;
+    if (!read_fields(node, FIELDS, recipe->matrix, error))
+        return FALSE;
+    recipe->has_device_axis = node_get(node, AXIS_DEVICE) != NULL;
+    return TRUE;
 }

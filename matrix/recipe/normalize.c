@@ -116,9 +116,10 @@ char *normalize_axis_value(const char *axis, const char *text, GError **error)
         [BUILT_IN_CPU] = normalize_cpu,
         [BUILT_IN_SM] = normalize_sm,
     };
-    G_STATIC_ASSERT(G_N_ELEMENTS(NORMALIZERS) == BUILT_IN_COUNT);
+    G_STATIC_ASSERT(G_N_ELEMENTS(NORMALIZERS) == BUILT_IN_DEVICE);
     const BuiltInAxis *built_in = built_in_axis_find(axis);
-    if (!built_in)
+    /* The name may be a var's. The recipe checks the values of an optional axis. */
+    if (!built_in || built_in->optional)
         return normalize_var(axis, text, error);
     g_autofree char *plain = g_strstrip(g_ascii_strdown(text, -1)), *advice = NULL;
     char *value = NORMALIZERS[built_in->id](plain, &advice);

@@ -137,6 +137,7 @@ const Field RECIPE_FIELDS[] = {
     MISPLACED(AXIS_COMPILER, UNDER_MATRIX),
     MISPLACED(AXIS_CPU, UNDER_MATRIX),
     MISPLACED(AXIS_SM, UNDER_MATRIX),
+    MISPLACED(AXIS_DEVICE, UNDER_MATRIX),
     MISPLACED("vars", UNDER_MATRIX),
     MISPLACED("secrets", "each step names its own, as in `fetch: {run: COMMAND, secrets: [NAME]}`"),
     {0},

@@ -78,6 +78,7 @@ struct Recipe {
     Selector *matrix;   /* only the axes that the recipe gives, the project's own among them */
     GPtrArray *exclude; /* Selector */
     GPtrArray *include; /* Axes, with the matrix's first value for each axis that the entry leaves out */
+    gboolean has_device_axis; /* FALSE if the recipe has no device, or a var of that name */
     GPtrArray *allow_failure; /* Selector */
     GPtrArray *tiers;         /* Tier */
     GStrv needs;              /* names in COMPONENTS */

@@ -18,8 +18,10 @@ gboolean recipe_parse_selection(Selector *selector, const char *text, GError **e
     g_autofree char *lower = g_ascii_strdown(name, -1);
     gboolean built_in = axis_is_built_in(lower), is_range = built_in && axis_range_is_range(values);
     const char *axis = built_in ? lower : name;
-    g_auto(GStrv) texts = built_in && *values && !is_range ? g_strsplit(values, ",", -1)
-                                                           : g_strdupv((char *[]){(char *)values, NULL});
+    gboolean is_list = built_in || (g_str_equal(name, AXIS_DEVICE) &&
+                                    g_regex_match_simple("^(nvcc|clang)(,(nvcc|clang))*$", values, 0, 0));
+    g_auto(GStrv) texts = is_list && *values && !is_range ? g_strsplit(values, ",", -1)
+                                                          : g_strdupv((char *[]){(char *)values, NULL});
     for (char **typed = texts; *typed; typed++) {
         g_autofree char *value =
             is_range ? normalize_axis_range(axis, *typed, error) : normalize_axis_value(axis, *typed, error);

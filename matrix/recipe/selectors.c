@@ -5,6 +5,7 @@
 #include "matrix/model/built_in_axes.h"
 #include "matrix/model/each.h"
 #include "matrix/model/suggest_name.h"
+#include "matrix/recipe/device.h"
 #include "matrix/recipe/normalize.h"
 
 const char **list_axis_names(const Selector *known)
@@ -13,7 +14,7 @@ const char **list_axis_names(const Selector *known)
     for (gsize i = 0; i < BUILT_IN_COUNT; i++)
         g_ptr_array_add(names, (gpointer)BUILT_IN_AXES[i].name);
     EACH (const Axis, axis, known->axes)
-        if (!axis_is_built_in(axis->name))
+        if (!built_in_axis_find(axis->name))
             g_ptr_array_add(names, axis->name);
     return (const char **)g_ptr_array_free(names, FALSE);
 }
@@ -120,7 +121,7 @@ static gboolean fail_no_axis(const SelectorReader *reader, const YamlNode *key, 
                          "this %s matches nothing: only an include has %s, and an include cannot be "
                          "excluded; remove it instead",
                          reader->what, key->text);
-    if (axis_is_built_in(key->text))
+    if (built_in_axis_find(key->text))
         return node_fail(key, error, "this %s matches nothing: the matrix has no %s axis; add it there",
                          reader->what, key->text);
     g_autofree const char **names = list_axis_names(offered_by(reader));
@@ -145,9 +146,12 @@ static gboolean read_term(SelectorReader *reader, const Term *term, Selector *se
     return TRUE;
 }
 
-static gboolean selects_a_combination(const Selector *selector, const Selector *matrix)
+static gboolean selects_a_combination(const Selector *selector, const Recipe *recipe)
 {
-    gboolean needs_toolkit = selector_find(selector, AXIS_SM) != NULL;
+    const Selector *matrix = recipe->matrix;
+    gboolean needs_toolkit = FALSE;
+    EACH (const Axis, axis, selector->axes)
+        needs_toolkit |= axis_needs_cuda(recipe, axis->name);
     EACH (const Axis, axis, selector->axes) {
         const Axis *offered = selector_find(matrix, axis->name);
         gboolean is_cuda = g_str_equal(axis->name, AXIS_CUDA), found = FALSE;
@@ -162,7 +166,7 @@ static gboolean selects_a_combination(const Selector *selector, const Selector *
 
 static gboolean selects_a_cell(const SelectorReader *reader, const Selector *selector)
 {
-    if (selects_a_combination(selector, reader->recipe->matrix))
+    if (selects_a_combination(selector, reader->recipe))
         return TRUE;
     EACH (const Axes, axes, reader->recipe->include)
         if (reader->with_includes && selector_matches(selector, axes))

@@ -27,7 +27,8 @@ static GHashTable *find_known(const Recipe *recipe)
     for (const char *const *name = STEP_VARIABLES; *name; name++)
         g_hash_table_add(known, g_strdup(*name));
     for (gsize i = 0; i < BUILT_IN_COUNT; i++)
-        g_hash_table_add(known, variable_of_axis(BUILT_IN_AXES[i].name));
+        if (!BUILT_IN_AXES[i].optional)
+            g_hash_table_add(known, variable_of_axis(BUILT_IN_AXES[i].name));
     g_autoptr(Selector) values = recipe_values(recipe);
     EACH (const Axis, axis, values->axes)
         g_hash_table_add(known, variable_of_axis(axis->name));

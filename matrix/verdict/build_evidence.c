@@ -6,6 +6,15 @@
 
 #define MAX_NAMED_SOURCES 3
 
+#define HINT(variable)                                                        \
+    "The build picks its own architectures. Hand it $CUDAARCHS or $" variable \
+    ", in the build step or through `env`."
+
+const char *build_evidence_hint(const BuildTarget *target)
+{
+    return target->device == DEVICE_COMPILER_CLANG ? HINT("CLANG_GENCODE") : HINT("NVCC_GENCODE");
+}
+
 /* How well some code serves an architecture, worst first. */
 typedef enum {
     FIT_NONE,
@@ -199,11 +208,12 @@ static Evidence judge_architecture(BuildEvidence *evidence, const GPtrArray *sou
     return partial ? EVIDENCE_PARTIAL : EVIDENCE_COMPILED;
 }
 
-static void fail_compiles(BuildEvidence *evidence, const GPtrArray *decisive, const char *missing)
+static void fail_compiles(BuildEvidence *evidence, const BuildTarget *target, const GPtrArray *decisive,
+                          const char *missing)
 {
     g_autofree char *built = build_evidence_list_architectures(decisive);
     if (*built)
-        build_target_fail(&evidence->check, "architecture", BUILD_EVIDENCE_HINT,
+        build_target_fail(&evidence->check, "architecture", build_evidence_hint(target),
                           "no device code was built for %s; it built %s instead", missing, built);
     else
         build_target_fail(
@@ -230,7 +240,7 @@ BuildEvidence *build_evidence_of_compiles(const BuildTarget *target, const Compi
             g_string_append_printf(missing, "%ssm_%s", missing->len ? ", " : "", *sm);
     }
     if (missing->len && target->verify)
-        fail_compiles(evidence, decisive, missing->str);
+        fail_compiles(evidence, target, decisive, missing->str);
     return evidence;
 }
 
@@ -275,7 +285,7 @@ static void judge_held_code(BuildEvidence *evidence, const BuildTarget *target, 
                    g_strdup_printf("the artifacts hold no machine code for sm_%s: there is only %s in %s", sm,
                                    architectures, names));
     else if (target->verify && !evidence->check.message)
-        build_target_fail(&evidence->check, "artifact architecture", BUILD_EVIDENCE_HINT,
+        build_target_fail(&evidence->check, "artifact architecture", build_evidence_hint(target),
                           "the artifacts hold no code that sm_%s can run: there is only %s in %s", sm,
                           architectures, names);
 }

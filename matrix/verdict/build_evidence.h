@@ -4,9 +4,8 @@
 #include "matrix/model/outcome.h"
 #include "matrix/verdict/build_target.h"
 
-#define BUILD_EVIDENCE_HINT                                                                             \
-    "The build picks its own architectures. Hand it $CUDAARCHS or $NVCC_GENCODE, in the build step or " \
-    "through `env`."
+/* The hint for a build that compiled for other architectures than the cell's. */
+const char *build_evidence_hint(const BuildTarget *target);
 
 typedef struct {
     /* For each of the label's architectures: EVIDENCE_NONE, EVIDENCE_PARTIAL or EVIDENCE_COMPILED. */

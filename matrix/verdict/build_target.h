@@ -2,6 +2,7 @@
 #pragma once
 
 #include "matrix/model/compile.h"
+#include "matrix/model/device_compiler.h"
 #include "matrix/model/observations.h"
 #include "matrix/plan/inventory.h"
 
@@ -13,6 +14,7 @@ typedef struct {
     const char *const *ignore; /* the recipe's `verify.ignore` */
     const char *project; /* the folder that those patterns start in, as a path like a Compile's source */
     const char *const *own_folders; /* the checkout, the home, the toolchain: all that is not the machine's */
+    DeviceCompiler device;
 } BuildTarget;
 
 /* The source as messages name it: its path from the project's folder, if it is in there. */

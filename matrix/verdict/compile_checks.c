@@ -52,7 +52,8 @@ static gboolean fail_host_compiler(const BuildTarget *target, const Compile *com
     const Compiler *own = target->compiler;
     return build_target_fail(
         check, "host compiler",
-        compile->is_cuda
+        compile->by_clang ? "The build picks its own clang. Have it call $CUDACXX."
+        : compile->is_cuda
             ? "The build picks its own host compiler. Give nvcc -ccbin \"$CUDAHOSTCXX\", or no -ccbin at all."
             : "The build picks its own compiler. Have it call $CC and $CXX, or list the source in "
               "`verify.ignore`.",
@@ -60,6 +61,35 @@ static gboolean fail_host_compiler(const BuildTarget *target, const Compile *com
         build_target_name_source(target, compile), compile->host_program ? compile->host_program : "another",
         compile->host_family, compile->host_version, compile->cpu ? compile->cpu : own->cpu, family_of(own),
         own->version, own->cpu);
+}
+
+static gboolean has_compile_by_nvcc(const CompileRecords *records)
+{
+    EACH (const Compile, compile, records->cuda)
+        if (compile->succeeded && !compile->by_clang)
+            return TRUE;
+    return FALSE;
+}
+
+/* A label with no device names no device compiler, so such a cell may use clang beside nvcc. */
+static gboolean has_other_device_compiler(const BuildTarget *target, const CompileRecords *records,
+                                          const Compile *compile)
+{
+    if (target->device == DEVICE_COMPILER_UNNAMED)
+        return compile->by_clang && target->verify && !has_compile_by_nvcc(records);
+    return compile->is_cuda && compile->by_clang != (target->device == DEVICE_COMPILER_CLANG);
+}
+
+static gboolean fail_device_compiler(const BuildTarget *target, const Compile *compile, FailedCheck *check)
+{
+    return build_target_fail(
+        check, "device compiler",
+        compile->by_clang ? "Have the build call $CUDACXX. To compile CUDA with clang, give the cell "
+                            "`device: clang` in the matrix, and a clang as its `compiler`."
+                          : "In a cell with `device: clang`, have the build call $CUDACXX with "
+                            "$CLANG_GENCODE. If it needs nvcc, give the cell `device: nvcc`.",
+        "the device code of %s was compiled with %s, not with %s", build_target_name_source(target, compile),
+        compile->by_clang ? DEVICE_CLANG : DEVICE_NVCC, compile->by_clang ? DEVICE_NVCC : DEVICE_CLANG);
 }
 
 static gboolean has_cuda_for_own_cpu(const BuildTarget *target, const CompileRecords *records)
@@ -77,9 +107,15 @@ static gboolean check_compile(const BuildTarget *target, const CompileRecords *r
     if (build_target_is_other_cpu(target, compile))
         return !compile->is_cuda || has_cuda_for_own_cpu(target, records) ||
                fail_host_compiler(target, compile, check);
+    if (has_other_device_compiler(target, records, compile))
+        return fail_device_compiler(target, compile, check);
     if (target->verify && has_other_toolkit(target, compile))
         return build_target_fail(
-            check, "toolkit", "The build brings its own toolkit. Have it call $CUDACXX, or the nvcc on PATH.",
+            check, "toolkit",
+            compile->by_clang
+                ? "The build brings its own toolkit. Give clang --cuda-path=$CUDA_HOME, or no --cuda-path at "
+                  "all."
+                : "The build brings its own toolkit. Have it call $CUDACXX, or the nvcc on PATH.",
             "%s was compiled by CUDA %s, not %s", build_target_name_source(target, compile), compile->toolkit,
             axes_get(target->axes, AXIS_CUDA));
     return !has_other_host_compiler(target, compile) || fail_host_compiler(target, compile, check);
@@ -171,7 +207,7 @@ static gboolean fail_architecture(const BuildTarget *target, Compile *compile, F
     g_autoptr(GPtrArray) only = g_ptr_array_new();
     g_ptr_array_add(only, compile);
     g_autofree char *tried = build_evidence_list_architectures(only);
-    return build_target_fail(check, "architecture", BUILD_EVIDENCE_HINT,
+    return build_target_fail(check, "architecture", build_evidence_hint(target),
                              "%s failed to compile for %s, and nothing was compiled for sm_%s",
                              build_target_name_source(target, compile), tried,
                              axes_get(target->axes, AXIS_SM));
@@ -187,7 +223,8 @@ gboolean compile_checks_failures(const BuildTarget *target, const CompileRecords
         if (!compile->tracked && compile != records->all->pdata[records->all->len - 1])
             continue;
         gboolean other_compiler =
-            !build_target_is_other_cpu(target, compile) && has_other_host_compiler(target, compile);
+            !build_target_is_other_cpu(target, compile) &&
+            (has_other_host_compiler(target, compile) || has_other_device_compiler(target, records, compile));
         /* One failure with the cell's own toolchain and sm is enough to show that the project is broken. */
         if (!other_compiler && !(compile->is_cuda && missed_the_cell))
             return TRUE;
@@ -197,6 +234,8 @@ gboolean compile_checks_failures(const BuildTarget *target, const CompileRecords
         return TRUE;
     g_ptr_array_sort(suspects, compare_sources);
     Compile *first = suspects->pdata[0];
+    if (has_other_device_compiler(target, records, first))
+        return fail_device_compiler(target, first, check);
     return first->is_cuda && missed_the_cell ? fail_architecture(target, first, check)
                                              : fail_host_compiler(target, first, check);
 }

@@ -11,7 +11,9 @@
 
 #define SOURCE_ENDINGS LIST(".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
 #define MAKES_OBJECT LIST("-c", "--compile", "-dc", "--device-c", "-dw", "--device-w")
-#define MAKES_DEVICE_CODE LIST("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin")
+#define MAKES_DEVICE_CODE                                                                   \
+    LIST("-ptx", "--ptx", "-cubin", "--cubin", "-fatbin", "--fatbin", "--cuda-device-only", \
+         "--offload-device-only")
 #define COMPILES_NOTHING \
     LIST("-E", "--preprocess", "-M", "-MM", "--generate-dependencies", "--generate-nonsystem-dependencies")
 #define LISTS_ALL LIST("-MD", "--generate-dependencies-with-compile")
@@ -19,7 +21,7 @@
 #define TAKES_NO_SOURCE                                                                               \
     LIST("-MT", "-MQ", "--dependency-target-name", "-include", "--pre-include", "-imacros", "-ccbin", \
          "--compiler-bindir", "-optf", "--options-file")
-#define LANGUAGES LIST("c", "c++", "cu")
+#define LANGUAGES LIST("c", "c++", "cu", "cuda")
 
 /* These two compiles take most of CMake's configure step. CMake only reads strings from their output. So a
  * cached output may come from a folder with another name, and may lack the files that --keep leaves next to
@@ -28,12 +30,25 @@
 #define CMAKE_ABI_SOURCE "CMakeCUDACompilerABI.cu"
 
 /* Options that run foreign code, report times, move the output, or make the result depend on the times of
- * files. An option that only reads or writes more files needs no entry, since the shim observes that. */
+ * files or on the machine's cards. An option that only reads or writes more files needs no entry, since the
+ * shim observes that. */
 static const char *const UNCACHEABLE[] = {
-    "-Xclang",   "-wrapper",     "-fplugin",      "-fpass-plugin",
-    "-fmodule",  "-include-pch", "-odir",         "--output-directory",
-    "-time",     "--time",       "-ftime-report", "--cuda-gpu-arch",
-    "--offload", NULL,
+    "-Xclang",
+    "-wrapper",
+    "-fplugin",
+    "-fpass-plugin",
+    "-fmodule",
+    "-include-pch",
+    "-odir",
+    "--output-directory",
+    "-time",
+    "--time",
+    "-ftime-report",
+    "--cuda-gpu-arch=native",
+    "--offload-arch=native",
+    "--offload=",
+    "-fopenmp-targets",
+    NULL,
 };
 
 /* Reads "-o FILE", "-o=FILE" and, if `joined` is set, "-oFILE". Moves `argument` past the value. */
@@ -196,13 +211,6 @@ static bool makes_one_file(const CompilerCall *call, const ParsedArguments *pars
            (parsed->lists || !(call->dependencies || parsed->shapes_list));
 }
 
-/* A host compiler's call for CUDA is not isolated as nvcc's is, so it is not cached. */
-static bool has_known_language(const CompilerCall *call, const ParsedArguments *parsed, bool host)
-{
-    return parsed->language ? is_one_of(parsed->language, LANGUAGES)
-                            : !host || strcmp(strrchr(call->source, '.'), ".cu") != 0;
-}
-
 CompilerCall compiler_call_read(char **arguments, const char *dry_run)
 {
     CompilerCall call = {.arguments = arguments, .dry_run = dry_run ? dry_run : ""};
@@ -213,7 +221,7 @@ CompilerCall compiler_call_read(char **arguments, const char *dry_run)
         parsed.object = true;
         call.output = "a.out";
     }
-    if (!makes_one_file(&call, &parsed) || !has_known_language(&call, &parsed, !dry_run))
+    if (!makes_one_file(&call, &parsed) || (parsed.language && !is_one_of(parsed.language, LANGUAGES)))
         return call;
 
     call.output = call.output ? call.output : with_ending(basename(call.source), ".o");

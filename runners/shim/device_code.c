@@ -30,14 +30,6 @@ struct DeviceCodeCopies {
     SourceOutput *last;
 };
 
-static void *new_zeroed(size_t size)
-{
-    void *memory = calloc(1, size);
-    if (!memory)
-        die("memory");
-    return memory;
-}
-
 /* The text from the end of `opening` to the next quote, or NULL. */
 static char *quoted_after(const char *step, const char *opening)
 {
@@ -94,7 +86,7 @@ DeviceCodeCopies *device_code_prepare(const char *steps)
     return copies;
 }
 
-static bool copy_file(const char *from, const char *to)
+bool device_code_copy_file(const char *from, const char *to)
 {
     struct stat status;
     if (stat(from, &status) != 0 || !S_ISREG(status.st_mode))
@@ -118,7 +110,7 @@ char *device_code_keep(const DeviceCodeCopies *copies)
     for (const SourceOutput *made = copies->last; made && copies->folder; made = made->previous) {
         char *copy = format("%s/%d", copies->folder, ++number);
         if (is_lost(made) ? rename(second_copy_path(copies->folder, made->embedded), copy) == 0
-                          : made->output && copy_file(made->output, copy))
+                          : made->output && device_code_copy_file(made->output, copy))
             fprintf(lines, RECORD_DEVICE_CODE " %s/%d %s\n", basename(copies->folder), number, made->source);
     }
     fclose(lines);

@@ -29,7 +29,7 @@ static char **in_one_thread(char **arguments)
     return words_insert(arguments, words_count(arguments), ONE_THREAD);
 }
 
-static char *ask(char **arguments, bool one_thread, bool *whole)
+static char *ask(const char *program, char *option, char **arguments, bool one_thread, bool *whole)
 {
     int channel[2];
     pid_t child;
@@ -40,9 +40,8 @@ static char *ask(char **arguments, bool one_thread, bool *whole)
         dup2(nothing, STDIN_FILENO);
         dup2(nothing, STDOUT_FILENO);
         dup2(channel[1], STDERR_FILENO);
-        execv(in_wrapper_dir(WRAPPER_DIR_REAL_NVCC),
-              words_insert(one_thread ? in_one_thread(arguments) : arguments, 1, "--dryrun"));
-        die("nvcc");
+        execv(program, words_insert(one_thread ? in_one_thread(arguments) : arguments, 1, option));
+        die(program);
     }
     close(channel[1]);
     Text text;
@@ -62,11 +61,18 @@ static char *ask(char **arguments, bool one_thread, bool *whole)
 DryRun dry_run(char **arguments)
 {
     DryRun run;
-    run.steps = ask(arguments, false, &run.whole);
+    const char *nvcc = in_wrapper_dir(WRAPPER_DIR_REAL_NVCC);
+    run.steps = ask(nvcc, "--dryrun", arguments, false, &run.whole);
     run.threaded = strstr(run.steps, SIGN_OF_THREADS);
     if (run.threaded)
-        run.steps = ask(arguments, true, &run.whole);
+        run.steps = ask(nvcc, "--dryrun", arguments, true, &run.whole);
     return run;
+}
+
+char *dry_run_of_clang(const char *program, char **arguments)
+{
+    bool whole;
+    return ask(program, "-###", words_insert(arguments, 1, "-v"), false, &whole);
 }
 
 bool dry_run_has_option(char **arguments, const char *name)

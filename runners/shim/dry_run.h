@@ -11,6 +11,8 @@ typedef struct {
 } DryRun;
 
 DryRun dry_run(char **arguments);
+/* What `clang -### -v` prints for the call. */
+char *dry_run_of_clang(const char *program, char **arguments);
 
 /* Whether the build gives nvcc this option, which is named without its dashes and takes no value. */
 bool dry_run_has_option(char **arguments, const char *name);

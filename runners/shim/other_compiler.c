@@ -1,5 +1,6 @@
 #include "runners/shim/other_compiler.h"
 
+#include "runners/shim/clang_call.h"
 #include "runners/shim/isolation.h"
 #include "runners/shim/record_format.h"
 #include "runners/shim/records.h"
@@ -40,14 +41,19 @@ static bool is_step_of_cuda_compile(char **arguments)
 
 static _Noreturn void run(const char *program, char **arguments)
 {
+    const ClangCall *cuda = clang_call_prepare(program, arguments);
+    arguments = cuda ? cuda->arguments : arguments;
     const char *lines = is_step_of_cuda_compile(arguments) ? "" : records_describe_call(arguments, NULL);
+    lines = format("%s%s", lines, cuda ? cuda->lines : "");
     if (!*lines) {
         execv(program, arguments);
         die(program);
     }
     lines = format("%s%s", lines, describe_compiler(program, arguments));
     CompilerRun run = run_compiler(program, arguments);
-    records_write_call(lines, NULL, &run, false);
+    if (cuda && run.status == 0)
+        lines = format("%s%s", lines, clang_call_keep_device_code(cuda));
+    records_write_call(lines, NULL, &run, cuda != NULL);
     exit(run.status);
 }
 

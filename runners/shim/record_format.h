@@ -7,10 +7,15 @@
 
 /* The record_hash of a source in hexadecimal, and its absolute path. */
 #define RECORD_SOURCE "source"
-/* A host compiler that is not the cell's: its family, version, CPU and command. */
+/* A host compiler that is not the cell's, or any clang that compiles CUDA: its family, version, CPU and
+ * command. */
 #define RECORD_HOST "host"
-/* The version of an nvcc that ran without the shim, and that started this host compiler. */
+/* The version of an nvcc that ran without the shim, and that started this host compiler. For clang, the
+ * release of the toolkit that it used, then RECORD_OWN_TOOLKIT if it took that from the cell's folder. */
 #define RECORD_TOOLKIT "toolkit"
+#define RECORD_OWN_TOOLKIT "own"
+/* Device code that clang makes: "sm_80" for machine code or "compute_80" for PTX, and the source's path. */
+#define RECORD_CLANG_PASS "clang"
 /* The path of a CUDA library that the call links, and that is not the cell's toolkit's. */
 #define RECORD_LIBRARY "library"
 /* A line that a failed call printed. */

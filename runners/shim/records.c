@@ -40,16 +40,22 @@ static void append(const char *text)
     close(compiles);
 }
 
-static void describe_source(FILE *lines, Set *described, const char *source)
+static const char *describe_source(FILE *lines, Set *described, const char *source)
 {
     struct stat status;
     char *path = realpath(source, NULL);
     if (!path || strchr(path, '\n') || set_has(described, path) || stat(path, &status) != 0 ||
         !S_ISREG(status.st_mode))
-        return;
+        return NULL;
     set_add(described, path);
     Text text = text_read(path);
     fprintf(lines, RECORD_SOURCE " %" PRIx64 " %s\n", record_hash(text.data, text.length), path);
+    return path;
+}
+
+const char *records_describe_source(FILE *lines, const char *source)
+{
+    return describe_source(lines, &(Set){0}, source);
 }
 
 static void describe_sources(FILE *lines, char **arguments, const char *dry_run)

@@ -8,6 +8,7 @@
 #include "runners/shim/shim.h"
 
 #include "runners/shim/cache.h"
+#include "runners/shim/clang_call.h"
 #include "runners/shim/device_code.h"
 #include "runners/shim/dry_run.h"
 #include "runners/shim/isolation.h"
@@ -38,16 +39,21 @@ static CompilerRun compile(const char *program, const CompilerCall *call)
 static int wrap_host_compiler(char **arguments)
 {
     bool is_nvccs = getenv(INSIDE_NVCC);
-    const char *lines = is_nvccs ? "" : records_describe_call(arguments, NULL);
+    const char *program = other_compiler_find_real(arguments[0]);
+    const ClangCall *cuda = clang_call_prepare(program, arguments);
+    arguments = cuda ? cuda->arguments : arguments;
+    const char *lines =
+        is_nvccs ? "" : format("%s%s", records_describe_call(arguments, NULL), cuda ? cuda->lines : "");
     CompilerCall call = !is_nvccs && cache_is_on() ? compiler_call_read(arguments, NULL)
                                                    : (CompilerCall){.arguments = arguments};
-    const char *program = other_compiler_find_real(arguments[0]);
     if (!*lines && !call.source) {
         execv(program, arguments);
         die(arguments[0]);
     }
     CompilerRun run = compile(program, &call);
-    records_write_call(lines, NULL, &run, false);
+    if (cuda && run.status == 0)
+        lines = format("%s%s", lines, clang_call_keep_device_code(cuda));
+    records_write_call(lines, NULL, &run, cuda != NULL);
     return run.status;
 }
 
@@ -131,8 +137,10 @@ static void fill_closed_streams(void)
 int main(int count, char **arguments)
 {
     fill_closed_streams();
-    if (strcmp(basename(arguments[0]), FATBINARY) == 0)
+    if (strcmp(basename(arguments[0]), FATBINARY) == 0) {
+        clang_call_run_fatbinary_if_asked(arguments);
         device_code_run_fatbinary(arguments);
+    }
     other_compiler_run_if_called(arguments);
     return count > 2 && strcmp(arguments[1], SHIM_HOST_OPTION) == 0 ? wrap_host_compiler(arguments + 2)
                                                                     : wrap_nvcc(arguments);

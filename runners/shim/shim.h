@@ -34,6 +34,11 @@
 #define VIEW_REALPATH ".heddle-realpath.so"
 #define SHIM_UNOBSERVED_DESCRIPTOR (-250)
 
+/* A folder in the toolkit view that clang searches last. clang includes this header of cuRAND in every CUDA
+ * source, and uses nothing from it, so an empty one stands in where the toolkit has no cuRAND. */
+#define VIEW_CLANG_HEADERS ".heddle-clang"
+#define CLANG_CURAND_HEADER "curand_mtgp32_kernel.h"
+
 /* These are there only when compiles are cached. */
 /* ccache's folder in the first scope, the only one that may be writable. */
 #define WRAPPER_DIR_CACHE "cache"

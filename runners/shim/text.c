@@ -29,6 +29,14 @@ char *format(const char *pattern, ...)
     return text;
 }
 
+void *new_zeroed(size_t size)
+{
+    void *memory = calloc(1, size);
+    if (!memory)
+        die("memory");
+    return memory;
+}
+
 char *in_wrapper_dir(const char *name)
 {
     const char *wrapper_dir = getenv(WRAPPER_DIR_VARIABLE);

@@ -15,6 +15,7 @@ typedef struct {
 _Noreturn void die(const char *what);
 
 __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...);
+void *new_zeroed(size_t size);
 char *in_wrapper_dir(const char *name);
 bool starts_with(const char *text, const char *prefix);
 /* Each list ends in NULL. */

@@ -4,6 +4,7 @@
 #include "matrix/model/error.h"
 #include "matrix/plan/axis_defaults.h"
 #include "matrix/plan/compat.h"
+#include "runners/toolchain/clang_probe.h"
 #include "runners/toolchain/compiler.h"
 #include "runners/toolchain/compiler_pairs.h"
 #include "runners/toolchain/cross_libraries.h"
@@ -314,6 +315,7 @@ Inventory *toolchains_resolve(const ToolchainSettings *settings, const Recipe *r
         return NULL;
     if (recipe || axes)
         prepare_cross_builds(&resolution);
+    clang_probe_cells(settings, recipe, axes, resolution.inventory);
 
     Inventory *inventory = g_steal_pointer(&resolution.inventory);
     inventory->host_tools = host_tools(settings->folder, &settings->sandbox);

@@ -19,6 +19,7 @@ typedef struct {
     const char *library;
     gboolean no_verify;
     gboolean step_failed;
+    DeviceCompiler device;
 } Case;
 
 /* clang-format off */
@@ -79,6 +80,13 @@ static const Case CASES[] = {
      .library = "/usr/lib/libcublas.so"},
     {"a library of the packages", .sm = "90", "a.cu 90", "compiled", .library = "/packages/lib/libcublas.so"},
 
+    {"clang earns the label of its cell", .sm = "90", "a.cu 90 clang", "compiled", .device = DEVICE_COMPILER_CLANG},
+    {"one source by nvcc spoils it", .sm = "90", "a.cu 90 clang; b.cu 90", "wrong: the device code of b.cu was compiled with nvcc", .device = DEVICE_COMPILER_CLANG},
+    {"and the other way round", .sm = "90", "a.cu 90 clang; b.cu 90", "wrong: the device code of a.cu was compiled with clang", .device = DEVICE_COMPILER_NVCC},
+    {"a label with no device allows clang beside nvcc", .sm = "90", "a.cu 90 clang; b.cu 90", "compiled"},
+    {"but not in its place", .sm = "90", "a.cu 90 clang", "wrong: the device code of a.cu was compiled with clang"},
+    {"a failure of the other device compiler is not the cell's", .sm = "90", "a.cu 90 failed", "wrong: the device code of a.cu", .step_failed = TRUE, .device = DEVICE_COMPILER_CLANG},
+
     {"an artifact that the card cannot run", .sm = "120", "a.cu 120",
      "wrong: the artifacts hold no code that sm_120 can run: there is only sm_80 in lib.so", "lib.so 80 empty120; README"},
     {"one artifact that suits is enough", .sm = "90", "a.cu 90", "compiled", "old.cubin 75; new.cubin 90a"},
@@ -121,6 +129,7 @@ static void describe(Compile *compile, const char *word)
     if (g_str_equal(word, "unread"))
         g_clear_pointer(&compile->device_code, device_code_unref);
     compile->succeeded &= !g_str_equal(word, "failed");
+    compile->by_clang |= g_str_equal(word, "clang");
     compile->is_test |= g_str_equal(word, "test");
     compile->own_toolkit = compile->is_cuda &= !g_str_equal(word, "host");
 }
@@ -206,7 +215,8 @@ static char *judge(const Case *build, const CompileRecords *records)
                                 !build->no_verify,
                                 (const char *[]){build->ignore, NULL},
                                 "/src",
-                                (const char *[]){"/src", "/packages", NULL}};
+                                (const char *[]){"/src", "/packages", NULL},
+                                build->device};
 
     g_autofree char *replaced = compile_checks_explain_replaced_toolkit(&target, records);
     if (replaced)

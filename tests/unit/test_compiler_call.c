@@ -88,9 +88,14 @@ TEST(the_dependency_file_is_the_one_named_or_else_lies_beside_the_output)
 TEST(a_call_with_an_input_or_output_that_the_shim_cannot_follow_is_not_cached)
 {
     static const char *const COMMANDS[] = {
-        "gcc a.c -o program", "gcc -c a.c b.c",           "gcc -c a.c -o a.o -o b.o",
-        "gcc -c a.c -MF a.d", "gcc -c a.c -fplugin=p.so", "gcc -c -x assembler a.c",
-        "clang++ -c a.cu",    "gcc -c a.c -o /dev/null",
+        "gcc a.c -o program",
+        "gcc -c a.c b.c",
+        "gcc -c a.c -o a.o -o b.o",
+        "gcc -c a.c -MF a.d",
+        "gcc -c a.c -fplugin=p.so",
+        "gcc -c -x assembler a.c",
+        "clang++ --offload-arch=native -c a.cu",
+        "gcc -c a.c -o /dev/null",
     };
     assert_true(host("gcc -c a.c").cacheable);
     for (gsize i = 0; i < G_N_ELEMENTS(COMMANDS); i++)

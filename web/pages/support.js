@@ -9,10 +9,16 @@ import { projectHeading } from "../components/projects.js";
 import { h } from "../dom.js";
 import { withQuery } from "../urls.js";
 
-/** @param {Support["entries"][0]} entry */
-function asTile({ cuda, compiler, cpu, sm, status, cell }) {
-  const evidence = status in EVIDENCE ? status : null;
-  return { id: cell, axes: { cuda, compiler, cpu, sm }, state: evidence ? "passed" : status, evidence, reason: null };
+/** @param {Support["entries"]} entries */
+function asTiles(entries) {
+  const withDevice = entries.some((entry) => entry.device);
+  return entries.map(({ cuda, compiler, cpu, sm, device = "nvcc", status, cell }) => {
+    const evidence = status in EVIDENCE ? status : null;
+    /** @type {Axes} */
+    const axes = { cuda, compiler, cpu, sm };
+    if (withDevice) axes.device = device;
+    return { id: cell, axes, state: evidence ? "passed" : status, evidence, reason: null };
+  });
 }
 
 /** @param {View} view */
@@ -31,7 +37,7 @@ async function supportTable(view) {
         "Download as Markdown",
       ),
     ),
-    support.entries.length > 0 && heatMap(support.entries.map(asTile), view.query),
+    support.entries.length > 0 && heatMap(asTiles(support.entries), view.query),
   ];
 }
 

@@ -16,8 +16,9 @@
 
 /* These entries are made in the view, not linked. nvcc puts its own bin/ first on PATH, so a host compiler in
  * that folder would be used in place of the cell's. */
-static const char *const OWN_TOP_ENTRIES[] = {"bin",        "targets",    "include",     "lib", "lib64",
-                                              "conda-meta", VIEW_PRELOAD, VIEW_REALPATH, NULL};
+static const char *const OWN_TOP_ENTRIES[] = {
+    "bin",        "targets",     "include",          "lib", "lib64", "conda-meta",
+    VIEW_PRELOAD, VIEW_REALPATH, VIEW_CLANG_HEADERS, NULL};
 static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp",     "gcc",
                                               "g++",  "clang", "clang++", FATBINARY, NULL};
 
@@ -87,6 +88,14 @@ gboolean toolkit_view_make_empty(const char *folder, GError **error)
     return workspace_make_folder(programs, error) && write_shim(folder, error);
 }
 
+static gboolean write_clang_headers(const char *folder, GError **error)
+{
+    g_autofree char *headers = g_build_filename(folder, VIEW_CLANG_HEADERS, NULL);
+    g_autofree char *header = g_build_filename(headers, CLANG_CURAND_HEADER, NULL);
+    return workspace_make_folder(headers, error) &&
+           g_file_set_contents_full(header, "", 0, G_FILE_SET_CONTENTS_NONE, 0644, error);
+}
+
 /* Each version of Heddle and of a toolkit has its own view. */
 static void remove_unused(const char *shared_folder)
 {
@@ -127,6 +136,7 @@ gboolean toolkit_view_make(const ToolkitView *view, const char *folder, GError *
     g_autofree char *target = g_build_filename("targets", platform_find(view->cpu)->targets[0], NULL);
     return link_entries(view, folder, "", OWN_TOP_ENTRIES, error) &&
            link_entries(view, folder, "bin", HIDDEN_PROGRAMS, error) && write_shim(folder, error) &&
+           write_clang_headers(folder, error) &&
            (!fs_exists(view->toolkit->root, "bin/" FATBINARY) ||
             make_link(folder, "bin/" FATBINARY, ".", "nvcc", error)) &&
            make_target(view, folder, view->native_cpu, error) &&

@@ -1,6 +1,7 @@
 #include "runners/job/env/variables.h"
 
 #include "matrix/plan/fetch_scope.h"
+#include "matrix/recipe/device.h"
 #include "matrix/recipe/variables.h"
 #include "runners/job/env/fetch_proxies.h"
 #include "runners/job/env/package_env.h"
@@ -94,6 +95,21 @@ static void set_toolchain(GStrv *environment, const CellEnv *env)
     }
 }
 
+/* nvcc finds the toolkit's libraries by itself, and clang does not. */
+static void set_device_compiler(GStrv *environment, const CellEnv *env)
+{
+    DeviceCompiler device = recipe_device_compiler(env->recipe, env->axes);
+    if (device != DEVICE_COMPILER_UNNAMED)
+        set(environment, "HEDDLE_DEVICE", "%s", axes_get(env->axes, AXIS_DEVICE));
+    if (device != DEVICE_COMPILER_CLANG)
+        return;
+    set(environment, "CUDACXX", "%s", g_environ_getenv(*environment, "CXX"));
+    append(environment, "LIBRARY_PATH", ":", "%s/lib64", env->paths.cuda);
+    g_auto(GStrv) architectures = axes_architectures(env->axes);
+    for (GStrv sm = architectures; *sm; sm++)
+        append(environment, "CLANG_GENCODE", " ", "--cuda-gpu-arch=sm_%s --cuda-include-ptx=sm_%s", *sm, *sm);
+}
+
 static void set_path(GStrv *environment, const CellEnv *env)
 {
     set(environment, "PATH", "%s/bin", env->paths.wrapper_dir);
@@ -172,6 +188,7 @@ GStrv variables_for_step(const CellEnv *env)
     set_mpi_compilers(&environment);
     package_env_set_variables(env, &environment);
     set_runfile_cupti(&environment, env);
+    set_device_compiler(&environment, env);
     set_stubs(&environment, env);
     set_from_recipe(&environment, env);
     return environment;

@@ -1,10 +1,12 @@
 #include "runners/job/env/wrapper_dir.h"
 
+#include "matrix/recipe/device.h"
 #include "runners/job/env/cmake_wrapper.h"
 #include "runners/job/env/toolkit_view.h"
 #include "runners/job/workspace.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
+#include "runners/toolchain/platform.h"
 
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -132,6 +134,9 @@ static gboolean write_cross_files(const CellEnv *env, GError **error)
                     "set(CMAKE_SYSTEM_NAME Linux)\nset(CMAKE_SYSTEM_PROCESSOR %s)\n"
                     "list(APPEND CMAKE_FIND_ROOT_PATH \"%s\")\nlist(APPEND CMAKE_LIBRARY_PATH \"%s/lib\")\n",
                     cpu, paths->cuda, paths->cuda);
+    /* CMake gives clang this as its --target, even if it is not set. */
+    if (recipe_device_compiler(env->recipe, env->axes) == DEVICE_COMPILER_CLANG)
+        g_string_append_printf(cmake, "set(CMAKE_CUDA_COMPILER_TARGET %s)\n", platform_find(cpu)->triple);
     g_autoptr(GString) meson = g_string_new(NULL);
     g_string_printf(meson,
                     "[host_machine]\nsystem = 'linux'\ncpu_family = '%s'\ncpu = '%s'\nendian = 'little'\n"

@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "matrix/recipe/device.h"
 #include "matrix/verdict/build_evidence.h"
 #include "matrix/verdict/compile_checks.h"
 #include "runners/device_code/device_code_reader.h"
@@ -172,7 +173,8 @@ gboolean build_step_run(const CellAttempt *attempt, gboolean keep_artifacts)
                                 env->recipe->verify,
                                 (const char *const *)env->recipe->verify_ignore,
                                 project,
-                                (const char *const *)own_folders};
+                                (const char *const *)own_folders,
+                                recipe_device_compiler(env->recipe, env->axes)};
     g_autoptr(CompileRecords) records = run_script(attempt, &target);
     if (!records)
         return FALSE;

@@ -16,7 +16,8 @@ static LinePattern end_line = {.text = "^" RECORD_END " (\\d+) (\\d+) ([01]) (.*
 static LinePattern cache_line = {.text = "^" RECORD_CACHE " (hit|miss|uncacheable) (.*)"};
 static LinePattern source_line = {.text = "^" RECORD_SOURCE " ([0-9a-f]+) (.+)"};
 static LinePattern host_line = {.text = "^" RECORD_HOST " (\\S+) (\\w+(?:\\.\\d+)?)\\S* (\\S*) (.+)"};
-static LinePattern toolkit_line = {.text = "^" RECORD_TOOLKIT " (\\S+)"};
+static LinePattern toolkit_line = {.text = "^" RECORD_TOOLKIT " (\\S+) ?(.*)"};
+static LinePattern clang_line = {.text = "^" RECORD_CLANG_PASS " (sm|compute)_(\\w+) (.+)"};
 static LinePattern library_line = {.text = "^" RECORD_LIBRARY " (.+)"};
 static LinePattern purpose_line = {.text = "^" RECORD_PURPOSE " (\\w+)"};
 
@@ -31,7 +32,7 @@ static LinePattern intermediate_path = {.text = "/tmpxft_[^/]*$|\\.cudafe1\\.cpp
 typedef struct {
     NvccDryRun *dry_run;
     CompiledCode *compiled;
-    GPtrArray *sources; /* a Compile for each source line, with only its source and hash */
+    GPtrArray *sources; /* a Compile for each source line, with its source, hash and what clang made */
     GPtrArray *libraries;
     GStrv host, toolkit, purpose; /* the groups of those lines, or NULL */
     GString *output;
@@ -81,6 +82,20 @@ static void count_use(CacheCounts *counts, const char *line)
     counts->uncacheable += g_str_equal(groups[1], "uncacheable");
 }
 
+/* `pass` has the groups of a clang_line. Its source is in an earlier line. */
+static void add_clang_pass(const Call *call, GStrv pass)
+{
+    EACH (Compile, compile, call->sources) {
+        if (!g_str_equal(compile->source, pass[3]))
+            continue;
+        compile->is_cuda = compile->by_clang = TRUE;
+        if (g_str_equal(pass[1], "sm"))
+            compile_add_code(compile, pass[2]);
+        else
+            compile_add_ptx(compile, pass[2]);
+    }
+}
+
 static void read_line(Call *call, const char *line, gint64 *output_budget)
 {
     g_auto(GStrv) groups = NULL;
@@ -94,6 +109,8 @@ static void read_line(Call *call, const char *line, gint64 *output_budget)
         compile->source_hash = g_ascii_strtoull(groups[1], NULL, 16);
         compile->source = g_strdup(groups[2]);
         g_ptr_array_add(call->sources, compile);
+    } else if (line_pattern_match(&clang_line, line, &groups)) {
+        add_clang_pass(call, groups);
     } else if (line_pattern_match(&library_line, line, &groups)) {
         g_ptr_array_add(call->libraries, g_strdup(groups[1]));
     } else {
@@ -109,7 +126,7 @@ static gboolean has_same_source(gconstpointer a, gconstpointer b)
     return g_str_equal(((const Compile *)a)->source, ((const Compile *)b)->source);
 }
 
-/* The sources of which the dry run shows no device code are compiled for the host alone. */
+/* The sources of which nvcc's dry run shows no device code are clang's, or are for the host alone. */
 static GPtrArray *list_compiles(const Call *call)
 {
     GPtrArray *compiles = nvcc_dry_run_to_compiles(call->dry_run);
@@ -126,6 +143,7 @@ static GPtrArray *list_compiles(const Call *call)
             named->host_program = g_strdup(call->host[4]);
         }
         named->toolkit = call->toolkit ? g_strdup(call->toolkit[1]) : NULL;
+        named->own_toolkit = call->toolkit && g_strcmp0(call->toolkit[2], RECORD_OWN_TOOLKIT) == 0;
         if (!line_pattern_match(&intermediate_path, named->source, NULL))
             g_ptr_array_add(compiles, compile_ref(named));
     }
