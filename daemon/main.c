@@ -1,7 +1,7 @@
 /* Picks the command. */
 #include "daemon/cli/commands.h"
 #include "matrix/triage/triage.h"
-#include "runners/checkout/libgit.h"
+#include "runners/checkout/ref_listing.h"
 #include "runners/sandbox/syscall_filter.h"
 #include "runners/system/fork_server.h"
 #include "runners/system/worker.h"
@@ -105,7 +105,7 @@ static void preload_gio(void)
 static void preload_for_role(const char *role)
 {
     if (g_str_equal(role, ROLE_PREPARE) || g_str_equal(role, ROLE_REF_LISTING))
-        libgit_start();
+        ref_listing_preload();
 }
 
 /* Returns only in a worker, with its role. */

@@ -113,3 +113,8 @@ RefListing *ref_listing_from_json(const json_t *answer, GError **error)
                             decode_text(answer, "recipe")};
     return listing;
 }
+
+void ref_listing_preload(void)
+{
+    libgit_start();
+}

@@ -24,3 +24,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RefListing, ref_listing_free)
  * an error. */
 json_t *ref_listing_answer(const json_t *request);
 RefListing *ref_listing_from_json(const json_t *answer, GError **error);
+
+/* Starts libgit2 ahead of its first use, in a process that forks the workers which list or check out. */
+void ref_listing_preload(void);
