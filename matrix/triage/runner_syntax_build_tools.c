@@ -59,6 +59,16 @@ static void read_meson_count(RunnerOutput *output)
     runner_output_conclude(output, run, FALSE);
 }
 
+/* These counts follow that of the passed tests, which has ended the run. */
+static void read_meson_failures(RunnerOutput *output)
+{
+    RunnerRun *run = runner_output_just_closed(output);
+    if (!run)
+        return;
+    run->counts.failed += runner_output_number(output, "(\\d+)");
+    runner_output_fail(output, run);
+}
+
 /* The tool has seen the failure of the program whose output came last, and answers for it. */
 static void read_handled_failure(RunnerOutput *output)
 {
@@ -94,6 +104,7 @@ const RunnerSyntax RUNNER_SYNTAX_BUILD_TOOLS[] = {
      read_handled_failure}, /* gtest-parallel */
     {RUNNER_MESON, " *\\d+/\\d+ .* EXPECTEDFAIL +[\\d.]+ ?s", read_handled_failure},
     {RUNNER_MESON, "Ok: +\\d+$|No tests defined\\.$", read_meson_count},
+    {RUNNER_MESON, "(?:Fail|Unexpected Pass|Timeout): +[1-9]\\d*$", read_meson_failures},
     {RUNNER_CARGO, "running \\d+ tests?$", runner_read_banner},
     {RUNNER_CARGO, "test result: (?:ok|FAILED)\\. \\d+ passed", runner_read_summary},
     {0},

@@ -178,6 +178,13 @@ TEST(a_failure_that_the_recipe_ignores_or_a_tool_expects_does_not_count)
     assert_reads_as(GOOGLETEST_START GOOGLETEST_BAD "1/1 a EXPECTEDFAIL 0.01s\nOk: 1\n", "ran 1/0/0");
 }
 
+TEST(meson_fails_by_its_counts)
+{
+    assert_reads_as("Ok:    1   \nExpected Fail:  2   \nFail:   0   \nTimeout:   0   \n", "ran 1/0/0");
+    assert_reads_as("Ok:    1   \nFail:   1   \nUnexpected Pass:  1   \nTimeout:   10  \n", "failed 1/12/0");
+    assert_reads_as("Timeout: 30\n", "silent 0/0/0");
+}
+
 TEST(a_run_with_no_test_counts_only_if_no_other_has_one)
 {
     assert_reads_as("[  PASSED  ] 0 tests.\n[  SKIPPED ] 2 tests, listed below:\n", "none-ran 0/0/2");
@@ -196,6 +203,7 @@ int main(void)
         cmocka_unit_test(ctest_retries_and_failures_are_seen),
         cmocka_unit_test(the_failure_of_one_rank_is_not_lost_among_the_others),
         cmocka_unit_test(a_failure_that_the_recipe_ignores_or_a_tool_expects_does_not_count),
+        cmocka_unit_test(meson_fails_by_its_counts),
         cmocka_unit_test(a_run_with_no_test_counts_only_if_no_other_has_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
