@@ -41,9 +41,14 @@ GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, co
     *requirements =
         (GpuRequirements){step, axes_architectures(axes), parse_release(axes_get(axes, AXIS_CUDA)),
                           g_ptr_array_new_with_free_func((GDestroyNotify)fatbin_free)};
-    if (!manifest)
-        return requirements;
-    EACH (const Compile, compile, manifest->compiles) {
+    if (manifest)
+        gpu_requirements_add_compiles(requirements, manifest->compiles);
+    return requirements;
+}
+
+void gpu_requirements_add_compiles(GpuRequirements *requirements, const GPtrArray *compiles)
+{
+    EACH (const Compile, compile, compiles) {
         Fatbin *fatbin = g_new(Fatbin, 1);
         *fatbin = (Fatbin){copy_architectures(compile->code), copy_architectures(compile->ptx)};
         if (compile->succeeded && (*fatbin->code || *fatbin->ptx) &&
@@ -52,7 +57,6 @@ GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, co
         else
             fatbin_free(fatbin);
     }
-    return requirements;
 }
 
 void gpu_requirements_free(GpuRequirements *requirements)

@@ -22,6 +22,8 @@ typedef struct {
 
 /* Borrows the step. `manifest` is the manifest of the built cell. */
 GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, const Manifest *manifest);
+/* For the Compiles that the manifest lacks. */
+void gpu_requirements_add_compiles(GpuRequirements *requirements, const GPtrArray *compiles);
 void gpu_requirements_free(GpuRequirements *requirements);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GpuRequirements, gpu_requirements_free)
 

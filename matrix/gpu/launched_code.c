@@ -1,5 +1,6 @@
 #include "matrix/gpu/launched_code.h"
 
+#include "matrix/model/architecture.h"
 #include "matrix/model/each.h"
 
 /* With several cards, this is the weakest evidence among them. */
@@ -85,4 +86,30 @@ void launched_code_count(KernelList *kernels, const GPtrArray *cards, const Laun
         const gint64 *count = g_hash_table_lookup(by_symbol, symbol);
         count_symbol(rows, cards, count ? *count : 0, saw_all);
     }
+}
+
+/* Maps each symbol of the list to whether it is built for one of the architectures. */
+static void note_symbols(GHashTable *is_labelled, const KernelList *kernels, GStrv architectures)
+{
+    EACH (const Kernel, kernel, kernels->kernels)
+        g_hash_table_insert(is_labelled, kernel->symbol, GINT_TO_POINTER(FALSE));
+    EACH (const Kernel, kernel, kernels->kernels)
+        for (GStrv sm = architectures; *sm; sm++)
+            if (architecture_is_for(kernel->sm, *sm))
+                g_hash_table_insert(is_labelled, kernel->symbol, GINT_TO_POINTER(TRUE));
+}
+
+void launched_code_find_other_architectures(LaunchCounts *launches, GHashTable *by_symbol,
+                                            GStrv architectures, const KernelList *kernels,
+                                            const KernelList *of_step)
+{
+    g_autoptr(GHashTable) is_labelled = g_hash_table_new(g_str_hash, g_str_equal);
+    note_symbols(is_labelled, kernels, architectures);
+    note_symbols(is_labelled, of_step, architectures);
+    launches->of_built_kernels = 0;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, by_symbol);
+    for (gpointer symbol, count; g_hash_table_iter_next(&each, &symbol, &count);)
+        *(g_hash_table_lookup(is_labelled, symbol) ? &launches->of_built_kernels
+                                                   : &launches->of_other_architectures) += *(gint64 *)count;
 }

@@ -15,3 +15,11 @@ void launched_code_describe(CardObservations *observed, const GpuRequirements *r
  * stays LAUNCHES_UNKNOWN. */
 void launched_code_count(KernelList *kernels, const GPtrArray *cards, const LaunchCounts *launches,
                          GHashTable *by_symbol);
+
+/* Moves the launches of kernels that were built for none of the label's `architectures` to
+ * `of_other_architectures`. Tests and ignored sources may have such kernels in a cell that is not partial.
+ * `of_step` has the kernels that the GPU step compiled, which take the place of the cell's of the same name.
+ */
+void launched_code_find_other_architectures(LaunchCounts *launches, GHashTable *by_symbol,
+                                            GStrv architectures, const KernelList *kernels,
+                                            const KernelList *of_step);

@@ -12,7 +12,8 @@ void launch_counts_clear(LaunchCounts *counts)
 
 gint64 launch_counts_accepted(const LaunchCounts *counts)
 {
-    return counts->of_built_kernels + counts->of_other_kernels + counts->of_unknown_kernels;
+    return counts->of_built_kernels + counts->of_other_architectures + counts->of_other_kernels +
+           counts->of_unknown_kernels;
 }
 
 gboolean launch_counts_may_lack_some(const LaunchCounts *counts)
@@ -40,12 +41,13 @@ void card_observations_free(CardObservations *card)
 static json_t *launch_counts_to_json(const LaunchCounts *counts)
 {
     const Refusal *refusal = &counts->refusal;
-    return json_pack("{sI sI sI sI s{si so so} sb sb so}", "built", (json_int_t)counts->of_built_kernels,
-                     "other", (json_int_t)counts->of_other_kernels, "unknown",
-                     (json_int_t)counts->of_unknown_kernels, "refused", (json_int_t)counts->refused,
-                     "refusal", "error", refusal->error, "error_name", encode_text(refusal->error_name),
-                     "kernel", encode_text(refusal->kernel), "used_memory", counts->used_memory, "incomplete",
-                     counts->incomplete, "unobserved_program", encode_text(counts->unobserved_program));
+    return json_pack("{sI sI sI sI sI s{si so so} sb sb so}", "built", (json_int_t)counts->of_built_kernels,
+                     "other_architectures", (json_int_t)counts->of_other_architectures, "other",
+                     (json_int_t)counts->of_other_kernels, "unknown", (json_int_t)counts->of_unknown_kernels,
+                     "refused", (json_int_t)counts->refused, "refusal", "error", refusal->error, "error_name",
+                     encode_text(refusal->error_name), "kernel", encode_text(refusal->kernel), "used_memory",
+                     counts->used_memory, "incomplete", counts->incomplete, "unobserved_program",
+                     encode_text(counts->unobserved_program));
 }
 
 static LaunchCounts launch_counts_from_json(const json_t *json)
@@ -53,6 +55,7 @@ static LaunchCounts launch_counts_from_json(const json_t *json)
     const json_t *refusal = json_object_get(json, "refusal");
     return (LaunchCounts){
         .of_built_kernels = decode_integer(json, "built"),
+        .of_other_architectures = decode_integer(json, "other_architectures"),
         .of_other_kernels = decode_integer(json, "other"),
         .of_unknown_kernels = decode_integer(json, "unknown"),
         .refused = decode_integer(json, "refused"),

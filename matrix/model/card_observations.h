@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     /* Launches that the driver accepted. */
     gint64 of_built_kernels;
+    gint64 of_other_architectures; /* the cell built these kernels, but for no sm of its label */
     gint64 of_other_kernels;
     gint64 of_unknown_kernels; /* which kernels these were could not be found out */
     gint64 refused;

@@ -99,6 +99,23 @@ KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count)
     return list;
 }
 
+void kernel_list_merge(KernelList *list, const KernelList *more)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const Kernel, kernel, list->kernels)
+        g_hash_table_add(listed, g_strjoin(" ", kernel->sm, kernel->symbol, NULL));
+    EACH (const Kernel, kernel, more->kernels) {
+        g_autofree char *key = g_strjoin(" ", kernel->sm, kernel->symbol, NULL);
+        if (!g_hash_table_contains(listed, key))
+            add_kernel(list, (Kernel){.name = g_strdup(kernel->name),
+                                      .source = g_strdup(kernel->source),
+                                      .sm = g_strdup(kernel->sm),
+                                      .symbol = g_strdup(kernel->symbol)});
+    }
+    list->incomplete |= more->incomplete;
+    g_ptr_array_sort(list->kernels, compare_kernels);
+}
+
 /* Moves `position` past the entries of one kernel, and returns the entry with the most launches. */
 static Kernel *take_kernel(const KernelList *list, guint *position)
 {

@@ -40,6 +40,8 @@ typedef struct {
 
 /* An instance of a template is listed once, under the first of its sources in alphabetical order. */
 KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count);
+/* Adds a copy of each entry of `more`, unless the list has its symbol for that sm. Entries do not move. */
+void kernel_list_merge(KernelList *list, const KernelList *more);
 
 /* `list` may be NULL. */
 KernelCounts kernel_list_count(const KernelList *list);

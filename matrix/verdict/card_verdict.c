@@ -133,6 +133,8 @@ static char *explain_no_launch(const CardObservations *card, CardUse use)
         return g_strdup_printf("use of the card could not be observed, because %s", gap);
     if (gap)
         return g_strdup_printf("none of the cell's kernels was seen to run, but %s", gap);
+    if (launches->of_other_architectures > 0)
+        return g_strdup("the kernels that ran were built for another architecture than the cell's");
     if (launches->of_other_kernels > 0)
         return g_strdup("only kernels that this cell did not build were launched, such as a library's");
     if (launches->refused > 0)

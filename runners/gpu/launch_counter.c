@@ -12,6 +12,7 @@
 
 /* A step can write any number into the file. No sum of counts that are cut to this can overflow. */
 #define MAX_COUNT ((guint64)1 << 40)
+#define SPARE_ENTRIES 16384
 
 typedef struct {
     guint64 hash;
@@ -93,7 +94,8 @@ const char *launch_counter_library(const LaunchCounter *counter)
 
 static gsize file_bytes(const LaunchCounter *counter)
 {
-    return sizeof(CountsFile) + (KERNEL_FIRST_BUILT + counter->built->len) * sizeof(CountsEntry);
+    return sizeof(CountsFile) +
+           (KERNEL_FIRST_BUILT + counter->built->len + SPARE_ENTRIES) * sizeof(CountsEntry);
 }
 
 /* Every byte is written, because a program that stores into a hole on a full disk gets SIGBUS. */
@@ -103,6 +105,7 @@ gboolean launch_counter_reset(LaunchCounter *counter, GError **error)
     g_clear_pointer(&counter->unobserved_program, g_free);
     gsize bytes = file_bytes(counter);
     g_autofree CountsFile *file = g_malloc0(bytes);
+    file->spare_entries = SPARE_ENTRIES;
     for (guint i = 0; i < counter->built->len; i++)
         file->entries[KERNEL_FIRST_BUILT + i].name_hash = g_array_index(counter->built, BuiltKernel, i).hash;
     return (ftruncate(counter->file, (off_t)bytes) == 0 &&
@@ -173,7 +176,37 @@ static gint64 read_launches(const CountsFile *file, KernelId id)
     return (gint64)MIN(file->entries[id].launches, MAX_COUNT);
 }
 
-GHashTable *launch_counter_read(const LaunchCounter *counter, LaunchCounts *counts)
+static void add_launches(gint64 *sum, gint64 launches)
+{
+    *sum = MIN(*sum + launches, (gint64)MAX_COUNT);
+}
+
+/* `kernel` is NULL for one that the cell did not build. */
+static void count_kernel(LaunchCounts *counts, GHashTable *by_symbol, const Kernel *kernel, gint64 launches)
+{
+    add_launches(kernel ? &counts->of_built_kernels : &counts->of_other_kernels, launches);
+    if (kernel && launches)
+        g_hash_table_insert(by_symbol, kernel->symbol, g_memdup2(&launches, sizeof launches));
+}
+
+static void count_spare_entries(const LaunchCounter *counter, const CountsFile *file,
+                                const KernelList *of_step, LaunchCounts *counts, GHashTable *by_symbol)
+{
+    g_autoptr(GArray) compiled = list_built(of_step);
+    KernelId first = KERNEL_FIRST_BUILT + counter->built->len;
+    for (KernelId id = first; id < first + SPARE_ENTRIES; id++) {
+        guint at;
+        gboolean found = g_array_binary_search(compiled, &(BuiltKernel){file->entries[id].name_hash, NULL},
+                                               compare_hashes, &at);
+        count_kernel(counts, by_symbol, found ? g_array_index(compiled, BuiltKernel, at).kernel : NULL,
+                     read_launches(file, id));
+    }
+    /* A kernel that got no entry may be one that the step compiled. */
+    add_launches(compiled->len > 0 ? &counts->of_unknown_kernels : &counts->of_other_kernels,
+                 read_launches(file, KERNEL_OTHER));
+}
+
+GHashTable *launch_counter_read(const LaunchCounter *counter, const KernelList *of_step, LaunchCounts *counts)
 {
     GHashTable *by_symbol = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     counts->unobserved_program = g_strdup(counter->unobserved_program);
@@ -189,13 +222,8 @@ GHashTable *launch_counter_read(const LaunchCounter *counter, LaunchCounts *coun
     if (counts->refused)
         counts->refusal = read_refusal(counter, file);
     counts->of_unknown_kernels = read_launches(file, KERNEL_UNKNOWN);
-    counts->of_other_kernels = read_launches(file, KERNEL_OTHER);
-    for (KernelId id = KERNEL_FIRST_BUILT; find_built(counter, id); id++) {
-        gint64 launches = read_launches(file, id);
-        counts->of_built_kernels = MIN(counts->of_built_kernels + launches, (gint64)MAX_COUNT);
-        if (launches)
-            g_hash_table_insert(by_symbol, find_built(counter, id)->symbol,
-                                g_memdup2(&launches, sizeof launches));
-    }
+    for (KernelId id = KERNEL_FIRST_BUILT; find_built(counter, id); id++)
+        count_kernel(counts, by_symbol, find_built(counter, id), read_launches(file, id));
+    count_spare_entries(counter, file, of_step, counts, by_symbol);
     return by_symbol;
 }

@@ -23,5 +23,7 @@ gboolean launch_counter_reset(LaunchCounter *counter, GError **error);
  * several times a second while the step runs: making a CUDA context takes longer than that. */
 void launch_counter_check_processes(LaunchCounter *counter);
 /* Fills a zeroed `counts` after a run. Returns a table from each launched kernel's symbol to its count, as a
- * `gint64 *`, which the caller frees. */
-GHashTable *launch_counter_read(const LaunchCounter *counter, LaunchCounts *counts);
+ * `gint64 *`, which the caller frees. `of_step` has the kernels that the step itself compiled, and must
+ * outlive the table. */
+GHashTable *launch_counter_read(const LaunchCounter *counter, const KernelList *of_step,
+                                LaunchCounts *counts);

@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 from harness.cards import build_driver, cuda_command
 
-HEADER = struct.Struct("QIIII64s")
+HEADER = struct.Struct("QIIII60s4x")
 BUILT = ["a", "b", "c", "no_image"]
 LINKED_LAUNCHES = 1 + 2 * 4 * 20000
 

@@ -51,6 +51,28 @@ def test_only_an_accepted_launch_of_the_cells_own_kernel_earns_ran(heddle, repos
     assert log_of(cells["refused"]).splitlines()[failure["line"] - 1] == failure["text"]
 
 
+def test_a_kernel_earns_ran_if_any_step_built_it_for_the_cells_sm(heddle, repository):
+    ways = {
+        "added": ("nvcc -cubin -arch=sm_90 more.cu", "_Z4morev"),
+        "beside": ("nvcc -cubin -arch=sm_90 more.cu", "sgemm"),
+        "pinned": ("nvcc -ptx -arch=compute_75 more.cu", "_Z4morev"),
+        "rebuilt": ("nvcc -ptx -arch=compute_75 main.cu", "_Z4fillv"),
+    }
+    script = "".join(
+        f"if [ $HEDDLE_VAR_WAY = {way} ]; then {command}; {cuda_command(f'launch({symbol!r})')}; fi\n"
+        for way, (command, symbol) in ways.items()
+    )
+    more = {"matrix": {"vars": {"way": list(ways)}}, "build": "nvcc -cubin -arch=sm_90 main.cu", "verify": True}
+    sources = {"main.cu": TWO_KERNELS, "more.cu": "__global__ void more() {}"}
+    repository.write(sources | gpu_recipe(script, allocates=False, **more))
+    cells = {cell["axes"]["way"]: cell for cell in heddle.json("run", repository)["cells"]}
+
+    assert [cells[way]["evidence"] for way in ways] == ["ran", "compiled", "compiled", "compiled"]
+    assert launches_of(cells["added"]) == {"fill()": 0, "more()": 1, "spare()": 0}
+    assert "did not build" in step_of(cells["beside"])["reason"]
+    assert "for another architecture" in step_of(cells["pinned"])["reason"]
+
+
 def test_a_step_that_only_opens_the_card_does_not_meet_require(heddle, repository):
     repository.write(gpu_recipe(f"cat {CARD}; {cuda_command(LINGER)}", allocates=False))
     build = heddle.json("run", repository, status=3)

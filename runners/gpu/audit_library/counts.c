@@ -6,8 +6,10 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#define MAX_PROBES 64
+
 static CountsFile *file;
-static KernelId entry_count;
+static KernelId entry_count, first_spare;
 
 /* A step may have added libraries of its own to LD_AUDIT. */
 static bool find_path(const char *libraries, char path[MAX_PATH_BYTES])
@@ -39,13 +41,29 @@ bool counts_open(char *const *environment)
         return false;
     file = (CountsFile *)address;
     entry_count = (bytes - sizeof *file) / sizeof *file->entries;
+    uint32_t spare = file->spare_entries;
+    first_spare = spare <= entry_count - KERNEL_FIRST_BUILT ? entry_count - spare : entry_count;
     return true;
+}
+
+static KernelId take_spare_entry(uint64_t hash)
+{
+    KernelId spare = entry_count - first_spare;
+    for (KernelId probe = 0; probe < MAX_PROBES && probe < spare; probe++) {
+        KernelId id = first_spare + (hash + probe) % spare;
+        uint64_t found = 0;
+        if (__atomic_compare_exchange_n(&file->entries[id].name_hash, &found, hash, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED) ||
+            found == hash)
+            return id;
+    }
+    return KERNEL_OTHER;
 }
 
 KernelId counts_find_kernel(const char *name)
 {
     uint64_t hash = counts_hash_name(name);
-    for (KernelId low = KERNEL_FIRST_BUILT, high = entry_count; low < high;) {
+    for (KernelId low = KERNEL_FIRST_BUILT, high = first_spare; low < high;) {
         KernelId middle = low + (high - low) / 2;
         if (file->entries[middle].name_hash == hash)
             return middle;
@@ -54,7 +72,12 @@ KernelId counts_find_kernel(const char *name)
         else
             high = middle;
     }
-    return KERNEL_OTHER;
+    return take_spare_entry(hash);
+}
+
+bool counts_is_built(KernelId kernel)
+{
+    return kernel >= KERNEL_FIRST_BUILT && kernel < first_spare;
 }
 
 void counts_add_launches(KernelId kernel, uint64_t launches)

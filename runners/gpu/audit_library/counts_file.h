@@ -1,6 +1,7 @@
 /* The file that the audit library counts in. Every process of a GPU step maps the same file, so a count
  * outlives a crash or _exit, and needs no lock. Heddle writes the file before the step, with one entry for
- * each of the cell's kernels. It never grows. */
+ * each of the cell's kernels. Spare entries follow, which the library gives to the other names that it meets,
+ * since the step may compile kernels itself. The file never grows. */
 #pragma once
 
 #include <stdint.h>
@@ -13,7 +14,7 @@
 typedef uint32_t KernelId;
 enum {
     KERNEL_UNKNOWN, /* the library could not find out which kernel it was */
-    KERNEL_OTHER,   /* a kernel that the cell did not build, such as one of cuBLAS */
+    KERNEL_OTHER,   /* a kernel that has no entry, and for which no spare one was left */
     KERNEL_FIRST_BUILT,
 };
 
@@ -29,8 +30,10 @@ typedef struct {
     /* These describe the first refused launch. */
     uint32_t error;
     KernelId refused_kernel;
-    char error_name[64];
-    CountsEntry entries[]; /* from KERNEL_FIRST_BUILT on, sorted by hash */
+    char error_name[60];
+    /* So many of the last entries are a hash table, in which a free one has the hash 0. */
+    uint32_t spare_entries;
+    CountsEntry entries[]; /* those from KERNEL_FIRST_BUILT to the spare ones are sorted by hash */
 } CountsFile;
 
 /* FNV-1a, of the mangled name. */

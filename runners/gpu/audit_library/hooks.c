@@ -151,7 +151,7 @@ static int enable_node(const Call *call)
  * there. Only the cell's kernels count, because NCCL loads all of its own to find out which suit the card. */
 static void count_failed_load(const Call *call, KernelId kernel, int error)
 {
-    if (kernel >= KERNEL_FIRST_BUILT &&
+    if (counts_is_built(kernel) &&
         (error == CUDA_ERROR_NO_BINARY_FOR_GPU || error == CUDA_ERROR_INVALID_PTX ||
          error == CUDA_ERROR_JIT_COMPILER_NOT_FOUND || error == CUDA_ERROR_UNSUPPORTED_PTX_VERSION))
         count_refusal(call, kernel, error);

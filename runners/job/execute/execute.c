@@ -6,9 +6,9 @@
 #include "runners/job/cache/fetch_hash.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
-#include "runners/job/execute/built_kernels.h"
 #include "runners/job/execute/manifest.h"
 #include "runners/job/steps/build_step.h"
+#include "runners/job/steps/built_kernels.h"
 #include "runners/job/steps/compile_records.h"
 #include "runners/job/steps/fetch_step.h"
 #include "runners/job/steps/gpu_test.h"
@@ -144,6 +144,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     EACH (const Compile, compile, records->cuda)
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
     result->kernels = built_kernels_collect(env, records->cuda);
+    built_kernels_remove_copies(env);
     warn_beside_first_step(&result->outcome, mismatch);
     result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;

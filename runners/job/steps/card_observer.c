@@ -8,6 +8,9 @@
 #include "runners/gpu/nvml.h"
 #include "runners/gpu/quarantine.h"
 #include "runners/job/env/gpu_access.h"
+#include "runners/job/steps/built_kernels.h"
+#include "runners/job/steps/compile_records.h"
+#include "runners/shim/shim.h"
 
 struct CardObserver {
     const CellAttempt *attempt;
@@ -132,13 +135,28 @@ static void count_kernels(const CardObserver *observer, const CardObservations *
                                         counts.ran, counts.built));
 }
 
+/* `make check` and PyTorch's `load` compile kernels in the step that runs them. */
+static KernelList *collect_kernels_of_step(const CardObserver *observer)
+{
+    const CellEnv *env = observer->attempt->env;
+    g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
+    g_autoptr(CompileRecords) records = compile_records_read(path, NULL);
+    gpu_requirements_add_compiles(observer->leased.requirements, records->cuda);
+    return built_kernels_collect(env, records->cuda);
+}
+
 CardObservations *card_observer_finish(CardObserver *observer)
 {
     const LeasedCards *leased = &observer->leased;
     CardObservations *observed = card_observations_new();
-    g_autoptr(GHashTable) by_symbol = launch_counter_read(observer->counter, &observed->launches);
-    if (leased->kernels)
+    g_autoptr(KernelList) of_step = collect_kernels_of_step(observer);
+    g_autoptr(GHashTable) by_symbol = launch_counter_read(observer->counter, of_step, &observed->launches);
+    if (leased->kernels) {
+        kernel_list_merge(leased->kernels, of_step);
+        launched_code_find_other_architectures(&observed->launches, by_symbol,
+                                               leased->requirements->architectures, leased->kernels, of_step);
         count_kernels(observer, observed, by_symbol);
+    }
     launched_code_describe(observed, leased->requirements, leased->cards, leased->kernels);
     observed->fault = card_observer_check_health(observer);
     return observed;

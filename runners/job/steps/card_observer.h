@@ -8,7 +8,8 @@
 typedef struct {
     const GpuInventory *inventory; /* as it was before the tests */
     const GPtrArray *cards;        /* Card */
-    const GpuRequirements *requirements;
+    /* The observer adds what the step compiles to these two. */
+    GpuRequirements *requirements;
     KernelList *kernels; /* or NULL */
 } LeasedCards;
 

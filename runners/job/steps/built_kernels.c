@@ -1,4 +1,4 @@
-#include "runners/job/execute/built_kernels.h"
+#include "runners/job/steps/built_kernels.h"
 
 #include "matrix/model/each.h"
 #include "runners/job/steps/tracked_files.h"
@@ -29,7 +29,11 @@ KernelList *built_kernels_collect(const CellEnv *env, const GPtrArray *compiles)
         if (compile->succeeded)
             g_array_append_val(sources, source);
     }
+    return kernel_list_from_sources((const SourceCode *)sources->data, sources->len);
+}
+
+void built_kernels_remove_copies(const CellEnv *env)
+{
     g_autofree char *copies = g_build_filename(env->wrapper_dir, WRAPPER_DIR_DEVICE_CODE, NULL);
     workspace_remove(copies);
-    return kernel_list_from_sources((const SourceCode *)sources->data, sources->len);
 }
