@@ -58,7 +58,14 @@ static gboolean has_hash(const char *seed, const char *path, guint64 hash)
     return text && record_hash(text, length) == hash;
 }
 
-/* `namesakes` are the tracked paths that end in the source's name. */
+/* A build may copy k.cpp to k.cu or to k.cpp.cu, so that nvcc takes it for CUDA. */
+static char *name_without_endings(const char *path)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return g_strndup(name, strcspn(name, "."));
+}
+
+/* `namesakes` are the tracked paths with the source's name, whatever their endings. */
 static const char *find_original(const char *seed, const char *checkout, const GPtrArray *namesakes,
                                  const Compile *compile)
 {
@@ -76,16 +83,16 @@ void tracked_files_mark(const char *seed, const char *checkout, const GPtrArray 
 {
     g_autoptr(GString) list = load_list(seed);
     g_autoptr(GHashTable) by_name =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (char *path = list->str; path < list->str + list->len && *path == '/'; path += strlen(path) + 1) {
-        char *name = strrchr(path, '/');
+        g_autofree char *name = name_without_endings(path);
         if (!g_hash_table_contains(by_name, name))
-            g_hash_table_insert(by_name, name, g_ptr_array_new());
+            g_hash_table_insert(by_name, g_strdup(name), g_ptr_array_new());
         g_ptr_array_add(g_hash_table_lookup(by_name, name), path);
     }
     EACH (Compile, compile, compiles) {
-        const char *name = strrchr(compile->source, '/');
-        const GPtrArray *namesakes = name ? g_hash_table_lookup(by_name, name) : NULL;
+        g_autofree char *name = name_without_endings(compile->source);
+        const GPtrArray *namesakes = g_hash_table_lookup(by_name, name);
         const char *original = namesakes ? find_original(seed, checkout, namesakes, compile) : NULL;
         compile->tracked = original ? g_strconcat(checkout, original, NULL) : NULL;
     }
