@@ -157,6 +157,7 @@ static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *
         (call->dependencies && !text_write(call->dependencies, parts[PART_DEPENDENCIES])) ||
         !text_write(call->output, parts[PART_OUTPUT]))
         return false;
+    run_despite_closed_output();
     fwrite(parts[PART_STDOUT].data, 1, parts[PART_STDOUT].length, stdout);
     fflush(stdout);
     fwrite(parts[PART_STDERR].data, 1, parts[PART_STDERR].length, stderr);

@@ -2,6 +2,7 @@
 
 #include "runners/shim/shim.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
@@ -14,6 +15,7 @@
 #include <unistd.h>
 
 static bool new_pid_namespace;
+static volatile sig_atomic_t running_child, was_terminated;
 
 void run_as_process_one(void)
 {
@@ -28,6 +30,25 @@ void run_with_library(const char *name)
     /* A program with AddressSanitizer would refuse to start after another library. */
     const char *options = getenv("ASAN_OPTIONS");
     setenv("ASAN_OPTIONS", format("%s:verify_asan_link_order=0", options ? options : ""), true);
+}
+
+static void ignore_signal(int number)
+{
+    (void)number;
+}
+
+/* Programs would inherit SIG_IGN, but not a handler. */
+void run_despite_closed_output(void)
+{
+    signal(SIGPIPE, ignore_signal);
+}
+
+/* The compile that `timeout` ends has failed, and needs a record like any other. */
+static void terminate_child(int number)
+{
+    (void)number;
+    was_terminated = true;
+    kill(running_child, SIGKILL);
 }
 
 static pid_t start_child(void)
@@ -48,6 +69,7 @@ static void wait_for(pid_t child, CompilerRun *run)
     if (wait4(child, &status, 0, &usage) < 0)
         die("the compiler's process");
     run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    run->status = was_terminated ? 128 + SIGTERM : run->status;
     run->peak_memory = usage.ru_maxrss;
 }
 
@@ -83,9 +105,12 @@ static void watch(pid_t child, int channels[2][2], FileObserver *observer, Compi
         [CALLS] = {.fd = observer ? observer->listener : -1, .events = POLLIN},
     };
     FILE *copies[] = {text_open(&run->printed[OUTPUT]), text_open(&run->printed[ERRORS])};
-    while (waited[OUTPUT].fd >= 0 || waited[ERRORS].fd >= 0 || waited[CHILD].fd >= 0) {
-        if (poll(waited, COUNT, -1) < 0)
+    while (!was_terminated && (waited[OUTPUT].fd >= 0 || waited[ERRORS].fd >= 0 || waited[CHILD].fd >= 0)) {
+        if (poll(waited, COUNT, -1) < 0) {
+            if (errno == EINTR)
+                continue;
             die("poll");
+        }
         for (int i = OUTPUT; i <= ERRORS; i++)
             if (waited[i].revents && !pass_on(waited[i].fd, i == OUTPUT ? stdout : stderr, copies[i]))
                 waited[i].fd = -1;
@@ -123,8 +148,12 @@ CompilerRun run_compiler_observed(const char *program, char **arguments, FileObs
     if (observer)
         file_observer_listen(observer);
     CompilerRun run = {0};
+    running_child = child;
+    run_despite_closed_output();
+    sighandler_t before = signal(SIGTERM, terminate_child);
     watch(child, channels, observer, &run);
     wait_for(child, &run);
+    signal(SIGTERM, before);
     return run;
 }
 

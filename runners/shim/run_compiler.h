@@ -18,6 +18,9 @@ void run_as_process_one(void);
 /* From now on, each program that is run loads this library of the toolkit view. */
 void run_with_library(const char *name);
 
+/* From now on, the shim lives to write its record if the reader of its output ends, as `head` does. */
+void run_despite_closed_output(void);
+
 /* The program's output goes to the shim's own output, and the result has a copy. */
 CompilerRun run_compiler(const char *program, char **arguments);
 /* Also reports the files that the program uses to `observer`, unless that is NULL. */

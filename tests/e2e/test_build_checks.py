@@ -69,6 +69,23 @@ def test_a_source_that_never_compiled_fails_the_cell_with_its_own_error(heddle, 
     assert "sound.cpp never" not in log_of(cell)
 
 
+@pytest.mark.parametrize(
+    ("script", "source"),
+    [
+        pytest.param("cp broken.cpp /tmp/broken.cpp.cu; nvcc -cubin /tmp/broken.cpp.cu", "broken.cpp", id="renamed"),
+        pytest.param("nvcc -cubin noisy.cu 2>&1 | true", "noisy.cu", id="closed-pipe"),
+        # Opening the pipe to write waits until the compiler reads it. `timeout` sends the same signal.
+        pytest.param("mkfifo slow.h; nvcc -cubin slow.cu & exec 9> slow.h; kill $!; wait $!", "slow.cu", id="ended"),
+    ],
+)
+def test_a_compile_that_fails_out_of_sight_is_seen(heddle, repository, script, source):
+    sources = {"broken.cpp": BROKEN, "noisy.cu": BROKEN, "slow.cu": '#include "slow.h"\n'}
+
+    [cell] = cells_of(heddle, repository, recipe(f"{DEVICE_CODE}; ({script}) || true") | sources, 1)
+
+    assert f"{source} never compiled" in cell["reason"]
+
+
 def test_probes_compile_tests_retries_and_downloads_may_fail(heddle, repository):
     cmake = f"""
         cmake_minimum_required(VERSION 3.20)
