@@ -16,11 +16,11 @@ typedef struct {
     const OutputRange *range;
     OutputReader *reader;
     gboolean found; /* the log has a note after the output, so it has not expired or been replaced */
-} Replay;
+} OutputReplay;
 
 static gboolean replay_piece(const LogPiece *piece, gpointer context)
 {
-    Replay *replay = context;
+    OutputReplay *replay = context;
     if (piece->line >= replay->range->end_line) {
         replay->found = log_piece_starts_with(piece, LOG_NOTE_PREFIX);
         return FALSE;
@@ -178,7 +178,7 @@ ReclassifyResult reclassify_cell(Cell *cell, const Recipe *recipe, const StoredL
     g_autoptr(Recipe) own = recipe ? recipe_for_cell(recipe, cell->axes) : NULL;
     g_autoptr(OutputReader) reader =
         output_reader_new(own, cell->axes, observed->step, observed->output.first_line);
-    Replay replay = {&observed->output, reader, FALSE};
+    OutputReplay replay = {&observed->output, reader, FALSE};
     if (!stored_log_read(log, replay_piece, &replay, error))
         return RECLASSIFY_ERROR;
     if (!replay.found)

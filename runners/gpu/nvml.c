@@ -49,10 +49,10 @@ typedef struct {
     unsigned pid;
     unsigned long long time;
     unsigned compute, memory, encoder, decoder; /* percent */
-} ProcessUse;
+} ProcessUtilization;
 typedef struct {
     unsigned compute, memory; /* percent */
-} CardUse;
+} CardUtilization;
 typedef struct {
     char legacy_name[16];
     unsigned domain, bus, device, device_id, subsystem_id;
@@ -170,13 +170,13 @@ static void add_processes(Card *card, NvmlDevice device, const char *name)
 static void read_process_use(Card *card, NvmlDevice device)
 {
     unsigned count = MAX_PROCESSES;
-    g_autofree ProcessUse *uses = g_new0(ProcessUse, count);
-    int status =
-        NVML(nvmlDeviceGetProcessUtilization, (NvmlDevice, ProcessUse *, unsigned *, unsigned long long),
-             device, uses, &count, g_get_real_time() - RECENT_USE);
-    CardUse whole = {0};
+    g_autofree ProcessUtilization *uses = g_new0(ProcessUtilization, count);
+    int status = NVML(nvmlDeviceGetProcessUtilization,
+                      (NvmlDevice, ProcessUtilization *, unsigned *, unsigned long long), device, uses,
+                      &count, g_get_real_time() - RECENT_USE);
+    CardUtilization whole = {0};
     if (status != NVML_SUCCESS && status != NVML_NOT_FOUND &&
-        NVML(nvmlDeviceGetUtilizationRates, (NvmlDevice, CardUse *), device, &whole) != NVML_SUCCESS)
+        NVML(nvmlDeviceGetUtilizationRates, (NvmlDevice, CardUtilization *), device, &whole) != NVML_SUCCESS)
         return;
     for (GpuProcess *process = card->processes; process < card->processes + card->process_count; process++) {
         process->gpu_percent = (int)whole.compute;
