@@ -108,10 +108,11 @@ def test_ctest_passes_nothing_if_its_programs_skip_every_case(ctest):
     assert "skipped all their cases" in ctest(f"{CTEST} -R skipping", 3)["reason"]
 
 
-def test_a_second_ctest_does_not_hide_what_the_first_hid(ctest):
+@pytest.mark.parametrize("folder", ["/src", "$HOME", "/tmp"])
+def test_a_second_ctest_does_not_hide_what_the_first_hid(ctest, folder):
     """The second run cannot end before its output is read, since that does not fit in a pipe."""
     loud = "echo 'add_test(loud seq 300000)' >>build/CTestTestfile.cmake"
-    cell = ctest(f"{loud}; {CTEST} -R lost; {CTEST} -V -R loud", 1)
+    cell = ctest(f"cd {folder}; cmake -S /src -B build; {loud}; {CTEST} -R lost; {CTEST} -V -R loud", 1)
     assert [failure["test"] for failure in cell["failures"]] == ["Bad.Sums"]
 
 

@@ -25,7 +25,7 @@ static const char *mount_own(CellEnv *env, MountKind kind, const char *name, con
 
 static gboolean mount_workspace(CellEnv *env, GError **error)
 {
-    static const char *const FOLDERS[] = {WORKSPACE_HOME, ENV_FOLDER "/tmp",
+    static const char *const FOLDERS[] = {WORKSPACE_HOME, CELL_ENV_TEMPORARY,
                                           WRAPPER_FOLDER "/" WRAPPER_DIR_TEMPORARY,
                                           WRAPPER_FOLDER "/" WRAPPER_DIR_DEVICE_CODE};
     for (gsize i = 0; i < G_N_ELEMENTS(FOLDERS); i++) {
@@ -36,7 +36,7 @@ static gboolean mount_workspace(CellEnv *env, GError **error)
     env->paths = (CellEnvPaths){
         .source = mount_own(env, MOUNT_WRITABLE, WORKSPACE_SOURCE, SOURCE_MOUNT),
         .home = mount_own(env, MOUNT_WRITABLE, WORKSPACE_HOME, HOME_MOUNT),
-        .temporary = mount_own(env, MOUNT_WRITABLE, ENV_FOLDER "/tmp", "/tmp"),
+        .temporary = mount_own(env, MOUNT_WRITABLE, CELL_ENV_TEMPORARY, "/tmp"),
     };
     env->paths.wrapper_dir = mount_own(env, MOUNT_READ_ONLY, WRAPPER_FOLDER, WRAPPER_DIR_MOUNT);
     mount_own(env, MOUNT_WRITABLE, WRAPPER_FOLDER "/" WRAPPER_DIR_RECORDS,

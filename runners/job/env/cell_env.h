@@ -6,7 +6,7 @@
 #include "runners/job/job.h"
 
 /* The folder of the workspace that steps see as /tmp. */
-#define CELL_ENV_TEMPORARY "stage/tmp"
+#define CELL_ENV_TEMPORARY "env/tmp"
 
 /* The paths that steps use. They are fixed in a sandbox, and differ from cell to cell without one. */
 typedef struct {
