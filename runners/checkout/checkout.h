@@ -26,7 +26,7 @@ typedef struct {
     gboolean working_tree;
     const Credentials *credentials; /* or NULL */
     /* A user at a terminal asked for the checkout. That user's ssh agent and keys may be used, and submodules
-     * may be local paths. */
+     * may be local paths, unless the commit is a fork's. */
     gboolean interactive;
     /* Anyone may have written the commit, so the project's credentials are not used for other repositories
      * that the commit names. */
