@@ -116,7 +116,7 @@ def test_a_forge_and_listeners_hear_what_broke(terminal, heddle, daemon, reposit
     with Receiver().come_up() as forge, Receiver().come_up() as bot, Receiver().come_up() as slack:
         repository.write({"token": f"{PASSWORD}\n", "slack-webhook-url": f"{slack.url}\n"})
         addresses = {"https://git.example.org/lab/solver.git": remote, "--repo": f"--api-url {forge.url} --repo"}
-        printed = terminal(example("docs/forges.md", "heddle forge set", addresses))
+        printed = terminal(example("docs/forges.md", "--type gitea", addresses))
         terminal(example("docs/forges.md", "heddle notify add", {"https://bot.example.org": bot.url}))
         assert_shows(printed, f"…Webhook…{daemon.url}/hooks/solver…Secret…")
 
