@@ -5,6 +5,7 @@ import pytest
 from harness.cards import Machine, build_library
 from harness.daemon import Daemon
 from harness.daemon_helpers import Gate
+from harness.images import Registry
 from harness.manual import Terminal
 from harness.program import Heddle
 from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged, keep_run_databases
@@ -63,6 +64,18 @@ def serve(heddle):
 @pytest.fixture
 def daemon(serve):
     return serve()
+
+
+@pytest.fixture(scope="session")
+def registry(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("registry")) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def private_registry(tmp_path_factory):
+    with Registry(tmp_path_factory.mktemp("private-registry"), login=True) as started:
+        yield started
 
 
 # Ask for those below before `daemon`, since they change what it starts with.

@@ -5,6 +5,7 @@
 #include "daemon/cli/commands.h"
 #include "daemon/config/config.h"
 #include "runners/job/workspace.h"
+#include "runners/system/file_tree.h"
 #include "runners/system/fs.h"
 
 #include <fcntl.h>
@@ -20,7 +21,7 @@ static gboolean copy_other_files(const char *home, const char *folder, GError **
     for (gsize i = 0; i < G_N_ELEMENTS(OTHER_FILES); i++) {
         g_autofree char *name = g_build_filename(home, OTHER_FILES[i], NULL);
         g_autofree char *from = realpath(name, NULL), *to = g_build_filename(folder, OTHER_FILES[i], NULL);
-        if (from && !workspace_copy_anything(from, to, error))
+        if (from && !file_tree_copy(from, to, error))
             return FALSE;
     }
     return TRUE;

@@ -156,6 +156,7 @@ static const struct {
     {"pairs", "Which go together", doctor_check_pairs},
     {"cross", "Cross builds", doctor_check_cross},
     {"installer", "Installing toolchains", doctor_check_installer},
+    {"images", "Container images", doctor_check_images},
     {"cards", "Cards", doctor_check_cards},
     {"sandbox", "Sandbox", check_sandbox},
     {"forks", "Network for forks", check_forks},

@@ -23,4 +23,4 @@ void doctor_report(DoctorContext *doctor, DoctorLevel level, const char *fix, co
 typedef void DoctorCheck(DoctorContext *doctor);
 
 DoctorCheck doctor_check_nvcc, doctor_check_toolkits, doctor_check_compilers, doctor_check_pairs,
-    doctor_check_cross, doctor_check_installer, doctor_check_cards, doctor_check_pools;
+    doctor_check_cross, doctor_check_installer, doctor_check_images, doctor_check_cards, doctor_check_pools;

@@ -1,6 +1,7 @@
 /* heddle toolchain list | add | install | remove | lock */
 #include "daemon/cli/commands.h"
 #include "daemon/cli/run_args.h"
+#include "daemon/cli/toolchain_images.h"
 #include "daemon/cli/toolchain_list.h"
 #include "daemon/cli/toolchain_project.h"
 #include "daemon/config/config.h"
@@ -37,7 +38,7 @@ static Config *begin(const Usage *usage, int *argc, char ***argv, ToolchainSetti
 static gboolean list(int argc, char **argv, GError **error)
 {
     gboolean as_json = FALSE;
-    const Usage usage = {"", "Lists the toolkits, host compilers and sets of packages.", 0, 0,
+    const Usage usage = {"", "Lists the toolkits, host compilers, sets of packages and images.", 0, 0,
                          (const GOptionEntry[]){JSON_OPTION(&as_json), {0}}};
     ToolchainSettings settings;
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
@@ -48,10 +49,12 @@ static gboolean list(int argc, char **argv, GError **error)
     g_autoptr(GPtrArray) sets = package_store_list(settings.folder);
     if (json) {
         json_object_set_new(json, "packages", package_sets_to_json(sets));
+        json_object_set_new(json, "images", images_to_json(settings.images.folder));
         cli_print_json(json);
     } else {
         catalog_print(catalog);
         package_sets_print(sets);
+        images_print(settings.images.folder);
     }
     return TRUE;
 }
@@ -106,6 +109,8 @@ static GPtrArray *read_requests(char **names, char **with, const char *cpu, cons
     g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_request_free);
     gboolean has_toolkit = FALSE;
     for (; *names && !fault; names++) {
+        if (names_image(*names))
+            continue;
         g_autofree char *name = canonical_name(*names);
         ToolchainRequest *request = toolchain_request_new(name, platform, components, error);
         if (!request)
@@ -165,8 +170,8 @@ static gboolean install(int argc, char **argv, GError **error)
         {0},
     };
     const Usage usage = {"[NAME...]",
-                         "Installs toolchains by name (cuda-12.9, gcc-13, clang-18), or with no name "
-                         "all\nthat the recipe and " LOCK_FILE " need.",
+                         "Installs toolchains by name (cuda-12.9, gcc-13, clang-18) and images by reference\n"
+                         "(ubuntu:22.04), or with no name all that the recipe and " LOCK_FILE " need.",
                          0, -1, options};
     ToolchainSettings settings;
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
@@ -180,22 +185,30 @@ static gboolean install(int argc, char **argv, GError **error)
         return project_install_toolchains(&settings, recipe, error);
 
     g_autoptr(GPtrArray) requests = read_requests(argv + 1, with, cpu, source, error);
-    return requests && install_named(&settings, requests, source, as_fallback, error);
+    if (!requests || !install_named(&settings, requests, source, as_fallback, error))
+        return FALSE;
+    for (int i = 1; i < argc; i++)
+        if (names_image(argv[i]) && !images_install(&settings.images, argv[i], error))
+            return FALSE;
+    return TRUE;
 }
 
 static gboolean remove_action(int argc, char **argv, GError **error)
 {
     const Usage usage = {"NAME...",
                          "Deletes what was installed under each name, and forgets a folder that was "
-                         "added.\n\"packages\" stands for the packages of all recipes.",
+                         "added.\n\"packages\" stands for the packages of all recipes, and \"" ALL_IMAGES
+                         "\" for all images.",
                          1, -1, NULL};
     ToolchainSettings settings;
     g_autoptr(Config) config = begin(&usage, &argc, &argv, &settings, error);
     if (!config)
         return FALSE;
     for (int i = 1; i < argc; i++) {
-        g_autofree char *name = canonical_name(argv[i]);
-        if (!install_remove(&settings, name, error))
+        gboolean is_image = names_image(argv[i]) || g_str_equal(argv[i], ALL_IMAGES);
+        g_autofree char *name = is_image ? g_strdup(argv[i]) : canonical_name(argv[i]);
+        if (is_image ? !images_remove(settings.images.folder, name, error)
+                     : !install_remove(&settings, name, error))
             return FALSE;
         printf("Removed %s\n", name);
     }
@@ -225,7 +238,7 @@ static gboolean lock(int argc, char **argv, GError **error)
 ExitStatus command_toolchain(int argc, char **argv, GError **error)
 {
     static const CliAction ACTIONS[] = {
-        {"list", list, "List the toolkits and host compilers"},
+        {"list", list, "List the toolkits, host compilers and images"},
         {"add", add, "Use a toolkit or compilers from a folder"},
         {"install", install, "Download toolchains by name, or all that a recipe needs"},
         {"remove", remove_action, "Delete or forget toolchains"},

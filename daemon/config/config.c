@@ -1,5 +1,6 @@
 #include "daemon/config/config.h"
 
+#include "daemon/config/images.h"
 #include "daemon/config/pools.h"
 #include "runners/sandbox/firewall.h"
 #include "runners/toolchain/platform.h"
@@ -202,6 +203,7 @@ static gboolean read_retention(const YamlNode *node, gpointer retention, GError 
         FIELD("artifacts", read_quota, Retention, artifacts),
         FIELD("mirrors", read_quota, Retention, mirrors),
         FIELD("caches", read_quota, Retention, caches),
+        FIELD("images", read_quota, Retention, images),
         {0},
     };
     return read_fields(node, FIELDS, retention, error);
@@ -214,6 +216,23 @@ static gboolean read_toolchains(const YamlNode *node, gpointer config, GError **
         FIELD("conda_channel", read_text, Config, conda_channel),
         FIELD("nvidia_mirror", read_text, Config, nvidia_mirror),
         FIELD("install", read_boolean, Config, install_toolchains),
+        {0},
+    };
+    return read_fields(node, FIELDS, config, error);
+}
+
+static gboolean read_logins(const YamlNode *node, gpointer target, GError **error)
+{
+    return read_image_logins(node, read_folder, *(GPtrArray **)target, error);
+}
+
+static gboolean read_images(const YamlNode *node, gpointer config, GError **error)
+{
+    static const Field FIELDS[] = {
+        FIELD("allow", read_image_scopes, Config, allowed_images),
+        FIELD("logins", read_logins, Config, image_logins),
+        FIELD("folder", read_folder, Config, images_folder),
+        FIELD("max_size", read_size, Config, image_max_size),
         {0},
     };
     return read_fields(node, FIELDS, config, error);
@@ -237,6 +256,7 @@ static const Field CONFIG_FIELDS[] = {
     SECTION("sandbox", read_sandbox),
     SECTION("limits", read_limits),
     SECTION("toolchains", read_toolchains),
+    SECTION("images", read_images),
     SECTION("gpus", read_gpus),
     FIELD("pools", read_pools, Config, pools),
     {0},
@@ -278,9 +298,14 @@ static Config *config_new(void)
         .retention = {.logs = {180 * DAY, 20 * GIB},
                       .artifacts = {30 * DAY, 50 * GIB},
                       .mirrors = {90 * DAY, 50 * GIB},
-                      .caches = {30 * DAY, 50 * GIB}},
+                      .caches = {30 * DAY, 50 * GIB},
+                      .images = {90 * DAY, 100 * GIB}},
         .toolchains_folder = g_build_filename(home, "toolchains", NULL),
         .conda_channel = g_strdup("conda-forge"),
+        .images_folder = g_build_filename(home, "images", NULL),
+        .allowed_images = g_new0(char *, 1),
+        .image_logins = g_ptr_array_new_with_free_func((GDestroyNotify)image_login_free),
+        .image_max_size = 50 * GIB,
         .pools = g_ptr_array_new_with_free_func((GDestroyNotify)pool_free),
     };
     return config;
@@ -330,6 +355,9 @@ void config_free(Config *config)
     g_free(config->toolchains_folder);
     g_free(config->conda_channel);
     g_free(config->nvidia_mirror);
+    g_free(config->images_folder);
+    g_strfreev(config->allowed_images);
+    g_ptr_array_unref(config->image_logins);
     g_strfreev(config->allowed_gpus);
     g_ptr_array_unref(config->pools);
     g_free(config);
@@ -349,6 +377,11 @@ ToolchainSettings config_toolchains(const Config *config)
         .nvidia_mirror = config->nvidia_mirror,
         .install = config->install_toolchains,
         .sandbox = config_sandbox(config),
+        .images = {.folder = config->images_folder,
+                   .access = {.allow = config->allowed_images, .logins = config->image_logins},
+                   .max_size = config->image_max_size,
+                   .kept_age = config->retention.images.age,
+                   .kept_size = config->retention.images.size},
     };
 }
 

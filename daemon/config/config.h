@@ -11,7 +11,7 @@ typedef struct {
 } Quota;
 
 typedef struct {
-    Quota logs, artifacts, mirrors, caches;
+    Quota logs, artifacts, mirrors, caches, images;
 } Retention;
 
 typedef struct {
@@ -49,6 +49,11 @@ typedef struct {
     char *conda_channel;
     char *nvidia_mirror;
     gboolean install_toolchains;
+
+    char *images_folder;
+    GStrv allowed_images;    /* the scopes that a daemon may use; never NULL */
+    GPtrArray *image_logins; /* ImageLogin */
+    gint64 image_max_size;   /* bytes, of one unpacked image */
 
     GStrv allowed_gpus; /* UUIDs ("GPU-...", "MIG-...") and indices; NULL allows every card, empty none */
     GPtrArray *pools;   /* Pool */

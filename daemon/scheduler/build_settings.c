@@ -14,6 +14,8 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
         build_request->event != FORGE_EVENT_OTHER && build_request->event != FORGE_EVENT_PULL_REQUEST;
     g_autofree char *cache =
         config->cache && !interactive ? project_cache(config->home, project->id, project->url) : NULL;
+    ToolchainSettings toolchains = config_toolchains(config);
+    toolchains.images.access.project = interactive ? NULL : project->name;
     return (PrepareRequest){
         .checkout = {.url = project->url,
                      .ref = build_request->ref,
@@ -27,7 +29,7 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
                      .recipe_file =
                          build_request->recipe_file ? build_request->recipe_file : project->recipe_file,
                      .silence_seconds = config->git_silence},
-        .toolchains = config_toolchains(config),
+        .toolchains = toolchains,
         .subdirectory = build_request->subdirectory,
         .recipe = build_request->recipe ? build_request->recipe : project->recipe,
         .recipe_name = build_request->recipe_name,

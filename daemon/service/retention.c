@@ -9,6 +9,7 @@
 #include "daemon/store/regressions.h"
 #include "daemon/store/retention_items.h"
 #include "matrix/model/each.h"
+#include "runners/image/image_store.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/workspace.h"
 #include "runners/system/clock.h"
@@ -207,6 +208,16 @@ static gboolean prune_folders(const RetentionSweep *sweep, const char *what, con
     return enforce_quota(sweep, what, quota, items, remove_if_unused, folders, error);
 }
 
+static void prune_images(const Config *config)
+{
+    const Quota *quota = &config->retention.images;
+    gint64 bytes = 0;
+    guint count = image_store_prune(config->images_folder, quota->age, quota->size, &bytes);
+    g_autofree char *size = g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+    if (count)
+        g_message("retention removed images and their layers: %u, of %s", count, size);
+}
+
 static gboolean remove_log(const RetentionSweep *sweep, RetentionItem *item,
                            G_GNUC_UNUSED gconstpointer context, GError **error)
 {
@@ -268,6 +279,7 @@ gboolean retention_apply(Store *store, const Config *config, const int *stop, GE
         return FALSE;
     const RetentionSweep sweep = {store, config, stop, protected_ids.time, protected_ids};
     const Retention *quotas = &config->retention;
+    prune_images(config);
     /* Logs come last: on a full disk, the database needs room even to delete. */
     return prune_artifacts(&sweep, error) && remove_orphans(&sweep, error) && prune_scopes(&sweep, error) &&
            prune_folders(&sweep, "projects' caches", "cache/*", &quotas->caches, NULL, error) &&

@@ -4,6 +4,7 @@
 #include "daemon/store/logs.h"
 #include "daemon/store/sql.h"
 #include "runners/job/workspace.h"
+#include "runners/system/file_tree.h"
 
 #include <gio/gio.h>
 
@@ -54,7 +55,7 @@ static gboolean copy_artifacts(const Store *store, const Store *copy, gint64 cel
     g_autofree char *parent = g_path_get_dirname(to);
     g_autoptr(GError) problem = NULL;
     if (!g_file_test(from, G_FILE_TEST_EXISTS) ||
-        (workspace_make_folder(parent, &problem) && workspace_copy_anything(from, to, &problem)))
+        (workspace_make_folder(parent, &problem) && file_tree_copy(from, to, &problem)))
         return TRUE;
     /* Retention may have removed the artifacts during the copy. */
     workspace_remove(to);

@@ -17,8 +17,6 @@ gboolean workspace_reset_modes(const char *folder, GError **error);
 
 /* `workspace` must not exist. */
 gboolean workspace_copy(const char *seed, const char *workspace, GError **error);
-/* The same for any file or folder. */
-gboolean workspace_copy_anything(const char *from, const char *to, GError **error);
 /* Removes any folder with all that is in it, even what a step made read-only. Blocks. */
 void workspace_remove(const char *folder);
 

@@ -2,21 +2,19 @@
 
 #include "matrix/model/error.h"
 #include "runners/system/fs.h"
+#include "runners/system/progress_bar.h"
 #include "runners/system/proxy_variables.h"
 
 #include <curl/curl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define SILENT_SECONDS 60L
-#define BAR "##############################"
 
 typedef struct {
     FILE *file;
     GChecksum *checksum;
     gint64 bytes, max_bytes;
-    const char *label;
-    int percent_shown;
+    ProgressBar bar;
     char failure[CURL_ERROR_SIZE];
 } Download;
 
@@ -32,11 +30,7 @@ static int draw_bar(void *context, curl_off_t total, curl_off_t done, G_GNUC_UNU
                     G_GNUC_UNUSED curl_off_t sent)
 {
     Download *transfer = context;
-    int percent = total > 0 ? (int)(100 * MIN(done, total) / total) : 0;
-    int width = sizeof BAR - 1;
-    if (percent != transfer->percent_shown)
-        g_printerr("\r  %-20s [%-*.*s] %3d%%", transfer->label, width, width * percent / 100, BAR, percent);
-    transfer->percent_shown = percent;
+    progress_bar_draw(&transfer->bar, done, total);
     return 0;
 }
 
@@ -56,7 +50,7 @@ static CURLcode perform(const char *url, Download *transfer, long *status)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, draw_bar);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, transfer);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!(transfer->label && isatty(STDERR_FILENO)));
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     CURLcode result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, status);
     curl_easy_cleanup(curl);
@@ -72,7 +66,7 @@ char *download_public_url(const char *url)
 char *download(const char *url, const char *path, gint64 max_bytes, const char *label, GError **error)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    Download transfer = {fopen(path, "wbe"), checksum, 0, max_bytes, label, -1, ""};
+    Download transfer = {fopen(path, "wbe"), checksum, 0, max_bytes, {.label = label}, ""};
     if (!transfer.file) {
         fs_fail(error, "write", path);
         return NULL;
@@ -97,10 +91,6 @@ char *download(const char *url, const char *path, gint64 max_bytes, const char *
         heddle_fail(error, absent ? HEDDLE_ERROR_NOT_FOUND : HEDDLE_ERROR_UNAVAILABLE,
                     "cannot download %s: %s", shown, cause);
 
-    g_autofree char *size = g_format_size(transfer.bytes);
-    if (transfer.percent_shown >= 0)
-        g_printerr(" %s\n", size);
-    else if (label && result == CURLE_OK)
-        g_printerr("  %-20s %s\n", label, size);
+    progress_bar_end(&transfer.bar, transfer.bytes, result == CURLE_OK);
     return written && result == CURLE_OK ? g_strdup(g_checksum_get_string(checksum)) : NULL;
 }

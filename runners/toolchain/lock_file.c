@@ -1,6 +1,7 @@
 #include "runners/toolchain/lock_file.h"
 
 #include "matrix/model/error.h"
+#include "matrix/model/image_reference.h"
 #include "matrix/recipe/recipe_file.h"
 #include "runners/toolchain/toolchain_request.h"
 #include "runners/toolchain/toolchains.h"
@@ -9,6 +10,7 @@
 
 #define NEWEST_FORMAT 2
 #define MAX_REASON_BYTES 16384
+#define IMAGE_KEY_PREFIX "image/"
 
 #define KEY_PATTERN "^(cuda-[0-9]+\\.[0-9]+|(gcc|clang)-[0-9]+/(x86_64|aarch64)|" PACKAGES_KEY "(/.+)?)\\z"
 #define SHA256_PATTERN "^[0-9a-f]{64}\\z"
@@ -45,6 +47,22 @@ char *package_pin_key(const json_t *pin)
     return package_set_key(specs, peek_text(pin, "cuda") ? peek_text(pin, "cuda") : built_for);
 }
 
+char *image_pin_key(const char *reference)
+{
+    g_autoptr(ImageReference) parsed = image_reference_parse(reference, NULL);
+    return g_strconcat(IMAGE_KEY_PREFIX, parsed ? parsed->text : reference, NULL);
+}
+
+static char *problem_in_image(const char *key, const json_t *pin)
+{
+    g_autoptr(ImageReference) reference = image_reference_parse(key + strlen(IMAGE_KEY_PREFIX), NULL);
+    if (!reference)
+        return g_strdup("it names no image");
+    if (!pin_is_from(pin, SOURCE_REGISTRY))
+        return g_strdup("its source is not " SOURCE_REGISTRY);
+    return image_digest_is_valid(peek_text(pin, "digest")) ? NULL : g_strdup("it has no valid digest");
+}
+
 static char *problem_in_files(json_t *files, const char *file_pattern)
 {
     if (json_object_size(files) == 0)
@@ -62,6 +80,8 @@ static char *problem_in_files(json_t *files, const char *file_pattern)
 
 char *pin_problem(const char *key, const json_t *pin)
 {
+    if (g_str_has_prefix(key, IMAGE_KEY_PREFIX))
+        return problem_in_image(key, pin);
     if (!matches(KEY_PATTERN, key))
         return g_strdup("it names no toolchain");
     ToolchainKind kind = toolchain_kind_of_key(key);
@@ -154,7 +174,7 @@ static int format_for(json_t *hosts)
     json_t *pins, *pin;
     json_object_foreach (hosts, host, pins)
         json_object_foreach (pins, key, pin)
-            if (g_str_has_prefix(key, PACKAGES_KEY "/"))
+            if (g_str_has_prefix(key, PACKAGES_KEY "/") || g_str_has_prefix(key, IMAGE_KEY_PREFIX))
                 return 2;
     return 1;
 }

@@ -8,7 +8,9 @@
  *     "packages": {"source": "conda-forge", "specs": ["eigen"], "files": {...}}}}}
  *
  * Format 2 may have many sets of packages, under the keys of package_set_key. The pin of a set that is for
- * one release has "cuda", and has "unsupported" in place of "files" if no such set exists. */
+ * one release has "cuda", and has "unsupported" in place of "files" if no such set exists. It
+ * also pins images: "image/docker.io/library/ubuntu:22.04": {"source": "registry", "digest": "sha256:HEX"}.
+ */
 #pragma once
 
 #include "matrix/model/json_codec.h"
@@ -16,6 +18,7 @@
 #define SOURCE_MACHINE "machine"
 #define SOURCE_CONDA "conda-forge"
 #define SOURCE_NVIDIA "nvidia"
+#define SOURCE_REGISTRY "registry"
 
 #define LOCK_MAX_BYTES (8 << 20)
 
@@ -35,5 +38,7 @@ gboolean pin_is_from(const json_t *pin, const char *source);
 const char *pin_unsupported(const json_t *pin);
 /* The key of a pin of packages, in format 2. The caller frees it. */
 char *package_pin_key(const json_t *pin);
+/* The key under which a lock pins the image, whichever way its reference is spelled. The caller frees it. */
+char *image_pin_key(const char *reference);
 /* What is wrong with the pin, or NULL. The caller frees it. */
 char *pin_problem(const char *key, const json_t *pin);

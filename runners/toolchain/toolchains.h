@@ -4,6 +4,7 @@
 
 #include "matrix/plan/inventory.h"
 #include "matrix/recipe/recipe.h"
+#include "runners/image/image_settings.h"
 #include "runners/sandbox/sandbox.h"
 
 typedef struct {
@@ -13,6 +14,7 @@ typedef struct {
     gboolean install;          /* whether what is missing may be installed */
     SandboxSettings sandbox;   /* decides which of the machine's tools steps get */
     const char *recipe_file;   /* for messages; see recipe_file.h */
+    ImageSettings images;
 } ToolchainSettings;
 
 /* `lock` is the text of a lock file, or NULL. A toolchain that is missing or differs from the lock is not an

@@ -27,7 +27,7 @@ static gboolean resolve_toolchain(const Submission *submission, const Recipe *re
 {
     Job *job = submission->job;
     ToolchainSettings settings = {
-        folder, submission->conda_channel, submission->nvidia_mirror, install, job->sandbox, NULL};
+        folder, submission->conda_channel, submission->nvidia_mirror, install, job->sandbox, NULL, {0}};
     Inventory *inventory = toolchains_resolve(&settings, recipe, submission->lock, job->axes, error);
     if (!inventory)
         return FALSE;

@@ -6,6 +6,7 @@
 #include "runners/job/cache/cache_key.h"
 #include "runners/job/job_log.h"
 #include "runners/job/workspace.h"
+#include "runners/system/file_tree.h"
 #include "runners/system/fs.h"
 
 #include <gio/gio.h>
@@ -46,7 +47,7 @@ static gboolean copy_artifacts(const Outcome *outcome, const char *from, const c
 {
     g_autofree char *parent = g_path_get_dirname(to);
     return outcome->artifacts->len == 0 ||
-           (workspace_make_folder(parent, NULL) && workspace_copy_anything(from, to, NULL) &&
+           (workspace_make_folder(parent, NULL) && file_tree_copy(from, to, NULL) &&
             artifacts_are_intact(to, outcome));
 }
 

@@ -102,6 +102,7 @@ static gboolean find_toolchains(const PrepareRequest *request, const char *check
     ToolchainSettings settings = request->toolchains;
     settings.recipe_file = request->checkout.recipe_file;
     settings.install &= !prepared->untrusted || request->checkout.interactive;
+    settings.images.access.fork = prepared->untrusted && !request->checkout.interactive;
     prepared->inventory = toolchains_resolve(&settings, prepared->recipe, prepared->lock, only_cell, error);
     if (prepared->inventory && !request->cells && !selector_find(prepared->recipe->matrix, AXIS_SM))
         prepared->inventory->default_sm = card_query_first_sm();
@@ -199,12 +200,13 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
 json_t *prepare_request_to_json(const PrepareRequest *request)
 {
     const ToolchainSettings *toolchains = &request->toolchains;
-    return json_pack("{so s{so so so sb so} so so so so so so so so so so so* sb so so so so}", "checkout",
+    return json_pack("{so s{so so so sb so so} so so so so so so so so so so so* sb so so so so}", "checkout",
                      checkout_request_to_json(&request->checkout), "toolchains", "folder",
                      encode_text(toolchains->folder), "conda_channel", encode_text(toolchains->conda_channel),
                      "nvidia_mirror", encode_text(toolchains->nvidia_mirror), "install", toolchains->install,
-                     "sandbox", sandbox_settings_to_json(&toolchains->sandbox), "seed",
-                     encode_text(request->seed), "subdirectory", encode_text(request->subdirectory), "recipe",
+                     "sandbox", sandbox_settings_to_json(&toolchains->sandbox), "images",
+                     image_settings_to_json(&toolchains->images), "seed", encode_text(request->seed),
+                     "subdirectory", encode_text(request->subdirectory), "recipe",
                      encode_text(request->recipe), "recipe_name", encode_text(request->recipe_name), "lock",
                      encode_text(request->lock), "tier", encode_text(request->tier), "event",
                      encode_text(request->event), "on_behalf_of", encode_text(request->on_behalf_of),
@@ -219,6 +221,7 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
 {
     const json_t *toolchains = json_object_get(json, "toolchains");
     g_auto(SandboxSettings) sandbox = sandbox_settings_from_json(json_object_get(toolchains, "sandbox"));
+    g_auto(ImageSettings) images = image_settings_from_json(json_object_get(toolchains, "images"));
     g_autoptr(Credentials) credentials = NULL;
     g_autoptr(Selector) only = selector_from_json(json_object_get(json, "only"));
     g_autoptr(GPtrArray) cells =
@@ -229,7 +232,8 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
                        .conda_channel = peek_text(toolchains, "conda_channel"),
                        .nvidia_mirror = peek_text(toolchains, "nvidia_mirror"),
                        .install = decode_boolean(toolchains, "install"),
-                       .sandbox = sandbox},
+                       .sandbox = sandbox,
+                       .images = images},
         .seed = peek_text(json, "seed"),
         .subdirectory = peek_text(json, "subdirectory"),
         .recipe = peek_text(json, "recipe"),

@@ -5,6 +5,7 @@
 #include "runners/job/artifacts.h"
 #include "runners/job/steps/fetch_step.h"
 #include "runners/job/workspace.h"
+#include "runners/system/file_tree.h"
 
 #define ARTIFACTS_MOUNT "/artifacts"
 
@@ -15,7 +16,7 @@ static gboolean copy_artifacts(const GPtrArray *folders, const char *destination
         return FALSE;
     EACH (const ArtifactFolder, folder, folders) {
         g_autofree char *copy = g_build_filename(destination, folder->name, NULL);
-        if (!(folder->artifacts->len ? workspace_copy_anything(folder->path, copy, error)
+        if (!(folder->artifacts->len ? file_tree_copy(folder->path, copy, error)
                                      : workspace_make_folder(copy, error)))
             return FALSE;
         if (!artifacts_are_intact(copy, &(Outcome){.artifacts = folder->artifacts}))

@@ -1,0 +1,33 @@
+#include "runners/image/image_settings.h"
+
+json_t *image_settings_to_json(const ImageSettings *settings)
+{
+    const ImageAccess *access = &settings->access;
+    return json_pack("{so so sb so* so* sI sI sI}", "folder", encode_text(settings->folder), "project",
+                     encode_text(access->project), "fork", access->fork, "allow",
+                     access->allow ? encode_strv(access->allow) : NULL, "logins",
+                     access->logins ? encode_list(access->logins, (Encoder)image_login_to_json) : NULL,
+                     "max_size", (json_int_t)settings->max_size, "kept_age", (json_int_t)settings->kept_age,
+                     "kept_size", (json_int_t)settings->kept_size);
+}
+
+ImageSettings image_settings_from_json(const json_t *json)
+{
+    return (ImageSettings){
+        .folder = peek_text(json, "folder"),
+        .access = {.project = peek_text(json, "project"),
+                   .fork = decode_boolean(json, "fork"),
+                   .allow = decode_strv(json, "allow"),
+                   .logins = decode_list(json, "logins", (Decoder)image_login_from_json,
+                                         (GDestroyNotify)image_login_free)},
+        .max_size = decode_integer(json, "max_size"),
+        .kept_age = decode_integer(json, "kept_age"),
+        .kept_size = decode_integer(json, "kept_size"),
+    };
+}
+
+void image_settings_clear(ImageSettings *settings)
+{
+    g_clear_pointer(&settings->access.allow, g_strfreev);
+    g_clear_pointer(&settings->access.logins, g_ptr_array_unref);
+}
