@@ -63,12 +63,13 @@ void compile_add_ptx(Compile *compile, const char *sm)
 json_t *compile_to_json(const Compile *compile)
 {
     g_autofree char *host = g_strjoin(" ", compile->host_family, compile->host_version, NULL);
-    return json_pack("{so so ss so so so sI sb sb ss*}", "source", encode_text(compile->source), "toolkit",
-                     encode_text(compile->toolkit), "host_compiler", host, "cpu", encode_text(compile->cpu),
-                     "code", encode_list(compile->code, (Encoder)encode_text), "ptx",
-                     encode_list(compile->ptx, (Encoder)encode_text), "peak_memory",
-                     (json_int_t)compile->peak_memory, "succeeded", compile->succeeded, "isolated",
-                     compile->isolated, "device", compile->by_clang ? DEVICE_CLANG : NULL);
+    return json_pack("{so so ss so so so sI so* sb sb ss*}", "source", encode_text(compile->source),
+                     "toolkit", encode_text(compile->toolkit), "host_compiler", host, "cpu",
+                     encode_text(compile->cpu), "code", encode_list(compile->code, (Encoder)encode_text),
+                     "ptx", encode_list(compile->ptx, (Encoder)encode_text), "peak_memory",
+                     (json_int_t)compile->peak_memory, "cpu_ms",
+                     compile->cpu_ms ? json_integer(compile->cpu_ms) : NULL, "succeeded", compile->succeeded,
+                     "isolated", compile->isolated, "device", compile->by_clang ? DEVICE_CLANG : NULL);
 }
 
 static void decode_architectures(const json_t *json, const char *key, Compile *compile,
@@ -93,6 +94,7 @@ Compile *compile_from_json(const json_t *json)
     decode_architectures(json, "code", compile, compile_add_code);
     decode_architectures(json, "ptx", compile, compile_add_ptx);
     compile->peak_memory = decode_integer(json, "peak_memory");
+    compile->cpu_ms = decode_integer(json, "cpu_ms");
     compile->succeeded = decode_boolean(json, "succeeded");
     compile->isolated = decode_boolean(json, "isolated");
     compile->by_clang = g_strcmp0(peek_text(json, "device"), DEVICE_CLANG) == 0;

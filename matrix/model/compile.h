@@ -16,6 +16,7 @@ typedef struct {
     GPtrArray *code;
     GPtrArray *ptx;     /* the architectures with PTX */
     gint64 peak_memory; /* bytes, of its largest process */
+    gint64 cpu_ms;      /* of all its processes; 0 if it is not known */
     gboolean succeeded;
     gboolean isolated; /* if FALSE, the output differs from run to run */
     gboolean by_clang; /* clang compiled its device code, and not nvcc */

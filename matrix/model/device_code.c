@@ -77,14 +77,15 @@ void device_image_add_function(DeviceImage *image, const char *symbol)
         image->functions = PRESENCE_YES;
 }
 
-void device_image_add_kernel(DeviceImage *image, const char *symbol)
+ImageKernel *device_image_add_kernel(DeviceImage *image, const char *symbol)
 {
     if (comes_with_header(symbol))
-        return;
+        return NULL;
     ImageKernel *kernel = g_new(ImageKernel, 1);
-    *kernel = (ImageKernel){.symbol = g_strdup(symbol)};
+    *kernel = (ImageKernel){.symbol = g_strdup(symbol), .figures = KERNEL_FIGURES_UNKNOWN};
     g_ptr_array_add(image->kernels, kernel);
     image->functions = PRESENCE_YES;
+    return kernel;
 }
 
 Presence device_code_has_functions(const DeviceCode *code)

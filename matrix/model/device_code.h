@@ -1,7 +1,7 @@
 /* The device code that a file holds, or that a compile made. runners/device_code/ reads it. */
 #pragma once
 
-#include <glib.h>
+#include "matrix/model/kernel_figures.h"
 
 typedef enum {
     DEVICE_IMAGE_MACHINE_CODE, /* a cubin, linked or relocatable */
@@ -18,6 +18,7 @@ typedef enum {
 /* A kernel in one image. */
 typedef struct {
     char *symbol; /* mangled, as the driver knows it */
+    KernelFigures figures;
 } ImageKernel;
 
 /* The code for one architecture. A fat binary is a list of images. */
@@ -29,6 +30,7 @@ typedef struct {
     /* Whether it has a kernel or another device function. A CUDA source with only host code still gives an
      * image, which has none. If this is unknown, `kernels` may be incomplete. */
     Presence functions;
+    gboolean relocatable; /* it is machine code that a device link has yet to finish */
 } DeviceImage;
 
 typedef struct {
@@ -48,8 +50,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeviceCode, device_code_unref)
 DeviceImage *device_code_add_image(DeviceCode *code, DeviceImageKind kind, const char *sm);
 /* Keeps the first reason. Returns FALSE, so that a reader can give up in one statement. */
 gboolean device_code_set_unreadable(DeviceCode *code, const char *format, ...) G_GNUC_PRINTF(2, 3);
-/* Both make `functions` PRESENCE_YES, unless a header adds the symbol to every source that includes it. */
-void device_image_add_kernel(DeviceImage *image, const char *symbol);
+/* Both make `functions` PRESENCE_YES, unless a header adds the symbol to every source that includes it. The
+ * first returns the new kernel, with unknown figures, or NULL for such a symbol. */
+ImageKernel *device_image_add_kernel(DeviceImage *image, const char *symbol);
 void device_image_add_function(DeviceImage *image, const char *symbol);
 
 /* Whether any image has a function: that is, whether the file or source "holds device code". NULL gives

@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/kernel_name.h"
+#include "matrix/model/linked_kernels.h"
 
 static void kernel_free(Kernel *kernel)
 {
@@ -22,6 +23,7 @@ KernelList *kernel_list_new(void)
 void kernel_list_free(KernelList *list)
 {
     g_ptr_array_unref(list->kernels);
+    g_free(list->unreadable);
     g_free(list);
 }
 
@@ -46,24 +48,58 @@ static gboolean is_fallback(const DeviceCode *code, const DeviceImage *image)
     return FALSE;
 }
 
-/* `listed` holds a key for each entry of the list. */
-static void add_image(KernelList *list, GHashTable *listed, const char *source, const DeviceImage *image)
+typedef struct {
+    KernelList *list;
+    const LinkedKernels *linked;
+    GHashTable *listed; /* maps a key for each entry of the list to the entry */
+    GHashTable *merged; /* holds each of those keys with each code hash that the entry has taken in */
+} Listing;
+
+static void add_found(const Listing *listing, const char *source, const char *symbol, const char *sm,
+                      const KernelFigures *figures)
+{
+    gboolean is_template;
+    g_autofree char *name = kernel_name_from_symbol(symbol, &is_template);
+    g_autofree char *key = g_strjoin(" ", sm, symbol, is_template ? NULL : source, NULL);
+    Kernel *kernel = g_hash_table_lookup(listing->listed, key);
+    if (!kernel) {
+        kernel = add_kernel(listing->list, (Kernel){.name = g_steal_pointer(&name),
+                                                    .source = g_strdup(source),
+                                                    .sm = g_strdup(sm),
+                                                    .symbol = g_strdup(symbol),
+                                                    .figures = KERNEL_FIGURES_UNKNOWN});
+        g_hash_table_insert(listing->listed, g_strdup(key), kernel);
+    }
+    gboolean is_new_code = g_hash_table_add(
+        listing->merged, g_strdup_printf("%p %" G_GUINT64_FORMAT, (void *)kernel, figures->code_hash));
+    kernel_figures_merge(&kernel->figures, figures, is_new_code);
+}
+
+static void add_image(const Listing *listing, const char *source, const DeviceImage *image)
 {
     EACH (const ImageKernel, found, image->kernels) {
-        gboolean is_template;
-        g_autofree char *name = kernel_name_from_symbol(found->symbol, &is_template);
-        if (g_hash_table_add(listed,
-                             g_strjoin(" ", image->sm, found->symbol, is_template ? NULL : source, NULL)))
-            add_kernel(list, (Kernel){.name = g_steal_pointer(&name),
-                                      .source = g_strdup(source),
-                                      .sm = g_strdup(image->sm),
-                                      .symbol = g_strdup(found->symbol)});
+        g_autoptr(GArray) results = linked_kernels_resolve(listing->linked, image, found);
+        for (guint i = 0; i < results->len; i++) {
+            const FinalKernel *result = &g_array_index(results, FinalKernel, i);
+            add_found(listing, source, found->symbol, result->sm, &result->figures);
+        }
     }
+}
+
+static void note_unreadable(KernelList *list, const SourceCode *source)
+{
+    if (list->incomplete || device_code_is_complete(source->code))
+        return;
+    const char *reason = source->code ? source->code->unreadable : NULL;
+    list->incomplete = TRUE;
+    list->unreadable = g_strdup_printf("the device code of %s cannot be read%s%s",
+                                       source->source ? source->source : "a device link",
+                                       reason ? ", because " : "", reason ? reason : "");
 }
 
 static int compare_sources(gconstpointer a, gconstpointer b)
 {
-    return strcmp(((const SourceCode *)a)->source, ((const SourceCode *)b)->source);
+    return g_strcmp0(((const SourceCode *)a)->source, ((const SourceCode *)b)->source);
 }
 
 static int compare_identities(const Kernel *a, const Kernel *b)
@@ -83,17 +119,23 @@ static int compare_kernels(gconstpointer first, gconstpointer second)
 KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count)
 {
     KernelList *list = kernel_list_new();
+    g_autoptr(LinkedKernels) linked = linked_kernels_new();
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) merged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    const Listing listing = {list, linked, listed, merged};
+    /* The links come first. */
     g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof *sources);
     g_array_sort(g_array_append_vals(sorted, sources, count), compare_sources);
     for (gsize i = 0; i < count; i++) {
         const SourceCode *source = &g_array_index(sorted, SourceCode, i);
-        list->incomplete |= !device_code_is_complete(source->code);
-        if (!source->code)
+        note_unreadable(list, source);
+        if (source->code && !source->source)
+            linked_kernels_add(linked, source->code);
+        if (!source->code || !source->source)
             continue;
         EACH (const DeviceImage, image, source->code->images)
             if (!is_fallback(source->code, image))
-                add_image(list, listed, source->source, image);
+                add_image(&listing, source->source, image);
     }
     g_ptr_array_sort(list->kernels, compare_kernels);
     return list;
@@ -110,7 +152,8 @@ void kernel_list_merge(KernelList *list, const KernelList *more)
             add_kernel(list, (Kernel){.name = g_strdup(kernel->name),
                                       .source = g_strdup(kernel->source),
                                       .sm = g_strdup(kernel->sm),
-                                      .symbol = g_strdup(kernel->symbol)});
+                                      .symbol = g_strdup(kernel->symbol),
+                                      .figures = kernel->figures});
     }
     list->incomplete |= more->incomplete;
     g_ptr_array_sort(list->kernels, compare_kernels);
@@ -128,7 +171,9 @@ static Kernel *take_kernel(const KernelList *list, guint *position)
 
 KernelCounts kernel_list_count(const KernelList *list)
 {
-    KernelCounts counts = {.incomplete = list && list->incomplete};
+    KernelCounts counts = {.incomplete = list && list->incomplete, .hashed = list && list->kernels->len > 0};
+    for (guint i = 0; list && i < list->kernels->len; i++)
+        counts.hashed &= ((const Kernel *)list->kernels->pdata[i])->figures.code_hash != 0;
     for (guint position = 0; list && position < list->kernels->len;) {
         gint64 launches = take_kernel(list, &position)->launches;
         counts.built++;
@@ -151,15 +196,18 @@ GPtrArray *kernel_list_find_not_run(const KernelList *list)
 
 json_t *kernel_to_stored_json(const Kernel *kernel)
 {
-    return json_pack("{so so so}", "name", encode_text(kernel->name), "source", encode_text(kernel->source),
-                     "sm", encode_text(kernel->sm));
+    json_t *json = json_pack("{so so so}", "name", encode_text(kernel->name), "source",
+                             encode_text(kernel->source), "sm", encode_text(kernel->sm));
+    kernel_figures_add_to_json(&kernel->figures, json);
+    return json;
 }
 
 Kernel *kernel_list_add_stored(KernelList *list, const json_t *json)
 {
     return add_kernel(list, (Kernel){.name = decode_text(json, "name"),
                                      .source = decode_text(json, "source"),
-                                     .sm = decode_text(json, "sm")});
+                                     .sm = decode_text(json, "sm"),
+                                     .figures = kernel_figures_from_json(json)});
 }
 
 json_t *kernel_to_json(const Kernel *kernel)
@@ -172,14 +220,16 @@ json_t *kernel_to_json(const Kernel *kernel)
 
 json_t *kernel_counts_to_json(const KernelCounts *counts)
 {
-    return json_pack("{sI sI sI sb}", "built", (json_int_t)counts->built, "ran", (json_int_t)counts->ran,
-                     "not_run", (json_int_t)counts->not_run, "incomplete", counts->incomplete);
+    return json_pack("{sI sI sI sb sb}", "built", (json_int_t)counts->built, "ran", (json_int_t)counts->ran,
+                     "not_run", (json_int_t)counts->not_run, "incomplete", counts->incomplete, "hashed",
+                     counts->hashed);
 }
 
 KernelCounts kernel_counts_from_json(const json_t *json)
 {
     return (KernelCounts){decode_integer(json, "built"), decode_integer(json, "ran"),
-                          decode_integer(json, "not_run"), decode_boolean(json, "incomplete")};
+                          decode_integer(json, "not_run"), decode_boolean(json, "incomplete"),
+                          decode_boolean(json, "hashed")};
 }
 
 static json_t *kernel_to_job_json(const Kernel *kernel)

@@ -13,11 +13,13 @@ typedef struct {
     char *sm;        /* of its machine code, else of its PTX */
     char *symbol;    /* mangled, as the driver knows it. Jobs pass it on, but the store does not keep it */
     gint64 launches; /* LAUNCHES_UNKNOWN if no GPU step could have been seen to launch it */
+    KernelFigures figures;
 } Kernel;
 
 typedef struct {
     GPtrArray *kernels;  /* Kernel, in the order of name, source and sm */
     gboolean incomplete; /* some compile's device code could not be read, so the cell may have more kernels */
+    char *unreadable;    /* names the first such source, with the reason. It is not in the JSON */
 } KernelList;
 
 /* The architectures of one kernel count once. */
@@ -26,6 +28,8 @@ typedef struct {
     gint64 ran;          /* launched at least once */
     gint64 not_run;      /* known not to have been launched. Both are 0 if no launches were counted */
     gboolean incomplete; /* as in the list */
+    gboolean
+        hashed; /* the list has entries, and each has a `code_hash`. FALSE if Heddle did not yet measure */
 } KernelCounts;
 
 KernelList *kernel_list_new(void);
@@ -34,11 +38,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelList, kernel_list_free)
 
 /* What one source compiled to. `code` may be NULL, if it is not known. */
 typedef struct {
-    const char *source;
+    const char *source; /* NULL for the result of a device link */
     const DeviceCode *code;
 } SourceCode;
 
-/* An instance of a template is listed once, under the first of its sources in alphabetical order. */
+/* An instance of a template is listed once, under the first of its sources in alphabetical order. A kernel
+ * that was compiled or linked several times has the worst of each figure. One that is relocatable has the
+ * figures of its device links, if it had any. */
 KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count);
 /* Adds a copy of each entry of `more`, unless the list has its symbol for that sm. Entries do not move. */
 void kernel_list_merge(KernelList *list, const KernelList *more);

@@ -70,7 +70,9 @@ static json_t *encode_outcome(const Outcome *outcome, Encoder encode_failure)
 
 json_t *outcome_to_public_json(const Outcome *outcome)
 {
-    return encode_outcome(outcome, (Encoder)failure_to_json);
+    json_t *json = encode_outcome(outcome, (Encoder)failure_to_json);
+    json_object_del(json_object_get(json, "kernel_counts"), "hashed");
+    return json;
 }
 
 json_t *outcome_to_json(const Outcome *outcome)

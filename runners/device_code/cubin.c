@@ -1,5 +1,9 @@
 #include "runners/device_code/cubin.h"
 
+#include "runners/device_code/cubin_attributes.h"
+#include "runners/device_code/cubin_figures.h"
+#include "runners/shim/unmarked_spills.h"
+
 /* The values of EI_ABIVERSION. CUDA 12.8 began to use the second for sm_100 and later, and 13.0 for all. */
 #define FIRST_ABI 7
 #define SECOND_ABI 8
@@ -9,9 +13,7 @@
 /* In a symbol's st_other. */
 #define SYMBOL_IS_KERNEL 0x10
 
-/* .nv.compat is a list of attributes: a byte for the format, a byte for the name, and two for the value. */
-#define ATTRIBUTE_BYTES 4
-#define FORMAT_SIZED 4 /* the value is the size of what follows */
+/* In .nv.compat. */
 #define ATTRIBUTE_SPECIFIC 9
 /* In NVIDIA's note, after the note's header, its owner and a version. */
 #define NOTE_VIRTUAL_SM_OFFSET 26
@@ -20,12 +22,9 @@
 static gboolean has_specific_attribute(const ElfFile *file)
 {
     Span list = elf_file_find_section(file, ".nv.compat");
-    for (gsize at = 0; at + ATTRIBUTE_BYTES <= list.size; at += ATTRIBUTE_BYTES) {
-        if (list.data[at + 1] == ATTRIBUTE_SPECIFIC)
-            return list.data[at + 2] != 0;
-        if (list.data[at] == FORMAT_SIZED)
-            at += span_number(list, at + 2, 2);
-    }
+    for (CubinAttribute attribute; cubin_attribute_take(&list, &attribute);)
+        if (attribute.name == ATTRIBUTE_SPECIFIC)
+            return span_number(attribute.value, 0, 1) != 0;
     return FALSE;
 }
 
@@ -65,22 +64,27 @@ static DeviceImage *add_second_abi_image(Scan *scan, const ElfFile *file)
                      span_number(note, NOTE_VIRTUAL_SM_OFFSET, 2));
 }
 
-static gboolean read_symbols(Scan *scan, const ElfFile *file, const ElfSection *table, DeviceImage *image)
+static gboolean read_functions(Scan *scan, const ElfFile *file, const GArray *symbols, DeviceImage *image)
 {
-    Elf_Data *data = elf_getdata(table->handle, NULL);
-    GElf_Sym symbol;
-    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF)
+    gboolean marks_spills = file->header.e_ident[EI_ABIVERSION] == SECOND_ABI ||
+                            file->header.e_version >= FIRST_VERSION_THAT_MARKS_SPILLS;
+    g_autoptr(CubinFigures) figures =
+        cubin_figures_read(scan, file, symbols, g_ascii_strtoull(image->sm, NULL, 10), marks_spills);
+    for (guint i = 0; i < symbols->len; i++) {
+        const ElfSymbol *symbol = &g_array_index(symbols, ElfSymbol, i);
+        if (GELF_ST_TYPE(symbol->entry.st_info) != STT_FUNC || symbol->entry.st_shndx == SHN_UNDEF)
             continue;
-        const char *name = elf_strptr(file->handle, table->header.sh_link, symbol.st_name);
-        if (!name || !scan_count_result(scan, strlen(name)))
+        gboolean is_kernel = symbol->entry.st_other & SYMBOL_IS_KERNEL;
+        if (!symbol->name || (is_kernel && !symbol->section) ||
+            !scan_count_result(scan, strlen(symbol->name)))
             return FALSE;
-        if (symbol.st_other & SYMBOL_IS_KERNEL)
-            device_image_add_kernel(image, name);
+        ImageKernel *kernel = is_kernel ? device_image_add_kernel(image, symbol->name) : NULL;
+        if (kernel)
+            kernel->figures = cubin_figures_of_kernel(figures, i);
         else
-            device_image_add_function(image, name);
+            device_image_add_function(image, symbol->name);
     }
-    return data != NULL;
+    return TRUE;
 }
 
 DeviceImage *cubin_read(Scan *scan, const ElfFile *file)
@@ -92,8 +96,9 @@ DeviceImage *cubin_read(Scan *scan, const ElfFile *file)
     }
     DeviceImage *image =
         abi == FIRST_ABI ? add_first_abi_image(scan, file) : add_second_abi_image(scan, file);
-    const ElfSection *table = elf_file_find_symbol_table(file);
-    if (!table || !read_symbols(scan, file, table, image)) {
+    image->relocatable = file->header.e_type == ET_REL;
+    g_autoptr(GArray) symbols = elf_file_read_symbols(file);
+    if (!symbols || !read_functions(scan, file, symbols, image)) {
         image->functions = PRESENCE_UNKNOWN;
         device_code_set_unreadable(scan->code, "the symbols of a cubin are damaged");
     }

@@ -53,3 +53,31 @@ const ElfSection *elf_file_find_symbol_table(const ElfFile *file)
             return section;
     return NULL;
 }
+
+const ElfSection *elf_file_section_at(const ElfFile *file, guint64 index)
+{
+    return index > 0 && index <= file->sections->len ? file->sections->pdata[index - 1] : NULL;
+}
+
+GArray *elf_file_read_symbols(const ElfFile *file)
+{
+    const ElfSection *table = elf_file_find_symbol_table(file);
+    Elf_Data *data = table ? elf_getdata(table->handle, NULL) : NULL;
+    if (!data)
+        return NULL;
+    /* A symbol has room for only 65,279 sections. The indexes of further ones are in this table. */
+    Span large_indexes = {0};
+    EACH (const ElfSection, section, file->sections)
+        if (section->header.sh_type == SHT_SYMTAB_SHNDX)
+            large_indexes = section->bytes;
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(ElfSymbol));
+    for (ElfSymbol symbol; gelf_getsym(data, (int)symbols->len, &symbol.entry);
+         g_array_append_val(symbols, symbol)) {
+        guint index = symbol.entry.st_shndx;
+        if (index >= SHN_LORESERVE)
+            index = index == SHN_XINDEX ? span_number(large_indexes, (gsize)symbols->len * 4, 4) : 0;
+        symbol.section = elf_file_section_at(file, index) ? index : 0;
+        symbol.name = elf_strptr(file->handle, table->header.sh_link, symbol.entry.st_name);
+    }
+    return symbols;
+}

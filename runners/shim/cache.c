@@ -1,6 +1,7 @@
 #include "runners/shim/cache.h"
 
 #include "runners/shim/compile_inputs.h"
+#include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
 
 #include <dirent.h>
@@ -22,6 +23,8 @@ static char *const CCACHE_COMMAND[] = {"ccache", (WRAPPER_DIR_MOUNT "/" WRAPPER_
 typedef enum {
     PART_STATES,
     PART_PEAK_MEMORY,
+    PART_CPU_TIME,
+    PART_PTXAS_REPORT,
     PART_STDOUT,
     PART_STDERR,
     PART_DEPENDENCIES,
@@ -153,7 +156,7 @@ static bool look_up(const char *scratch, Text *parts, bool *outdated)
 static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *run, bool *outdated)
 {
     Text parts[PART_COUNT];
-    if (!look_up(scratch, parts, outdated) ||
+    if (!look_up(scratch, parts, outdated) || !second_ptxas_restore(parts[PART_PTXAS_REPORT]) ||
         (call->dependencies && !text_write(call->dependencies, parts[PART_DEPENDENCIES])) ||
         !text_write(call->output, parts[PART_OUTPUT]))
         return false;
@@ -161,17 +164,20 @@ static bool restore(const char *scratch, const CompilerCall *call, CompilerRun *
     fwrite(parts[PART_STDOUT].data, 1, parts[PART_STDOUT].length, stdout);
     fflush(stdout);
     fwrite(parts[PART_STDERR].data, 1, parts[PART_STDERR].length, stderr);
-    *run = (CompilerRun){.peak_memory = strtol(parts[PART_PEAK_MEMORY].data, NULL, 10)};
+    *run = (CompilerRun){.peak_memory = strtol(parts[PART_PEAK_MEMORY].data, NULL, 10),
+                         .cpu_ms = strtol(parts[PART_CPU_TIME].data, NULL, 10)};
     return true;
 }
 
 static void store(const char *scratch, const CompileInputs *inputs, const CompilerRun *run, bool replace)
 {
     const CompilerCall *call = inputs->call;
-    char *peak = format("%ld", run->peak_memory);
+    char *peak = format("%ld", run->peak_memory), *cpu_time = format("%ld", run->cpu_ms);
     Text parts[] = {
         [PART_STATES] = inputs->states,
         [PART_PEAK_MEMORY] = {peak, strlen(peak)},
+        [PART_CPU_TIME] = {cpu_time, strlen(cpu_time)},
+        [PART_PTXAS_REPORT] = second_ptxas_run(),
         [PART_STDOUT] = run->printed[0],
         [PART_STDERR] = run->printed[1],
         [PART_DEPENDENCIES] = call->dependencies ? text_read(call->dependencies) : (Text){"", 0},

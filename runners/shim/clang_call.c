@@ -4,6 +4,7 @@
 #include "runners/shim/dry_run.h"
 #include "runners/shim/record_format.h"
 #include "runners/shim/records.h"
+#include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
 
 #include <limits.h>
@@ -95,6 +96,7 @@ ClangCall *clang_call_prepare(const char *program, char **arguments)
         return NULL;
     call->lines = describe(call, view);
     call->copies = call->jobs.sources ? mkdtemp(in_wrapper_dir(WRAPPER_DIR_DEVICE_CODE "/XXXXXX")) : NULL;
+    second_ptxas_prepare(call->copies);
     if (call->copies && call->jobs.links)
         setenv(FOLDER_VARIABLE, call->copies, true);
     /* ptxas puts the modification times of sources and headers into line tables. */
@@ -105,6 +107,7 @@ ClangCall *clang_call_prepare(const char *program, char **arguments)
 
 char *clang_call_keep_device_code(const ClangCall *call)
 {
+    second_ptxas_run();
     Text text;
     FILE *lines = text_open(&text);
     int count = 0;

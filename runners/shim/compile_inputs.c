@@ -1,5 +1,6 @@
 #include "runners/shim/compile_inputs.h"
 
+#include "runners/shim/device_code.h"
 #include "runners/shim/path_state.h"
 #include "runners/shim/shim.h"
 
@@ -53,12 +54,13 @@ static bool is_in(const char *path, const char *const *folders)
     return false;
 }
 
-/* Whether the path is in nvcc's TMPDIR, which is its own and starts empty. */
+/* Whether the path is in nvcc's TMPDIR, which is its own and starts empty, or among the shim's own copies. */
 static bool is_private(const char *path)
 {
-    static const char *folders[3] = {WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR};
-    if (!folders[1] && !(folders[1] = realpath(folders[0], NULL)))
-        folders[1] = folders[0];
+    static const char *folders[4] = {WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_TMPDIR,
+                                     WRAPPER_DIR_MOUNT "/" WRAPPER_DIR_DEVICE_CODE};
+    if (!folders[2] && !(folders[2] = realpath(folders[0], NULL)))
+        folders[2] = folders[0];
     return is_in(path, folders);
 }
 

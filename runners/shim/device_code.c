@@ -1,5 +1,6 @@
 #include "runners/shim/device_code.h"
 
+#include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
 #include "runners/shim/text.h"
 
@@ -79,6 +80,7 @@ DeviceCodeCopies *device_code_prepare(const char *steps)
     for (char *rest = format("%s", steps); rest;)
         read_step(copies, strsep(&rest, "\n"));
     copies->folder = copies->last ? mkdtemp(in_wrapper_dir(WRAPPER_DIR_DEVICE_CODE "/XXXXXX")) : NULL;
+    second_ptxas_prepare(copies->folder);
     unsetenv(FOLDER_VARIABLE);
     for (const SourceOutput *made = copies->last; made && copies->folder; made = made->previous)
         if (is_lost(made))
@@ -86,10 +88,15 @@ DeviceCodeCopies *device_code_prepare(const char *steps)
     return copies;
 }
 
-bool device_code_copy_file(const char *from, const char *to)
+bool device_code_is_file(const char *path)
 {
     struct stat status;
-    if (stat(from, &status) != 0 || !S_ISREG(status.st_mode))
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool device_code_copy_file(const char *from, const char *to)
+{
+    if (!device_code_is_file(from))
         return false;
     int input = open(from, O_RDONLY | O_CLOEXEC), output = open(to, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     ssize_t sent;
@@ -104,6 +111,7 @@ bool device_code_copy_file(const char *from, const char *to)
 
 char *device_code_keep(const DeviceCodeCopies *copies)
 {
+    second_ptxas_run();
     Text text;
     FILE *lines = text_open(&text);
     int number = 0;

@@ -18,6 +18,8 @@ DeviceCodeCopies *device_code_prepare(const char *steps);
 /* Call it once nvcc has succeeded, or the cache has answered. Returns the lines for the call's record. */
 char *device_code_keep(const DeviceCodeCopies *copies);
 
+/* Whether it is a regular file, and not a device or a pipe that a build names as an output. */
+bool device_code_is_file(const char *path);
 /* Returns false, and leaves no copy, unless `from` is a regular file and all of it was copied. */
 bool device_code_copy_file(const char *from, const char *to);
 

@@ -22,7 +22,8 @@
 #define RECORD_PRINTED "printed"
 /* "build", "configure" or "test". */
 #define RECORD_PURPOSE "purpose"
-/* The last line: the exit status, the peak memory in KiB, 1 if it ran isolated, and the working directory. */
+/* The last line: the exit status, the peak memory in KiB, the CPU time in ms, 1 if it ran isolated, and the
+ * working directory. */
 #define RECORD_END "done"
 
 /* Between records: "hit", "miss" or "uncacheable", and the working directory. */

@@ -138,7 +138,7 @@ void records_write_call(const char *lines, const char *purpose, const CompilerRu
     fprintf(record, "%s\n" RECORD_PURPOSE " %s\n", lines, purpose);
     if (run->status != 0)
         describe_output(record, run->printed[1].length ? run->printed[1] : run->printed[0]);
-    fprintf(record, RECORD_END " %d %ld %d", run->status, run->peak_memory, isolated);
+    fprintf(record, RECORD_END " %d %ld %ld %d", run->status, run->peak_memory, run->cpu_ms, isolated);
     fclose(record);
     append(text.data);
 }

@@ -71,6 +71,8 @@ static void wait_for(pid_t child, CompilerRun *run)
     run->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     run->status = was_terminated ? 128 + SIGTERM : run->status;
     run->peak_memory = usage.ru_maxrss;
+    run->cpu_ms = (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+                  (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
 }
 
 /* Forwards output as it comes, since a compiler that is killed for its memory or time has often printed why.

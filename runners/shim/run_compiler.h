@@ -9,6 +9,7 @@
 typedef struct {
     int status;
     long peak_memory; /* KiB, of its largest process */
+    long cpu_ms;      /* of all its processes */
     Text printed[2];  /* on its standard output and error; cut short past MAX_CAPTURE_BYTES */
 } CompilerRun;
 

@@ -10,10 +10,12 @@
 #include "runners/shim/cache.h"
 #include "runners/shim/clang_call.h"
 #include "runners/shim/device_code.h"
+#include "runners/shim/device_link.h"
 #include "runners/shim/dry_run.h"
 #include "runners/shim/isolation.h"
 #include "runners/shim/other_compiler.h"
 #include "runners/shim/records.h"
+#include "runners/shim/second_ptxas.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -137,7 +139,13 @@ static void fill_closed_streams(void)
 int main(int count, char **arguments)
 {
     fill_closed_streams();
-    if (strcmp(basename(arguments[0]), FATBINARY) == 0) {
+    const char *name = basename(arguments[0]);
+    if (strcmp(name, PTXAS) == 0)
+        second_ptxas_run_first(arguments);
+    if (strcmp(name, NVLINK) == 0)
+        device_link_run(arguments);
+    if (strcmp(name, FATBINARY) == 0) {
+        second_ptxas_forget_needless_calls();
         clang_call_run_fatbinary_if_asked(arguments);
         device_code_run_fatbinary(arguments);
     }

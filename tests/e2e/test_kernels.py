@@ -65,8 +65,11 @@ def test_the_api_lists_a_cells_kernels_until_its_project_goes(heddle, daemon, re
     first = daemon.get(f"{path}?limit=2")
     second = daemon.get(f"{path}?limit=2&cursor={first['next']}")
     assert second["next"] is None
+    unknown = dict.fromkeys(
+        ["registers", "spills", "stack", "shared", "code_size", "block_size", "code_hash", "launches"]
+    )
     assert first["items"] + second["items"] == [
-        {"name": name, "source": "library.cu", "sm": "80", "launches": None} for name in LIBRARY_KERNELS
+        {"name": name, "source": "library.cu", "sm": "80"} | unknown for name in LIBRARY_KERNELS
     ]
     assert daemon.get(f"{path}?ran=false")["items"] == daemon.get(f"{path}?cursor=99")["items"] == []
     assert daemon.request("GET", path, token=None).status == 401

@@ -95,6 +95,7 @@ def test_the_manifest_records_each_compile(heddle, repository):
     manifest = manifest_of(cell)
     [compile] = manifest["compiles"]
     assert compile.pop("peak_memory") > 10 << 20
+    assert compile.pop("cpu_ms") > 10
     assert compile.pop("toolkit").startswith("12.8.")
     assert compile == {
         "source": "/src/main.cu",

@@ -2,7 +2,10 @@
 
 #include "runners/job/workspace.h"
 #include "runners/shim/device_code.h"
+#include "runners/shim/device_link.h"
+#include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
+#include "runners/shim/unmarked_spills.h"
 #include "runners/system/fs.h"
 #include "runners/toolchain/platform.h"
 #include "runners/toolchain/probe_cache.h"
@@ -19,8 +22,8 @@
 static const char *const OWN_TOP_ENTRIES[] = {
     "bin",        "targets",     "include",          "lib", "lib64", "conda-meta",
     VIEW_PRELOAD, VIEW_REALPATH, VIEW_CLANG_HEADERS, NULL};
-static const char *const HIDDEN_PROGRAMS[] = {"nvcc", "cc",    "c++",     "cpp",     "gcc",
-                                              "g++",  "clang", "clang++", FATBINARY, NULL};
+static const char *const HIDDEN_PROGRAMS[] = {"nvcc",  "cc",      "c++",     "cpp",  "gcc", "g++",
+                                              "clang", "clang++", FATBINARY, NVLINK, PTXAS, NULL};
 
 static gboolean make_link(const char *folder, const char *name, const char *base, const char *target,
                           GError **error)
@@ -131,14 +134,29 @@ char *toolkit_view_share(const ToolkitView *view, const char *shared_folder)
     return g_file_test(folder, G_FILE_TEST_IS_DIR) ? g_steal_pointer(&folder) : NULL;
 }
 
+static gboolean marks_spills(const Toolkit *toolkit)
+{
+    char *dot;
+    guint64 major = g_ascii_strtoull(toolkit->release, &dot, 10);
+    return major * 10 + (*dot ? g_ascii_strtoull(dot + 1, NULL, 10) : 0) >= FIRST_VERSION_THAT_MARKS_SPILLS;
+}
+
+/* If `wrapped` is set, the shim stands in for the tool. */
+static gboolean link_tool(const ToolkitView *view, const char *folder, const char *path, gboolean wrapped,
+                          GError **error)
+{
+    return !fs_exists(view->toolkit->root, path) ||
+           make_link(folder, path, wrapped ? "." : view->root, wrapped ? "nvcc" : path, error);
+}
+
 gboolean toolkit_view_make(const ToolkitView *view, const char *folder, GError **error)
 {
     g_autofree char *target = g_build_filename("targets", platform_find(view->cpu)->targets[0], NULL);
     return link_entries(view, folder, "", OWN_TOP_ENTRIES, error) &&
            link_entries(view, folder, "bin", HIDDEN_PROGRAMS, error) && write_shim(folder, error) &&
-           write_clang_headers(folder, error) &&
-           (!fs_exists(view->toolkit->root, "bin/" FATBINARY) ||
-            make_link(folder, "bin/" FATBINARY, ".", "nvcc", error)) &&
+           write_clang_headers(folder, error) && link_tool(view, folder, "bin/" FATBINARY, TRUE, error) &&
+           link_tool(view, folder, "bin/" NVLINK, TRUE, error) &&
+           link_tool(view, folder, "bin/" PTXAS, !marks_spills(view->toolkit), error) &&
            make_target(view, folder, view->native_cpu, error) &&
            (!view->cross_dir || make_target(view, folder, view->cpu, error)) &&
            make_link(folder, "include", target, "include", error) &&

@@ -1,6 +1,7 @@
 #include "runners/job/steps/built_kernels.h"
 
 #include "matrix/model/each.h"
+#include "runners/job/steps/compiled_code.h"
 #include "runners/job/steps/tracked_files.h"
 #include "runners/job/workspace.h"
 #include "runners/shim/device_code.h"
@@ -29,6 +30,9 @@ KernelList *built_kernels_collect(const CellEnv *env, const GPtrArray *compiles)
         if (compile->succeeded)
             g_array_append_val(sources, source);
     }
+    g_autoptr(GPtrArray) links = compiled_code_load_links(env->wrapper_dir);
+    EACH (const DeviceCode, link, links)
+        g_array_append_vals(sources, &(SourceCode){NULL, link}, 1);
     return kernel_list_from_sources((const SourceCode *)sources->data, sources->len);
 }
 

@@ -12,7 +12,7 @@
 /* Of the output of all failed compiles. The first ones are those that a verdict quotes. */
 #define MAX_OUTPUT_BYTES (64L * 1024 * 1024)
 
-static LinePattern end_line = {.text = "^" RECORD_END " (\\d+) (\\d+) ([01]) (.*)"};
+static LinePattern end_line = {.text = "^" RECORD_END " (\\d+) (\\d+) (\\d+) ([01]) (.*)"};
 static LinePattern cache_line = {.text = "^" RECORD_CACHE " (hit|miss|uncacheable) (.*)"};
 static LinePattern source_line = {.text = "^" RECORD_SOURCE " ([0-9a-f]+) (.+)"};
 static LinePattern host_line = {.text = "^" RECORD_HOST " (\\S+) (\\w+(?:\\.\\d+)?)\\S* (\\S*) (.+)"};
@@ -159,7 +159,7 @@ static gboolean is_named_in_output(const Call *call, const Compile *compile)
 /* `end` has the groups of the record's last line. */
 static void add_call(CompileRecords *records, const Call *call, GStrv end)
 {
-    if (has_purpose(call, "configure") || is_probe(end[4]))
+    if (has_purpose(call, "configure") || is_probe(end[5]))
         return;
     gboolean succeeded = g_str_equal(end[1], "0"), names_any = FALSE;
     g_autoptr(GPtrArray) compiles = list_compiles(call);
@@ -173,7 +173,8 @@ static void add_call(CompileRecords *records, const Call *call, GStrv end)
             continue;
         compile->succeeded = succeeded;
         compile->peak_memory = g_ascii_strtoll(end[2], NULL, 10) * 1024;
-        compile->isolated = g_str_equal(end[3], "1");
+        compile->cpu_ms = g_ascii_strtoll(end[3], NULL, 10);
+        compile->isolated = g_str_equal(end[4], "1");
         compile->is_test = has_purpose(call, "test");
         compile->output = succeeded ? NULL : g_strdup(call->output->str);
         compile->device_code = compiled_code_load(call->compiled, compile->source);

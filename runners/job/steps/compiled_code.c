@@ -1,7 +1,10 @@
 #include "runners/job/steps/compiled_code.h"
 
 #include "runners/device_code/device_code_reader.h"
+#include "runners/device_code/ptxas_report.h"
 #include "runners/shim/device_code.h"
+#include "runners/shim/device_link.h"
+#include "runners/shim/second_ptxas.h"
 #include "runners/system/untrusted_folder.h"
 
 struct CompiledCode {
@@ -35,13 +38,46 @@ void compiled_code_read_line(CompiledCode *compiled, const char *line)
                             g_strdup(words[1]));
 }
 
+static char *find_file(const char *folder, const char *name)
+{
+    g_autofree char *path = untrusted_folder_resolve(folder, name, NULL);
+    return path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&path) : NULL;
+}
+
+static DeviceCode *load_copy(const char *folder, const char *name)
+{
+    g_autofree char *path = find_file(folder, name);
+    if (!path)
+        return NULL;
+    DeviceCode *code = device_code_read_file(path);
+    g_autofree char *parent = g_path_get_dirname(name);
+    g_autofree char *report_name = g_build_filename(parent, PTXAS_REPORT, NULL);
+    g_autofree char *report_path = find_file(folder, report_name);
+    g_autoptr(GMappedFile) report = report_path ? g_mapped_file_new(report_path, FALSE, NULL) : NULL;
+    if (report)
+        ptxas_report_fill_spills(g_mapped_file_get_contents(report), g_mapped_file_get_length(report), code);
+    return code;
+}
+
 DeviceCode *compiled_code_load(const CompiledCode *compiled, const char *source)
 {
     const char *name = g_hash_table_lookup(compiled->copies, source);
-    g_autofree char *path = name ? untrusted_folder_resolve(compiled->folder, name, NULL) : NULL;
-    g_autoptr(DeviceCode) code =
-        path && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? device_code_read_file(path) : NULL;
+    g_autoptr(DeviceCode) code = name ? load_copy(compiled->folder, name) : NULL;
     /* Every CUDA source gives an image. With none, the output is of a kind that is not read, such as OptiX's
      * IR. */
-    return code && code->images->len > 0 ? g_steal_pointer(&code) : NULL;
+    return code && (code->images->len > 0 || code->unreadable) ? g_steal_pointer(&code) : NULL;
+}
+
+GPtrArray *compiled_code_load_links(const char *wrapper_dir)
+{
+    GPtrArray *links = g_ptr_array_new_with_free_func((GDestroyNotify)device_code_unref);
+    g_autofree char *folder = g_build_filename(wrapper_dir, WRAPPER_DIR_DEVICE_CODE, NULL);
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    for (const char *entry; entries && (entry = g_dir_read_name(entries));) {
+        g_autofree char *name = g_build_filename(entry, DEVICE_LINK_CUBIN, NULL);
+        DeviceCode *code = g_str_has_prefix(entry, DEVICE_LINK_PREFIX) ? load_copy(folder, name) : NULL;
+        if (code)
+            g_ptr_array_add(links, code);
+    }
+    return links;
 }

@@ -16,3 +16,6 @@ void compiled_code_read_line(CompiledCode *compiled, const char *line);
 /* What the call made from a source, which is named as in the dry run's --orig_src_path_name. NULL if that is
  * not known, as when the compile failed. The caller owns the result. */
 DeviceCode *compiled_code_load(const CompiledCode *compiled, const char *source);
+
+/* A DeviceCode for each device link of the cell so far, in no order. The caller owns the result. */
+GPtrArray *compiled_code_load_links(const char *wrapper_dir);
