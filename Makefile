@@ -111,7 +111,8 @@ build/preload.so build/realpath.so: build/%.so: runners/shim/preload/%.c runners
 build/downloads.so: $(wildcard runners/shim/downloads/*.[ch])
 	@echo "  link $@"
 	@mkdir -p $(@D)
-	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -s -o $@ $(filter %.c,$^)
+	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -s -o $@ $(filter %.c,$^) \
+		-Wl,--no-as-needed -l:libdl.so.2
 
 # It loads libcuda in sandboxes whose glibc may be older than this one, and have dlopen in libdl.
 build/cuda-trial: $(TRIAL_SOURCES) $(wildcard runners/gpu/trial_program/*.h)

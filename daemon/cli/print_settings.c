@@ -15,6 +15,11 @@ json_t *settings_to_json(const Recipe *own, const Axes *axes)
     g_autoptr(PackageSet) packages = package_set_new(own, axes);
     if (packages)
         json_object_set_new(settings, "packages", encode_strv(packages->specs));
+    g_autofree char *reference = recipe_image_reference(own, axes);
+    json_t *image = json_object_get(settings, "image");
+    if (reference)
+        json_object_set_new(json_is_object(image) ? image : settings,
+                            json_is_object(image) ? "from" : "image", encode_text(reference));
     return settings;
 }
 
@@ -22,6 +27,7 @@ json_t *settings_to_json(const Recipe *own, const Axes *axes)
 typedef struct {
     Recipe *own;
     char *packages; /* their specs on one line, or NULL */
+    char *image;    /* its reference, or NULL */
     GPtrArray *cells;
 } Group;
 
@@ -29,6 +35,7 @@ static void group_free(Group *group)
 {
     recipe_free(group->own);
     g_free(group->packages);
+    g_free(group->image);
     g_ptr_array_unref(group->cells);
     g_free(group);
 }
@@ -41,15 +48,17 @@ static guint add_groups(const Recipe *recipe, const GPtrArray *cells, GPtrArray 
         g_autoptr(Recipe) own = recipe_for_cell(recipe, cell->axes);
         g_autoptr(PackageSet) set = package_set_new(own, cell->axes);
         g_autofree char *packages = set ? g_strjoinv(" ", set->specs) : NULL;
+        g_autofree char *image = recipe_image_reference(own, cell->axes);
         Group *found = NULL;
         EACH (Group, group, groups)
             if (group->own->without_cuda == own->without_cuda &&
                 memcmp(&group->own->applied, &own->applied, sizeof own->applied) == 0 &&
-                g_strcmp0(group->packages, packages) == 0)
+                g_strcmp0(group->packages, packages) == 0 && g_strcmp0(group->image, image) == 0)
                 found = group;
         if (!found && groups->len < MAX_GROUPS) {
             found = g_new(Group, 1);
-            *found = (Group){g_steal_pointer(&own), g_steal_pointer(&packages), g_ptr_array_new()};
+            *found = (Group){g_steal_pointer(&own), g_steal_pointer(&packages), g_steal_pointer(&image),
+                             g_ptr_array_new()};
             g_ptr_array_add(groups, found);
         }
         if (found)
@@ -123,7 +132,7 @@ static void print_group(const Group *group)
 
 void print_settings(const Recipe *recipe, const GPtrArray *cells)
 {
-    if (recipe->overrides->len == 0)
+    if (recipe->overrides->len == 0 && !recipe_has_images(recipe))
         return;
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
     guint left = add_groups(recipe, cells, groups);

@@ -11,6 +11,7 @@
 #include "runners/job/prepare/prepare.h"
 #include "runners/system/proxy_variables.h"
 #include "runners/system/worker.h"
+#include "runners/toolchain/image_search.h"
 
 #include <stdio.h>
 
@@ -47,6 +48,14 @@ ExitStatus command_gpu_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, G
         continue;
     g_autoptr(GpuInventory) gpu_inventory = nvml_query_cards();
     g_autoptr(json_t) answer = gpu_inventory_to_json(gpu_inventory);
+    cli_print_json(answer);
+    return EXIT_PASSED;
+}
+
+ExitStatus command_image_search_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv,
+                                     G_GNUC_UNUSED GError **error)
+{
+    g_autoptr(json_t) answer = image_search();
     cli_print_json(answer);
     return EXIT_PASSED;
 }

@@ -88,3 +88,13 @@ Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, cons
         axes_set(axes, given->names->pdata[i], given->values->pdata[i]);
     return axes;
 }
+
+Axes *axis_defaults_complete_in_root(const Recipe *recipe, const Axes *given, const Inventory *inventory,
+                                     const char *default_sm)
+{
+    g_autoptr(Axes) on_machine = axis_defaults_complete(given, inventory, default_sm);
+    g_autoptr(Recipe) own = inventory->in_images->len ? recipe_for_cell(recipe, on_machine) : NULL;
+    const Inventory *root = own ? inventory_of_root(inventory, own, on_machine) : NULL;
+    return root && root->image ? axis_defaults_complete(given, root, default_sm)
+                               : g_steal_pointer(&on_machine);
+}

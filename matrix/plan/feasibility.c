@@ -63,8 +63,12 @@ static char *explain_toolkit(const Recipe *recipe, const Inventory *inventory, c
         return g_strdup_printf("CUDA %s is not installed; run `heddle toolchain install %s`", release, name);
     for (char **need = recipe->needs; *need; need++)
         if (!g_strv_contains((const char *const *)toolkit->components, *need))
-            return g_strdup_printf("CUDA %s lacks %s; run `heddle toolchain install %s --with %s`", release,
-                                   *need, name, *need);
+            return toolkit->of_image
+                       ? g_strdup_printf("CUDA %s of the image %s lacks %s; install it in `image.setup`, or "
+                                         "use another image",
+                                         release, inventory->image->reference, *need)
+                       : g_strdup_printf("CUDA %s lacks %s; run `heddle toolchain install %s --with %s`",
+                                         release, *need, name, *need);
     if (!g_str_equal(cpu, inventory->cpu) && !toolkit->cross_dir)
         return g_strdup_printf("CUDA %s has no libraries for %s; run `heddle toolchain install %s --cpu %s`",
                                release, cpu, name, cpu);
@@ -100,16 +104,35 @@ static char *explain_missing(const Recipe *own, const Inventory *inventory, cons
     return reason ? reason : explain_compiler(own, inventory, axes);
 }
 
-Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes)
+/* `root` is the inventory of the cell's root file system, or NULL if there is none. */
+static char *explain_image(const Inventory *root, const Axes *axes)
+{
+    if (!root)
+        return g_strdup("No cell of the recipe has this cell's image");
+    if (root->image && !g_str_equal(axes_get(axes, AXIS_CPU), root->cpu))
+        return g_strdup_printf("A cell in an image is not cross-compiled; build it in a pool of %s nodes, or "
+                               "give it `image: false` in an override",
+                               axes_get(axes, AXIS_CPU));
+    return root->image ? g_strdup(root->image->problem) : NULL;
+}
+
+Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *machine, Axes *axes)
 {
     Cell *cell = cell_new(axes);
     cell->allow_failure = selectors_match(recipe->allow_failure, axes);
+
+    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+    const Inventory *inventory = inventory_of_root(machine, own, axes);
+    g_autofree char *no_image = explain_image(inventory, axes);
+    if (no_image) {
+        outcome_set_state(&cell->outcome, CELL_ERROR, "%s", no_image);
+        return cell;
+    }
 
     /* Check for `unsupported` first, so that nobody installs a compiler only to learn that the toolkit
      * cannot use it. */
     const Toolkit *toolkit = inventory_find_toolkit(inventory, axes_get(axes, AXIS_CUDA));
     g_autofree char *unsupported = toolkit ? explain_unsupported(recipe, inventory, toolkit, axes) : NULL;
-    g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
     g_autoptr(PackageSet) wanted = own->packages[0] ? package_set_new(own, axes) : NULL;
     const PackageSet *packages = wanted ? package_sets_find(inventory->package_sets, wanted->key) : NULL;
     g_autofree char *missing = unsupported ? NULL : explain_missing(own, inventory, axes);

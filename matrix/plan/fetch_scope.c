@@ -2,6 +2,7 @@
 
 #include "matrix/model/cell.h"
 #include "matrix/model/each.h"
+#include "matrix/plan/image.h"
 #include "matrix/recipe/variables.h"
 
 #include <string.h>
@@ -107,7 +108,8 @@ static GHashTable *find_free_axes(const FetchFacts *facts, const Recipe *own)
     GHashTable *free_axes = names_new();
     EACH (const char, axis, facts->varying) {
         g_autofree char *variable = variable_of_axis(axis);
-        if (!g_hash_table_contains(facts->named, variable) && !g_hash_table_contains(of_packages, variable))
+        if (!g_hash_table_contains(facts->named, variable) && !g_hash_table_contains(of_packages, variable) &&
+            !recipe_image_names_axis(own, axis))
             g_hash_table_add(free_axes, g_strdup(axis));
     }
     /* Even where the recipe names no compiler or sm, they depend on the toolkit. */
@@ -174,6 +176,9 @@ static char *make_key(const Recipe *own, const Axes *axes, GHashTable *free_axes
             json_object_del(shared, axis);
     g_auto(GStrv) specs = recipe_packages(own, axes);
     g_autoptr(json_t) all = json_pack("[O o o]", shared, encode_strv(specs), encode_strv(env));
+    g_autoptr(Image) image = image_new(own, axes);
+    if (image)
+        json_array_append_new(all, encode_text(image->key));
     g_autofree char *text = json_dumps(all, JSON_COMPACT | JSON_SORT_KEYS);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 }

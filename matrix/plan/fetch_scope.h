@@ -1,8 +1,8 @@
 /* Decides which cells share a run of the fetch step, and what that run may know about them. The answer
  * depends only on the recipe and the cell, and never on which other cells are being built.
  *
- * Cells share a fetch if they have the same packages and, with packages, the same toolkit. If the step's text
- * names the variable of an axis, or a variable of `env`, they must also agree on its value. */
+ * Cells share a fetch if they have the same image and packages and, with packages, the same toolkit. If the
+ * step's text names the variable of an axis, or a variable of `env`, they must also agree on its value. */
 #pragma once
 
 #include "matrix/recipe/recipe.h"

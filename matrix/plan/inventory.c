@@ -43,6 +43,7 @@ Inventory *inventory_new(const char *cpu)
 {
     Inventory *inventory = g_new0(Inventory, 1);
     inventory->cpu = g_strdup(cpu);
+    inventory->in_images = g_ptr_array_new_with_free_func((GDestroyNotify)inventory_free);
     inventory->toolkits = g_ptr_array_new_with_free_func((GDestroyNotify)toolkit_free);
     inventory->compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
     inventory->fallbacks = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
@@ -57,6 +58,9 @@ void inventory_free(Inventory *inventory)
     if (!inventory)
         return;
     g_free(inventory->cpu);
+    image_free(inventory->image);
+    g_strfreev(inventory->image_cuda);
+    g_ptr_array_unref(inventory->in_images);
     g_ptr_array_unref(inventory->toolkits);
     g_ptr_array_unref(inventory->compilers);
     g_ptr_array_unref(inventory->fallbacks);
@@ -119,18 +123,33 @@ static Inventory *copy_with_only(const Inventory *inventory, const PackageSet *s
     if (set)
         g_ptr_array_add(sets, (gpointer)set);
     Inventory narrow = *inventory;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
     narrow.package_sets = sets;
+    narrow.in_images = none;
     g_autoptr(json_t) json = inventory_to_json(&narrow);
     Inventory *copy = inventory_from_json(json);
     inventory_use_only_packages(copy);
     return copy;
 }
 
+Inventory *inventory_of_root(const Inventory *inventory, const Recipe *own, const Axes *axes)
+{
+    g_autoptr(Image) wanted = image_new(own, axes);
+    if (g_strcmp0(wanted ? wanted->key : NULL, inventory->image ? inventory->image->key : NULL) == 0)
+        return (Inventory *)inventory;
+    EACH (Inventory, in_image, inventory->in_images)
+        if (wanted && g_str_equal(in_image->image->key, wanted->key))
+            return in_image;
+    return NULL;
+}
+
 Inventory *inventory_for_cell(Inventory *inventory, const Recipe *recipe, const Axes *axes)
 {
-    if (inventory->package_sets->len == 0)
+    if (inventory->package_sets->len == 0 && inventory->in_images->len == 0)
         return inventory;
     g_autoptr(Recipe) own = recipe_for_cell(recipe, axes);
+    Inventory *root = inventory_of_root(inventory, own, axes);
+    inventory = root ? root : inventory;
     g_autoptr(PackageSet) wanted = package_set_new(own, axes);
     const char *key = wanted ? wanted->key : "";
     if (!inventory->of_cells)
@@ -144,13 +163,14 @@ Inventory *inventory_for_cell(Inventory *inventory, const Recipe *recipe, const 
 
 static json_t *toolkit_to_json(const Toolkit *toolkit)
 {
-    return json_pack("{ss? ss? ss? ss? ss? ss? so so si si si si ss? sb sO?}", "name", toolkit->name,
+    return json_pack("{ss? ss? ss? ss? ss? ss? so so si si si si ss? sb sO? sb}", "name", toolkit->name,
                      "release", toolkit->release, "version", toolkit->version, "root", toolkit->root,
                      "include_dir", toolkit->include_dir, "lib_dir", toolkit->lib_dir, "archs",
                      encode_strv(toolkit->archs), "components", encode_strv(toolkit->components),
                      "oldest_gcc", toolkit->oldest_gcc, "newest_gcc", toolkit->newest_gcc, "oldest_clang",
                      toolkit->oldest_clang, "newest_clang", toolkit->newest_clang, "cross_dir",
-                     toolkit->cross_dir, "cross_runs", toolkit->cross_runs, "pin", toolkit->pin);
+                     toolkit->cross_dir, "cross_runs", toolkit->cross_runs, "pin", toolkit->pin, "of_image",
+                     toolkit->of_image);
 }
 
 static json_t *decode_object(const json_t *json, const char *key)
@@ -178,18 +198,19 @@ static Toolkit *toolkit_from_json(const json_t *json)
         .cross_dir = decode_text(json, "cross_dir"),
         .cross_runs = decode_boolean(json, "cross_runs"),
         .pin = decode_object(json, "pin"),
+        .of_image = decode_boolean(json, "of_image"),
     };
     return toolkit;
 }
 
 static json_t *compiler_to_json(const Compiler *compiler)
 {
-    return json_pack("{ss? ss? ss si ss? ss? ss? ss? ss? ss? so sO? ss*}", "name", compiler->name, "cpu",
+    return json_pack("{ss? ss? ss si ss? ss? ss? ss? ss? ss? so sO? sb ss*}", "name", compiler->name, "cpu",
                      compiler->cpu, "family", FAMILY_NAMES[compiler->family], "major", compiler->major,
                      "version", compiler->version, "root", compiler->root, "cc", compiler->cc, "cxx",
                      compiler->cxx, "binutils", compiler->binutils, "sysroot", compiler->sysroot, "flags",
-                     encode_strv(compiler->flags), "pin", compiler->pin, "fallback_for",
-                     compiler->fallback_for);
+                     encode_strv(compiler->flags), "pin", compiler->pin, "of_image", compiler->of_image,
+                     "fallback_for", compiler->fallback_for);
 }
 
 static Compiler *compiler_from_json(const json_t *json)
@@ -208,6 +229,7 @@ static Compiler *compiler_from_json(const json_t *json)
         .sysroot = decode_text(json, "sysroot"),
         .flags = decode_strv(json, "flags"),
         .pin = decode_object(json, "pin"),
+        .of_image = decode_boolean(json, "of_image"),
         .fallback_for = decode_text(json, "fallback_for"),
     };
     return compiler;
@@ -222,7 +244,7 @@ json_t *inventory_to_json(const Inventory *inventory)
     while (g_hash_table_iter_next(&iterator, &name, &problem))
         json_object_set_new(problems, name, encode_text(problem));
 
-    return json_pack("{ss so so so ss? ss? ss? so sb so so so}", "cpu", inventory->cpu, "toolkits",
+    return json_pack("{ss so so so ss? ss? ss? so sb so so so so* so so}", "cpu", inventory->cpu, "toolkits",
                      encode_list(inventory->toolkits, (Encoder)toolkit_to_json), "compilers",
                      encode_list(inventory->compilers, (Encoder)compiler_to_json), "fallbacks",
                      encode_list(inventory->fallbacks, (Encoder)compiler_to_json), "default_cuda",
@@ -231,12 +253,17 @@ json_t *inventory_to_json(const Inventory *inventory)
                      encode_list(inventory->package_sets, (Encoder)package_set_to_json), "of_one_cell",
                      inventory->packages != NULL, "problems", problems, "host_tools",
                      encode_variables(inventory->host_tools), "clang_support",
-                     encode_list(inventory->clang_support, (Encoder)clang_support_to_json));
+                     encode_list(inventory->clang_support, (Encoder)clang_support_to_json), "image",
+                     inventory->image ? image_to_json(inventory->image) : NULL, "image_cuda",
+                     encode_strv(inventory->image_cuda), "in_images",
+                     encode_list(inventory->in_images, (Encoder)inventory_to_json));
 }
 
 Inventory *inventory_from_json(const json_t *json)
 {
     Inventory *inventory = inventory_new(peek_text(json, "cpu"));
+    inventory->image = image_from_json(json_object_get(json, "image"));
+    inventory->image_cuda = decode_strv(json, "image_cuda");
     inventory->default_cuda = decode_text(json, "default_cuda");
     inventory->default_compiler = decode_text(json, "default_compiler");
     inventory->default_sm = decode_text(json, "default_sm");
@@ -245,6 +272,8 @@ Inventory *inventory_from_json(const json_t *json)
     size_t i;
     const char *name;
     json_t *item;
+    json_array_foreach (json_object_get(json, "in_images"), i, item)
+        g_ptr_array_add(inventory->in_images, inventory_from_json(item));
     json_array_foreach (json_object_get(json, "toolkits"), i, item)
         g_ptr_array_add(inventory->toolkits, toolkit_from_json(item));
     json_array_foreach (json_object_get(json, "compilers"), i, item)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "matrix/plan/clang_support.h"
+#include "matrix/plan/image.h"
 #include "matrix/plan/package_set.h"
 
 /* Where a sandbox mounts a compiler or packages that live outside /usr. Installers write these paths into
@@ -29,7 +30,8 @@ typedef struct {
      * import libraries only. */
     char *cross_dir;
     gboolean cross_runs;
-    json_t *pin; /* its entry in a lock file */
+    json_t *pin;       /* its entry in a lock file */
+    gboolean of_image; /* it is a part of the inventory's image, whose pin covers it */
 } Toolkit;
 
 typedef enum {
@@ -52,11 +54,15 @@ typedef struct {
     char *sysroot;  /* where qemu finds the libraries of cross-compiled programs, else NULL */
     GStrv flags;    /* what cc and cxx need before any other argument, such as clang's --target */
     json_t *pin;
+    gboolean of_image;  /* as in a Toolkit */
     char *fallback_for; /* for a fallback, the release of the toolkit that it is used with; else NULL */
 } Compiler;
 
 typedef struct {
-    char *cpu;                /* the machine's */
+    char *cpu;    /* the machine's */
+    Image *image; /* the root of the cells that this inventory is for; NULL for the machine's own system */
+    GStrv image_cuda; /* the resolved paths, in the image, of its toolkits' folders and then of every nvcc */
+    GPtrArray *in_images;     /* an Inventory for each image of the recipe's cells */
     GPtrArray *toolkits;      /* Toolkit, oldest first */
     GPtrArray *compilers;     /* Compiler */
     GPtrArray *fallbacks;     /* Compiler: each replaces one of `compilers`, for one toolkit */
@@ -96,8 +102,11 @@ const Compiler *inventory_cell_compiler(const Inventory *inventory, const Axes *
 /* "cuda-12.9/gcc-14/x86_64". The caller frees it. */
 char *inventory_pair_key(const char *release, const char *compiler, const char *cpu);
 
-/* The inventory for a cell's jobs. It has only the cell's own packages, and lacks the host tools that they
- * replace. It is `inventory` itself, or owned by it. */
+/* The inventory of the cell's root file system: `inventory` itself or one of its `in_images`. NULL if there
+ * is none. `own` is the cell's recipe. */
+Inventory *inventory_of_root(const Inventory *inventory, const Recipe *own, const Axes *axes);
+/* The inventory for a cell's jobs. It has only the cell's own image and packages, and lacks the host tools
+ * that they replace. It is `inventory` itself, or owned by it. */
 Inventory *inventory_for_cell(Inventory *inventory, const Recipe *recipe, const Axes *axes);
 /* Makes an inventory with at most one set of packages that of one cell. */
 void inventory_use_only_packages(Inventory *inventory);

@@ -58,7 +58,8 @@ static char *explain_exclusion(const Recipe *recipe, const Axes *axes)
 static Cell *make_cell(const Recipe *recipe, const Inventory *inventory, const char *default_sm,
                        const Axes *given)
 {
-    return feasibility_make_cell(recipe, inventory, axis_defaults_complete(given, inventory, default_sm));
+    return feasibility_make_cell(recipe, inventory,
+                                 axis_defaults_complete_in_root(recipe, given, inventory, default_sm));
 }
 
 /* Returns why the tier's `cells` do not select the cell, or NULL if they do. `tier` may be NULL. */

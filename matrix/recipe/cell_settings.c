@@ -30,7 +30,7 @@ static const YamlNode *find_value(const Recipe *own, const GPtrArray *applied, c
     for (guint i = applied->len; i-- > 0;) {
         const YamlNode *value = node_get(((const Override *)applied->pdata[i])->node, key);
         if (value && !value->blank)
-            return override_drops_step(key, value) ? NULL : value;
+            return override_drops_key(key, value) ? NULL : value;
     }
     const YamlNode *value = node_get(own->document->root, key);
     return value && !value->blank ? value : NULL;

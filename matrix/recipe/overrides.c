@@ -14,7 +14,7 @@ static const struct {
     {"packages", MEMBER(packages)},   {"needs", MEMBER(needs)},       {"build", MEMBER(build)},
     {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},         {"gpu_test", MEMBER(gpu_test)},
     {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)},     {"verify", MEMBER(verify_ignore)},
-    {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)},
+    {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)}, {"image", MEMBER(image)},
 };
 
 struct OverrideIndex {
@@ -45,9 +45,9 @@ gboolean recipe_key_is_overridable(const char *key)
     return g_str_equal(key, "env");
 }
 
-gboolean override_drops_step(const char *key, const YamlNode *value)
+gboolean override_drops_key(const char *key, const YamlNode *value)
 {
-    return g_strv_contains((const char *[]){"build", "test", "gpu_test", NULL}, key) &&
+    return g_strv_contains((const char *[]){"build", "test", "gpu_test", "image", NULL}, key) &&
            value->kind == NODE_TEXT && g_ascii_strcasecmp(value->text, "false") == 0;
 }
 
@@ -64,7 +64,7 @@ static GArray *fields_for(const YamlNode *entry)
         else if (row->read && !recipe_key_is_overridable(row->key))
             field =
                 (Field)MISPLACED(row->key, "it is the same for all cells; move it to the top of the recipe");
-        else if (value && override_drops_step(row->key, value))
+        else if (value && override_drops_key(row->key, value))
             field.read = skip_field;
         g_array_append_val(fields, field);
     }

@@ -58,27 +58,10 @@ gboolean read_packages(const YamlNode *node, gpointer target, GError **error)
     return read_list(node, read_package, target, error);
 }
 
-static const char *value_of(const VariableUse *use, const Axes *axes)
-{
-    for (guint i = 0; i < axes->names->len; i++) {
-        g_autofree char *variable = variable_of_axis(axes->names->pdata[i]);
-        if (strlen(variable) == use->length && strncmp(variable, use->name, use->length) == 0)
-            return axes->values->pdata[i];
-    }
-    return NULL;
-}
-
-/* A variable that the cell lacks is left as it is. */
 static char *expand_spec(const char *text, const Axes *axes)
 {
-    g_autoptr(GString) expanded = g_string_new(NULL);
-    for (VariableUse use; variable_next(text, &use); text = use.end) {
-        const char *value = value_of(&use, axes);
-        g_string_append_len(expanded, text, (value ? use.start : use.end) - text);
-        g_string_append(expanded, value ? value : "");
-    }
-    g_string_append(expanded, text);
-    return canonical_spec(expanded->str);
+    g_autofree char *expanded = variables_expand_axes(text, axes);
+    return canonical_spec(expanded);
 }
 
 GStrv recipe_packages(const Recipe *own, const Axes *axes)

@@ -121,6 +121,7 @@ const Field RECIPE_FIELDS[] = {
     SECTION("allow_failure", read_allow_failure),
     SECTION("tiers", read_tiers),
     FIELD("needs", read_needs, Recipe, needs),
+    FIELD("image", read_image, Recipe, image),
     FIELD("packages", read_packages, Recipe, packages),
     FIELD("env", read_env, Recipe, env),
     SECTION("fetch", read_fetch),
@@ -196,6 +197,8 @@ static void recipe_clear(Recipe *recipe)
     g_ptr_array_unref(recipe->allow_failure);
     g_ptr_array_unref(recipe->tiers);
     g_strfreev(recipe->needs);
+    g_free(recipe->image.from);
+    g_free(recipe->image.setup);
     g_strfreev(recipe->packages);
     g_strfreev(recipe->env);
     g_free(recipe->fetch);

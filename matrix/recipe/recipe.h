@@ -44,6 +44,12 @@ typedef struct {
     GStrv secrets;
 } PublishStep;
 
+/* With $VARIABLES not yet expanded; see recipe_image_reference. */
+typedef struct {
+    char *from;  /* NULL for the machine's own system */
+    char *setup; /* or NULL */
+} RecipeImage;
+
 typedef enum {
     COVER_FULL,
     COVER_PAIRWISE,
@@ -84,6 +90,7 @@ struct Recipe {
     GStrv needs;              /* names in COMPONENTS */
     GStrv packages;           /* with $VARIABLES not yet expanded; see recipe_packages */
     GStrv env;                /* without the overrides' variables, even in a cell's recipe; see recipe_env */
+    RecipeImage image;
     char *fetch;
     char *build; /* NULL if an override drops it */
     GStrv fetch_secrets, build_secrets;
@@ -112,7 +119,7 @@ void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
 
 /* The recipe of one cell, with the overrides that select it applied in order. With `cuda: none` it has no
- * `needs`, `verify` or `gpu_test`. The cell need not be in the matrix, and `recipe` may be another cell's.
+ * `needs` or `gpu_test`. The cell need not be in the matrix, and `recipe` may be another cell's.
  * No text is copied, so this is cheap. The caller frees the result, which may outlive `recipe`. */
 Recipe *recipe_for_cell(const Recipe *recipe, const Axes *axes);
 Recipe *recipe_parse_for_cell(const char *text, const Axes *axes, GError **error);
@@ -136,6 +143,17 @@ GStrv recipe_env_filtered(const Recipe *own, EntryFilter *wanted, gconstpointer 
  * frees them. A cell that is not in the matrix may lack a variable, so check them before they are used. */
 GStrv recipe_packages(const Recipe *own, const Axes *axes);
 gboolean recipe_check_package(const char *spec, GError **error);
+
+/* Whether the recipe or any of its overrides names an image. */
+gboolean recipe_has_images(const Recipe *recipe);
+/* The image of a cell's recipe with the variables of its axes expanded, or NULL. Check it as a package is
+ * checked. The caller frees it. */
+char *recipe_image_reference(const Recipe *own, const Axes *axes);
+gboolean recipe_check_image(const char *reference, GError **error);
+/* Its setup script, which first sets those of the variables that it names; or NULL. The caller frees it. */
+char *recipe_image_setup(const Recipe *own, const Axes *axes);
+/* Whether the reference or the script depends on the axis. */
+gboolean recipe_image_names_axis(const Recipe *own, const char *axis);
 
 /* FALSE for a recipe with includes and no matrix, whose cells are only the includes. */
 gboolean recipe_has_combinations(const Recipe *recipe);

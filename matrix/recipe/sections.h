@@ -60,8 +60,8 @@ FieldReader read_overrides; /* Recipe */
 typedef struct OverrideIndex OverrideIndex;
 void override_free(Override *override);
 void override_index_free(OverrideIndex *index);
-/* Whether this key and value of an override remove a step. */
-gboolean override_drops_step(const char *key, const YamlNode *value);
+/* Whether this key and value of an override remove a step or the image. */
+gboolean override_drops_key(const char *key, const YamlNode *value);
 
 /* cell_settings.c. The node that gives a key its value in a cell's recipe, or NULL. */
 const YamlNode *recipe_find_value(const Recipe *own, const char *key);
@@ -74,7 +74,13 @@ FieldReader read_packages; /* GStrv */
 /* Fails unless each package is a valid one with the values that the cell gives its variables. */
 gboolean check_package_values(const YamlNode *packages, const Axes *given, GError **error);
 
+/* image.c */
+FieldReader read_image; /* RecipeImage */
+/* Fails unless the reference is a valid one with the values that the cell gives its variables. */
+gboolean check_image_value(const YamlNode *reference, const Axes *given, GError **error);
+
 /* steps.c */
+FieldReader read_script;              /* char * */
 FieldReader read_fetch, read_build;   /* Recipe */
 FieldReader read_test, read_gpu_test; /* TestStep */
 FieldReader read_publish;             /* PublishStep */

@@ -6,7 +6,7 @@
 #define MAX_RETRIES 10
 #define MAX_GPUS 64
 
-static gboolean read_script(const YamlNode *node, gpointer target, GError **error)
+gboolean read_script(const YamlNode *node, gpointer target, GError **error)
 {
     if (node_count(node) == 0)
         return node_fail(node, error, "this lists no command; give one, or remove the key");

@@ -35,3 +35,24 @@ char *variable_of_axis(const char *axis)
     g_autofree char *upper = g_strdelimit(g_ascii_strup(axis, -1), "-", '_');
     return g_strconcat(axis_is_built_in(axis) ? "HEDDLE_" : "HEDDLE_VAR_", upper, NULL);
 }
+
+static const char *value_of(const VariableUse *use, const Axes *axes)
+{
+    for (guint i = 0; i < axes->names->len; i++) {
+        g_autofree char *variable = variable_of_axis(axes->names->pdata[i]);
+        if (strlen(variable) == use->length && strncmp(variable, use->name, use->length) == 0)
+            return axes->values->pdata[i];
+    }
+    return NULL;
+}
+
+char *variables_expand_axes(const char *text, const Axes *axes)
+{
+    GString *expanded = g_string_new(NULL);
+    for (VariableUse use; variable_next(text, &use); text = use.end) {
+        const char *value = value_of(&use, axes);
+        g_string_append_len(expanded, text, (value ? use.start : use.end) - text);
+        g_string_append(expanded, value ? value : "");
+    }
+    return g_string_free(g_string_append(expanded, text), FALSE);
+}

@@ -14,6 +14,9 @@ gboolean variable_next(const char *text, VariableUse *use);
 
 /* HEDDLE_CUDA for cuda, and HEDDLE_VAR_STD for std. The caller frees it. */
 char *variable_of_axis(const char *axis);
+/* Replaces the variables of the axes with their values, and leaves any other as it is. The caller frees the
+ * result. */
+char *variables_expand_axes(const char *text, const Axes *axes);
 
 /* The other variables that Heddle may set before a recipe's `env`. Ends with NULL. */
 extern const char *const STEP_VARIABLES[];

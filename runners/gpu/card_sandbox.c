@@ -14,6 +14,7 @@
 #define WRAPPER_DIR_DRIVER "driver"
 #define WRAPPER_DIR_SYSFS "sysfs"
 #define WRAPPER_DIR_TRIAL "cuda-trial"
+#define SMI "nvidia-smi"
 
 char *card_sandbox_uuids(const CardSandbox *target)
 {
@@ -38,13 +39,14 @@ static TrialResult try_outside(const CardSandbox *target)
     return cuda_trial_run(&(CudaTrial){none, program, libraries, uuids, CUDA_TRIAL_SECONDS});
 }
 
-/* The trial has the same library path as a step whose recipe sets no LD_LIBRARY_PATH. */
+/* The trial finds the same driver as a step whose recipe sets no LD_LIBRARY_PATH. */
 static TrialResult try_inside(const CardSandbox *target)
 {
     g_autofree char *program = g_build_filename(target->wrapper_dir_inside, WRAPPER_DIR_TRIAL, NULL);
     g_autofree char *driver = card_sandbox_libraries(target);
-    g_autofree char *libraries =
-        target->cuda_inside ? g_strconcat(target->cuda_inside, "/lib64:", driver, NULL) : g_strdup(driver);
+    g_autofree char *libraries = target->cuda_inside && !sandbox_root(target->sandbox)->folder
+                                     ? g_strconcat(target->cuda_inside, "/lib64:", driver, NULL)
+                                     : g_strdup(driver);
     g_autofree char *uuids = card_sandbox_uuids(target);
     return cuda_trial_run(&(CudaTrial){target->sandbox, program, libraries, uuids, CUDA_TRIAL_SECONDS});
 }
@@ -71,13 +73,43 @@ TrialDiagnosis card_sandbox_run_trial(const CardSandbox *target)
     return trial_diagnose(cards, &inside, &outside);
 }
 
-/* Links a file of the machine into `folder` of the wrapper folder, unless a file with that name is there. */
-static void link_host_file(const CardSandbox *target, const char *path, const char *folder)
+/* Links a file of the machine into `folder` of the wrapper folder, unless a file with that name is there.
+ * Returns its real path if it did so. */
+static char *link_host_file(const CardSandbox *target, const char *path, const char *folder)
 {
     g_autofree char *real = realpath(path, NULL), *name = g_path_get_basename(path);
     g_autofree char *link = g_build_filename(target->wrapper_dir, folder, name, NULL);
-    if (real && symlink(real, link) == 0 && !sandbox_shows(target->sandbox, real))
+    return real && symlink(real, link) == 0 ? g_steal_pointer(&real) : NULL;
+}
+
+static void show_host_file(const CardSandbox *target, const char *path, const char *folder)
+{
+    g_autofree char *real = link_host_file(target, path, folder);
+    if (real && !sandbox_shows(target->sandbox, real))
         sandbox_mount(target->sandbox, MOUNT_READ_ONLY, real, real);
+}
+
+/* An image may have other files at the driver's paths. So there the files are mounted in place of the links,
+ * which serve only outside. */
+static void mount_in_driver_folder(const CardSandbox *target, const char *path)
+{
+    g_autofree char *real = link_host_file(target, path, WRAPPER_DIR_DRIVER),
+                    *name = g_path_get_basename(path);
+    g_autofree char *inside = g_build_filename(target->wrapper_dir_inside, WRAPPER_DIR_DRIVER, name, NULL);
+    if (real)
+        sandbox_mount(target->sandbox, MOUNT_READ_ONLY, real, inside);
+}
+
+static gboolean mount_driver_in_image(const CardSandbox *target, GStrv libraries, const char *smi,
+                                      GError **error)
+{
+    g_autofree char *inside = card_sandbox_libraries(target);
+    sandbox_add_mount_folder(target->sandbox, inside);
+    for (; *libraries; libraries++)
+        mount_in_driver_folder(target, *libraries);
+    if (smi)
+        mount_in_driver_folder(target, smi);
+    return !smi || fs_symlink(target->wrapper_dir, "bin/" SMI, "../" WRAPPER_DIR_DRIVER "/" SMI, error);
 }
 
 static gboolean link_driver(const CardSandbox *target, GError **error)
@@ -86,11 +118,13 @@ static gboolean link_driver(const CardSandbox *target, GError **error)
     if (!fs_make_folder(folder, error))
         return FALSE;
     g_auto(GStrv) libraries = nvml_find_libraries();
+    g_autofree char *smi = g_find_program_in_path(SMI);
+    if (sandbox_root(target->sandbox)->folder)
+        return mount_driver_in_image(target, libraries, smi, error);
     for (GStrv path = libraries; *path; path++)
-        link_host_file(target, *path, WRAPPER_DIR_DRIVER);
-    g_autofree char *smi = g_find_program_in_path("nvidia-smi");
+        show_host_file(target, *path, WRAPPER_DIR_DRIVER);
     if (smi)
-        link_host_file(target, smi, "bin");
+        show_host_file(target, smi, "bin");
     return TRUE;
 }
 

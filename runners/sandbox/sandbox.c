@@ -1,8 +1,8 @@
 #include "runners/sandbox/sandbox.h"
 
 #include "matrix/model/each.h"
+#include "runners/sandbox/image_mounts.h"
 #include "runners/sandbox/namespace_restrictions.h"
-#include "runners/sandbox/root_fs.h"
 #include "runners/sandbox/syscall_filter.h"
 #include "runners/system/fs.h"
 
@@ -10,22 +10,14 @@
 #include <gio/gio.h>
 #include <unistd.h>
 
-/* One of bwrap's options that put something at a path. */
-typedef struct {
-    const char *option;
-    const char *source; /* or NULL */
-    const char *target;
-} Mount;
-
 struct Sandbox {
     const SandboxSettings *settings;
-    const RootFs *root;
-    GArray *mounts;   /* Mount */
-    GPtrArray *shown; /* the machine's folders that are mounted at their own path, except root->system */
+    RootFs root;
+    GPtrArray *mounts; /* Mount */
+    GPtrArray *shown;  /* the machine's folders that are mounted at their own path, except root->system */
     gboolean network;
     const char *const *starter; /* the words before bwrap, or NULL */
     int filter;                 /* the descriptor that the last command line names, or -1 */
-    GStringChunk *paths;
 };
 
 json_t *sandbox_settings_to_json(const SandboxSettings *settings)
@@ -52,20 +44,17 @@ void sandbox_settings_clear(SandboxSettings *settings)
 
 static const Mount *add(Sandbox *sandbox, const char *option, const char *source, const char *target)
 {
-    Mount mount = {option, source ? g_string_chunk_insert(sandbox->paths, source) : NULL,
-                   g_string_chunk_insert(sandbox->paths, target)};
-    g_array_append_val(sandbox->mounts, mount);
-    return &g_array_index(sandbox->mounts, Mount, sandbox->mounts->len - 1);
+    return mounts_add(sandbox->mounts, option, source, target);
 }
 
 void sandbox_add_mount_folder(Sandbox *sandbox, const char *inside)
 {
-    add(sandbox, "--tmpfs", NULL, inside);
+    add(sandbox, MOUNT_OPTION_FOLDER, NULL, inside);
 }
 
 static void show(Sandbox *sandbox, const char *path)
 {
-    g_ptr_array_add(sandbox->shown, (char *)add(sandbox, "--ro-bind-try", path, path)->target);
+    g_ptr_array_add(sandbox->shown, add(sandbox, "--ro-bind-try", path, path)->target);
 }
 
 static void show_all(Sandbox *sandbox, const char *const *paths)
@@ -76,13 +65,9 @@ static void show_all(Sandbox *sandbox, const char *const *paths)
 
 static void show_system(Sandbox *sandbox)
 {
-    const RootFs *root = sandbox->root;
+    const RootFs *root = &sandbox->root;
     add(sandbox, "--ro-bind", root->system, root->system);
     sandbox_add_mount_folder(sandbox, root->masked);
-    add(sandbox, "--proc", NULL, "/proc");
-    /* Root needs no capability to change the kernel's settings, and Heddle may be run as root. */
-    add(sandbox, "--ro-bind", "/proc/sys", "/proc/sys");
-    add(sandbox, "--dev", NULL, "/dev");
     for (const char *const *folder = root->top_folders; *folder; folder++) {
         g_autofree char *target = g_file_read_link(*folder, NULL);
         if (target)
@@ -90,23 +75,37 @@ static void show_system(Sandbox *sandbox)
         else
             show(sandbox, *folder);
     }
-    show_all(sandbox, root->files);
 }
 
-Sandbox *sandbox_new(const SandboxSettings *settings)
+Sandbox *sandbox_new_in(const SandboxSettings *settings, const RootFs *root)
 {
     Sandbox *sandbox = g_new(Sandbox, 1);
     *sandbox = (Sandbox){
         .settings = settings,
-        .root = &HOST_ROOT_FS,
-        .mounts = g_array_new(FALSE, FALSE, sizeof(Mount)),
+        .root = *root,
+        .mounts = mounts_new(),
         .shown = g_ptr_array_new(),
         .filter = -1,
-        .paths = g_string_chunk_new(1024),
     };
-    show_system(sandbox);
+    if (!root->folder)
+        show_system(sandbox);
+    add(sandbox, "--proc", NULL, "/proc");
+    /* Root needs no capability to change the kernel's settings, and Heddle may be run as root. */
+    add(sandbox, "--ro-bind", "/proc/sys", "/proc/sys");
+    add(sandbox, "--dev", NULL, "/dev");
+    show_all(sandbox, root->files);
     show_all(sandbox, (const char *const *)settings->mounts);
     return sandbox;
+}
+
+Sandbox *sandbox_new(const SandboxSettings *settings)
+{
+    return sandbox_new_in(settings, &HOST_ROOT_FS);
+}
+
+const RootFs *sandbox_root(const Sandbox *sandbox)
+{
+    return &sandbox->root;
 }
 
 static void close_filter(Sandbox *sandbox)
@@ -119,9 +118,8 @@ static void close_filter(Sandbox *sandbox)
 void sandbox_free(Sandbox *sandbox)
 {
     close_filter(sandbox);
-    g_array_unref(sandbox->mounts);
+    g_ptr_array_unref(sandbox->mounts);
     g_ptr_array_unref(sandbox->shown);
-    g_string_chunk_free(sandbox->paths);
     g_free(sandbox);
 }
 
@@ -129,6 +127,11 @@ const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside,
 {
     static const char *const OPTIONS[] = {
         [MOUNT_READ_ONLY] = "--ro-bind", [MOUNT_WRITABLE] = "--bind", [MOUNT_DEVICE] = "--dev-bind"};
+    g_autofree char *confined = NULL;
+    if (sandbox->root.folder && fs_contains(sandbox->root.folder, outside)) {
+        confined = root_fs_resolve_outside(&sandbox->root, outside);
+        outside = confined ? confined : "/dev/null";
+    }
     const Mount *mount = add(sandbox, OPTIONS[kind], outside, inside);
     return sandbox->settings->enabled ? mount->target : mount->source;
 }
@@ -138,26 +141,46 @@ gboolean sandbox_shows(const Sandbox *sandbox, const char *path)
     EACH (const char, folder, sandbox->shown)
         if (fs_contains(folder, path))
             return TRUE;
-    return fs_contains(sandbox->root->system, path) && !fs_contains(sandbox->root->masked, path);
+    const RootFs *root = &sandbox->root;
+    return root->system && fs_contains(root->system, path) && !fs_contains(root->masked, path);
+}
+
+char *sandbox_resolve(const Sandbox *sandbox, const char *path)
+{
+    return root_fs_resolve(sandbox_shows(sandbox, path) ? &HOST_ROOT_FS : &sandbox->root, path);
+}
+
+char *sandbox_locate(const Sandbox *sandbox, const char *real)
+{
+    if (sandbox_shows(sandbox, real))
+        return g_strdup(real);
+    return sandbox->root.folder && !mounts_cover(sandbox->mounts, real) ? root_fs_locate(&sandbox->root, real)
+                                                                        : NULL;
 }
 
 /* Installers link their programs into /usr/local/bin from folders that are not shown. */
-static gboolean shows_program(const Sandbox *sandbox, const char *path)
+static gboolean has_program(const Sandbox *sandbox, const char *path)
 {
-    g_autofree char *real = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
-    return sandbox_shows(sandbox, path) && (!real || sandbox_shows(sandbox, real));
+    if (!sandbox->settings->enabled)
+        return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE);
+    if (!sandbox->root.folder &&
+        !(sandbox_shows(sandbox, path) && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
+        return FALSE;
+    if (!sandbox->root.folder && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        return TRUE;
+    g_autofree char *real = sandbox_resolve(sandbox, path);
+    g_autofree char *outside = real ? sandbox_locate(sandbox, real) : NULL;
+    return outside && g_file_test(outside, G_FILE_TEST_IS_EXECUTABLE);
 }
 
 char *sandbox_find_program(const Sandbox *sandbox, const char *name)
 {
-    const SandboxSettings *settings = sandbox->settings;
-    g_auto(GStrv) system = g_strsplit(sandbox->root->path, ":", 0);
-    const GStrv lists[] = {settings->path, system};
+    g_auto(GStrv) system = g_strsplit(sandbox->root.path, ":", 0);
+    const GStrv lists[] = {sandbox->settings->path, system};
     for (gsize i = 0; i < G_N_ELEMENTS(lists); i++)
         for (GStrv folder = lists[i]; folder && *folder; folder++) {
             g_autofree char *path = g_build_filename(*folder, name, NULL);
-            if (g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) &&
-                (!settings->enabled || shows_program(sandbox, path)))
+            if (has_program(sandbox, path))
                 return g_steal_pointer(&path);
         }
     return NULL;
@@ -166,7 +189,7 @@ char *sandbox_find_program(const Sandbox *sandbox, const char *name)
 void sandbox_allow_network(Sandbox *sandbox)
 {
     sandbox->network = TRUE;
-    show_all(sandbox, sandbox->root->network_files);
+    show_all(sandbox, sandbox->root.network_files);
 }
 
 void sandbox_start_through(Sandbox *sandbox, const char *const *words)
@@ -176,7 +199,7 @@ void sandbox_start_through(Sandbox *sandbox, const char *const *words)
 
 static int compare_targets(gconstpointer a, gconstpointer b)
 {
-    return strcmp(((const Mount *)a)->target, ((const Mount *)b)->target);
+    return strcmp((*(Mount *const *)a)->target, (*(Mount *const *)b)->target);
 }
 
 /* Hides Heddle's home if this mount holds it. Any mounted folder may hold the home: through a link, or as
@@ -190,13 +213,33 @@ static void cover_home(GStrvBuilder *line, const Mount *mount, const char *home)
     g_strv_builder_add_many(line, "--tmpfs", inside, NULL);
 }
 
+static void add_mounts(GStrvBuilder *line, const Sandbox *sandbox, const GPtrArray *of_image)
+{
+    g_autoptr(GPtrArray) mounts = g_ptr_array_new();
+    if (of_image)
+        g_ptr_array_extend(mounts, (GPtrArray *)of_image, NULL, NULL);
+    g_ptr_array_extend(mounts, sandbox->mounts, NULL, NULL);
+    /* Mount a folder before the paths inside it. Of two mounts at one path, the later stays on top. */
+    g_ptr_array_sort(mounts, compare_targets);
+    g_autofree char *home = sandbox->settings->hidden ? realpath(sandbox->settings->hidden, NULL) : NULL;
+    EACH (const Mount, mount, mounts) {
+        g_strv_builder_add_many(line, mount->option, mount->source, NULL);
+        g_strv_builder_add(line, mount->target);
+        cover_home(line, mount, home);
+    }
+    EACH (const Mount, mount, mounts)
+        if (g_str_equal(mount->option, MOUNT_OPTION_FOLDER))
+            g_strv_builder_add_many(line, "--remount-ro", mount->target, NULL);
+}
+
 static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
 {
+    const char *user = sandbox->root.writable ? "0" : "1000";
     if (sandbox->starter)
         g_strv_builder_addv(line, (const char **)sandbox->starter);
     /* The user and host names are fixed, since builds like to embed them. */
-    g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid",
-                            "1000", "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
+    g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", user, "--gid", user,
+                            "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
     /* Heddle's AppArmor profile allows user namespaces, and steps would inherit that permission. */
     if (namespace_restrictions_has_apparmor())
         g_strv_builder_add(line, "--disable-userns");
@@ -204,33 +247,28 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     g_strv_builder_add_many(line, "--seccomp", filter, NULL);
     if (sandbox->network)
         g_strv_builder_add(line, "--share-net");
-
-    /* Mount a folder before the paths inside it. Of two mounts at one path, the later stays on top. */
-    g_array_sort(sandbox->mounts, compare_targets);
-    g_autofree char *home = sandbox->settings->hidden ? realpath(sandbox->settings->hidden, NULL) : NULL;
-    for (guint i = 0; i < sandbox->mounts->len; i++) {
-        const Mount *mount = &g_array_index(sandbox->mounts, Mount, i);
-        g_strv_builder_add_many(line, mount->option, mount->source, NULL);
-        g_strv_builder_add(line, mount->target);
-        cover_home(line, mount, home);
-    }
-    for (guint i = 0; i < sandbox->mounts->len; i++) {
-        const Mount *mount = &g_array_index(sandbox->mounts, Mount, i);
-        if (g_str_equal(mount->option, "--tmpfs"))
-            g_strv_builder_add_many(line, "--remount-ro", mount->target, NULL);
-    }
-    g_strv_builder_add_many(line, "--chdir", "/", "--", NULL);
 }
 
 GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *command, GError **error)
 {
     close_filter(sandbox);
-    if (sandbox->settings->enabled && (sandbox->filter = syscall_filter_open(error)) < 0)
+    gboolean in_image = sandbox->root.folder != NULL;
+    g_return_val_if_fail(!in_image || sandbox->settings->enabled, NULL);
+    g_autoptr(GPtrArray) of_image =
+        in_image ? image_mounts_new(&sandbox->root, sandbox->mounts, error) : NULL;
+    if ((in_image && !of_image) ||
+        (sandbox->settings->enabled && (sandbox->filter = syscall_filter_open(error)) < 0))
         return NULL;
     g_autoptr(GStrvBuilder) line = g_strv_builder_new();
-    if (sandbox->settings->enabled)
+    if (sandbox->settings->enabled) {
         add_bubblewrap(line, sandbox);
-    g_strv_builder_add_many(line, "/usr/bin/env", "--ignore-environment", "--chdir", folder, NULL);
+        add_mounts(line, sandbox, of_image);
+        g_strv_builder_add_many(line, "--chdir", in_image ? folder : "/", "--", NULL);
+    }
+    g_strv_builder_add_many(line, "/usr/bin/env", "-i", NULL);
+    /* An image's env may be too old for this option. */
+    if (!in_image)
+        g_strv_builder_add_many(line, "--chdir", folder, NULL);
     g_strv_builder_addv(line, (const char **)command);
     return g_strv_builder_end(line);
 }

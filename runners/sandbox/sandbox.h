@@ -3,6 +3,7 @@
 #pragma once
 
 #include "matrix/model/json_codec.h"
+#include "runners/sandbox/root_fs.h"
 
 typedef struct {
     gboolean enabled;
@@ -22,6 +23,9 @@ typedef struct Sandbox Sandbox;
 
 /* The settings must outlive it. */
 Sandbox *sandbox_new(const SandboxSettings *settings);
+/* The same on another root. An image needs the sandbox to be enabled. */
+Sandbox *sandbox_new_in(const SandboxSettings *settings, const RootFs *root);
+const RootFs *sandbox_root(const Sandbox *sandbox);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
@@ -38,12 +42,17 @@ const char *sandbox_mount(Sandbox *sandbox, MountKind kind, const char *outside,
 void sandbox_add_mount_folder(Sandbox *sandbox, const char *inside);
 /* Whether the sandbox shows this path of the machine under the same name. The path must hold no symlink. */
 gboolean sandbox_shows(const Sandbox *sandbox, const char *path);
+/* realpath, for a path as steps name it. NULL if there is no such file. The caller frees it. */
+char *sandbox_resolve(const Sandbox *sandbox, const char *path);
+/* Where the machine has the file of the root that steps see at such a resolved path, or NULL if they do not
+ * see it. The caller frees it. */
+char *sandbox_locate(const Sandbox *sandbox, const char *real);
 /* Commands get the network that bwrap is started in. */
 void sandbox_allow_network(Sandbox *sandbox);
 /* Puts these words before bwrap. They are borrowed until the last sandbox_wrap. */
 void sandbox_start_through(Sandbox *sandbox, const char *const *words);
 
-/* The machine's program that a step gets by this name, or NULL. The caller frees it. */
+/* The path of the program that a step gets by this name, or NULL. The caller frees it. */
 char *sandbox_find_program(const Sandbox *sandbox, const char *name);
 
 /* Returns the command line that runs `command` in `folder` with an empty environment, under the seccomp

@@ -12,7 +12,6 @@
 #include <string.h>
 
 #define SLOTS "{cuda,gcc,clang}-*"
-#define COMPILER_PREFIXES "{usr,usr/local,opt/rh/*toolset-*/root/usr}"
 
 void toolchain_free(Toolchain *toolchain)
 {
@@ -202,6 +201,38 @@ GPtrArray *catalog_load(const char *folder)
     add_found_compilers(catalog, folder);
     add_fallbacks(catalog, folder);
     add_kept(catalog, folder);
+    return catalog;
+}
+
+static Toolchain *add_of_image(GPtrArray *catalog, const char *key, const char *root, const char *version)
+{
+    Toolchain *toolchain = toolchain_new(key, root, ORIGIN_IMAGE);
+    toolchain->pin = json_pack("{ss so}", "source", "image", "version", encode_text(version));
+    g_ptr_array_add(catalog, toolchain);
+    return toolchain;
+}
+
+GPtrArray *catalog_load_for_image(const char *folder, Inventory *found)
+{
+    GPtrArray *catalog = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free);
+    while (found->toolkits->len > 0) {
+        Toolkit *toolkit = g_ptr_array_steal_index(found->toolkits, 0);
+        add_of_image(catalog, toolkit->name, toolkit->root, toolkit->version)->toolkit = toolkit;
+    }
+    while (found->compilers->len > 0) {
+        Compiler *compiler = g_ptr_array_steal_index(found->compilers, 0);
+        g_autofree char *key = compiler_key(compiler);
+        add_of_image(catalog, key, "the image", compiler->version)->compiler = compiler;
+    }
+    add_slots(catalog, folder);
+    add_found_toolkits(catalog, folder);
+    add_fallbacks(catalog, folder);
+    add_kept(catalog, folder);
+    for (guint i = catalog->len; i-- > 0;) {
+        const Compiler *compiler = ((const Toolchain *)catalog->pdata[i])->compiler;
+        if (compiler && !compiler->root && !compiler->of_image)
+            g_ptr_array_remove_index(catalog, i);
+    }
     return catalog;
 }
 

@@ -12,6 +12,7 @@ typedef enum {
     /* Like ORIGIN_KEPT, and also used with toolkits that cannot use the machine's compiler of the same
      * name. */
     ORIGIN_FALLBACK,
+    ORIGIN_IMAGE, /* a part of the image that the catalog is for */
 } ToolchainOrigin;
 
 typedef struct {
@@ -40,6 +41,9 @@ const char *toolchain_version(const Toolchain *toolchain);
 
 /* The toolkits and compilers, as Toolchains. */
 GPtrArray *catalog_load(const char *folder);
+/* The same for cells in an image. It starts with the toolchains of `found`, which it takes from there. It
+ * lacks the system's compilers, which cannot be mounted in. */
+GPtrArray *catalog_load_for_image(const char *folder, Inventory *found);
 /* The toolchain that the key means when there is no lock, or NULL. */
 Toolchain *catalog_find(const GPtrArray *catalog, const char *key);
 /* The release that a recipe with no cuda axis gets, or NULL. */

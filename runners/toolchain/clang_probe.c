@@ -99,16 +99,13 @@ static void probe_cell(const ToolchainSettings *settings, const Recipe *recipe, 
         g_ptr_array_add(inventory->clang_support, probe(settings, toolkit, compiler));
 }
 
-void clang_probe_cells(const ToolchainSettings *settings, const Recipe *recipe, const Axes *axes,
+void clang_probe_cells(const ToolchainSettings *settings, const Recipe *recipe, const GPtrArray *cells,
                        Inventory *inventory)
 {
     if (!recipe || !recipe->has_device_axis)
         return;
-    if (axes) {
-        probe_cell(settings, recipe, axes, inventory);
-        return;
-    }
-    g_autoptr(GPtrArray) cells = recipe_cells(recipe);
-    EACH (const Axes, cell, cells)
+    g_autoptr(GPtrArray) all = cells ? NULL : recipe_cells(recipe);
+    const GPtrArray *probed = all ? all : cells;
+    EACH (const Axes, cell, probed)
         probe_cell(settings, recipe, cell, inventory);
 }

@@ -5,7 +5,7 @@
 #include "runners/toolchain/toolchains.h"
 
 /* Adds a ClangSupport to the inventory for each pair of its toolkits and clangs that a `device: clang` cell
- * uses. The cells are the recipe's, or the one with these axes unless they are NULL. An answer is cached
+ * uses. `cells` are Axes, or NULL for all the recipe's. An answer is cached
  * unless the machine was at fault. Blocks. */
-void clang_probe_cells(const ToolchainSettings *settings, const Recipe *recipe, const Axes *axes,
+void clang_probe_cells(const ToolchainSettings *settings, const Recipe *recipe, const GPtrArray *cells,
                        Inventory *inventory);

@@ -193,9 +193,9 @@ GPtrArray *compilers_in(const char *folder, const char *prefix)
     return compilers;
 }
 
-char *compiler_default_name(const char *folder)
+char *compiler_name_of(const char *folder, const char *program)
 {
-    g_autoptr(Compiler) compiler = identify(folder, "/usr/bin/cc");
+    g_autoptr(Compiler) compiler = identify(folder, program);
     return compiler ? g_strdup(compiler->name) : NULL;
 }
 

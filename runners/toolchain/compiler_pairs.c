@@ -2,6 +2,7 @@
 
 #include "runners/toolchain/empty_kernel.h"
 #include "runners/toolchain/install.h"
+#include "runners/toolchain/select.h"
 
 static void pair_clear(CompilerPair *pair)
 {
@@ -40,6 +41,21 @@ static void try_pairs(const ToolchainSettings *settings, GArray *pairs)
         g_thread_pool_free(pool, FALSE, TRUE);
 }
 
+static void try_fallback(const ToolchainSettings *settings, Toolchain *fallback, CompilerPair *pair)
+{
+    g_autofree char *problem =
+        empty_kernel_explain(settings, pair->toolkit, fallback->compiler, &pair->permanent);
+    if (problem) {
+        g_free(pair->problem);
+        pair->problem = g_strconcat("even with a fallback, ", problem, NULL);
+        return;
+    }
+    g_clear_pointer(&pair->problem, g_free);
+    pair->fallback = g_steal_pointer(&fallback->compiler);
+    pair->fallback->pin = json_incref(fallback->pin);
+    pair->fallback->fallback_for = g_strdup(pair->toolkit->release);
+}
+
 static void use_fallback(const ToolchainSettings *settings, const ToolchainRequest *request,
                          CompilerPair *pair)
 {
@@ -57,17 +73,19 @@ static void use_fallback(const ToolchainSettings *settings, const ToolchainReque
         pair->command = g_strconcat(install, " --fallback", NULL);
         return;
     }
-    g_autofree char *problem =
-        empty_kernel_explain(settings, pair->toolkit, fallback->compiler, &pair->permanent);
-    if (problem) {
-        g_free(pair->problem);
-        pair->problem = g_strconcat("even with a fallback, ", problem, NULL);
-        return;
-    }
-    g_clear_pointer(&pair->problem, g_free);
-    pair->fallback = g_steal_pointer(&fallback->compiler);
-    pair->fallback->pin = json_incref(fallback->pin);
-    pair->fallback->fallback_for = g_strdup(pair->toolkit->release);
+    try_fallback(settings, fallback, pair);
+}
+
+/* A lock has no pin for an image's compiler, so a pin of that name is its fallback. */
+static void use_pinned_fallback(const ToolchainSettings *settings, const ToolchainRequest *request,
+                                CompilerPair *pair)
+{
+    g_autoptr(GPtrArray) catalog = catalog_load(settings->folder);
+    Toolchain *pinned = select_by_lock(settings, catalog, request, pair->lock, NULL);
+    if (pinned && pinned->compiler && pinned->compiler->root)
+        try_fallback(settings, pinned, pair);
+    else
+        pair->command = g_strdup("heddle toolchain lock");
 }
 
 static void find_fix(const ToolchainSettings *settings, CompilerPair *pair)
@@ -81,10 +99,12 @@ static void find_fix(const ToolchainSettings *settings, CompilerPair *pair)
     /* A compiler that the operator added is never replaced automatically. A compiler that Heddle installed
      * already has an old glibc. */
     if (pair->origin == ORIGIN_ADDED)
-        pair->command = g_strconcat(install, pair->locked ? " && heddle toolchain lock --update" : "", NULL);
-    else if (pair->origin == ORIGIN_FOUND && pair->locked)
+        pair->command = g_strconcat(install, pair->lock ? " && heddle toolchain lock --update" : "", NULL);
+    else if (pair->origin == ORIGIN_IMAGE && pair->lock)
+        use_pinned_fallback(settings, request, pair);
+    else if (pair->origin == ORIGIN_FOUND && pair->lock)
         pair->command = g_strdup("heddle toolchain lock");
-    else if (pair->origin == ORIGIN_FOUND)
+    else if (pair->origin == ORIGIN_FOUND || pair->origin == ORIGIN_IMAGE)
         use_fallback(settings, request, pair);
 }
 
@@ -111,5 +131,5 @@ char *compiler_pair_advice(const CompilerPair *pair)
     if (!pair->command)
         return g_strdup("use another compiler with this toolkit, and exclude this pair in the recipe");
     return g_strdup_printf("run `%s`, which %s a %s with an older glibc of its own", pair->command,
-                           pair->locked ? "pins" : "gets", pair->compiler->name);
+                           pair->lock ? "pins" : "gets", pair->compiler->name);
 }

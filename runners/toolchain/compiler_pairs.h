@@ -1,7 +1,7 @@
 /* Checks pairs of a toolkit and a host compiler. If a toolkit cannot use a compiler that was found on the
- * machine, that pair gets a fallback. A fallback is the compiler of the same name from conda-forge, which has
- * an older glibc of its own. Every other pair keeps the machine's compiler, and so the machine's
- * libraries. */
+ * machine or in an image, that pair gets a fallback. A fallback is the compiler of the same name from
+ * conda-forge, which has an older glibc of its own. Every other pair keeps the machine's compiler, and so the
+ * machine's libraries. */
 #pragma once
 
 #include "runners/toolchain/catalog.h"
@@ -11,7 +11,7 @@ typedef struct {
     const Toolkit *toolkit;
     const Compiler *compiler;
     ToolchainOrigin origin; /* the compiler's */
-    gboolean locked;        /* whether a lock pins the compiler, so that no fallback may be used */
+    const json_t *lock;     /* a lock that binds, so that no unpinned fallback may be used; or NULL */
 
     /* compiler_pairs_check sets these. With a fallback, or if the pair works as it is, there is no problem.
      */

@@ -8,7 +8,8 @@
 static void add_compiler(json_t *pins, const Compiler *compiler)
 {
     g_autofree char *key = compiler_key(compiler);
-    json_object_set(pins, key, compiler->pin);
+    if (!compiler->of_image)
+        json_object_set(pins, key, compiler->pin);
 }
 
 /* Where one pin serves every cell, it keeps the key that format 1 has for it. */
@@ -26,17 +27,25 @@ static void add_package_sets(json_t *pins, const GPtrArray *sets)
         json_object_update(pins, by_key);
 }
 
-/* A lock has one pin for each name, so a fallback that serves any cell is pinned for all. */
+/* A lock has one pin for each name, so a compiler that serves any cell in place of the system's is pinned for
+ * all. */
 json_t *inventory_pins(const Inventory *inventory)
 {
+    g_autoptr(GPtrArray) roots = g_ptr_array_new(), sets = g_ptr_array_new();
+    g_ptr_array_add(roots, (gpointer)inventory);
+    g_ptr_array_extend(roots, inventory->in_images, NULL, NULL);
     json_t *pins = json_object();
-    EACH (const Toolkit, toolkit, inventory->toolkits)
-        json_object_set(pins, toolkit->name, toolkit->pin);
-    EACH (const Compiler, compiler, inventory->compilers)
-        add_compiler(pins, compiler);
-    EACH (const Compiler, compiler, inventory->fallbacks)
-        add_compiler(pins, compiler);
-    add_package_sets(pins, inventory->package_sets);
+    EACH (const Inventory, root, roots) {
+        EACH (const Toolkit, toolkit, root->toolkits)
+            if (!toolkit->of_image)
+                json_object_set(pins, toolkit->name, toolkit->pin);
+        EACH (const Compiler, compiler, root->compilers)
+            add_compiler(pins, compiler);
+        EACH (const Compiler, compiler, root->fallbacks)
+            add_compiler(pins, compiler);
+        g_ptr_array_extend(sets, root->package_sets, NULL, NULL);
+    }
+    add_package_sets(pins, sets);
     return pins;
 }
 
@@ -47,7 +56,7 @@ json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
     g_autofree char *name = g_strconcat("cuda-", axes_get(axes, AXIS_CUDA), NULL);
     const Compiler *compiler = inventory_cell_compiler(inventory, axes);
     EACH (const Toolkit, toolkit, inventory->toolkits)
-        if (g_str_equal(toolkit->name, name))
+        if (g_str_equal(toolkit->name, name) && !toolkit->of_image)
             json_object_set(pins, name, toolkit->pin);
     if (compiler)
         add_compiler(pins, compiler);

@@ -151,9 +151,8 @@ gboolean package_sets_resolve(const PackageQuery *query, Inventory *inventory, G
     if (!query->recipe || !has_packages(query->recipe))
         return TRUE;
     const char *default_sm = axis_defaults_architecture(query->recipe, inventory);
-    g_autoptr(GPtrArray) cells = query->axes ? g_ptr_array_new() : recipe_cells(query->recipe);
-    if (query->axes)
-        g_ptr_array_add(cells, (gpointer)query->axes);
+    g_autoptr(GPtrArray) all = query->cells ? NULL : recipe_cells(query->recipe);
+    const GPtrArray *cells = all ? all : query->cells;
     EACH (const Axes, axes, cells)
         if (!add_set_of(query, inventory, default_sm, axes))
             return heddle_fail(
@@ -162,7 +161,7 @@ gboolean package_sets_resolve(const PackageQuery *query, Inventory *inventory, G
                 "use fewer toolkits, or fewer vars in `packages`",
                 PACKAGE_SETS_MAX);
     guint needed = inventory->package_sets->len;
-    if (!query->axes && !query->for_command)
+    if (all && !query->for_command)
         add_sets_of_excluded_cells(query, inventory, default_sm);
     for (guint i = 0; i < inventory->package_sets->len; i++)
         resolve(query, inventory->package_sets->pdata[i], query->settings->install && i < needed);

@@ -6,8 +6,8 @@
 typedef struct {
     const ToolchainSettings *settings;
     const Recipe *recipe;
-    const Axes *axes;   /* one cell, or NULL for all the recipe's cells */
-    const json_t *lock; /* or NULL */
+    const GPtrArray *cells; /* Axes, or NULL for all the recipe's cells */
+    const json_t *lock;     /* or NULL */
     /* If FALSE, a set that the lock does not pin rightly is resolved as if there were no lock. */
     gboolean lock_binds;
     /* For `heddle toolchain`: leaves out what only excluded cells would use, and asks the solver again about

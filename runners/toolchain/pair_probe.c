@@ -24,21 +24,28 @@ static void set_up_child(gpointer sandbox)
     alarm(COMPILE_SECONDS);
 }
 
-static char *make_search_path(const SandboxSettings *settings)
+static RootFs root_of(const ToolchainSettings *settings)
+{
+    const Image *image = settings->image;
+    return image ? root_fs_of_image(image->root, image->environment) : HOST_ROOT_FS;
+}
+
+static char *make_search_path(const ToolchainSettings *settings)
 {
     GString *path = g_string_new(NULL);
-    for (GStrv folder = settings->path; folder && *folder; folder++)
+    for (GStrv folder = settings->sandbox.path; folder && *folder; folder++)
         g_string_append_printf(path, "%s:", *folder);
-    return g_string_free(g_string_append(path, HOST_ROOT_FS.path), FALSE);
+    return g_string_free(g_string_append(path, root_of(settings).path), FALSE);
 }
 
 char *pair_probe_run(const ToolchainSettings *settings, const char *script, const Toolkit *toolkit,
                      const Compiler *compiler)
 {
-    g_autoptr(Sandbox) sandbox = sandbox_new(&settings->sandbox);
+    const RootFs root_fs = root_of(settings);
+    g_autoptr(Sandbox) sandbox = sandbox_new_in(&settings->sandbox, &root_fs);
     /* Not the user's TMPDIR, which steps do not use. A sandbox has an empty /dev/shm of its own. */
     const char *folder = settings->sandbox.enabled ? "/dev/shm" : "/tmp";
-    g_autofree char *path = make_search_path(&settings->sandbox);
+    g_autofree char *path = make_search_path(settings);
     const char *root = sandbox_mount(sandbox, MOUNT_READ_ONLY, toolkit->root, TOOLKIT_MOUNT);
     const char *compiler_root =
         compiler->root ? sandbox_mount(sandbox, MOUNT_READ_ONLY, compiler->root, COMPILER_MOUNT) : "/";
@@ -47,6 +54,10 @@ char *pair_probe_run(const ToolchainSettings *settings, const char *script, cons
 
     g_autofree char *whole = g_strconcat(PREAMBLE, script, NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    /* An image's compiler may need this. */
+    for (char *const *variable = root_fs.environment; variable && *variable; variable++)
+        if (g_str_has_prefix(*variable, "LD_LIBRARY_PATH="))
+            g_strv_builder_add(words, *variable);
     g_strv_builder_add_many(words, "/bin/bash", "-c", whole, "bash", path, root, toolkit->include_dir,
                             target ? target : platform_native()->targets[0], cxx, NULL);
     g_strv_builder_addv(words, (const char **)compiler->flags);
@@ -82,8 +93,10 @@ char *pair_probe_key(const ToolchainSettings *settings, const char *script, cons
         g_ptr_array_add(files, g_build_filename(folders[i], "c++", NULL));
     }
     g_ptr_array_add(files, g_strdup_printf("/usr/include/%s/bits/mathcalls.h", platform_native()->triple));
+    if (settings->image)
+        g_ptr_array_add(files, g_strdup(settings->image->root));
     g_ptr_array_add(files, NULL);
-    g_autofree char *path = make_search_path(&settings->sandbox);
+    g_autofree char *path = make_search_path(settings);
     g_autofree char *mounts =
         settings->sandbox.mounts ? g_strjoinv(":", settings->sandbox.mounts) : g_strdup("");
     g_autofree char *question = g_strdup_printf("%s for %s, sandbox %d, PATH %s, mounts %s", script,

@@ -134,3 +134,18 @@ Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
                     recipe_file_option(settings->recipe_file));
     return lacking ? NULL : toolchain;
 }
+
+Toolchain *select_for_image(const ToolchainSettings *settings, GPtrArray *catalog,
+                            const ToolchainRequest *request, GError **error)
+{
+    g_autoptr(Toolchain) fallback = toolchain_fallback(settings->folder, request->key);
+    if (fallback && fallback->compiler && fallback->pin)
+        return add_to_catalog(catalog, g_steal_pointer(&fallback));
+    if (settings->install && request->needed)
+        return add_to_catalog(catalog, install_fallback(settings, request, error));
+    g_autofree char *command = toolchain_request_command(request);
+    heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                "%s is not in the image %s; install it in `image.setup`, or run `%s --fallback`",
+                request->name, settings->image->reference, command);
+    return NULL;
+}

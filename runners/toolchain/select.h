@@ -12,3 +12,7 @@ Toolchain *select_by_name(const ToolchainSettings *settings, GPtrArray *catalog,
                           const ToolchainRequest *request, GError **error);
 Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
                           const ToolchainRequest *request, const json_t *lock, GError **error);
+/* For a compiler that neither an image nor the catalog has. It gets the fallback of that name, so that cells
+ * on the machine's own system keep their compiler. */
+Toolchain *select_for_image(const ToolchainSettings *settings, GPtrArray *catalog,
+                            const ToolchainRequest *request, GError **error);

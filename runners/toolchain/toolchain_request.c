@@ -237,10 +237,9 @@ static void add_needs(const RequestCollector *collector, const Axes *cell)
 }
 
 /* Asks of each toolkit the components that any of its cells needs. */
-static void add_needs_of_cells(const RequestCollector *collector)
+static void add_needs_of_cells(const RequestCollector *collector, const GPtrArray *cells)
 {
     const char *default_sm = axis_defaults_architecture(collector->recipe, collector->defaults);
-    g_autoptr(GPtrArray) cells = recipe_cells(collector->recipe);
     EACH (const Axes, cell, cells) {
         g_autoptr(Axes) whole = axis_defaults_complete(cell, collector->defaults, default_sm);
         add_needs(collector, whole);
@@ -260,7 +259,22 @@ GPtrArray *toolchain_requests_of(const Recipe *recipe, const Axes *axes, const I
         collector.needs = own ? own->needs : recipe->needs;
     if (axes ? !add_cell(&collector, axes, TRUE, error) : !add_recipe(&collector, error))
         return NULL;
-    if (needs_vary)
-        add_needs_of_cells(&collector);
+    g_autoptr(GPtrArray) cells = needs_vary ? recipe_cells(recipe) : NULL;
+    if (cells)
+        add_needs_of_cells(&collector, cells);
+    return g_steal_pointer(&requests);
+}
+
+GPtrArray *toolchain_requests_of_cells(const Recipe *recipe, const GPtrArray *cells,
+                                       const Inventory *defaults, GError **error)
+{
+    g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_request_free);
+    g_autoptr(Axes) first = first_values(recipe, defaults);
+    RequestCollector collector = {
+        .recipe = recipe, .defaults = defaults, .first = first, .requests = requests};
+    EACH (const Axes, cell, cells)
+        if (!add_cell(&collector, cell, TRUE, error))
+            return NULL;
+    add_needs_of_cells(&collector, cells);
     return g_steal_pointer(&requests);
 }

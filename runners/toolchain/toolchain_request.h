@@ -34,6 +34,9 @@ ToolchainKind toolchain_kind_of_key(const char *key);
 /* The command that installs the toolchain. The caller frees it. */
 char *toolchain_request_command(const ToolchainRequest *request);
 
+/* Like the next, for these of the recipe's cells, which are Axes. */
+GPtrArray *toolchain_requests_of_cells(const Recipe *recipe, const GPtrArray *cells,
+                                       const Inventory *defaults, GError **error);
 /* The ToolchainRequests for the toolkits and compilers of one cell, or of all the recipe's cells if `axes` is
  * NULL. `defaults` fills in missing axes. If a toolkit in `defaults` refuses the default compiler, the best
  * compiler in `defaults` is requested instead. */

@@ -4,11 +4,14 @@
 #include "matrix/model/error.h"
 #include "matrix/plan/axis_defaults.h"
 #include "matrix/plan/compat.h"
+#include "matrix/plan/image_groups.h"
 #include "runners/toolchain/clang_probe.h"
 #include "runners/toolchain/compiler.h"
 #include "runners/toolchain/compiler_pairs.h"
 #include "runners/toolchain/cross_libraries.h"
 #include "runners/toolchain/host_tools.h"
+#include "runners/toolchain/image_probe.h"
+#include "runners/toolchain/image_resolve.h"
 #include "runners/toolchain/inventory_pins.h"
 #include "runners/toolchain/lock_file.h"
 #include "runners/toolchain/package_sets.h"
@@ -26,13 +29,15 @@ typedef enum {
 typedef struct {
     const ToolchainSettings *settings;
     const Recipe *recipe;
-    const Axes *axes;
-    gboolean needed_only; /* leaves out what only excluded cells would use */
+    const Axes *axes;       /* of the only cell, or NULL */
+    const GPtrArray *cells; /* Axes, or NULL for all the recipe's cells */
+    gboolean needed_only;   /* leaves out what only excluded cells would use */
     json_t *lock;
     GPtrArray *catalog;
     GPtrArray *requests;
     GArray *pairs; /* CompilerPair: the pairs that cells use */
     Inventory *inventory;
+    GString *problems; /* for a command, gets each problem that fails it; else NULL */
 } Resolution;
 
 static void resolution_clear(Resolution *resolution)
@@ -104,7 +109,7 @@ static gboolean begin(Resolution *resolution, const char *lock, GError **error)
     resolution->catalog = catalog_load(folder);
     resolution->pairs = compiler_pairs_new();
 
-    g_autofree char *cc = compiler_default_name(folder);
+    g_autofree char *cc = compiler_name_of(folder, "/usr/bin/cc");
     Inventory *inventory = resolution->inventory = inventory_new(platform_native()->cpu);
     inventory->default_cuda = default_value(resolution, AXIS_CUDA, catalog_default_cuda(resolution->catalog));
     inventory->default_compiler = default_value(resolution, AXIS_COMPILER, cc);
@@ -114,11 +119,16 @@ static gboolean begin(Resolution *resolution, const char *lock, GError **error)
 static Toolchain *select_toolchain(const Resolution *resolution, const ToolchainRequest *request,
                                    PinMode pins, GError **error)
 {
+    Toolchain *named = resolution->settings->image ? catalog_find(resolution->catalog, request->key) : NULL;
+    if (named && named->origin == ORIGIN_IMAGE)
+        return named;
     Toolchain *locked = resolution->lock ? select_by_lock(resolution->settings, resolution->catalog, request,
                                                           resolution->lock, pins == PINS_BIND ? error : NULL)
                                          : NULL;
     if (locked || (resolution->lock && pins == PINS_BIND))
         return locked;
+    if (resolution->settings->image && !named && request->kind == TOOLCHAIN_COMPILER)
+        return select_for_image(resolution->settings, resolution->catalog, request, error);
     return select_by_name(resolution->settings, resolution->catalog, request, error);
 }
 
@@ -157,15 +167,14 @@ static void add_candidate(GPtrArray *compilers, const char *key)
 static GPtrArray *find_candidates(const Resolution *resolution, PinMode pins)
 {
     GPtrArray *compilers = g_ptr_array_new_with_free_func((GDestroyNotify)compiler_free);
-    if (resolution->lock && pins == PINS_BIND) {
-        const char *key;
-        json_t *pin;
-        json_object_foreach (lock_file_pins(resolution->lock), key, pin)
-            add_candidate(compilers, key);
-        return compilers;
-    }
+    gboolean locked = resolution->lock && pins == PINS_BIND;
+    const char *key;
+    json_t *pin;
+    json_object_foreach (locked ? lock_file_pins(resolution->lock) : NULL, key, pin)
+        add_candidate(compilers, key);
     EACH (const Toolchain, toolchain, resolution->catalog)
-        if (toolchain->compiler && toolchain == catalog_find(resolution->catalog, toolchain->key))
+        if (toolchain->compiler && (!locked || toolchain->origin == ORIGIN_IMAGE) &&
+            toolchain == catalog_find(resolution->catalog, toolchain->key))
             add_candidate(compilers, toolchain->key);
     return compilers;
 }
@@ -176,10 +185,14 @@ static gboolean collect_requests(Resolution *resolution, PinMode pins, GError **
     Inventory defaults = *resolution->inventory;
     defaults.compilers = candidates;
     g_clear_pointer(&resolution->requests, g_ptr_array_unref);
-    GPtrArray *requests = resolution->requests =
-        resolution->recipe || resolution->axes
-            ? toolchain_requests_of(resolution->recipe, resolution->axes, &defaults, error)
-            : requests_for_all(resolution->catalog);
+    if (resolution->cells && !resolution->axes)
+        resolution->requests =
+            toolchain_requests_of_cells(resolution->recipe, resolution->cells, &defaults, error);
+    else if (resolution->recipe || resolution->axes)
+        resolution->requests = toolchain_requests_of(resolution->recipe, resolution->axes, &defaults, error);
+    else
+        resolution->requests = requests_for_all(resolution->catalog);
+    GPtrArray *requests = resolution->requests;
     for (guint i = requests && resolution->needed_only ? requests->len : 0; i-- > 0;)
         if (!((const ToolchainRequest *)requests->pdata[i])->needed)
             g_ptr_array_remove_index(requests, i);
@@ -193,7 +206,7 @@ static void add_pairs(const Resolution *resolution, const ToolchainRequest *requ
         CompilerPair pair = {.toolkit = inventory_find_toolkit(resolution->inventory, release),
                              .compiler = compiler->compiler,
                              .origin = compiler->origin,
-                             .locked = resolution->lock && pins == PINS_BIND};
+                             .lock = pins == PINS_BIND ? resolution->lock : NULL};
         if (pair.toolkit && compat_can_use(pair.toolkit, request->name))
             g_array_append_val(resolution->pairs, pair);
     }
@@ -255,7 +268,7 @@ static gboolean resolve_requests(Resolution *resolution, PinMode pins, GError **
         if (request->kind != TOOLCHAIN_TOOLKIT)
             resolve_request(resolution, request, pins);
     check_pairs(resolution);
-    PackageQuery query = {resolution->settings, resolution->recipe, resolution->axes,
+    PackageQuery query = {resolution->settings, resolution->recipe, resolution->cells,
                           resolution->lock,     pins == PINS_BIND,  resolution->needed_only};
     return package_sets_resolve(&query, resolution->inventory, error);
 }
@@ -307,18 +320,141 @@ static void prepare_cross_builds(const Resolution *resolution)
             prepare_with(resolution, NULL, NULL);
 }
 
+static void add_problem(GString *problems, const char *problem)
+{
+    if (problems && problem)
+        g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
+}
+
+static void collect_problems(const Resolution *resolution)
+{
+    EACH (const ToolchainRequest, request, resolution->requests)
+        add_problem(resolution->problems, g_hash_table_lookup(resolution->inventory->problems, request->key));
+    EACH (const PackageSet, set, resolution->inventory->package_sets) {
+        if (set->unsupported)
+            g_printerr("%s\n", set->problem);
+        else
+            add_problem(resolution->problems, set->problem);
+    }
+    for (guint i = 0; i < resolution->pairs->len; i++) {
+        const CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
+        g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
+        /* A problem that no install fixes must not keep the other cells from their toolchains or their
+         * lock. */
+        if (pair->command)
+            add_problem(resolution->problems, problem);
+        else if (problem)
+            g_printerr("%s\n", problem);
+    }
+}
+
+/* Fills the inventory of one root file system. */
+static gboolean resolve_root(Resolution *resolution, PinMode pins, GError **error)
+{
+    if (!resolve_requests(resolution, pins, error))
+        return FALSE;
+    if (resolution->problems) {
+        collect_problems(resolution);
+        return TRUE;
+    }
+    if (resolution->recipe || resolution->axes)
+        prepare_cross_builds(resolution);
+    clang_probe_cells(resolution->settings, resolution->recipe, resolution->cells, resolution->inventory);
+    return TRUE;
+}
+
+/* What the image has, or NULL once it has a problem. */
+static Inventory *open_image(const Resolution *machine, Image *image, PinMode pins)
+{
+    g_autoptr(GError) problem = NULL;
+    if (!machine->settings->sandbox.enabled && !machine->problems)
+        heddle_fail(&problem, HEDDLE_ERROR_UNAVAILABLE,
+                    "A cell in the image %s needs the sandbox; turn that on", image->reference);
+    else if (recipe_check_image(image->reference, &problem))
+        image_resolve(
+            &(ImageQuery){machine->settings, machine->lock, pins == PINS_BIND, machine->needed_only}, image);
+    Inventory *found = problem || image->problem ? NULL : image_probe(machine->settings, image, &problem);
+    if (problem)
+        image->problem = g_strdup(problem->message);
+    return found;
+}
+
+static GPtrArray *list_native_cells(const GPtrArray *cells)
+{
+    GPtrArray *native = g_ptr_array_new();
+    EACH (Axes, cell, cells)
+        if (!axes_get(cell, AXIS_CPU) || g_str_equal(axes_get(cell, AXIS_CPU), platform_native()->cpu))
+            g_ptr_array_add(native, cell);
+    return native;
+}
+
+/* Takes the group's image. An image with no cell for this CPU is not looked up, since it may have no build
+ * for it. */
+static gboolean resolve_in_image(const Resolution *machine, ImageGroup *group, PinMode pins, GError **error)
+{
+    ToolchainSettings settings = *machine->settings;
+    g_autoptr(GPtrArray) cells = list_native_cells(group->cells);
+    Inventory *inventory = inventory_new(machine->inventory->cpu);
+    g_ptr_array_add(machine->inventory->in_images, inventory);
+    settings.image = inventory->image = g_steal_pointer(&group->image);
+    settings.sandbox.enabled = TRUE;
+    g_autoptr(Inventory) found = cells->len ? open_image(machine, inventory->image, pins) : NULL;
+    add_problem(machine->problems, inventory->image->problem);
+    inventory->default_cuda =
+        g_strdup(found && found->default_cuda && !group->names_cuda ? found->default_cuda
+                                                                    : machine->inventory->default_cuda);
+    inventory->default_compiler = g_strdup(
+        found && found->default_compiler ? found->default_compiler : machine->inventory->default_compiler);
+    if (!found)
+        return TRUE;
+    inventory->image_cuda = g_steal_pointer(&found->image_cuda);
+    inventory->host_tools = g_steal_pointer(&found->host_tools);
+    g_auto(Resolution) resolution = {
+        .settings = &settings,
+        .recipe = machine->recipe,
+        .cells = cells,
+        .needed_only = machine->needed_only,
+        .lock = json_incref(machine->lock),
+        .catalog = catalog_load_for_image(settings.folder, found),
+        .pairs = compiler_pairs_new(),
+        .inventory = inventory,
+        .problems = machine->problems,
+    };
+    gboolean resolved = resolve_root(&resolution, pins, error);
+    resolution.inventory = NULL;
+    return resolved;
+}
+
+static gboolean resolve_roots(Resolution *resolution, const char *lock, PinMode pins, GError **error)
+{
+    if (!begin(resolution, lock, error))
+        return FALSE;
+    if (!resolution->recipe || (!resolution->axes && !recipe_has_images(resolution->recipe)))
+        return resolve_root(resolution, pins, error);
+    g_autoptr(GPtrArray) groups =
+        image_groups_new(resolution->recipe, resolution->axes, resolution->inventory, error);
+    if (!groups)
+        return FALSE;
+    EACH (ImageGroup, group, groups) {
+        resolution->cells = group->cells;
+        if (group->image ? !resolve_in_image(resolution, group, pins, error)
+                         : group->cells->len > 0 && !resolve_root(resolution, pins, error))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 Inventory *toolchains_resolve(const ToolchainSettings *settings, const Recipe *recipe, const char *lock,
                               const Axes *axes, GError **error)
 {
     g_auto(Resolution) resolution = {.settings = settings, .recipe = recipe, .axes = axes};
-    if (!begin(&resolution, lock, error) || !resolve_requests(&resolution, PINS_BIND, error))
+    if (!resolve_roots(&resolution, lock, PINS_BIND, error))
         return NULL;
-    if (recipe || axes)
-        prepare_cross_builds(&resolution);
-    clang_probe_cells(settings, recipe, axes, resolution.inventory);
-
-    Inventory *inventory = g_steal_pointer(&resolution.inventory);
-    inventory->host_tools = host_tools(settings->folder, &settings->sandbox);
+    Inventory *inventory = axes && resolution.inventory->in_images->len > 0
+                               ? g_ptr_array_steal_index(resolution.inventory->in_images, 0)
+                               : g_steal_pointer(&resolution.inventory);
+    if (!inventory->image)
+        inventory->host_tools = host_tools(settings->folder, &settings->sandbox);
     if (axes)
         inventory_use_only_packages(inventory);
     return inventory;
@@ -333,36 +469,23 @@ static gboolean uses_cuda(const Recipe *recipe)
     return cells->len == 0;
 }
 
+static gboolean has_toolkit(const Inventory *inventory)
+{
+    EACH (const Inventory, in_image, inventory->in_images)
+        if (in_image->toolkits->len > 0)
+            return TRUE;
+    return inventory->toolkits->len > 0;
+}
+
 /* Installs what the recipe's cells need, and fails with every problem among those. */
 static gboolean provide(Resolution *resolution, const char *lock, PinMode pins, GError **error)
 {
-    resolution->needed_only = TRUE;
-    if (!begin(resolution, lock, error) || !resolve_requests(resolution, pins, error))
-        return FALSE;
-
     g_autoptr(GString) problems = g_string_new(NULL);
-    EACH (const ToolchainRequest, request, resolution->requests) {
-        const char *problem = g_hash_table_lookup(resolution->inventory->problems, request->key);
-        if (problem)
-            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
-    }
-    EACH (const PackageSet, set, resolution->inventory->package_sets) {
-        if (set->unsupported)
-            g_printerr("%s\n", set->problem);
-        else if (set->problem)
-            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", set->problem);
-    }
-    for (guint i = 0; i < resolution->pairs->len; i++) {
-        const CompilerPair *pair = &g_array_index(resolution->pairs, CompilerPair, i);
-        g_autofree char *problem = pair->problem ? explain_pair(pair) : NULL;
-        /* A problem that no install fixes must not keep the other cells from their toolchains or their
-         * lock. */
-        if (pair->command)
-            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem);
-        else if (problem)
-            g_printerr("%s\n", problem);
-    }
-    if (problems->len == 0 && resolution->inventory->toolkits->len == 0 && uses_cuda(resolution->recipe))
+    resolution->needed_only = TRUE;
+    resolution->problems = problems;
+    if (!resolve_roots(resolution, lock, pins, error))
+        return FALSE;
+    if (problems->len == 0 && !has_toolkit(resolution->inventory) && uses_cuda(resolution->recipe))
         g_string_append(problems,
                         "neither the recipe nor this machine has a CUDA toolkit; name one under matrix.cuda");
     return problems->len == 0 || heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%s", problems->str);

@@ -26,8 +26,11 @@ static gboolean resolve_toolchain(const Submission *submission, const Recipe *re
                                   gboolean install, GError **error)
 {
     Job *job = submission->job;
-    ToolchainSettings settings = {
-        folder, submission->conda_channel, submission->nvidia_mirror, install, job->sandbox, NULL, {0}};
+    ToolchainSettings settings = {.folder = folder,
+                                  .conda_channel = submission->conda_channel,
+                                  .nvidia_mirror = submission->nvidia_mirror,
+                                  .install = install,
+                                  .sandbox = job->sandbox};
     Inventory *inventory = toolchains_resolve(&settings, recipe, submission->lock, job->axes, error);
     if (!inventory)
         return FALSE;

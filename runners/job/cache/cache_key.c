@@ -41,12 +41,18 @@ static json_t *describe_processor(void)
     return lines;
 }
 
+/* A `setup` that runs again may give other files under the same pin. */
+static json_t *stamp_root(const Image *image)
+{
+    return stamp_all(image ? (const char *[]){image->root, NULL} : HOST_ROOT_FS.install_markers);
+}
+
 char *cache_key_of_compiles(const Job *job)
 {
     return hash_json(json_pack("[s o o I o o]", HEDDLE_VERSION,
                                toolchains_lock_cell(job->inventory, job->axes),
                                encode_variables(job->inventory->host_tools), (json_int_t)job->limits.memory,
-                               stamp_all(HOST_ROOT_FS.install_markers), describe_processor()));
+                               stamp_root(job->inventory->image), describe_processor()));
 }
 
 /* What the commit does not decide in the seed, or NULL if that is not known. The tags matter because `git
@@ -81,8 +87,9 @@ static gboolean list_below(const char *path, const char *hidden, GPtrArray *path
 }
 
 /* A stamp of the machine's files that a step may read. NULL if there are too many. */
-static json_t *stamp_host_files(const SandboxSettings *sandbox)
+static json_t *stamp_host_files(const Job *job)
 {
+    const SandboxSettings *sandbox = &job->sandbox;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     for (GStrv mount = sandbox->mounts; mount && *mount; mount++)
         if (!list_below(*mount, sandbox->hidden, paths))
@@ -90,7 +97,8 @@ static json_t *stamp_host_files(const SandboxSettings *sandbox)
     for (GStrv folder = sandbox->path; folder && *folder; folder++)
         g_ptr_array_add(paths, g_strdup(*folder));
     glob_t found = {0};
-    glob(HOST_ROOT_FS.python_packages, GLOB_BRACE, NULL, &found);
+    if (!job->inventory->image)
+        glob(HOST_ROOT_FS.python_packages, GLOB_BRACE, NULL, &found);
     for (gsize i = 0; i < found.gl_pathc; i++)
         g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
     globfree(&found);
@@ -115,7 +123,7 @@ char *cache_key_of_cell(const Job *job, const Recipe *recipe)
 {
     const Source *source = job->source;
     g_autofree char *seed = describe_seed(job, recipe->fetch != NULL);
-    json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(&job->sandbox) : NULL;
+    json_t *surroundings = source->commit && !source->edits && seed ? stamp_host_files(job) : NULL;
     if (!surroundings)
         return NULL;
     g_autofree char *compiles = cache_key_of_compiles(job);

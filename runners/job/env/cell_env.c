@@ -131,6 +131,8 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
                       GError **error)
 {
     const char *cpu = axes_get(axes, AXIS_CPU);
+    const Image *image = job->inventory->image;
+    const RootFs root = image ? root_fs_of_image(image->root, image->environment) : HOST_ROOT_FS;
     g_autoptr(CellEnv) env = g_new(CellEnv, 1);
     *env = (CellEnv){
         .job = job,
@@ -141,7 +143,7 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
         .cross = !g_str_equal(cpu, job->inventory->cpu),
         .workspace = g_strdup(workspace),
         .wrapper_dir = g_build_filename(workspace, WRAPPER_FOLDER, NULL),
-        .sandbox = sandbox_new(&job->sandbox),
+        .sandbox = sandbox_new_in(&job->sandbox, &root),
     };
     if (!mount_workspace(env, error) || !mount_toolchain(env, error))
         return NULL;

@@ -4,9 +4,13 @@
 #include "runners/job/cache/cache_key.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
+#include "runners/sandbox/host_program.h"
 #include "runners/shim/shim.h"
 
 #include <gio/gio.h>
+
+/* In an image, the folder of the wrapper folder that holds ccache and its libraries. */
+#define CCACHE_FILES "ccache-files"
 
 /* The shim does its own checks of file times and time macros. */
 static const char SETTINGS[] = "compiler_check = none\n"
@@ -23,7 +27,26 @@ char *compile_cache_find_program(const Sandbox *sandbox)
 {
     g_autofree char *found = g_find_program_in_path("ccache");
     g_autofree char *real = found ? realpath(found, NULL) : NULL;
-    return real && sandbox_shows(sandbox, real) ? g_steal_pointer(&real) : NULL;
+    return real && (sandbox_root(sandbox)->folder || sandbox_shows(sandbox, real)) ? g_steal_pointer(&real)
+                                                                                   : NULL;
+}
+
+/* Every root has the machine's ccache, so that all cells of a project share one format of its folder. */
+static gboolean provide_program(const CellEnv *env, const char *ccache, GError **error)
+{
+    g_autoptr(GFile) link = g_file_new_build_filename(env->wrapper_dir, WRAPPER_DIR_CCACHE, NULL);
+    if (!sandbox_root(env->sandbox)->folder)
+        return g_file_make_symbolic_link(link, ccache, NULL, error);
+    g_auto(GStrv) words = host_program_mount(env->sandbox, ccache, WRAPPER_DIR_MOUNT "/" CCACHE_FILES);
+    g_autoptr(GString) script = g_string_new("#!/bin/sh\nexec");
+    for (GStrv word = words; *word; word++) {
+        g_autofree char *quoted = g_shell_quote(*word);
+        g_string_append_printf(script, " %s", quoted);
+    }
+    g_string_append(script, " \"$@\"\n");
+    g_autofree char *mount_point = g_build_filename(env->wrapper_dir, CCACHE_FILES, NULL);
+    return workspace_make_folder(mount_point, error) &&
+           wrapper_dir_write_file(env, WRAPPER_DIR_CCACHE, script->str, error);
 }
 
 static gboolean write_files(const CellEnv *env, const char *ccache, GError **error)
@@ -33,8 +56,7 @@ static gboolean write_files(const CellEnv *env, const char *ccache, GError **err
         g_strdup_printf("%smax_size = %" G_GINT64_FORMAT "Ki\n", SETTINGS,
                         MAX(1, job->cache.size / 100 * CACHE_PERCENT_FOR_COMPILES / 1024));
     g_autofree char *key = cache_key_of_compiles(job);
-    g_autoptr(GFile) program = g_file_new_build_filename(env->wrapper_dir, WRAPPER_DIR_CCACHE, NULL);
-    return g_file_make_symbolic_link(program, ccache, NULL, error) &&
+    return provide_program(env, ccache, error) &&
            wrapper_dir_write_file(env, WRAPPER_DIR_CCACHE_SETTINGS, settings, error) &&
            wrapper_dir_write_file(env, WRAPPER_DIR_FAKE_COMPILER, FAKE_COMPILER, error) &&
            wrapper_dir_write_file(env, WRAPPER_DIR_CACHE_KEY, key, error) &&

@@ -21,10 +21,13 @@ gboolean gpu_access_open(CellEnv *env, const GPtrArray *cards, GError **error)
 {
     CardSandbox target = card_sandbox_of(env, cards);
     g_autofree char *uuids = card_sandbox_uuids(&target), *driver = card_sandbox_libraries(&target);
-    g_autofree char *search =
-        g_strconcat(g_environ_getenv(env->environment, "LD_LIBRARY_PATH"), ":", driver, NULL);
+    const char *others = g_environ_getenv(env->environment, "LD_LIBRARY_PATH");
+    /* An image may have a libcuda for forward compatibility, or a stub, on its own library path. */
+    g_autofree char *search = !others || !*others                  ? g_strdup(driver)
+                              : sandbox_root(env->sandbox)->folder ? g_strconcat(driver, ":", others, NULL)
+                                                                   : g_strconcat(others, ":", driver, NULL);
     cell_env_set_variable(env, "CUDA_VISIBLE_DEVICES", uuids);
-    cell_env_set_variable(env, "LD_LIBRARY_PATH", search + (*search == ':'));
+    cell_env_set_variable(env, "LD_LIBRARY_PATH", search);
     return card_sandbox_open(&target, error);
 }
 
@@ -48,13 +51,14 @@ TrialDiagnosis gpu_access_run_trial_again(CellEnv *env, const GPtrArray *cards)
 }
 
 /* The real program behind PREFIX/bin/compute-sanitizer, which is often a script; or NULL. */
-static char *sanitizer_under(const char *prefix)
+static char *sanitizer_under(const RootFs *root, const char *prefix)
 {
     static const char *const LOCATIONS[] = {SANITIZER "/" SANITIZER, "bin/" SANITIZER};
     for (gsize i = 0; prefix && i < G_N_ELEMENTS(LOCATIONS); i++) {
         g_autofree char *path = g_build_filename(prefix, LOCATIONS[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_IS_REGULAR) && access(path, X_OK) == 0)
-            return realpath(path, NULL);
+        g_autofree char *real = root_fs_resolve_outside(root, path);
+        if (real && g_file_test(real, G_FILE_TEST_IS_REGULAR) && access(real, X_OK) == 0)
+            return g_steal_pointer(&real);
     }
     return NULL;
 }
@@ -63,15 +67,15 @@ static char *sanitizer_beside(const char *program)
 {
     g_autofree char *real = program ? realpath(program, NULL) : NULL;
     g_autofree char *prefix = real ? g_canonicalize_filename("../..", real) : NULL;
-    return sanitizer_under(prefix);
+    return sanitizer_under(&HOST_ROOT_FS, prefix);
 }
 
 /* compute-sanitizer talks to the driver and not to the toolkit, so another toolkit's copy works too. */
 static char *find_sanitizer(const CellEnv *env)
 {
-    char *found = sanitizer_under(env->job->inventory->packages_root);
+    char *found = sanitizer_under(&HOST_ROOT_FS, env->job->inventory->packages_root);
     if (!found)
-        found = sanitizer_under(env->toolkit->root);
+        found = sanitizer_under(sandbox_root(env->sandbox), env->toolkit->root);
     g_autofree char *on_path = g_find_program_in_path(SANITIZER);
     if (!found)
         found = sanitizer_beside(on_path);

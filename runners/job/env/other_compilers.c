@@ -2,7 +2,6 @@
 
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
-#include "runners/sandbox/root_fs.h"
 #include "runners/shim/other_compiler.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
@@ -21,6 +20,7 @@ typedef struct {
     GRegex *compiler_name;
     GHashTable *names;   /* those found so far, which hide the same name later on PATH */
     GHashTable *covered; /* real paths */
+    GHashTable *visited; /* folders, since /bin is often /usr/bin */
     char *own[2];        /* the real paths of the cell's C and C++ compilers, if they are the system's */
 } Search;
 
@@ -36,24 +36,34 @@ static gboolean may_compile_for_cell(const Search *search, const char *path)
            (cpu && *cpu ? g_str_equal(cpu, search->env->compiler->cpu) : !search->env->cross);
 }
 
-/* Where steps see a file of the machine, or NULL. The caller frees it. */
-static char *path_in_sandbox(const CellEnv *env, const char *real)
+/* The search names the files of packages and of a mounted compiler as the machine does, and all others as
+ * steps do. */
+static gboolean is_in_folder(const char *folder, const char *path)
 {
-    const char *packages = env->job->inventory->packages_root;
-    g_autofree char *root = env->paths.packages ? realpath(packages, NULL) : NULL;
-    if (root && fs_contains(root, real))
-        return g_strconcat(env->paths.packages, real + strlen(root), NULL);
-    return sandbox_shows(env->sandbox, real) ? g_strdup(real) : NULL;
+    return folder && fs_contains(folder, path);
+}
+
+static char *resolve(const CellEnv *env, const char *path)
+{
+    return is_in_folder(env->job->inventory->packages_root, path) || is_in_folder(env->compiler->root, path)
+               ? realpath(path, NULL)
+               : sandbox_resolve(env->sandbox, path);
 }
 
 static void mount_shim_over(const Search *search, const char *real)
 {
     const CellEnv *env = search->env;
-    g_autofree char *covered = path_in_sandbox(env, real);
-    if (!covered || !g_hash_table_add(search->covered, g_strdup(real)))
+    g_autofree char *packages =
+        env->paths.packages ? realpath(env->job->inventory->packages_root, NULL) : NULL;
+    gboolean packaged = is_in_folder(packages, real);
+    g_autofree char *outside = packaged ? g_strdup(real) : sandbox_locate(env->sandbox, real);
+    if (!outside || !g_file_test(outside, G_FILE_TEST_IS_REGULAR) ||
+        !g_hash_table_add(search->covered, g_strdup(real)))
         return;
+    g_autofree char *covered =
+        packaged ? g_strconcat(env->paths.packages, real + strlen(packages), NULL) : g_strdup(real);
     g_autofree char *inside = g_strconcat(REAL_COMPILERS, covered, NULL);
-    sandbox_mount(env->sandbox, MOUNT_READ_ONLY, real, inside);
+    sandbox_mount(env->sandbox, MOUNT_READ_ONLY, outside, inside);
     sandbox_mount(env->sandbox, MOUNT_READ_ONLY, search->shim, covered);
 }
 
@@ -78,9 +88,9 @@ static gboolean visit(const Search *search, const char *folder, const char *name
 {
     const CellEnv *env = search->env;
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *real = resolve(env, path);
     /* A link to a launcher such as ccache is no compiler. The compiler that it starts is found by itself. */
-    if (!real || !g_file_test(real, G_FILE_TEST_IS_REGULAR) || !may_compile_for_cell(search, real))
+    if (!real || !may_compile_for_cell(search, real))
         return TRUE;
     gboolean is_found_on_path =
         g_hash_table_add(search->names, g_strdup(name)) && !wrapper_dir_has_compiler(env->compiler, name);
@@ -106,14 +116,21 @@ static gboolean has_compiler_name(const Search *search, const char *name)
 
 static gboolean visit_folder(const Search *search, const char *folder, GError **error)
 {
-    g_autoptr(GDir) programs = g_dir_open(folder, 0, NULL);
+    const CellEnv *env = search->env;
+    gboolean of_machine = !sandbox_root(env->sandbox)->folder || sandbox_shows(env->sandbox, folder) ||
+                          is_in_folder(env->job->inventory->packages_root, folder);
+    g_autofree char *outside =
+        of_machine ? realpath(folder, NULL) : root_fs_locate(sandbox_root(env->sandbox), folder);
+    if (!outside || !g_hash_table_add(search->visited, g_strdup(outside)))
+        return TRUE;
+    g_autoptr(GDir) programs = g_dir_open(outside, 0, NULL);
     for (const char *name; programs && (name = g_dir_read_name(programs));)
         if (has_compiler_name(search, name) && !visit(search, folder, name, error))
             return FALSE;
     return TRUE;
 }
 
-/* The folders on a step's PATH, and the bin of each that the operator mounts, as this process sees them. */
+/* The folders on a step's PATH, and the bin of each that the operator mounts. */
 static GStrv list_folders(const CellEnv *env)
 {
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
@@ -123,10 +140,10 @@ static GStrv list_folders(const CellEnv *env)
         g_strv_builder_add(folders, packaged);
     for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
         g_strv_builder_add(folders, *folder);
-    g_auto(GStrv) system = g_strsplit(HOST_ROOT_FS.path, ":", 0);
-    for (GStrv folder = system; *folder; folder++)
-        if (!g_file_test(*folder, G_FILE_TEST_IS_SYMLINK))
-            g_strv_builder_add(folders, *folder);
+    g_auto(GStrv) system = g_strsplit(sandbox_root(env->sandbox)->path, ":", 0);
+    g_strv_builder_addv(folders, (const char **)system);
+    /* An image's PATH may lack it. */
+    g_strv_builder_add(folders, "/usr/bin");
     for (GStrv mount = env->job->sandbox.mounts; env->job->sandbox.enabled && mount && *mount; mount++) {
         g_autofree char *programs = g_build_filename(*mount, "bin", NULL);
         g_strv_builder_add(folders, programs);
@@ -134,10 +151,11 @@ static GStrv list_folders(const CellEnv *env)
     return g_strv_builder_end(folders);
 }
 
-static char *real_path_of(const Compiler *compiler, const char *program)
+static char *real_path_of(const CellEnv *env, const char *program)
 {
+    const Compiler *compiler = env->compiler;
     g_autofree char *path = g_canonicalize_filename(program, compiler->root ? compiler->root : "/");
-    return realpath(path, NULL);
+    return resolve(env, path);
 }
 
 gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **error)
@@ -145,9 +163,10 @@ gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **er
     g_autoptr(GRegex) compiler_name = g_regex_new(COMPILER_NAME, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) covered = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autofree char *cc = real_path_of(env->compiler, env->compiler->cc);
-    g_autofree char *cxx = real_path_of(env->compiler, env->compiler->cxx);
-    const Search search = {env, shim, compiler_name, names, covered, {cc, cxx}};
+    g_autoptr(GHashTable) visited = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char *cc = real_path_of(env, env->compiler->cc);
+    g_autofree char *cxx = real_path_of(env, env->compiler->cxx);
+    const Search search = {env, shim, compiler_name, names, covered, visited, {cc, cxx}};
     g_autofree char *programs = g_build_filename(env->wrapper_dir, "bin", NULL);
     g_autofree char *mount_point = g_build_filename(env->wrapper_dir, WRAPPER_DIR_OTHER_COMPILERS, NULL);
     if (!workspace_make_folder(programs, error) || !workspace_make_folder(mount_point, error))

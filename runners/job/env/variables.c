@@ -4,9 +4,9 @@
 #include "matrix/recipe/device.h"
 #include "matrix/recipe/variables.h"
 #include "runners/job/env/fetch_proxies.h"
+#include "runners/job/env/image_variables.h"
 #include "runners/job/env/package_env.h"
 #include "runners/job/env/wrapper_dir.h"
-#include "runners/sandbox/root_fs.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 
@@ -119,7 +119,7 @@ static void set_path(GStrv *environment, const CellEnv *env)
         append(environment, "PATH", ":", "%s/bin", env->paths.packages);
     for (GStrv folder = env->job->sandbox.path; folder && *folder; folder++)
         append(environment, "PATH", ":", "%s", *folder);
-    append(environment, "PATH", ":", "%s", HOST_ROOT_FS.path);
+    append(environment, "PATH", ":", "%s", sandbox_root(env->sandbox)->path);
 }
 
 /* NVIDIA's runfile installer puts CUPTI in a folder of its own, while other sources put it among the
@@ -190,6 +190,7 @@ GStrv variables_for_step(const CellEnv *env)
     set_runfile_cupti(&environment, env);
     set_device_compiler(&environment, env);
     set_stubs(&environment, env);
+    image_variables_add(&environment, sandbox_root(env->sandbox)->environment);
     set_from_recipe(&environment, env);
     return environment;
 }

@@ -2,8 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "runners/job/env/hide_host_cuda.h"
-
-#include <glob.h>
+#include "runners/system/fs.h"
 
 #define HEADER_FOLDERS "/usr/{,local/}include/{,*-linux-gnu/}"
 #define LIBRARY_FOLDERS "/usr/{,local/}{lib,lib64,lib/*-linux-gnu}/"
@@ -12,12 +11,17 @@
 static const char SYSTEM_PATH[] =
     "(?<![\\w./-])(/usr(/local)?/include/[\\w./+-]+|(/usr(/local)?)?/lib[\\w./-]*/lib[\\w+-]+\\.(so|a)\\b)";
 
-static char *first_match(const char *pattern)
+static char *first_match(const RootFs *root, const char *pattern)
 {
-    glob_t found = {0};
-    char *path = glob(pattern, GLOB_BRACE, NULL, &found) == 0 ? g_strdup(found.gl_pathv[0]) : NULL;
-    globfree(&found);
-    return path;
+    const char *folder = root->folder ? root->folder : "/";
+    g_auto(GStrv) found = fs_glob(folder, pattern + 1);
+    for (GStrv outside = found; *outside; outside++) {
+        g_autofree char *path = g_canonicalize_filename(*outside + strlen(folder), "/");
+        g_autofree char *real = root_fs_resolve(root, path);
+        if (real)
+            return g_steal_pointer(&path);
+    }
+    return NULL;
 }
 
 static gboolean has_own_sysroot(const Compiler *compiler)
@@ -40,7 +44,7 @@ static char *glob_ignoring_case(const char *name)
     return g_string_free(pattern, FALSE);
 }
 
-static char *find_missing_file(Category category, const char *name)
+static char *find_missing_file(const RootFs *root, Category category, const char *name)
 {
     /* The machine's CUDA is hidden from every cell on purpose. */
     if (!g_regex_match_simple("^\\w[\\w.+/-]*$", name, G_REGEX_RAW, 0) || strstr(name, "..") ||
@@ -52,7 +56,7 @@ static char *find_missing_file(Category category, const char *name)
             ? g_strconcat(HEADER_FOLDERS, name, NULL)
             : g_strdup_printf(LIBRARY_FOLDERS "{lib%s.so,lib%s.a,pkgconfig/%s.pc,cmake/%s}", any_case,
                               any_case, any_case, any_case);
-    return first_match(pattern);
+    return first_match(root, pattern);
 }
 
 static char *find_named_file(const char *text)
@@ -62,12 +66,12 @@ static char *find_named_file(const char *text)
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 0) : NULL;
 }
 
-static char *find_file(const Failure *failure)
+static char *find_file(const RootFs *root, const Failure *failure)
 {
     switch (failure->category) {
     case CATEGORY_MISSING_HEADER:
     case CATEGORY_MISSING_DEPENDENCY:
-        return failure->missing ? find_missing_file(failure->category, failure->missing) : NULL;
+        return failure->missing ? find_missing_file(root, failure->category, failure->missing) : NULL;
     case CATEGORY_COMPILE_ERROR:
     case CATEGORY_REDEFINITION:
     case CATEGORY_TOOLCHAIN_MISMATCH:
@@ -84,7 +88,7 @@ UnusableFile system_files_find_unusable(const CellEnv *env, const GPtrArray *fai
     if (failures->len == 0 || !has_own_sysroot(env->compiler))
         return (UnusableFile){0};
     EACH (const Failure, failure, failures) {
-        char *path = find_file(failure);
+        char *path = find_file(sandbox_root(env->sandbox), failure);
         if (path)
             return (UnusableFile){path, failure->line};
     }

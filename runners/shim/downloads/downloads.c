@@ -20,6 +20,13 @@
 #include <curl/curl.h>
 #undef curl_easy_setopt
 
+/* An image's glibc may be older than 2.34, which gave dlsym a new version. */
+#ifdef __x86_64__
+__asm__(".symver dlsym, dlsym@GLIBC_2.2.5");
+#else
+__asm__(".symver dlsym, dlsym@GLIBC_2.17");
+#endif
+
 static char folder[PATH_MAX / 2];
 static bool recording;
 
