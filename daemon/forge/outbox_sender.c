@@ -39,6 +39,7 @@ struct OutboxSender {
     gint stopping;
     GHashTable *limit_groups; /* LimitGroup, by name */
     GPtrArray *all_in_flight; /* InFlight */
+    gint64 started_at;
     gint64 next_check;
 };
 
@@ -50,12 +51,15 @@ static void in_flight_free(InFlight *in_flight)
     g_free(in_flight);
 }
 
-static LimitGroup *find_limit_group(OutboxSender *sender, const char *name)
+static LimitGroup *find_limit_group(OutboxSender *sender, const OutgoingRequest *outgoing)
 {
+    const char *name = outgoing->limit_group;
     LimitGroup *limit_group = g_hash_table_lookup(sender->limit_groups, name);
     if (!limit_group) {
         limit_group = g_new(LimitGroup, 1);
-        *limit_group = (LimitGroup){.paused_until = store_find_rate_limit(sender->store, name)};
+        /* The daemon before this one may have sent a request just before it ended. */
+        gint64 asked = store_find_rate_limit(sender->store, name);
+        *limit_group = (LimitGroup){.paused_until = MAX(asked, sender->started_at + outgoing->gap_ms)};
         g_hash_table_insert(sender->limit_groups, g_strdup(name), limit_group);
     }
     return limit_group;
@@ -112,7 +116,7 @@ static gboolean send_if_due(OutboxSender *sender, OutboxMessage *message)
         save_unsent_message(sender, message, message->receipt ? MESSAGE_SENT : MESSAGE_DROPPED);
         return FALSE;
     }
-    LimitGroup *limit_group = find_limit_group(sender, outgoing->limit_group);
+    LimitGroup *limit_group = find_limit_group(sender, outgoing);
     if (limit_group->busy)
         return FALSE;
     if (limit_group->paused_until > clock_now()) {
@@ -238,6 +242,7 @@ OutboxSender *outbox_sender_new(Store *store)
 void outbox_sender_start(OutboxSender *sender, const char *site)
 {
     sender->site = g_strdup(site);
+    sender->started_at = clock_now();
     sender->thread = g_thread_new("outbox", run, sender);
 }
 
