@@ -7,7 +7,7 @@ from harness.toolchains import borrow_fallbacks, linked_copy, private_heddle, sh
 
 
 def findings(heddle, check, **options):
-    return [found for found in heddle.json("doctor", **options)["findings"] if found["check"] == check]
+    return heddle.json("doctor", "--check", check, **options)["findings"]
 
 
 def test_a_stale_nvcc_on_path_is_named_with_the_one_to_put_first(heddle):

@@ -174,7 +174,7 @@ def test_with_no_such_network_the_build_is_an_error_and_doctor_warns(
     Internet(tmp_path)
 
     def finding():
-        return next(item for item in heddle.json("doctor")["findings"] if item["check"] == "forks")
+        return heddle.json("doctor", "--check", "forks")["findings"][0]
 
     assert finding()["level"] == "ok"
     (tmp_path / "bin").mkdir()

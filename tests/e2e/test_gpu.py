@@ -56,7 +56,7 @@ def test_a_build_that_reaches_no_card_is_an_error_that_says_why(heddle, reposito
     assert (build["state"], build["cells"][0]["state"]) == ("error", "passed")
     assert words in build["reason"]
     assert json.loads(Path(build["cells"][0]["manifest"]).read_text())["state"] == "passed"
-    assert words in heddle("doctor", status=None).stdout
+    assert words in heddle("doctor", "--check", "cards", status=None).stdout
 
 
 def test_require_and_no_gpu_decide_whether_a_missing_card_matters(heddle, repository, machine):

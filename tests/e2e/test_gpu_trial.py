@@ -14,7 +14,7 @@ START_CUDA = """python3 -c 'import ctypes; exit(ctypes.CDLL("libcuda.so.1").cuIn
 
 
 def card_findings(heddle):
-    return [item for item in heddle.json("doctor", status=None)["findings"] if item["check"] == "cards"]
+    return heddle.json("doctor", "--check", "cards", status=None)["findings"]
 
 
 def test_a_step_sees_what_the_driver_reads_in_sys_and_no_more(heddle, repository, machine):

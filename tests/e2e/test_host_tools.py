@@ -23,8 +23,8 @@ def tools(tmp_path):
 
 
 def about(heddle, tool, folder):
-    findings = heddle.json("doctor", env={"PATH": f"{folder}:{os.environ['PATH']}"})["findings"]
-    (found,) = [found for found in findings if found["check"] == "tools" and tool in found["text"].split("/")[-1]]
+    findings = heddle.json("doctor", "--check", "tools", env={"PATH": f"{folder}:{os.environ['PATH']}"})["findings"]
+    (found,) = [found for found in findings if tool in found["text"].split("/")[-1]]
     return found
 
 

@@ -31,7 +31,7 @@ def add_tool(path):
 
 
 def findings(heddle, check):
-    return [(each["level"], each["text"]) for each in heddle.json("doctor")["findings"] if each["check"] == check]
+    return [(each["level"], each["text"]) for each in heddle.json("doctor", "--check", check)["findings"]]
 
 
 def test_the_first_configuration(terminal, heddle, repository, machine, tmp_path):

@@ -1,7 +1,9 @@
 """What a commit's status says, against loopback servers that hold to each forge's documented limits."""
 
+import json
+
 from harness import wait_for
-from harness.cards import H100
+from harness.cards import ALLOCATE, H100
 from harness.forges import BREAKS_IN_TWO, FOREVER, STANDARDS, Hooked, commit_script, merge_request, pull_request, push
 
 
@@ -111,7 +113,8 @@ def test_a_rerun_of_one_cell_does_not_make_up_for_a_missing_card(daemon, reposit
 def test_a_rerun_that_passes_does_not_hide_a_cell_that_needed_a_card(machine, mounted, daemon, repository, gitlab):
     machine.add(H100)
     hooked = Hooked(daemon, repository, **gitlab.settings())
-    more = f"matrix: {{cpu: [x86_64, aarch64], sm: [90]}}\ngpu_test: {{run: test -e {mounted}/mended, require: all}}"
+    step = json.dumps({"run": f"{ALLOCATE}; test -e {mounted}/mended", "require": "all"})
+    more = f"matrix: {{cpu: [x86_64, aarch64], sm: [90]}}\ngpu_test: {step}"
     build = hooked.wait(hooked.send("Push Hook", push(commit_script(repository, more=more))))
     assert [cell["state"] for cell in build["cells"]] == ["failed", "passed"]
     (mounted / "mended").touch()

@@ -135,14 +135,18 @@ def test_init_names_the_command_or_takes_an_installed_compiler_that_works(own, r
 
 def test_the_answer_is_kept_until_a_header_changes(heddle, own, repository, tmp_path):
     toolkit = linked_copy(shared_toolkit(heddle, "cuda-12.9"), tmp_path / "cuda")
+    runtime = toolkit / "targets/x86_64-linux/include/cuda_runtime.h"
+    original = runtime.read_text()
+    runtime.unlink()
+    runtime.write_text(original)
     own("toolchain", "add", toolkit)
     kernel_project(repository, RECIPE)
     assert planned(own, repository)["12.9"]["state"] == "error"
     # Nothing but a compile reads this one.
-    (toolkit / "targets/x86_64-linux/include/cuda_runtime.h").rename(tmp_path / "cuda_runtime.h")
+    runtime.write_text("#error compiled again\n")
     assert "cospi" in planned(own, repository)["12.9"]["reason"]
 
-    (tmp_path / "cuda_runtime.h").rename(toolkit / "targets/x86_64-linux/include/cuda_runtime.h")
+    runtime.write_text(original)
     (own.headers / "math.h").unlink()
     assert "/usr/local/include" not in (planned(own, repository)["12.9"]["reason"] or "")
 
