@@ -64,7 +64,7 @@ typedef struct {
     char *detail;        /* the start of its output, or NULL */
 } FailedCase;
 
-/* What a test step's JUnit reports say, corrected by CTest's logs. */
+/* What a test step's JUnit reports say, corrected by the logs of CTest and Meson. */
 typedef struct {
     gboolean expected;              /* the recipe names reports */
     char *error;                    /* why they could not be read, or NULL */
@@ -73,7 +73,7 @@ typedef struct {
     GPtrArray *failed_cases;
 } ReportSummary;
 
-/* What their own output says of the programs that CTest passed: how many there are of each kind. */
+/* What their own output says of the programs that CTest or Meson passed: how many there are of each kind. */
 typedef struct {
     gint64 ran;
     gint64 ran_no_case;

@@ -81,10 +81,11 @@ static void add_run(RunnerResults *results, const RunnerRun *run)
     if (!run->banner && !run->summary.text && !run->failure.text)
         return; /* a stray line that looks like a result */
     case_counts_add(&results->counts, &run->counts);
-    if (run->runner == RUNNER_CTEST)
+    if (run->runner == RUNNER_CTEST || run->runner == RUNNER_MESON)
         results->programs_passed += run->counts.passed;
     else
-        results->cases_run += run->counts.passed + run->counts.failed + run->expected_failures;
+        results->cases_run += run->counts.passed + run->counts.failed;
+    results->cases_run += run->expected_failures;
     results->retries += run->retries;
     if (!results->summary.text)
         results->summary = quoted_line_copy(run->summary);

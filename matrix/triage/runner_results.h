@@ -5,8 +5,8 @@
 
 typedef struct {
     CaseCounts counts;
-    gint64 cases_run;       /* outside CTest; an expected failure has run */
-    gint64 programs_passed; /* under CTest */
+    gint64 cases_run;       /* outside CTest and Meson; an expected failure has run */
+    gint64 programs_passed; /* under those two */
     gint64 retries;         /* failed tries that a runner repeated */
     QuotedLine summary;     /* of the first run that has one */
     QuotedLine failure;     /* the line that says that a run failed, or that starts a case that never ended */

@@ -69,6 +69,13 @@ static void read_meson_failures(RunnerOutput *output)
     runner_output_fail(output, run);
 }
 
+static void read_meson_expected_failures(RunnerOutput *output)
+{
+    RunnerRun *run = runner_output_just_closed(output);
+    if (run)
+        run->expected_failures = runner_output_number(output, "(\\d+)");
+}
+
 /* The tool has seen the failure of the program whose output came last, and answers for it. */
 static void read_handled_failure(RunnerOutput *output)
 {
@@ -104,7 +111,8 @@ const RunnerSyntax RUNNER_SYNTAX_BUILD_TOOLS[] = {
      read_handled_failure}, /* gtest-parallel */
     {RUNNER_MESON, " *\\d+/\\d+ .* EXPECTEDFAIL +[\\d.]+ ?s", read_handled_failure},
     {RUNNER_MESON, "Ok: +\\d+$|No tests defined\\.$", read_meson_count},
-    {RUNNER_MESON, "(?:Fail|Unexpected Pass|Timeout): +[1-9]\\d*$", read_meson_failures},
+    {RUNNER_MESON, "(?:Fail|Unexpected Pass|Timeout): {2,}[1-9]\\d*$", read_meson_failures},
+    {RUNNER_MESON, "Expected Fail: +\\d+$", read_meson_expected_failures},
     {RUNNER_CARGO, "running \\d+ tests?$", runner_read_banner},
     {RUNNER_CARGO, "test result: (?:ok|FAILED)\\. \\d+ passed", runner_read_summary},
     {0},

@@ -61,7 +61,7 @@ static void confirm_pass(const VerdictDraft *draft)
     const ReportSummary *reports = &draft->observed->reports;
     const CtestFindings *ctest = &draft->observed->ctest;
     if (reports->failed > 0 && reports->failed <= ctest->failed)
-        fail_despite_exit_0(draft, "a case failed in a program that CTest passed", NULL);
+        fail_despite_exit_0(draft, "a case failed in a program that CTest or Meson passed", NULL);
     else if (reports->failed > 0)
         fail_despite_exit_0(draft, "its report lists failed tests", NULL);
     else if (output->fail.text)
@@ -80,8 +80,9 @@ static void confirm_pass(const VerdictDraft *draft)
     else if (reports->expected && reports->passed == 0)
         end_with_error(draft, "no test ran: its reports list none");
     else if (!reports->expected && ctest->ran_no_case > 0 && !has_run_tests(draft))
-        end_with_error(draft,
-                       "no test ran: the programs that CTest passed skipped all their cases, or have none");
+        end_with_error(
+            draft,
+            "no test ran: the programs that CTest or Meson passed skipped all their cases, or have none");
     else if (!reports->expected && output->runners->summary.text && !has_run_tests(draft))
         end_with_error(draft, "no test ran: %s", output->runners->summary.text);
 }

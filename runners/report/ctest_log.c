@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define MAX_HEAD_BYTES (24L * 1024)
 #define END_OF_OUTPUT "<end of output>"
 #define MATCHED_PATTERN "Required regular expression found. Regex=["
 
@@ -16,25 +15,17 @@ struct CtestLog {
     Pattern *first_line;
     GPtrArray *programs;
     /* The rest is about the entry that is being read. */
-    CtestProgram *program; /* or NULL */
-    char *last_line;       /* how the entry's last line starts */
-    RunnerOutput *output;  /* NULL until the program's output starts */
+    TestProgram *program; /* or NULL */
+    char *last_line;      /* how the entry's last line starts */
+    RunnerOutput *output; /* NULL until the program's output starts */
     GString *head;
     gssize head_length; /* where the output ended in `head`, or -1 */
 };
 
-void ctest_program_free(CtestProgram *program)
-{
-    g_free(program->name);
-    g_clear_pointer(&program->runners, runner_results_free);
-    g_free(program->detail);
-    g_free(program);
-}
-
 static void start_entry(CtestLog *log)
 {
     g_autofree char *name = matcher_group(log->matcher, "name");
-    log->program = g_new0(CtestProgram, 1);
+    log->program = g_new0(TestProgram, 1);
     log->program->name = g_utf8_make_valid(name, -1);
     g_free(log->last_line);
     log->last_line = g_strdup_printf("\"%s\" end time: ", name);
@@ -44,20 +35,15 @@ static void start_entry(CtestLog *log)
 
 static void end_entry(CtestLog *log)
 {
-    CtestProgram *program = g_steal_pointer(&log->program);
+    TestProgram *program = g_steal_pointer(&log->program);
     g_autoptr(RunnerOutput) output = g_steal_pointer(&log->output);
-    program->runners = runner_output_finish(output);
-    if (program->runners->failure.text) {
-        if (log->head_length >= 0)
-            g_string_truncate(log->head, log->head_length);
-        if (log->head->len >= MAX_HEAD_BYTES)
-            g_string_append(log->head, program->runners->failure_contexts->pdata[0]);
-        program->detail = g_utf8_make_valid(log->head->str, -1);
-    }
+    if (log->head_length >= 0)
+        g_string_truncate(log->head, log->head_length);
+    test_program_finish(program, output, log->head);
     if (log->programs->len < JUNIT_MAX_TESTS)
         g_ptr_array_add(log->programs, program);
     else
-        ctest_program_free(program);
+        test_program_free(program);
 }
 
 /* A pattern such as PASSED also matches the summary of a run in which only some cases passed. */
@@ -70,7 +56,7 @@ static gboolean asks_for_a_pass(const char *pattern)
 /* A program may print such a log itself, so the last of these lines count. */
 static void read_result(CtestLog *log, const char *text)
 {
-    CtestProgram *program = log->program;
+    TestProgram *program = log->program;
     if (g_str_equal(text, END_OF_OUTPUT)) {
         log->head_length = (gssize)log->head->len;
         program->passed = program->meant_to_fail = FALSE;
@@ -97,7 +83,7 @@ static void take_line(gpointer context, const Line *line, const Line *previous)
         if (g_str_equal(previous->text, "Test Pass Reason:"))
             log->program->passed = g_str_has_prefix(line->text, MATCHED_PATTERN);
         runner_output_read(log->output, line);
-        if (log->head->len < MAX_HEAD_BYTES)
+        if (log->head->len < TEST_PROGRAM_HEAD_BYTES)
             g_string_append_c(g_string_append(log->head, line->text), '\n');
     }
 }
@@ -109,7 +95,7 @@ CtestLog *ctest_log_new(const TriageRules *rules)
     log->rules = rules;
     log->matcher = matcher_new();
     log->first_line = pattern_new("^\\d+/\\d+ Test: (?<name>.+)");
-    log->programs = g_ptr_array_new_with_free_func((GDestroyNotify)ctest_program_free);
+    log->programs = g_ptr_array_new_with_free_func((GDestroyNotify)test_program_free);
     log->head = g_string_new(NULL);
     return log;
 }
@@ -123,7 +109,7 @@ GPtrArray *ctest_log_finish(CtestLog *log)
 {
     line_splitter_finish(&log->splitter);
     GPtrArray *programs = log->programs;
-    g_clear_pointer(&log->program, ctest_program_free);
+    g_clear_pointer(&log->program, test_program_free);
     g_clear_pointer(&log->output, runner_output_free);
     g_free(log->last_line);
     g_string_free(log->head, TRUE);

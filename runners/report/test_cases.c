@@ -27,6 +27,16 @@ static GHashTable *index_by_name(const GPtrArray *cases)
     return by_name;
 }
 
+/* Meson's report puts the project's name and a dot before that of a program. */
+static GHashTable *index_without_project(const GPtrArray *cases)
+{
+    GHashTable *by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (JunitCase, test, cases)
+        for (char *dot = test->name; !test->only_in_output && (dot = strchr(dot, '.'));)
+            g_hash_table_insert(by_name, ++dot, test);
+    return by_name;
+}
+
 void test_cases_add_retries(GPtrArray *cases, const RunnerResults *runners)
 {
     g_autoptr(GHashTable) by_name = index_by_name(cases);
@@ -38,7 +48,7 @@ void test_cases_add_retries(GPtrArray *cases, const RunnerResults *runners)
 }
 
 /* The program may have written a report of its own. */
-static void expect_failures(GHashTable *by_name, const CtestProgram *program)
+static void expect_failures(GHashTable *by_name, const TestProgram *program)
 {
     EACH (const RunnerCase, failed, program->runners->cases) {
         JunitCase *test = g_hash_table_lookup(by_name, failed->name);
@@ -47,7 +57,7 @@ static void expect_failures(GHashTable *by_name, const CtestProgram *program)
     }
 }
 
-static void fail_program(JunitCase *test, const CtestProgram *program)
+static void fail_program(JunitCase *test, const TestProgram *program)
 {
     test->state = TEST_FAILED;
     test->is_program = TRUE;
@@ -65,20 +75,23 @@ static gboolean ran_no_case(const RunnerResults *runners)
 
 /* The log does not tell a program that passed from one that exited with its SKIP_RETURN_CODE, maybe in the
  * middle of a case. `test` is the program in a report or in CTest's output, or NULL. */
-static gboolean has_hidden_failure(const CtestProgram *program, const JunitCase *test)
+static gboolean has_hidden_failure(const TestProgram *program, const JunitCase *test)
 {
-    return program->runners->failure.text && (test || !program->runners->cut_short);
+    return program->runners->failure.text && (test || program->by_meson || !program->runners->cut_short);
 }
 
-CtestFindings test_cases_add_ctest_programs(GPtrArray *cases, const GPtrArray *programs,
-                                            const RunnerResults *runners, CaseCounts *counts)
+CtestFindings test_cases_add_programs(GPtrArray *cases, const GPtrArray *programs,
+                                      const RunnerResults *runners, CaseCounts *counts)
 {
     CtestFindings findings = {0};
     g_autoptr(GHashTable) by_name = index_by_name(cases);
+    g_autoptr(GHashTable) of_meson = NULL;
     g_autoptr(GHashTable) counted = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (const CtestProgram, program, programs) {
+    EACH (const TestProgram, program, programs) {
         const RunnerResults *own = program->runners;
         JunitCase *test = g_hash_table_lookup(by_name, program->name);
+        if (!test && program->by_meson)
+            test = g_hash_table_lookup(of_meson = of_meson ?: index_without_project(cases), program->name);
         if (program->passed && program->meant_to_fail) {
             expect_failures(by_name, program);
             findings.ran++;

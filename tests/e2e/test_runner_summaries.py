@@ -92,7 +92,7 @@ def test_a_log_from_the_checkout_may_be_printed_but_one_that_a_step_wrote_counts
 def test_ctest_hides_no_failed_case(ctest, reports):
     flags = "--output-junit r.xml" if reports else "-Q"
     cell = ctest({"run": f"{CTEST} -E sound {flags}"} | ({"reports": reports} if reports else {}), 1)
-    assert "a program that CTest passed" in cell["reason"]
+    assert "a program that CTest or Meson passed" in cell["reason"]
     assert [failure["test"] for failure in cell["failures"]] == ["Bad.Sums", "test_bad"]
     assert {name for name, state in states(cell).items() if state == "failed"} - {"test"} == {"lost", "long", "lenient"}
 
@@ -127,3 +127,26 @@ def test_a_retry_that_the_runner_does_not_name_makes_the_step_flaky(run):
     cell = run("cat pytest.log", 0, {"pytest.log": (SAMPLES / "pytest-rerun-quiet.log").read_text()})
     assert [(test["name"], test["flaky"]) for test in cell["tests"]] == [("test", True)]
     assert "1 rerun" in log_of(cell)
+
+
+MESON_PROJECT = """project('p.q')
+test('lost', find_program('cat'), args: files('googletest-fails.log'))
+test('skipping', find_program('cat'), args: files('googletest-skips.log'))
+test('expected', find_program('sh'), args: ['-c', 'cat ../googletest-fails.log; false'], should_fail: true)
+test('plain', find_program('true'))
+"""
+
+
+@pytest.mark.parametrize(
+    ("test", "status", "reason"),
+    [
+        ("meson test -C build lost plain; meson test -C build plain", 1, "a case failed in a program"),
+        ("meson test -C build skipping", 3, "no test ran"),
+        ({"run": "meson test -C build skipping", "reports": ["build/meson-logs"]}, 3, "no test ran"),
+        ("meson test -C build skipping expected plain", 0, ""),
+    ],
+    ids=["lost", "skipped", "reported", "sound"],
+)
+def test_meson_hides_no_summary(run, test, status, reason):
+    files = {path.name: path.read_text() for path in SAMPLES.glob("googletest-*")} | {"meson.build": MESON_PROJECT}
+    assert reason in (run(test, status, files, build="meson setup build")["reason"] or "")

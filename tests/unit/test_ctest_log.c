@@ -23,7 +23,7 @@ TEST(each_program_has_its_own_output_and_result)
 {
     g_autoptr(GPtrArray) programs = read_log(strlen(LOG));
     assert_int_equal(programs->len, 4);
-    CtestProgram **program = (CtestProgram **)programs->pdata;
+    TestProgram **program = (TestProgram **)programs->pdata;
     assert_string_equal(program[0]->name, "a b");
     assert_string_equal(program[0]->detail, "test cases: 2 | 1 passed | 1 failed\n");
     assert_true(program[0]->passed && !program[0]->meant_to_fail);

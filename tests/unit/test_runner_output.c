@@ -182,7 +182,9 @@ TEST(meson_fails_by_its_counts)
 {
     assert_reads_as("Ok:    1   \nExpected Fail:  2   \nFail:   0   \nTimeout:   0   \n", "ran 1/0/0");
     assert_reads_as("Ok:    1   \nFail:   1   \nUnexpected Pass:  1   \nTimeout:   10  \n", "failed 1/12/0");
+    assert_reads_as("Ok:    0   \nExpected Fail:  2   \n", "ran 0/0/0");
     assert_reads_as("Timeout: 30\n", "silent 0/0/0");
+    assert_reads_as("Ok:    1\nTimeout: 30\n", "ran 1/0/0");
 }
 
 TEST(a_run_with_no_test_counts_only_if_no_other_has_one)

@@ -6,7 +6,7 @@
 #include "runners/job/steps/test_record.h"
 #include "runners/job/workspace.h"
 #include "runners/report/committed_files.h"
-#include "runners/report/ctest_log_files.h"
+#include "runners/report/program_logs.h"
 #include "runners/report/report_files.h"
 #include "runners/report/test_cases.h"
 #include "runners/system/proxy_variables.h"
@@ -29,12 +29,12 @@ static void observe_cases(const GPtrArray *cases, StepObservations *observed)
     }
 }
 
-static CtestLogFiles *expect_ctest_logs(const CellEnv *env, GStrv masked)
+static ProgramLogs *expect_program_logs(const CellEnv *env, GStrv masked)
 {
-    CtestLogFiles *logs = ctest_log_files_expect(env->workspace, env->recipe->triage, masked);
-    ctest_log_files_add_mount(logs, WORKSPACE_SOURCE, env->paths.source);
-    ctest_log_files_add_mount(logs, WORKSPACE_HOME, env->paths.home);
-    ctest_log_files_add_mount(logs, CELL_ENV_TEMPORARY, env->paths.temporary);
+    ProgramLogs *logs = program_logs_expect(env->workspace, env->recipe->triage, masked);
+    program_logs_add_mount(logs, WORKSPACE_SOURCE, env->paths.source);
+    program_logs_add_mount(logs, WORKSPACE_HOME, env->paths.home);
+    program_logs_add_mount(logs, CELL_ENV_TEMPORARY, env->paths.temporary);
     return logs;
 }
 
@@ -84,8 +84,8 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
     g_auto(GStrv) masked = proxy_variables_secrets(env->job->secrets);
     g_autoptr(ReportFiles) reports =
         report_files_expect(checkout, env->job->source->subdirectory, spec->reports, masked);
-    g_autoptr(CtestLogFiles) ctest_logs = expect_ctest_logs(env, masked);
-    g_auto(StepRun) run = {.watch = ctest_log_files_watch, .watch_context = ctest_logs};
+    g_autoptr(ProgramLogs) program_logs = expect_program_logs(env, masked);
+    g_auto(StepRun) run = {.watch = program_logs_watch, .watch_context = program_logs};
     if ((cards && !card_observer_start(cards, &run)) || !step_execute(attempt, spec->run, &run))
         return FALSE;
 
@@ -97,7 +97,7 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
         read_cases(reports, runners, &(CommittedFiles){checkout, env->job->source->time}, run.observed);
     TestRunResults results = {cases, run.observed->reports.expected, runners->counts, runners->retries > 0};
     run.observed->ctest =
-        test_cases_add_ctest_programs(cases, ctest_log_files_read(ctest_logs), runners, &results.counted);
+        test_cases_add_programs(cases, program_logs_read(program_logs), runners, &results.counted);
     observe_cases(cases, run.observed);
     const CardObservations *on_cards = cards ? observe_cards(attempt, spec, cards, &run) : NULL;
 
