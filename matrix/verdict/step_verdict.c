@@ -129,6 +129,7 @@ static gboolean may_depend_on_target(Category category)
     switch (category) {
     case CATEGORY_UNSUPPORTED_GPU_ARCH:
     case CATEGORY_GPU_ARCH_TOO_OLD:
+    case CATEGORY_UNSUPPORTED_HOST_COMPILER:
     case CATEGORY_REMOVED_API:
     case CATEGORY_REDEFINITION:
     case CATEGORY_COMPILE_ERROR:
