@@ -79,6 +79,7 @@ static json_t *stage(const ToolchainSettings *settings, const ToolchainDir *dir,
         json_object_set_new(pin, "unsupported", encode_text(solution.unsupported));
         return fs_make_folder(dir->staging, error) ? g_steal_pointer(&pin) : NULL;
     }
+    g_printerr("Installing %s from " SOURCE_CONDA "\n", set->key);
     json_t *files = conda_install_packages(settings, solution.specs, solution.driver, dir->staging, error);
     if (!files)
         return NULL;

@@ -203,6 +203,14 @@ def test_a_build_that_is_resumed_before_the_step_publishes_with_what_it_fetched(
     assert daemon.log(hooked.wait(delivery)["publish"]).endswith("downloaded 1\n1\n2\n")
 
 
+def test_a_missing_secret_is_an_error_that_says_how_to_set_it(daemon, repository):
+    repository.commit({".heddle.yml": recipe("true", "manual")})
+    daemon.add_project("p", repository.path)
+    build = daemon.build("p")
+    assert build["state"] == "error"
+    assert build["reason"].endswith("set it with `heddle secret set PROJECT INDEX_TOKEN`")
+
+
 def test_a_step_with_no_event_is_refused(heddle, repository):
     repository.write({".heddle.yml": "build: make\npublish: ./upload"})
     assert ".heddle.yml:2:10: publish names no event" in heddle("plan", repository.path, status=2).stderr

@@ -14,11 +14,13 @@ GStrv secrets_for_step(const CellEnv *env, const char *step, JobLog *log, GError
     for (GStrv name = names; *name; name++) {
         const char *value = g_environ_getenv(env->job->secrets, *name);
         if (!value || strlen(value) < SECRET_MIN_BYTES) {
+            g_autofree char *for_run =
+                g_strconcat(", or for `heddle run` in $" SECRET_VARIABLE_PREFIX, *name, NULL);
             heddle_fail(
                 error, HEDDLE_ERROR_NOT_FOUND,
                 "step %s needs the secret %s, of %d bytes or more; set it with `heddle secret set PROJECT "
-                "%s`, or for `heddle run` in $" SECRET_VARIABLE_PREFIX "%s",
-                step, *name, SECRET_MIN_BYTES, *name, *name);
+                "%s`%s",
+                step, *name, SECRET_MIN_BYTES, *name, g_str_equal(step, STEP_PUBLISH) ? "" : for_run);
             return NULL;
         }
         given = g_environ_setenv(given, *name, value, TRUE);
