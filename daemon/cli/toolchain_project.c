@@ -2,6 +2,7 @@
 
 #include "daemon/cli/commands.h"
 #include "daemon/cli/input_file.h"
+#include "daemon/cli/table.h"
 #include "matrix/model/error.h"
 #include "runners/toolchain/lock_file.h"
 
@@ -32,11 +33,14 @@ static gboolean read_lock(const ToolchainSettings *settings, char **text, GError
            (*text = input_file_read(path, LOCK_MAX_BYTES, &length, error)) != NULL;
 }
 
-static void print_pin(const char *key, const json_t *pin, const char *note)
+static void add_pin(Table *table, const char *key, const json_t *pin, const char *note)
 {
     const char *version = pin_unsupported(pin) ? "no build" : peek_text(pin, "version");
-    g_autofree char *name = cli_printable(key);
-    printf("%-17s %-9s %-12s %s\n", name, version ? version : "-", peek_text(pin, "source"), note);
+    table_start_row(table);
+    table_add(table, key, NULL);
+    table_add(table, version ? version : "-", NULL);
+    table_add(table, peek_text(pin, "source"), NULL);
+    table_add(table, note, NULL);
 }
 
 gboolean project_install_toolchains(const ToolchainSettings *settings, const char *recipe_path,
@@ -47,29 +51,33 @@ gboolean project_install_toolchains(const ToolchainSettings *settings, const cha
     g_autoptr(json_t) pins = recipe && read_lock(settings, &lock, error)
                                  ? toolchains_provide(settings, recipe, lock, error)
                                  : NULL;
+    g_autoptr(Table) table = table_new();
     const char *key;
     json_t *pin;
     json_object_foreach (pins, key, pin)
-        print_pin(key, pin,
-                  pin_unsupported(pin) ? "its cells are unsupported"
-                  : lock               ? "ready, as locked"
-                                       : "ready");
+        add_pin(table, key, pin,
+                pin_unsupported(pin) ? "its cells are unsupported"
+                : lock               ? "ready, as locked"
+                                     : "ready");
+    table_print(table);
     return pins != NULL;
 }
 
 static void print_changes(const char *path, json_t *before, json_t *after)
 {
+    g_autoptr(Table) table = table_new();
     const char *key;
     json_t *pin;
     gboolean from_machine = FALSE;
     json_object_foreach (after, key, pin) {
         const json_t *old = json_object_get(before, key);
-        print_pin(key, pin, !old ? "new" : json_equal(old, pin) ? "kept" : "changed");
+        add_pin(table, key, pin, !old ? "new" : json_equal(old, pin) ? "kept" : "changed");
         from_machine |= pin_is_from(pin, SOURCE_MACHINE);
     }
     json_object_foreach (before, key, pin)
         if (!json_object_get(after, key))
-            print_pin(key, pin, "dropped");
+            add_pin(table, key, pin, "dropped");
+    table_print(table);
     printf("Wrote %s; commit it.\n", path);
     if (from_machine)
         puts("Another machine can meet a \"" SOURCE_MACHINE
