@@ -24,6 +24,7 @@ static const struct {
     {"doctor", command_doctor, "Check this machine, with a fix for each problem"},
     {"explain", command_explain, "Find the failures in a log or a bug report"},
     {"reproduce", command_reproduce, "Build a cell again from its manifest"},
+    {"kernels", command_kernels, "List what each kernel costs, or print budgets that they meet"},
     {"toolchain", command_toolchain, "List, add, install, remove or lock toolchains"},
     {"serve", command_serve, "Start the daemon"},
     {"project", command_project, "List, add or remove the daemon's projects"},

@@ -4,12 +4,12 @@
 #include "daemon/store/kernels.h"
 #include "matrix/model/cell.h"
 #include "matrix/model/each.h"
+#include "matrix/model/kernel_name.h"
 #include "matrix/model/text.h"
 #include "runners/job/workspace.h"
 #include "runners/system/fs.h"
 
 #define MAX_KERNELS_SHOWN 10
-#define MAX_NAME_CHARACTERS 100
 /* Further groups show only their counts. */
 #define MAX_GROUPS_WITH_NAMES 3
 
@@ -18,20 +18,22 @@ char *kernel_report_path(const char *folder, gint64 cell)
     return g_strdup_printf("%s/kernels/%" G_GINT64_FORMAT ".json", folder, cell);
 }
 
-static gboolean save_cell(Store *store, gint64 cell, const char *folder, GError **error)
+static gboolean save_cell(Store *store, const Cell *cell, const char *folder, GError **error)
 {
-    g_autoptr(KernelList) list = store_find_kernels(store, cell, error);
-    g_autofree char *path = kernel_report_path(folder, cell), *parent = g_path_get_dirname(path);
+    g_autoptr(KernelList) list = store_find_kernels(store, cell->id, error);
+    g_autofree char *path = kernel_report_path(folder, cell->id), *parent = g_path_get_dirname(path);
     if (!list || !workspace_make_folder(parent, error))
         return FALSE;
-    g_autoptr(json_t) json = json_pack("{so}", "items", encode_list(list->kernels, (Encoder)kernel_to_json));
+    g_autoptr(json_t) json =
+        json_pack("{so so*}", "items", encode_list(list->kernels, (Encoder)kernel_to_json), "incomplete",
+                  cell->outcome.kernel_counts.incomplete ? json_true() : NULL);
     return json_dump_file(json, path, JSON_INDENT(2)) == 0 || fs_fail(error, "write", path);
 }
 
 gboolean kernel_report_save(Store *store, const GPtrArray *cells, const char *folder, GError **error)
 {
     EACH (const Cell, cell, cells)
-        if (outcome_find_step(&cell->outcome, STEP_BUILD) && !save_cell(store, cell->id, folder, error))
+        if (outcome_find_step(&cell->outcome, STEP_BUILD) && !save_cell(store, cell, folder, error))
             return FALSE;
     return TRUE;
 }
@@ -71,10 +73,8 @@ static char *list_not_run(const Cell *cell, const char *folder)
     GString *lines = g_string_new(NULL);
     for (guint i = 0; i < MIN(not_run->len, MAX_KERNELS_SHOWN); i++) {
         const Kernel *kernel = not_run->pdata[i];
-        glong length = g_utf8_strlen(kernel->name, -1);
-        g_autofree char *name = g_utf8_substring(kernel->name, 0, MIN(length, MAX_NAME_CHARACTERS));
-        g_string_append_printf(lines, "  %s%s in %s\n", name, length > MAX_NAME_CHARACTERS ? "..." : "",
-                               kernel->source);
+        g_autofree char *name = kernel_name_shorten(kernel->name);
+        g_string_append_printf(lines, "  %s in %s\n", name, kernel->source);
     }
     return g_string_free(lines, FALSE);
 }

@@ -23,6 +23,7 @@ const char *const CATEGORY_NAMES[] = {
     "test-failure",
     "infrastructure",
     "wrong-target",
+    "over-budget",
     "timeout",
     "unknown",
     NULL,

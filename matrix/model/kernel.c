@@ -4,6 +4,8 @@
 #include "matrix/model/kernel_name.h"
 #include "matrix/model/linked_kernels.h"
 
+#define SOURCE_OF_LINK "(device link)"
+
 static void kernel_free(Kernel *kernel)
 {
     g_free(kernel->name);
@@ -86,15 +88,43 @@ static void add_image(const Listing *listing, const char *source, const DeviceIm
     }
 }
 
+static gboolean has_unknown_image(const DeviceCode *code, DeviceImageKind kind)
+{
+    for (guint i = 0; code && i < code->images->len; i++) {
+        const DeviceImage *image = code->images->pdata[i];
+        if (image->kind == kind && image->functions == PRESENCE_UNKNOWN)
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void note_unreadable(KernelList *list, const SourceCode *source)
 {
-    if (list->incomplete || device_code_is_complete(source->code))
+    const DeviceCode *code = source->code;
+    list->incomplete |= !device_code_is_complete(code);
+    if (list->unreadable ||
+        (code && !code->unreadable && !has_unknown_image(code, DEVICE_IMAGE_MACHINE_CODE)))
         return;
-    const char *reason = source->code ? source->code->unreadable : NULL;
-    list->incomplete = TRUE;
+    const char *reason = code ? code->unreadable : NULL;
     list->unreadable = g_strdup_printf("the device code of %s cannot be read%s%s",
                                        source->source ? source->source : "a device link",
                                        reason ? ", because " : "", reason ? reason : "");
+}
+
+/* Code for link-time optimisation may show its kernels only once it is linked. */
+static void add_kernels_without_source(const Listing *listing, const SourceCode *sources, gsize count)
+{
+    g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const Kernel, kernel, listing->list->kernels)
+        g_hash_table_add(symbols, kernel->symbol);
+    for (gsize i = 0; i < count; i++) {
+        if (sources[i].source || !sources[i].code)
+            continue;
+        EACH (const DeviceImage, image, sources[i].code->images)
+            EACH (const ImageKernel, found, image->kernels)
+                if (!g_hash_table_contains(symbols, found->symbol))
+                    add_found(listing, SOURCE_OF_LINK, found->symbol, image->sm, &found->figures);
+    }
 }
 
 static int compare_sources(gconstpointer a, gconstpointer b)
@@ -123,12 +153,14 @@ KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count)
     g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) merged = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const Listing listing = {list, linked, listed, merged};
+    gboolean has_hidden_kernels = FALSE;
     /* The links come first. */
     g_autoptr(GArray) sorted = g_array_new(FALSE, FALSE, sizeof *sources);
     g_array_sort(g_array_append_vals(sorted, sources, count), compare_sources);
     for (gsize i = 0; i < count; i++) {
         const SourceCode *source = &g_array_index(sorted, SourceCode, i);
         note_unreadable(list, source);
+        has_hidden_kernels |= has_unknown_image(source->code, DEVICE_IMAGE_LTO);
         if (source->code && !source->source)
             linked_kernels_add(linked, source->code);
         if (!source->code || !source->source)
@@ -137,6 +169,8 @@ KernelList *kernel_list_from_sources(const SourceCode *sources, gsize count)
             if (!is_fallback(source->code, image))
                 add_image(&listing, source->source, image);
     }
+    if (has_hidden_kernels)
+        add_kernels_without_source(&listing, sources, count);
     g_ptr_array_sort(list->kernels, compare_kernels);
     return list;
 }

@@ -19,7 +19,8 @@ typedef struct {
 typedef struct {
     GPtrArray *kernels;  /* Kernel, in the order of name, source and sm */
     gboolean incomplete; /* some compile's device code could not be read, so the cell may have more kernels */
-    char *unreadable;    /* names the first such source, with the reason. It is not in the JSON */
+    /* If what could not be read may be machine code: its first source, with the reason. Not in the JSON. */
+    char *unreadable;
 } KernelList;
 
 /* The architectures of one kernel count once. */

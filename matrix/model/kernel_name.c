@@ -7,6 +7,7 @@
 #define MAX_SYMBOL_BYTES (16 * 1024)
 /* A symbol can refer to its own parts, so a short one can have an enormous name. */
 #define MAX_NAME_BYTES (64 * 1024)
+#define MAX_SHOWN_CHARACTERS 100
 /* Only the symbol of a template holds its return type. */
 #define RETURN_TYPE "void "
 
@@ -74,4 +75,13 @@ char *kernel_name_from_symbol(const char *symbol, gboolean *is_template)
     char *stable = g_regex_replace_eval(unstable, name->str + (*is_template ? strlen(RETURN_TYPE) : 0), -1, 0,
                                         0, replace_unstable_part, NULL, NULL);
     return stable ? stable : g_strdup(symbol);
+}
+
+char *kernel_name_shorten(const char *name)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1);
+    if (g_utf8_strlen(valid, -1) <= MAX_SHOWN_CHARACTERS)
+        return g_steal_pointer(&valid);
+    *g_utf8_offset_to_pointer(valid, MAX_SHOWN_CHARACTERS) = '\0';
+    return g_strconcat(valid, "...", NULL);
 }

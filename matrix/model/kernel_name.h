@@ -12,3 +12,7 @@
  * Thrust or libcu++. A symbol that cannot be demangled is its own name. Sets `is_template` if the kernel is
  * an instance of a template. The caller frees the name. */
 char *kernel_name_from_symbol(const char *symbol, gboolean *is_template);
+
+/* For a message or a table: valid UTF-8, with "..." in place of the end of a long name. The caller frees it.
+ */
+char *kernel_name_shorten(const char *name);

@@ -3,7 +3,7 @@
 
 #include "matrix/model/each.h"
 
-#define MEMBER(name) offsetof(Recipe, name), sizeof(((Recipe *)NULL)->name)
+#define MEMBER(name) offsetof(Recipe, name), sizeof(typeof(((Recipe *)NULL)->name))
 
 /* The keys that an override replaces, with a row for each member that the key's reader fills. `env` is not
  * here, because recipe_env merges it. */
@@ -15,6 +15,7 @@ static const struct {
     {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},         {"gpu_test", MEMBER(gpu_test)},
     {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)},     {"verify", MEMBER(verify_ignore)},
     {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)}, {"image", MEMBER(image)},
+    {"budgets", MEMBER(budgets)},
 };
 
 struct OverrideIndex {

@@ -129,6 +129,7 @@ const Field RECIPE_FIELDS[] = {
     FIELD("test", read_test, Recipe, test),
     FIELD("gpu_test", read_gpu_test, Recipe, gpu_test),
     FIELD("artifacts", read_checkout_paths, Recipe, artifacts),
+    FIELD("budgets", read_budgets, Recipe, budgets),
     FIELD("publish", read_publish, Recipe, publish),
     SECTION("verify", read_verify),
     SECTION("limits", read_limits),
@@ -162,6 +163,7 @@ Recipe *recipe_new(void)
         .gpu_test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1), .gpus = 1},
         .publish = {.on = g_new0(char *, 1), .secrets = g_new0(char *, 1)},
         .artifacts = g_new0(char *, 1),
+        .budgets = g_ptr_array_new_with_free_func((GDestroyNotify)budget_free),
         .verify = TRUE,
         .verify_ignore = g_new0(char *, 1),
         .triage = triage_rules_new(),
@@ -211,6 +213,7 @@ static void recipe_clear(Recipe *recipe)
     g_strfreev(recipe->publish.on);
     g_strfreev(recipe->publish.secrets);
     g_strfreev(recipe->artifacts);
+    g_ptr_array_unref(recipe->budgets);
     g_strfreev(recipe->verify_ignore);
     triage_rules_free(recipe->triage);
     g_ptr_array_unref(recipe->overrides);

@@ -97,7 +97,8 @@ struct Recipe {
     TestStep test;
     TestStep gpu_test;
     PublishStep publish;
-    GStrv artifacts; /* paths or glob patterns inside the checkout */
+    GStrv artifacts;    /* paths or glob patterns inside the checkout */
+    GPtrArray *budgets; /* Budget */
     gboolean verify;
     GStrv verify_ignore; /* glob patterns for the sources that the checks of a cell pass over */
     gint64 memory_limit; /* bytes; 0 leaves it to the operator */

@@ -2,6 +2,7 @@
  * names the type of its target. */
 #pragma once
 
+#include "matrix/model/budget.h"
 #include "matrix/recipe/recipe.h"
 #include "matrix/yaml/fields.h"
 
@@ -84,8 +85,12 @@ FieldReader read_script;              /* char * */
 FieldReader read_fetch, read_build;   /* Recipe */
 FieldReader read_test, read_gpu_test; /* TestStep */
 FieldReader read_publish;             /* PublishStep */
+FieldReader read_checkout_path;       /* char * */
 FieldReader read_checkout_paths;      /* GStrv */
 void test_step_clear(TestStep *step);
+
+/* budgets.c */
+FieldReader read_budgets; /* GPtrArray * of Budget */
 
 /* env.c */
 FieldReader read_env; /* GStrv */

@@ -25,7 +25,7 @@ gboolean read_script(const YamlNode *node, gpointer target, GError **error)
     return TRUE;
 }
 
-static gboolean read_checkout_path(const YamlNode *node, gpointer target, GError **error)
+gboolean read_checkout_path(const YamlNode *node, gpointer target, GError **error)
 {
     g_autofree char *text = NULL;
     if (!read_text(node, &text, error))

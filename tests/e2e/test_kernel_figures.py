@@ -136,3 +136,24 @@ build: clang++ --cuda-gpu-arch=sm_80 -O2 -Xcuda-ptxas -v -c k.cu
     [cell] = heddle.json("run", repository)["cells"]
     assert figures_of(cell) == printed_by_ptxas(cell)
     assert figures_of(cell)["heavy", "80"]["spills"] > 0
+
+
+def test_measuring_changes_no_byte_of_the_output(heddle, repository):
+    """The toolkit's own folder has the real ptxas and nvlink, where the cell's has the shim."""
+    heddle.need("cuda-12.4")
+    recipe = """
+matrix: {cuda: 12.4, sm: 90}
+build: |
+  real=/opt/heddle/toolkit/bin
+  nvcc -arch=sm_90 -rdc=true -ptx k.cu
+  nvcc -arch=sm_90 -rdc=true -cubin k.cu -o measured.cubin
+  $real/ptxas -arch=sm_90 -m64 --compile-only k.ptx -o plain.cubin
+  cmp measured.cubin plain.cubin
+  nvlink -arch=sm_90 plain.cubin -o measured.out
+  $real/nvlink -arch=sm_90 plain.cubin -o plain.out
+  cmp measured.out plain.out
+"""
+    repository.commit({"k.cu": SPILLING, ".heddle.yml": recipe})
+    [cell] = heddle.json("run", repository)["cells"]
+    assert figures_of(cell)["heavy", "90"]["spills"] > 0
+    assert [line for line in log_of(cell).splitlines() if not line.startswith(("heddle: ", "+ "))] == []

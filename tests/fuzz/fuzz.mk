@@ -6,6 +6,7 @@ FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sa
 FUZZ_SOURCES := $(wildcard matrix/yaml/*.c matrix/recipe/*.c matrix/triage/*.c) matrix/model/suggest_name.c \
 	matrix/model/axis_range.c runners/report/junit.c daemon/http/range.c \
 	$(wildcard runners/device_code/*.c) $(addprefix matrix/model/,device_code.c kernel.c kernel_name.c) \
+	$(addprefix matrix/model/,kernel_figures.c linked_kernels.c) runners/shim/unmarked_spills.c \
 	$(addprefix daemon/forge/,webhook.c webhook_payload.c) matrix/model/forge_event.c
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZERS := $(FUZZ_NAMES:%=build/fuzz/fuzz_%)

@@ -1,6 +1,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/kernel.h"
 #include "matrix/model/kernel_name.h"
+#include "matrix/model/kernel_query.h"
 #include "tests/unit/unit.h"
 
 #define BLUR "_Z4blurILi64EEvPfi"
@@ -89,6 +90,70 @@ TEST(a_kernel_ran_if_it_ran_for_any_architecture)
     assert_listed(not_run, "main a.cu 100a;");
 }
 
+static DeviceImage *add_measured(DeviceCode *code, const char *sm, const char *symbol, gint64 registers,
+                                 gint64 spills)
+{
+    DeviceImage *image = device_code_add_image(code, DEVICE_IMAGE_MACHINE_CODE, sm);
+    device_image_add_kernel(image, symbol)->figures =
+        (KernelFigures){.values = {registers, spills, 0, 0, 128}, .code_hash = registers};
+    return image;
+}
+
+static KernelFigures first_figures(const SourceCode *sources, gsize count)
+{
+    g_autoptr(KernelList) list = kernel_list_from_sources(sources, count);
+    assert_int_equal(list->kernels->len, 1);
+    return ((const Kernel *)list->kernels->pdata[0])->figures;
+}
+
+TEST(a_kernel_that_is_compiled_twice_has_the_worst_of_each_figure_in_any_order)
+{
+    g_autoptr(DeviceCode) wide = device_code_new(), tight = device_code_new();
+    add_measured(wide, "80", BLUR, 128, 0);
+    add_measured(tight, "80", BLUR, 32, 96);
+    KernelFigures one = first_figures((SourceCode[]){{"a.cu", wide}, {"b.cu", tight}}, 2);
+    KernelFigures other = first_figures((SourceCode[]){{"a.cu", tight}, {"b.cu", wide}, {"c.cu", tight}}, 3);
+    assert_true(one.values[FIGURE_REGISTERS] == 128 && one.values[FIGURE_SPILLS] == 96);
+    assert_memory_equal(&one, &other, sizeof one);
+}
+
+TEST(a_device_link_decides_only_for_code_that_waits_for_it)
+{
+    g_autoptr(DeviceCode) compiled = device_code_new(), link = device_code_new(), lto = device_code_new();
+    DeviceImage *image = add_measured(compiled, "80", "k", 24, 8);
+    add_measured(link, "80", "k", 64, FIGURE_UNKNOWN);
+    add_measured(link, "86", "k", 72, 0);
+    const SourceCode sources[] = {{"a.cu", compiled}, {NULL, link}};
+    assert_int_equal(first_figures(sources, 2).values[FIGURE_REGISTERS], 24);
+    image->relocatable = TRUE;
+    KernelFigures linked = first_figures(sources, 2);
+    assert_true(linked.values[FIGURE_REGISTERS] == 64 && linked.values[FIGURE_SPILLS] == 8);
+
+    DeviceImage *hidden = device_code_add_image(lto, DEVICE_IMAGE_LTO, "80");
+    hidden->functions = PRESENCE_UNKNOWN;
+    g_autoptr(KernelList) unnamed = kernel_list_from_sources((SourceCode[]){{"a.cu", lto}, {NULL, link}}, 2);
+    assert_listed(unnamed->kernels, "k (device link) 80;k (device link) 86;");
+    assert_null(unnamed->unreadable);
+    device_image_add_kernel(hidden, "k");
+    g_autoptr(KernelList) named = kernel_list_from_sources((SourceCode[]){{"a.cu", lto}, {NULL, link}}, 2);
+    assert_listed(named->kernels, "k a.cu 80;k a.cu 86;");
+}
+
+TEST(the_worst_kernel_comes_first_and_one_without_figures_last)
+{
+    g_autoptr(DeviceCode) code = device_code_new();
+    device_image_add_kernel(device_code_add_image(code, DEVICE_IMAGE_PTX, "90"), "a");
+    add_measured(code, "80", "b", 128, 0);
+    add_measured(code, "80", "Cd", 32, 96);
+    g_autoptr(KernelList) list = kernel_list_from_sources(&(SourceCode){"k.x", code}, 1);
+    g_autoptr(GPtrArray) worst = kernel_query_run(list->kernels, NULL, "worst");
+    g_autoptr(GPtrArray) widest = kernel_query_run(list->kernels, "", "registers");
+    g_autoptr(GPtrArray) found = kernel_query_run(list->kernels, " cD  k.x", NULL);
+    assert_listed(worst, "Cd k.x 80;b k.x 80;a k.x 90;");
+    assert_listed(widest, "b k.x 80;Cd k.x 80;a k.x 90;");
+    assert_listed(found, "Cd k.x 80;");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -96,6 +161,9 @@ int main(void)
         cmocka_unit_test(a_long_symbol_is_demangled_and_an_endless_one_is_not),
         cmocka_unit_test(a_template_is_listed_once_and_another_kernel_for_each_source),
         cmocka_unit_test(a_kernel_ran_if_it_ran_for_any_architecture),
+        cmocka_unit_test(a_kernel_that_is_compiled_twice_has_the_worst_of_each_figure_in_any_order),
+        cmocka_unit_test(a_device_link_decides_only_for_code_that_waits_for_it),
+        cmocka_unit_test(the_worst_kernel_comes_first_and_one_without_figures_last),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

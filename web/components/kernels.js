@@ -1,12 +1,15 @@
-// The kernels of a cell, and which of them ran.
+// The kernels of a cell: what each costs, and which of them ran.
 
 import { ApiError, get } from "../api.js";
 import { h } from "../dom.js";
 import { count, number, sentence } from "../format.js";
 import { currentUrlWith } from "../urls.js";
+import { filters, queryChoice, queryField } from "./filters.js";
 import { empty, table } from "./layout.js";
 
 const KERNELS_SHOWN = 200;
+const LONG_NAME = 160;
+const ORDERS = ["name", "stack", "registers", "shared", "code_size"];
 
 /** @param {KernelCounts} counts */
 const wereCounted = ({ ran, not_run }) => ran + not_run > 0;
@@ -35,7 +38,7 @@ function introduction(counts, onlyNotRun) {
   return h(
     "p",
     `${sentence(describeCounts(counts))}. `,
-    counts.incomplete && "The device code of some sources could not be read. ",
+    counts.incomplete && "The device code of some sources could not be read, and has no figures. ",
     !wereCounted(counts) && "No launches were counted on a card.",
     onlyNotRun && [`${counts.not_run === 1 ? "This one" : "These"} did not run. `, link("Show all kernels")],
     !onlyNotRun && counts.not_run > 0 && link("Show those that did not run"),
@@ -48,6 +51,34 @@ function explainExpiry(error) {
   throw error;
 }
 
+/** @param {number | null} value */
+const figure = (value) => (value === null ? "–" : number(value));
+
+/** @param {Kernel} kernel */
+function kernelName({ name }) {
+  if (name.length <= LONG_NAME) return h("code", name);
+  return h("details", h("summary", h("code", `${name.slice(0, LONG_NAME)}…`)), h("code", name));
+}
+
+/**
+ * @param {Kernel[]} kernels
+ * @param {KernelCounts} counts
+ */
+function figureTable(kernels, counts) {
+  const rows = kernels.map((kernel, position) => ({ ...kernel, id: position }));
+  return table(rows, {
+    Kernel: (kernel) => h("div.wide", kernelName(kernel)),
+    Source: ({ source }) => source,
+    "#sm": ({ sm }) => sm,
+    "#Spills": ({ spills }) => (spills ? h("strong", figure(spills)) : figure(spills)),
+    "#Stack": ({ stack }) => figure(stack),
+    "#Registers": ({ registers }) => figure(registers),
+    "#Shared": ({ shared }) => figure(shared),
+    "#Code": ({ code_size }) => figure(code_size),
+    ...(wereCounted(counts) && { "#Launches": ({ launches }) => figure(launches) }),
+  });
+}
+
 /**
  * If some kernels did not run, only those are shown at first.
  * @param {Cell} cell
@@ -55,19 +86,28 @@ function explainExpiry(error) {
  */
 export async function kernelTable({ id, kernel_counts: counts }, query) {
   const onlyNotRun = counts.not_run > 0 && !query.has("all");
-  const parameters = { ran: onlyNotRun ? "false" : null, limit: KERNELS_SHOWN, cursor: query.get("cursor") };
+  const parameters = {
+    ran: onlyNotRun ? "false" : null,
+    search: query.get("search"),
+    sort: ORDERS.find((order) => order === query.get("sort")) ?? "worst",
+    limit: KERNELS_SHOWN,
+    cursor: query.get("cursor"),
+  };
   /** @type {List<Kernel> | null} */
   const page = await get(`cells/${id}/kernels`, parameters).catch(explainExpiry);
   if (!page) return empty("The kernels are no longer kept", "They were removed together with the cell's log.");
-  const rows = page.items.map((kernel, position) => ({ ...kernel, id: position }));
   return [
     introduction(counts, onlyNotRun),
-    table(rows, {
-      Kernel: ({ name }) => h("div.wide", h("code", name)),
-      Source: ({ source }) => source,
-      "#sm": ({ sm }) => sm,
-      ...(wereCounted(counts) && { "#Launches": ({ launches }) => (launches === null ? "–" : number(launches)) }),
-    }),
+    filters(
+      queryField("Search", "search", { type: "search", class: "long", placeholder: "Words of a name or a source" }),
+      queryChoice("Sort by", "sort", ORDERS, "worst"),
+    ),
+    page.items.length === 0 && counts.built > 0
+      ? empty("No kernel matches", "Each word must be part of a kernel's name or of its source.")
+      : [
+          figureTable(page.items, counts),
+          h("p.quiet", "Figures other than registers are bytes. A dash means unknown, as for a kernel with only PTX."),
+        ],
     h(
       "p.actions",
       query.has("cursor") && h("a.button", { href: currentUrlWith({ cursor: null }) }, "First"),

@@ -2,7 +2,7 @@
 
 import { API, get } from "../api.js";
 import { h } from "../dom.js";
-import { bytes } from "../format.js";
+import { bytes, duration } from "../format.js";
 import { section, table } from "./layout.js";
 
 /** @param {[string, unknown][]} entries */
@@ -19,10 +19,12 @@ export async function manifestSummary(cell) {
   /** @type {Manifest} */
   const manifest = await get(path);
   const locked = Object.values(manifest.lock?.hosts ?? {}).flatMap((toolchains) => Object.entries(toolchains));
-  const compiles = table(manifest.compiles, {
+  const slowestFirst = manifest.compiles.toSorted((a, b) => (b.cpu_ms ?? 0) - (a.cpu_ms ?? 0));
+  const compiles = table(slowestFirst, {
     Source: ({ source }) => h("code", source),
     Code: ({ code }) => code.join(", "),
     PTX: ({ ptx }) => ptx.join(", "),
+    "#CPU time": ({ cpu_ms }) => (cpu_ms ? duration(cpu_ms) : "–"),
     "#Peak memory": ({ peak_memory }) => bytes(peak_memory),
   });
   return [

@@ -125,7 +125,7 @@ const TABS = {
     draw: (cell, query) => testTable(cell.tests, query),
   },
   kernels: {
-    title: ({ kernel_counts: { built } }) => built > 0 && `Kernels (${number(built)})`,
+    title: ({ kernel_counts: { built, incomplete } }) => (built > 0 || incomplete) && `Kernels (${number(built)})`,
     draw: kernelTable,
   },
   artifacts: { title: (cell) => cell.artifacts.length > 0 && `Artifacts (${cell.artifacts.length})`, draw: artifacts },

@@ -124,6 +124,7 @@ static gboolean is_decided_by_inputs(Category category)
     case CATEGORY_KERNEL_RESOURCES:
     case CATEGORY_LINK_ERROR:
     case CATEGORY_WRONG_TARGET:
+    case CATEGORY_OVER_BUDGET:
         return TRUE;
     default:
         return FALSE;
@@ -133,11 +134,12 @@ static gboolean is_decided_by_inputs(Category category)
 static gboolean is_reproducible(const JobResult *result)
 {
     const Outcome *outcome = &result->outcome;
-    /* A reason on the build step says that a compile was not isolated. The next build may not have that
-     * problem. */
-    const Step *build = outcome_find_step(outcome, STEP_BUILD);
-    if (build && build->reason)
-        return FALSE;
+    /* The next build may be able to isolate its compiles. */
+    for (guint i = 0; result->manifest && i < result->manifest->compiles->len; i++) {
+        const Compile *compile = result->manifest->compiles->pdata[i];
+        if (compile->succeeded && !compile->isolated)
+            return FALSE;
+    }
     EACH (const Failure, failure, outcome->failures)
         if (g_strcmp0(failure->step, STEP_BUILD) != 0 || !is_decided_by_inputs(failure->category))
             return FALSE;

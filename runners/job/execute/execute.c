@@ -7,6 +7,7 @@
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/manifest.h"
+#include "runners/job/steps/budgets.h"
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/built_kernels.h"
 #include "runners/job/steps/compile_records.h"
@@ -24,6 +25,15 @@ static CompileRecords *read_compiles(const CellEnv *env, CacheCounts *counts)
 {
     g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
     return compile_records_read(path, counts);
+}
+
+static gboolean meets_budgets(const CellAttempt *attempt)
+{
+    const CellEnv *env = attempt->env;
+    if (env->recipe->budgets->len == 0)
+        return TRUE;
+    g_autoptr(CompileRecords) records = env->recipe->build ? read_compiles(env, NULL) : NULL;
+    return budgets_check(attempt, records ? records->cuda : NULL);
 }
 
 static gboolean test(const CellAttempt *attempt)
@@ -135,7 +145,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     }
 
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
-    if (build_step_run(&attempt, TRUE) && test(&attempt)) {
+    if (build_step_run(&attempt, TRUE) && meets_budgets(&attempt) && test(&attempt)) {
         result->next_action = wants_card(&attempt) ? NEXT_GPU_TEST : NEXT_NOTHING;
         result->outcome.state = result->next_action == NEXT_GPU_TEST ? CELL_RUNNING : CELL_PASSED;
         result->next_line = job_log_line(log);
