@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const char *family_of(const char *program)
@@ -57,11 +58,29 @@ static _Noreturn void run(const char *program, char **arguments)
     exit(run.status);
 }
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
 const char *other_compiler_find_real(const char *path)
 {
     char *covered = realpath(path, NULL);
     char *real = covered ? format("%s%s", in_wrapper_dir(WRAPPER_DIR_OTHER_COMPILERS), covered) : NULL;
-    return real && access(real, X_OK) == 0 ? real : path;
+    struct stat status;
+    return real && stat(real, &status) == 0 && !is_same_file(covered, &status) ? real : path;
+}
+
+void other_compiler_uncover_own(void)
+{
+    static const char *const LINKS[] = {WRAPPER_DIR_COVERED_CC, WRAPPER_DIR_COVERED_CXX, NULL};
+    for (const char *const *link = LINKS; *link; link++) {
+        const char *covered = realpath(in_wrapper_dir(*link), NULL);
+        const char *real = covered ? other_compiler_find_real(covered) : NULL;
+        if (real != covered)
+            isolation_uncover(real, covered);
+    }
 }
 
 void other_compiler_run_if_called(char **arguments)

@@ -150,6 +150,7 @@ int main(int count, char **arguments)
         device_code_run_fatbinary(arguments);
     }
     other_compiler_run_if_called(arguments);
+    other_compiler_uncover_own();
     return count > 2 && strcmp(arguments[1], SHIM_HOST_OPTION) == 0 ? wrap_host_compiler(arguments + 2)
                                                                     : wrap_nvcc(arguments);
 }

@@ -122,6 +122,15 @@ def test_a_build_of_something_else_is_the_wrong_target(heddle, repository, matri
     assert hint in failure["hint"]
 
 
+def test_the_cells_own_clang_is_seen_under_its_full_path(heddle, repository):
+    commit(repository, "/usr/bin/clang++-19 $CLANG_GENCODE -c main.cu")
+    cell = build_one(heddle, repository)
+    assert (cell["evidence"], kernels_of(cell)) == ("compiled", [("scale", "80")])
+
+    commit(repository, "$CUDACXX $CLANG_GENCODE -c main.cu; /usr/bin/clang++-19 -c other.cpp || true")
+    assert "other.cpp never compiled" in build_one(heddle, repository, status=1)["reason"]
+
+
 def test_a_var_named_device_chooses_nothing(heddle, repository):
     script = 'echo "got $HEDDLE_VAR_DEVICE,$HEDDLE_DEVICE,${CUDACXX##*/}"'
     commit(repository, script, "vars: {device: [clang]}", more="verify: false")

@@ -2,6 +2,7 @@
 
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/workspace.h"
+#include "runners/sandbox/sandbox_check.h"
 #include "runners/shim/other_compiler.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
@@ -67,15 +68,34 @@ static void mount_shim_over(const Search *search, const char *real)
     sandbox_mount(env->sandbox, MOUNT_READ_ONLY, search->shim, covered);
 }
 
+/* The question takes a sandbox, and a compiler has many names. */
+static gboolean allows_namespaces(void)
+{
+    static int answer = -1;
+    return answer = answer < 0 ? sandbox_allows_namespaces() : answer;
+}
+
+/* The wrappers run the real file from another place, where only the system's gcc works unchanged. The shim
+ * puts any other back for them, which takes a namespace. */
+static gboolean cover_own(const Search *search, const char *real, GError **error)
+{
+    const CellEnv *env = search->env;
+    gboolean runs_anywhere = env->compiler->family == COMPILER_GCC && g_str_has_prefix(real, "/usr/bin/");
+    if (g_hash_table_contains(search->covered, real) || !(runs_anywhere || allows_namespaces()))
+        return TRUE;
+    mount_shim_over(search, real);
+    const char *link =
+        g_strcmp0(real, search->own[0]) == 0 ? WRAPPER_DIR_COVERED_CC : WRAPPER_DIR_COVERED_CXX;
+    return runs_anywhere || fs_symlink(env->wrapper_dir, link, real, error);
+}
+
 /* The cell's compiler under a further name, such as g++-12, or NULL if a step does not find that name on
  * PATH. */
 static gboolean visit_own(const Search *search, const char *name, const char *real, GError **error)
 {
     const CellEnv *env = search->env;
-    /* The wrappers run the real file from another place, where only the system's gcc works unchanged. */
-    if (env->job->sandbox.enabled && env->compiler->family == COMPILER_GCC &&
-        g_str_has_prefix(real, "/usr/bin/"))
-        mount_shim_over(search, real);
+    if (env->job->sandbox.enabled && !cover_own(search, real, error))
+        return FALSE;
     /* In a cross cell, clang's own names stay the way to build a native tool. */
     if (!name || (env->compiler->flags && *env->compiler->flags))
         return TRUE;
