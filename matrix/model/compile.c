@@ -8,6 +8,7 @@ Compile *compile_new(void)
     compile->code = g_ptr_array_new_with_free_func(g_free);
     compile->code_from = g_ptr_array_new_with_free_func(g_free);
     compile->ptx = g_ptr_array_new_with_free_func(g_free);
+    compile->linked_for = g_ptr_array_new_with_free_func(g_free);
     return compile;
 }
 
@@ -27,6 +28,8 @@ static void clear(Compile *compile)
     g_ptr_array_unref(compile->code);
     g_ptr_array_unref(compile->code_from);
     g_ptr_array_unref(compile->ptx);
+    g_ptr_array_unref(compile->linked_for);
+    g_clear_pointer(&compile->objects, g_ptr_array_unref);
     device_code_unref(compile->device_code);
     g_free(compile->tracked);
     g_free(compile->output);
@@ -106,6 +109,7 @@ CompileRecords *compile_records_new(void)
     CompileRecords *records = g_new(CompileRecords, 1);
     *records = (CompileRecords){g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
                                 g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)compile_free),
                                 g_ptr_array_new_with_free_func(g_free)};
     return records;
 }
@@ -121,6 +125,7 @@ void compile_records_free(CompileRecords *records)
 {
     g_ptr_array_unref(records->all);
     g_ptr_array_unref(records->cuda);
+    g_ptr_array_unref(records->failed_links);
     g_ptr_array_unref(records->libraries);
     g_free(records);
 }

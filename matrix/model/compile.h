@@ -28,6 +28,11 @@ typedef struct {
     char *host_program;      /* the command that was run */
     GPtrArray *code_from;    /* for each of `code`, the virtual architecture that it was made from */
     DeviceCode *device_code; /* what it made, or NULL if that is not known */
+    gboolean relocatable;    /* its device code runs only as a device link leaves it */
+    GPtrArray *linked_for;   /* the architectures of the device links that were given that code */
+    /* NULL unless this stands for a link. Then `source` is its output, and these are the Compiles that made
+     * those of its objects that no other link took. */
+    GPtrArray *objects;
     guint64 source_hash;
     char *tracked; /* the commit's file that the source is, or is a copy of, as a path like `source` */
     char *output;  /* what it printed, if it failed */
@@ -51,9 +56,10 @@ Compile *compile_from_json(const json_t *json);
 
 /* What the compilers of a cell did. The probes of a build system's configure step are left out. */
 typedef struct {
-    GPtrArray *all;       /* Compile, in the order in which they ended */
-    GPtrArray *cuda;      /* those of `all` that are `is_cuda` */
-    GPtrArray *libraries; /* the paths of linked CUDA libraries that are not the cell's toolkit's */
+    GPtrArray *all;          /* Compile, in the order in which they ended */
+    GPtrArray *cuda;         /* those of `all` that are `is_cuda` */
+    GPtrArray *failed_links; /* Compile: one for each output that failed to link, and never did */
+    GPtrArray *libraries;    /* the paths of linked CUDA libraries that are not the cell's toolkit's */
 } CompileRecords;
 
 CompileRecords *compile_records_new(void);

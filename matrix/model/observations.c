@@ -168,7 +168,7 @@ static CtestFindings ctest_from_json(const json_t *json)
 json_t *step_observations_to_json(const StepObservations *observed)
 {
     return json_pack(
-        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so*}", "step", encode_text(observed->step),
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so* so*}", "step", encode_text(observed->step),
         "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status, "output",
         output_to_json(&observed->output), "limit",
         observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
@@ -178,7 +178,8 @@ json_t *step_observations_to_json(const StepObservations *observed)
         "ctest", ctest_to_json(&observed->ctest), "prints_committed_logs", observed->prints_committed_logs,
         "untrusted", observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
         "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card),
-        "unbuilt_source", observed->unbuilt_source ? encode_text(observed->unbuilt_source) : NULL);
+        "unbuilt_source", observed->unbuilt_source ? encode_text(observed->unbuilt_source) : NULL,
+        "unbuilt_is_link", observed->unbuilt_is_link ? json_true() : NULL);
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -191,6 +192,7 @@ StepObservations *step_observations_from_json(const json_t *json)
         .output = output_from_json(json_object_get(json, "output")),
         .limit = limit_from_json(json_object_get(json, "limit")),
         .unbuilt_source = decode_text(json, "unbuilt_source"),
+        .unbuilt_is_link = decode_boolean(json, "unbuilt_is_link"),
         .check = check_from_json(json_object_get(json, "check")),
         .unusable = unusable_from_json(json_object_get(json, "unusable")),
         .reports = reports_from_json(json_object_get(json, "reports")),

@@ -89,6 +89,7 @@ typedef struct {
     FailedCheck check; /* if the step failed by itself, this may explain why */
     /* A source that never compiled, although the script exited with 0. `output` is then the compiler's. */
     char *unbuilt_source;
+    gboolean unbuilt_is_link; /* `unbuilt_source` is the output of a link */
     UnusableFile unusable;
     ReportSummary reports;
     CtestFindings ctest;

@@ -18,6 +18,7 @@ const char *build_evidence_hint(const BuildTarget *target)
 /* How well some code serves an architecture, worst first. */
 typedef enum {
     FIT_NONE,
+    FIT_NOT_LINKED, /* it was compiled, but every device link was for another architecture */
     FIT_COMPATIBLE, /* it is for an older architecture, and the card can load it */
     FIT_PTX,
     FIT_OLDER_VIRTUAL, /* machine code, made from the code paths of an older architecture */
@@ -147,13 +148,27 @@ typedef struct {
     const char *from;
 } SourceFit;
 
-static GPtrArray *fit_sources(const BuildTarget *target, const GPtrArray *compiles, const char *sm)
+/* nvlink only warns if it drops code. Code that no link was given is left for a library's users to link. */
+static gboolean was_dropped_by_links(const Compile *compile, const char *sm, const char **instead)
+{
+    EACH (const char, linked, compile->linked_for)
+        if (architecture_is_for(linked, sm))
+            return FALSE;
+    if (compile->linked_for->len > 0)
+        *instead = compile->linked_for->pdata[0];
+    return compile->linked_for->len > 0;
+}
+
+static GPtrArray *fit_sources(const BuildTarget *target, const GPtrArray *compiles, gboolean with_functions,
+                              const char *sm)
 {
     GPtrArray *sources = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const Compile, compile, compiles) {
         SourceFit own = {.name = build_target_name_source(target, compile)};
         own.fit = fit_of_compile(compile, sm, &own.from);
+        if (with_functions && own.fit != FIT_NONE && was_dropped_by_links(compile, sm, &own.from))
+            own.fit = FIT_NOT_LINKED;
         SourceFit *best = g_hash_table_lookup(by_name, own.name);
         if (!best) {
             g_ptr_array_add(sources, best = g_memdup2(&own, sizeof own));
@@ -181,6 +196,10 @@ static gboolean explain_fit(BuildEvidence *evidence, const GPtrArray *sources, F
     g_autofree char *list = list_sources(names);
     if (fit == FIT_NONE)
         add_reason(evidence, g_strdup_printf("no code for sm_%s was built from %s", sm, list));
+    else if (fit == FIT_NOT_LINKED)
+        add_reason(evidence,
+                   g_strdup_printf("the device link was for sm_%s, and dropped the sm_%s code of %s", from,
+                                   sm, list));
     else if (fit == FIT_PTX)
         add_reason(
             evidence,
@@ -200,9 +219,12 @@ static Evidence judge_architecture(BuildEvidence *evidence, const GPtrArray *sou
     Fit best = FIT_NONE;
     EACH (const SourceFit, source, sources)
         best = MAX(best, source->fit);
+    if (best == FIT_NOT_LINKED)
+        return EVIDENCE_NONE;
     if (best == FIT_NONE || !with_functions)
         return best == FIT_NONE ? EVIDENCE_NONE : EVIDENCE_COMPILED;
     gboolean partial = explain_fit(evidence, sources, FIT_NONE, sm);
+    partial |= explain_fit(evidence, sources, FIT_NOT_LINKED, sm);
     partial |= explain_fit(evidence, sources, FIT_PTX, sm);
     partial |= explain_fit(evidence, sources, FIT_OLDER_VIRTUAL, sm);
     return partial ? EVIDENCE_PARTIAL : EVIDENCE_COMPILED;
@@ -233,13 +255,19 @@ BuildEvidence *build_evidence_of_compiles(const BuildTarget *target, const Compi
     g_auto(GStrv) architectures = axes_architectures(target->axes);
     g_autoptr(GString) missing = g_string_new(NULL);
     for (GStrv sm = architectures; *sm; sm++) {
-        g_autoptr(GPtrArray) sources = fit_sources(target, decisive, *sm);
+        g_autoptr(GPtrArray) sources = fit_sources(target, decisive, with_functions, *sm);
         Evidence level = judge_architecture(evidence, sources, with_functions, *sm);
         g_array_append_val(evidence->architectures, level);
+        if (level == EVIDENCE_NONE && target->verify && !evidence->check.message &&
+            explain_fit(evidence, sources, FIT_NOT_LINKED, *sm))
+            build_target_fail(
+                &evidence->check, "device link",
+                "Give nvcc the same architectures when it links as when it compiles: $NVCC_GENCODE.", "%s",
+                (char *)evidence->reasons->pdata[evidence->reasons->len - 1]);
         if (level == EVIDENCE_NONE)
             g_string_append_printf(missing, "%ssm_%s", missing->len ? ", " : "", *sm);
     }
-    if (missing->len && target->verify)
+    if (missing->len && target->verify && !evidence->check.message)
         fail_compiles(evidence, target, decisive, missing->str);
     return evidence;
 }

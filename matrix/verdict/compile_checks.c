@@ -180,6 +180,15 @@ static int compare_sources(gconstpointer a, gconstpointer b)
     return strcmp(identify(*(Compile *const *)a), identify(*(Compile *const *)b));
 }
 
+/* A probe may link too, but not the project's own objects. */
+static gboolean links_tracked_source(const BuildTarget *target, const Compile *link)
+{
+    EACH (const Compile, object, link->objects)
+        if (object->tracked && !build_target_ignores(target, object))
+            return !build_target_ignores(target, link);
+    return FALSE;
+}
+
 GPtrArray *compile_checks_find_unbuilt(const BuildTarget *target, const CompileRecords *records)
 {
     g_autoptr(GPtrArray) failures = find_lasting_failures(target, records);
@@ -187,6 +196,11 @@ GPtrArray *compile_checks_find_unbuilt(const BuildTarget *target, const CompileR
     EACH (Compile, compile, failures)
         if (target->verify && compile->tracked)
             g_ptr_array_add(unbuilt, compile);
+    /* A link may have failed only for want of those objects. */
+    gboolean all_compiled = unbuilt->len == 0;
+    EACH (Compile, link, records->failed_links)
+        if (target->verify && all_compiled && links_tracked_source(target, link))
+            g_ptr_array_add(unbuilt, link);
     /* A parallel build ends its compiles in any order, and the first of these becomes the cell's cause. */
     g_ptr_array_sort(unbuilt, compare_sources);
     return unbuilt;

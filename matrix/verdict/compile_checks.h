@@ -16,7 +16,7 @@ gboolean compile_checks_toolchain(const BuildTarget *target, const CompileRecord
                                   FailedCheck *check);
 
 /* For each tracked source that failed to compile and never succeeded, its first Compile, in the order of the
- * sources' names. The array borrows them. */
+ * sources' names. If there is none, the failed links of tracked sources' objects. The array borrows them. */
 GPtrArray *compile_checks_find_unbuilt(const BuildTarget *target, const CompileRecords *records);
 
 /* For a build that failed: the compiles that failed were for the cell's label. If they were not, their errors

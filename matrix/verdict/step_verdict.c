@@ -90,7 +90,8 @@ static void judge_failing_status(const VerdictDraft *draft)
     const char *step = draft->observed->step;
     const char *unbuilt = draft->observed->unbuilt_source;
     g_autofree char *message =
-        unbuilt ? g_strdup_printf("step %s exited with status 0, but %s never compiled", step, unbuilt)
+        unbuilt ? g_strdup_printf("step %s exited with status 0, but %s never %s", step, unbuilt,
+                                  draft->observed->unbuilt_is_link ? "linked" : "compiled")
                 : g_strdup_printf("step %s exited with status %d", step, draft->observed->status);
     draft_add_output_failures(draft);
     move_root_cause_first(draft->verdict->failures);
@@ -155,8 +156,9 @@ static void judge_failed_script(const VerdictDraft *draft)
     } else if (observed->unbuilt_source) {
         g_autofree char *own = g_steal_pointer(&cause->hint);
         cause->hint = g_strdup_printf(
-            "%s%sThe build went on without %s. If that source may fail, list it in `verify.ignore`.",
-            own ? own : "", own ? " " : "", observed->unbuilt_source);
+            "%s%sThe build went on without %s. If that %s may fail, list it in `verify.ignore`.",
+            own ? own : "", own ? " " : "", observed->unbuilt_source,
+            observed->unbuilt_is_link ? "link" : "source");
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "runners/shim/device_code.h"
 #include "runners/shim/record_format.h"
+#include "runners/shim/records.h"
 #include "runners/shim/run_compiler.h"
 #include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
@@ -14,6 +15,9 @@
 #include <unistd.h>
 
 #define LTO_OPTIONS ((const char *const[]){"-dlto", "--dlto", "-lto", "--link-time-opt", NULL})
+/* In the file that --register-link-binaries names. */
+#define MODULE_COUNT "#define NUM_PRELINKED_OBJECTS "
+#define MODULE_START "DEFINE_REGISTER_FUNC("
 
 /* With link-time optimisation, nvlink holds the assembler. */
 static bool runs_assembler(char **arguments)
@@ -39,10 +43,38 @@ static void keep(char **arguments)
         second_ptxas_repeat(NVLINK, arguments, "-Xptxas=-v", format("%s/" PTXAS_REPORT, folder));
 }
 
+static const char *find_value(char **arguments, const char *prefix)
+{
+    while (*arguments && !starts_with(*arguments, prefix))
+        arguments++;
+    return *arguments ? *arguments + strlen(prefix) : NULL;
+}
+
+/* nvlink lists the modules that it was given, even those with no code for its architecture. With --threads,
+ * only one of nvcc's links may write the list, or several at once. */
+static void record_modules(char **arguments)
+{
+    const char *sm = find_value(arguments, "--arch=sm_") ?: find_value(arguments, "-arch=sm_") ?: find_value(arguments, "sm_");
+    const char *path = find_value(arguments, "--register-link-binaries=");
+    const char *list = path ? text_read(path).data : NULL;
+    if (!sm)
+        return;
+    long missing =
+        list && starts_with(list, MODULE_COUNT) ? strtol(list + strlen(MODULE_COUNT), NULL, 10) : -1;
+    for (const char *at = list; at && (at = strstr(at, MODULE_START)) && strchr(at, ')'); missing--) {
+        at += strlen(MODULE_START);
+        records_write_device_link(sm, strndup(at, strcspn(at, ")")));
+    }
+    if (missing != 0 || !strchr(list, '\n'))
+        records_write_device_link(sm, RECORD_ANY_MODULE);
+}
+
 _Noreturn void device_link_run(char **arguments)
 {
     CompilerRun run = run_compiler(in_wrapper_dir(WRAPPER_DIR_TOOLKIT "/bin/" NVLINK), arguments);
-    if (run.status == 0)
+    if (run.status == 0) {
+        record_modules(arguments);
         keep(arguments);
+    }
     exit(run.status);
 }

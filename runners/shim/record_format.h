@@ -18,6 +18,9 @@
 #define RECORD_CLANG_PASS "clang"
 /* The path of a CUDA library that the call links, and that is not the cell's toolkit's. */
 #define RECORD_LIBRARY "library"
+/* The file that -o names, and each object file among the inputs, as the call spells them. */
+#define RECORD_OUTPUT "output"
+#define RECORD_OBJECT "object"
 /* A line that a failed call printed. */
 #define RECORD_PRINTED "printed"
 /* "build", "configure" or "test". */
@@ -28,6 +31,10 @@
 
 /* Between records: "hit", "miss" or "uncacheable", and the working directory. */
 #define RECORD_CACHE "cache"
+/* Between records: the architecture of a device link, nvcc's id of a module that was given to it, and the
+ * working directory. RECORD_ANY_MODULE stands for modules that are not known. */
+#define RECORD_DEVICE_LINK "linked"
+#define RECORD_ANY_MODULE "*"
 
 /* FNV-1a. It tells the copy of a file from another file of that name. */
 static inline uint64_t record_hash(const char *data, size_t length)

@@ -1,6 +1,7 @@
 #include "runners/shim/records.h"
 
 #include "runners/shim/callers.h"
+#include "runners/shim/device_code.h"
 #include "runners/shim/linked_libraries.h"
 #include "runners/shim/record_format.h"
 #include "runners/shim/shim.h"
@@ -15,12 +16,14 @@
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-#define SOURCE_ENDINGS WORDS(".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C")
+#define SOURCE_ENDINGS WORDS(".cu", ".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".S", ".s")
 #define COMPILES_NOTHING                                                                                     \
     WORDS("-E", "--preprocess", "-M", "-MM", "--generate-dependencies", "--generate-nonsystem-dependencies", \
           "-fsyntax-only", "-fdevice-syntax-only", "--fdevice-syntax-only", "-###")
-#define TAKES_NO_SOURCE \
-    WORDS("-o", "--output-file", "-MF", "-MT", "-MQ", "-include", "--pre-include", "-imacros")
+#define OUTPUT_OPTIONS WORDS("-o", "--output-file")
+#define TAKES_NO_SOURCE                                                                        \
+    WORDS("-o", "--output-file", "-MF", "-MT", "-MQ", "-include", "--pre-include", "-imacros", \
+          "-include-pch", "-Xclang", "-Xlinker", "-T")
 
 /* In a dry run, these come before the path of each CUDA source, and start the command that links. */
 #define DRY_RUN_SOURCE " --orig_src_path_name \""
@@ -58,14 +61,55 @@ const char *records_describe_source(FILE *lines, const char *source)
     return describe_source(lines, &(Set){0}, source);
 }
 
+/* The words of a response file take its place. One with a space in it is lost. */
+static char **with_response_files(char **arguments)
+{
+    Text joined;
+    FILE *stream = text_open(&joined);
+    for (char **word = arguments; *word; word++) {
+        const char *contents =
+            **word == '@' && device_code_is_file(*word + 1) ? text_read(*word + 1).data : NULL;
+        for (char **part = contents ? words_split(contents, " \t\r\n\"'") : (char *[]){*word, NULL}; *part;
+             part++)
+            fprintf(stream, "%s\n", *part);
+    }
+    fclose(stream);
+    return words_split(joined.data, "\n");
+}
+
+static bool has_ending(const char *word, const char *const *endings)
+{
+    const char *dot = strrchr(word, '.');
+    return dot && is_one_of(dot, endings);
+}
+
+/* After -x LANGUAGE, a host compiler takes a file of any name for a source. nvcc's dry run names its own. */
+static void describe_files(FILE *lines, Set *described, char **words, bool is_nvcc)
+{
+    bool has_language = false, is_nvccs = !is_nvcc && getenv(INSIDE_NVCC);
+    for (char **word = words + 1; *word; word++) {
+        const char *language = strcmp(word[-1], "-x") == 0 ? *word
+                               : starts_with(*word, "-x")  ? *word + 2
+                                                           : "";
+        if (*language && !is_nvcc && !is_nvccs)
+            has_language = strcmp(language, "none") != 0;
+        if (!is_nvccs && is_one_of(word[-1], OUTPUT_OPTIONS))
+            fprintf(lines, RECORD_OUTPUT " %s\n", *word);
+        if (**word == '-' || *language || is_one_of(word[-1], TAKES_NO_SOURCE))
+            continue;
+        if (has_ending(*word, WORDS(".o"))) {
+            if (!is_nvccs)
+                fprintf(lines, RECORD_OBJECT " %s\n", *word);
+        } else if (has_language || has_ending(*word, SOURCE_ENDINGS)) {
+            describe_source(lines, described, *word);
+        }
+    }
+}
+
 static void describe_sources(FILE *lines, char **arguments, const char *dry_run)
 {
     Set described = {0};
-    for (char **word = arguments + 1; *word; word++) {
-        const char *dot = strrchr(*word, '.');
-        if (**word != '-' && dot && is_one_of(dot, SOURCE_ENDINGS) && !is_one_of(word[-1], TAKES_NO_SOURCE))
-            describe_source(lines, &described, *word);
-    }
+    describe_files(lines, &described, with_response_files(arguments), dry_run != NULL);
     for (const char *at = dry_run; at && (at = strstr(at, DRY_RUN_SOURCE));) {
         at += strlen(DRY_RUN_SOURCE);
         describe_source(lines, &described, strndup(at, strcspn(at, "\"")));
@@ -146,4 +190,9 @@ void records_write_call(const char *lines, const char *purpose, const CompilerRu
 void records_write_cache_use(const char *use)
 {
     append(format(RECORD_CACHE " %s", use));
+}
+
+void records_write_device_link(const char *sm, const char *module)
+{
+    append(format(RECORD_DEVICE_LINK " %s %s", sm, module));
 }

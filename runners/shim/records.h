@@ -3,7 +3,7 @@
 
 #include "runners/shim/run_compiler.h"
 
-/* The lines that describe a call before it runs: its sources, and its libraries. They are empty if there is
+/* The lines that describe a call before it runs: its files, and its libraries. They are empty if there is
  * nothing to record, as for --version. `dry_run` is NULL for a host compiler. */
 char *records_describe_call(char **arguments, const char *dry_run);
 
@@ -13,3 +13,4 @@ const char *records_describe_source(FILE *lines, const char *source);
 /* Writes a call's record, which starts with `lines`. `purpose` is NULL unless the call itself shows it. */
 void records_write_call(const char *lines, const char *purpose, const CompilerRun *run, bool isolated);
 void records_write_cache_use(const char *use);
+void records_write_device_link(const char *sm, const char *module);

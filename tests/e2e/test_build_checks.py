@@ -74,16 +74,58 @@ def test_a_source_that_never_compiled_fails_the_cell_with_its_own_error(heddle, 
     [
         pytest.param("cp broken.cpp /tmp/broken.cpp.cu; nvcc -cubin /tmp/broken.cpp.cu", "broken.cpp", id="renamed"),
         pytest.param("nvcc -cubin noisy.cu 2>&1 | true", "noisy.cu", id="closed-pipe"),
+        pytest.param("echo -c broken.cpp > flags; c++ @flags", "broken.cpp", id="response-file"),
+        pytest.param("c++ -x c++ -c broken.inl", "broken.inl", id="language"),
+        pytest.param("cc -c broken.S", "broken.S", id="assembly"),
         # Opening the pipe to write waits until the compiler reads it. `timeout` sends the same signal.
         pytest.param("mkfifo slow.h; nvcc -cubin slow.cu & exec 9> slow.h; kill $!; wait $!", "slow.cu", id="ended"),
     ],
 )
 def test_a_compile_that_fails_out_of_sight_is_seen(heddle, repository, script, source):
     sources = {"broken.cpp": BROKEN, "noisy.cu": BROKEN, "slow.cu": '#include "slow.h"\n'}
+    sources |= {"broken.inl": BROKEN, "broken.S": BROKEN}
 
     [cell] = cells_of(heddle, repository, recipe(f"{DEVICE_CODE}; ({script}) || true") | sources, 1)
 
     assert f"{source} never compiled" in cell["reason"]
+
+
+def test_a_link_of_the_projects_objects_may_not_fail_unseen(heddle, repository):
+    script = f"""
+        {DEVICE_CODE}; cc -c lib/calls.c defines.c; cc -c lib/calls.c -o again.o
+        echo 'int absent(); int main() {{ return absent(); }}' > probe.c; cc -c probe.c; cc probe.o -o probe || true
+        cc again.o -o first || cc ./again.o defines.o -o second
+        cd lib; $HEDDLE_VAR_BY ../calls.o -o app 2> /dev/null || true
+    """
+    files = recipe(script, matrix="sm: 80, vars: {by: [echo, cc, nvcc]}")
+    files |= {"lib/calls.c": "int f(); int main() { return f(); }", "defines.c": "int f() { return 0; }"}
+
+    sound, *broken = cells_of(heddle, repository, files, 1)
+
+    assert sound["evidence"] == "compiled"
+    assert [cell["failures"][0]["category"] for cell in broken] == ["link-error"] * 2
+    assert all("exited with status 0, but lib/app never linked" in cell["reason"] for cell in broken)
+
+
+def test_a_device_link_for_another_sm_is_the_wrong_target(heddle, repository):
+    heddle.need("cuda-12.4")
+    script = """
+        nvcc -arch=sm_90 -dc my-k.cu -o k.o; ar rc libk.a k.o; cc -c main.c
+        both="-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"
+        case $HEDDLE_VAR_LINK in
+            forgotten) nvcc main.o libk.a -o app;;
+            threads) nvcc --threads 2 $both main.o libk.a -o app;;
+            unrelated) nvcc other.c -o tool;;
+        esac
+    """
+    files = recipe(script, matrix="cuda: 12.4, sm: 90, vars: {link: [forgotten, threads, unrelated]}")
+    files |= {"my-k.cu": KERNEL + 'extern "C" void f() { scale<<<1, 1>>>(0); }', "other.c": MAIN}
+
+    forgotten, *sound = cells_of(heddle, repository, files | {"main.c": "void f(); int main() { f(); }"}, 1)
+
+    assert forgotten["failures"][0]["category"] == "wrong-target"
+    assert "the device link was for sm_52, and dropped the sm_90 code of my-k.cu" in forgotten["reason"]
+    assert [cell["evidence"] for cell in sound] == ["compiled"] * 2
 
 
 def test_probes_compile_tests_retries_and_downloads_may_fail(heddle, repository):

@@ -39,6 +39,11 @@ static const Case CASES[] = {
     {"older PTX is another target", .sm = "90", "a.cu ptx75", "wrong: no device code was built for sm_90; it built compute_75"},
     {"an older virtual architecture is partial", .sm = "90", "a.cu 90<75", "partial: the sm_90 code of a.cu was made from compute_75"},
     {"unless the same code is also made from its own", .sm = "90", "a.cu 90<75 90", "compiled"},
+    {"a device link for another sm drops the code", .sm = "90", "a.cu 90 linked75",
+     "wrong: the device link was for sm_75, and dropped the sm_90 code of a.cu"},
+    {"one device link for the cell is enough", .sm = "90", "a.cu 90a linked75 linked90a", "compiled"},
+    {"one program of two may be linked wrongly", .sm = "90", "a.cu 90 linked90; b.cu 90 linked75", "partial: the device link was for sm_75"},
+    {"with no kernel a link drops nothing", .sm = "90", "a.cu 90 linked75 no-kernel", "compiled"},
     {"a suffix may be added", .sm = "120", "a.cu 120a; b.cu 120f", "compiled"},
     {"a suffix may not be dropped", .sm = "90a", "a.cu 90", "wrong: no device code was built for sm_90a"},
     {"nor dropped from the virtual architecture", .sm = "90a", "a.cu 90a<90", "partial: the sm_90a code"},
@@ -51,6 +56,10 @@ static const Case CASES[] = {
     {"without verify nothing is claimed", .sm = "90", "a.cu 75; b.cu 90 failed", "none", .no_verify = TRUE},
 
     {"a hidden failure is found", .sm = "90", "z.cu 90 failed; a.cu 90; b.cpp host failed", "unbuilt: b.cpp z.cu"},
+    {"so is a link that failed", .sm = "90", "a.cu 90 link-failed", "unbuilt: app"},
+    {"a failed compile comes before the link that it broke", .sm = "90", "z.cu 90 failed; b.cu 90 link-failed", "unbuilt: z.cu"},
+    {"a probe may fail to link", .sm = "90", "a.cu 90; p.c host generated link-failed", "compiled"},
+    {"so may an ignored program", .sm = "90", "a.cu 90 link-failed", "compiled", .ignore = "app"},
     {"a retry with other flags is sound", .sm = "90", "a.cu 90 failed; a.cu 90", "compiled"},
     {"a fallback to the CPU is not", .sm = "90", "a.cu 90; b.cpp 90 failed; b.cpp host", "unbuilt: b.cpp"},
     {"a generated probe may fail", .sm = "90", "p.cu 75 failed generated; a.cu 90", "compiled"},
@@ -112,6 +121,8 @@ static void describe(Compile *compile, const char *word)
         compile_add_code_from(compile, pair[0], pair[1] ? pair[1] : pair[0]);
     if (g_str_has_prefix(word, "ptx"))
         compile_add_ptx(compile, word + strlen("ptx"));
+    if (g_str_has_prefix(word, "linked"))
+        g_ptr_array_add(compile->linked_for, g_strdup(word + strlen("linked")));
     if (g_str_has_prefix(word, "cuda"))
         compile->toolkit = g_strconcat(word + strlen("cuda"), ".1", NULL);
     if (g_str_equal(word, "gcc11")) {
@@ -134,6 +145,15 @@ static void describe(Compile *compile, const char *word)
     compile->own_toolkit = compile->is_cuda &= !g_str_equal(word, "host");
 }
 
+static Compile *make_link(Compile *object)
+{
+    Compile *link = compile_new();
+    link->source = g_strdup("/src/app");
+    link->objects = g_ptr_array_new();
+    g_ptr_array_add(link->objects, object);
+    return link;
+}
+
 static CompileRecords *make_records(const Case *build)
 {
     CompileRecords *records = compile_records_new();
@@ -151,6 +171,8 @@ static CompileRecords *make_records(const Case *build)
         for (GStrv word = words + 1; *word; word++)
             describe(compile, *word);
         compile_records_add(records, compile);
+        if (g_strv_contains((const char *const *)words, "link-failed"))
+            g_ptr_array_add(records->failed_links, make_link(compile));
     }
     if (build->library)
         g_ptr_array_add(records->libraries, g_strdup(build->library));

@@ -42,7 +42,7 @@ static CompileRecords *read_records(const CellEnv *env, const BuildTarget *targe
     g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
     CompileRecords *records = compile_records_read(path, NULL);
     /* Listing a large checkout takes time, and most builds have no use for it. */
-    gboolean needs_tracked = *target->ignore != NULL;
+    gboolean needs_tracked = *target->ignore != NULL || records->failed_links->len > 0;
     EACH (const Compile, compile, records->all)
         needs_tracked |= !compile->succeeded;
     g_autofree char *checkout = as_recorded(env, env->paths.source);
@@ -63,8 +63,8 @@ static gboolean fail_unbuilt(const CellAttempt *attempt, const BuildTarget *targ
 {
     g_autoptr(GString) output = g_string_new(NULL);
     EACH (const Compile, compile, unbuilt) {
-        job_log_note(attempt->log, "%s never compiled, and the step went on",
-                     build_target_name_source(target, compile));
+        job_log_note(attempt->log, "%s never %s, and the step went on",
+                     build_target_name_source(target, compile), compile->objects ? "linked" : "compiled");
         if (!g_str_has_suffix(output->str, compile->output))
             g_string_append(output, compile->output);
     }
@@ -72,6 +72,7 @@ static gboolean fail_unbuilt(const CellAttempt *attempt, const BuildTarget *targ
     if (!step_replay_output(attempt, output->str, &run))
         return FALSE;
     run.observed->unbuilt_source = g_utf8_make_valid(build_target_name_source(target, unbuilt->pdata[0]), -1);
+    run.observed->unbuilt_is_link = ((const Compile *)unbuilt->pdata[0])->objects != NULL;
     compile_checks_failures(target, records, &run.observed->check);
     return step_conclude(attempt, &run);
 }

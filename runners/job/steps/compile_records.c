@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "runners/job/steps/compiled_code.h"
 #include "runners/job/steps/line_patterns.h"
+#include "runners/job/steps/link_records.h"
 #include "runners/job/steps/nvcc_dry_run.h"
 #include "runners/shim/record_format.h"
 
@@ -157,7 +158,7 @@ static gboolean is_named_in_output(const Call *call, const Compile *compile)
 }
 
 /* `end` has the groups of the record's last line. */
-static void add_call(CompileRecords *records, const Call *call, GStrv end)
+static void add_call(CompileRecords *records, LinkRecords *links, const Call *call, GStrv end)
 {
     if (has_purpose(call, "configure") || is_probe(end[5]))
         return;
@@ -180,6 +181,8 @@ static void add_call(CompileRecords *records, const Call *call, GStrv end)
         compile->device_code = compiled_code_load(call->compiled, compile->source);
         compile_records_add(records, compile_ref(compile));
     }
+    if (!only_probes && !has_purpose(call, "test"))
+        link_records_add_call(links, compiles, end[5], succeeded ? NULL : call->output->str);
     if (!succeeded || only_probes)
         return;
     EACH (const char, library, call->libraries)
@@ -195,20 +198,24 @@ CompileRecords *compile_records_read(const char *path, CacheCounts *counts)
     g_autofree char *line = g_malloc(MAX_LINE_BYTES);
     gint64 output_budget = MAX_OUTPUT_BYTES;
     Call *call = call_new(path);
+    g_autoptr(LinkRecords) links = link_records_new();
     while (fgets(line, MAX_LINE_BYTES, file)) {
         g_auto(GStrv) end = NULL;
         if (counts)
             count_use(counts, line);
         if (!line_pattern_match(&end_line, line, &end)) {
+            link_records_read_line(links, line);
             read_line(call, line, &output_budget);
             continue;
         }
-        add_call(records, call, end);
+        add_call(records, links, call, end);
+        link_records_end_call(links);
         call_free(call);
         call = call_new(path);
     }
     call_free(call);
     fclose(file);
+    link_records_finish(links, records);
     return records;
 }
 

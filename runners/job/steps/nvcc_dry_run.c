@@ -23,6 +23,7 @@ static LinePattern ptx_file = {.text = "\"([^\"]+\\.ptx)\""};
 static LinePattern image = {.text = "--image3=kind=(ptx|nvvm),sm=(\\w+)"};
 static LinePattern virtual_arch = {.text = "^#\\$ \\S*cicc\"? .* -arch compute_(\\w+)"};
 static LinePattern syntax_only = {.text = "^#\\$ \\S*cicc\"? .* --device-syntax-only\\b"};
+static LinePattern relocatable = {.text = "^#\\$ \\S*cicc\"? .* --device-c "};
 
 NvccDryRun *nvcc_dry_run_new(void)
 {
@@ -99,6 +100,7 @@ void nvcc_dry_run_read_line(NvccDryRun *run, const char *line)
         !g_ptr_array_find_with_equal_func(run->sources, groups[1], g_str_equal, NULL))
         g_ptr_array_add(run->sources, g_strdup(groups[1]));
     run->syntax_only |= line_pattern_match(&syntax_only, line, NULL);
+    run->shared->relocatable |= strstr(line, " --device-c ") && line_pattern_match(&relocatable, line, NULL);
     read_toolchain(run->shared, line);
     read_architectures(run, line);
 }
@@ -109,6 +111,7 @@ static Compile *make_compile(const NvccDryRun *run, const char *source)
     Compile *compile = compile_new();
     compile->source = g_strdup(source);
     compile->is_cuda = compile->own_toolkit = TRUE;
+    compile->relocatable = shared->relocatable;
     compile->toolkit = g_strdup(shared->toolkit);
     compile->host_family = g_strdup(shared->host_family);
     compile->host_version = g_strdup(shared->host_version);
