@@ -34,6 +34,17 @@ TEST(independent_failures_are_all_reported_and_repeats_once)
                  "1 missing-header; 3 compile-error; 4 compile-error; 5 unsupported-compiler-flag");
 }
 
+TEST(a_tool_that_clang_lacks_is_no_error_in_the_source)
+{
+    g_autoptr(GPtrArray) failures = triage_text(
+        "clang++-19: error: unable to execute command: Executable \"clang-offload-packager\" doesn't exist!\n"
+        "clang++-19: error: clang-offload-packager command failed with exit code 1 (use -v to see "
+        "invocation)\n",
+        NULL, NULL, FALSE);
+    assert_listed(failures, "1 missing-dependency");
+    assert_non_null(strstr(FIRST(failures)->hint, "clang-tools"));
+}
+
 TEST(errors_that_follow_from_the_first_are_left_out)
 {
     assert_finds("k.cu(2): error: namespace \"std\" has no member \"variant\"\n"
@@ -318,6 +329,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(independent_failures_are_all_reported_and_repeats_once),
+        cmocka_unit_test(a_tool_that_clang_lacks_is_no_error_in_the_source),
         cmocka_unit_test(errors_that_follow_from_the_first_are_left_out),
         cmocka_unit_test(a_kill_comes_before_the_thousand_errors_above_it),
         cmocka_unit_test(a_bare_signal_is_the_compilers_only_if_it_was_making_an_object),

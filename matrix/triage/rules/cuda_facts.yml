@@ -173,6 +173,7 @@ headers:
 programs:
   - {names: [nvcc], hint: "No CUDA toolkit was found. Put its bin folder on PATH"}
   - {names: [nvidia-smi], hint: "nvidia-smi comes with the driver. A build machine may have no card, so do not ask it for the architecture"}
+  - {names: ["clang-offload-*", clang-linker-wrapper, clang-nvlink-wrapper], hint: "clang needs $subject for relocatable device code. Debian and Ubuntu have it in the package clang-tools-VERSION"}
 
 libraries:
   - {names: [cuda, nvidia-ml], hint: "lib$subject comes with the driver. Where there is none, link against the toolkit's stub with -L$CUDA_HOME/lib64/stubs"}

@@ -26,6 +26,7 @@
     - 'Program(?:\(s\))? \[?"(?<subject>[^"]+)"\]? not found|(?:[Ff]ailed to find tool\. Is|linker|Cannot find compiler|Could not find compiler) "(?<subject>[^"]+)" (?:installed|not found|in PATH)'
     - 'No CMAKE_(?<subject>\w+)_COMPILER could be found|unable to find a build program corresponding to "(?<subject>[^"]+)"|(?<subject>Ninja) is required to load|command "(?:\S*/)?(?<subject>[^"]+)" failed: No such file'
     - 'is not a full path (?:to an existing compiler|and was not found)|Could not find compiler set in environment variable (?<subject>\w+)|exec: "(?<subject>[^"]+)": executable file not found'
+    - 'unable to execute command: Executable "(?:\S*/)?(?<subject>[^"\s]+)" doesn.t exist'
   category: missing-dependency
   kind: program
   lookup: programs

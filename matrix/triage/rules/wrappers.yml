@@ -50,7 +50,7 @@
   suggests: compile-error
 - match:
     - '^Errors while running CTest|due to previous errors?$|recipe for target .* failed$|failed with: BUILD_FAILED|Error is not recoverable'
-    - 'Ptx assembly aborted|(?:ptxas|fatbinary|assembler) command failed with exit code|Failed to preprocess host compiler properties|^# --error 0x|(?i:^exit (?:status|code):? [1-9]|exited with (?:exit )?(?:code|status) [1-9])'
+    - 'Ptx assembly aborted|(?:ptxas|fatbinary|assembler|clang-offload-\w+) command failed with exit code|Failed to preprocess host compiler properties|^# --error 0x|(?i:^exit (?:status|code):? [1-9]|exited with (?:exit )?(?:code|status) [1-9])'
     - 'error: (?:test failed, to rerun|build failed|too many errors emitted)'
     - 'error: (?:legacy-install-failure|failed-wheel-build|[Cc]ommand .* (?:failed with exit|returned non-zero))'
     - 'ERROR: (?:Could not build wheels|Build did NOT complete|Job failed|failed to (?:build: failed to )?solve: (?:process|executor)|failed to build(?!: failed to solve)|process .* did not complete)'
