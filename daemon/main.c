@@ -37,6 +37,7 @@ static const struct {
     {"cancel", command_cancel, "Stop one of the daemon's builds"},
     {"rerun", command_rerun, "Build one of them again, or some of its cells"},
     {"regressions", command_regressions, "List what used to pass and now fails"},
+    {"accept", command_accept, "Accept a performance regression"},
     {"compare", command_compare, "Say what a build broke and fixed"},
     {"bisect", command_bisect, "Find the commit, or the toolchain, that broke it"},
     {"signature", command_signature, "Show a signature's history, or annotate or mute it"},

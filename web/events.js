@@ -2,7 +2,7 @@
 
 import { API } from "./api.js";
 
-const KINDS = ["build", "cell", "regression", "bisect"];
+const KINDS = ["build", "cell", "regression", "performance", "bisect"];
 
 /** @type {EventSource | null} */
 let stream = null;

@@ -24,6 +24,7 @@ const PAGES = {
   "projects/*/runs": "test-runs",
   "builds/*": "build",
   "builds/*/compare": "compare",
+  "builds/*/kernel": "kernel",
   "cells/*": "cell",
   regressions: "regressions",
   "regressions/*": "regression",

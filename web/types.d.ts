@@ -130,6 +130,13 @@ interface Kernel {
   name: string;
   source: string;
   sm: string;
+  registers: number | null;
+  spills: number | null;
+  stack: number | null;
+  shared: number | null;
+  code_size: number | null;
+  block_size: number | null;
+  code_hash: string | null;
   launches: number | null;
 }
 
@@ -138,7 +145,7 @@ interface Manifest {
   lock: { hosts?: Record<string, Record<string, { version?: string; source: string }>> } | null;
   environment: Record<string, string>;
   host_tools: Record<string, string> | null;
-  compiles: { source: string; code: string[]; ptx: string[]; peak_memory: number }[];
+  compiles: { source: string; code: string[]; ptx: string[]; peak_memory: number; cpu_ms?: number }[];
 }
 
 interface Failure {
@@ -164,8 +171,26 @@ interface Cause extends Located {
   muted: boolean;
 }
 
-interface Regression extends Located {
+interface FigureChange extends Pick<Located, "where" | "summary"> {
+  subject: string;
+  metric: string;
+  text: string;
+  regressed: boolean;
+  family: string;
+  count: number;
+  example: string;
+  source: string | null;
+}
+
+type Changes = { changes: FigureChange[]; changes_left_out: number };
+type CellKernel = Omit<Kernel, "launches"> & { cell: number; axes: Axes; occupancy: number | null };
+type KernelTrend = { build: number; commit: string; subject: string | null; kernels: CellKernel[] };
+
+/** Only a performance regression has its changes and `accepted_by`. */
+interface Regression extends Located, Changes {
   id: number;
+  kind: string;
+  accepted_by: string | null;
   project: string;
   branch: string;
   state: string;
@@ -192,7 +217,9 @@ interface Regression extends Located {
 type Difference = { input: string; from: unknown; to: unknown };
 type Contrast = { cell: number; build: number; axes: Axes; differences: Difference[] };
 
-interface Comparison extends Record<"new" | "fixed" | "still_failing" | "uncompared" | "unconfirmed", Located[]> {
+interface Comparison
+  extends Record<"new" | "fixed" | "still_failing" | "uncompared" | "unconfirmed", Located[]>, Changes {
+  machine_code: string;
   head: number;
   base: number | null;
   base_commit: string | null;
@@ -200,6 +227,7 @@ interface Comparison extends Record<"new" | "fixed" | "still_failing" | "uncompa
 }
 
 interface Bisect {
+  kind: string;
   project: string;
   regression: number | null;
   signature: string;

@@ -10,8 +10,8 @@ typedef ExitStatus Command(int argc, char **argv, GError **error);
 Command command_run, command_plan, command_init, command_doctor, command_explain, command_reproduce,
     command_kernels, command_toolchain, command_serve, command_project, command_forge, command_approve,
     command_secret, command_notify, command_token, command_trigger, command_cancel, command_rerun,
-    command_regressions, command_compare, command_bisect, command_signature, command_search, command_support,
-    command_reclassify, command_gpu, command_login, command_backup;
+    command_regressions, command_accept, command_compare, command_bisect, command_signature, command_search,
+    command_support, command_reclassify, command_gpu, command_login, command_backup;
 /* shell_completion.c */
 Command command_complete_role;
 /* worker_roles.c */

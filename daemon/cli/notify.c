@@ -9,15 +9,18 @@
 static gboolean list(int argc, char **argv, GError **error)
 {
     ListCommand command = {"listeners", "Lists who is told of a project's regressions.",
-                           (const char *[]){"id", "format", "host", NULL}};
+                           (const char *[]){"id", "format", "host", "performance", NULL}};
     return list_command_run_in_project(&command, argc, argv, error);
 }
 
 static gboolean add(int argc, char **argv, GError **error)
 {
-    gboolean slack = FALSE;
+    gboolean slack = FALSE, performance = FALSE;
     const GOptionEntry options[] = {
-        {"slack", 0, 0, G_OPTION_ARG_NONE, &slack, "Post in Slack's form, and not plain JSON", NULL}, {0}};
+        {"slack", 0, 0, G_OPTION_ARG_NONE, &slack, "Post in Slack's form, and not plain JSON", NULL},
+        {"performance", 0, 0, G_OPTION_ARG_NONE, &performance, "Post performance regressions too", NULL},
+        {0},
+    };
     Usage usage = {"PROJECT [URL]",
                    "Posts to the URL whenever a regression opens or closes. Without one, it is read from "
                    "standard input, as suits a secret address.",
@@ -26,8 +29,8 @@ static gboolean add(int argc, char **argv, GError **error)
         return FALSE;
     g_autofree char *url = argc > 2 ? g_strdup(argv[2]) : secret_input_read(NULL, "the address", error);
     g_autofree char *project = api_client_escape(argv[1]);
-    g_autoptr(json_t) body =
-        json_pack("{so ss}", "url", encode_text(url), "format", slack ? "slack" : "json");
+    g_autoptr(json_t) body = json_pack("{so ss sb}", "url", encode_text(url), "format",
+                                       slack ? "slack" : "json", "performance", performance);
     g_autoptr(json_t) listener =
         url ? api_client_call("POST", body, error, "projects/%s/listeners", project) : NULL;
     if (listener)

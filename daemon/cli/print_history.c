@@ -16,7 +16,10 @@ char *describe_regression_range(const json_t *regression)
     if (fix)
         g_string_append_printf(words, ", fixed in %.7s", fix);
     else if (g_strcmp0(peek_text(regression, "state"), "dropped") == 0)
-        g_string_append(words, ", until its cells left the matrix");
+        g_string_append(words, json_object_get(regression, "changes") ? ", until it was no longer built"
+                                                                      : ", until its cells left the matrix");
+    else if (peek_text(regression, "accepted_by"))
+        g_string_append_printf(words, ", accepted by %s", peek_text(regression, "accepted_by"));
     return g_string_free(words, FALSE);
 }
 

@@ -1,6 +1,7 @@
-/* heddle regressions, heddle compare, heddle support */
+/* heddle regressions, heddle accept, heddle compare, heddle support */
 #include "daemon/cli/api_client.h"
 #include "daemon/cli/commands.h"
+#include "daemon/cli/print_changes.h"
 #include "daemon/cli/print_history.h"
 #include "matrix/history/comparison.h"
 #include "matrix/model/text.h"
@@ -8,6 +9,8 @@
 #include <stdio.h>
 
 #define MAX_DIFFERENCES_SHOWN 8
+#define MAX_LINES_OF_REGRESSION 8
+#define MAX_LINES_OF_COMPARISON 30
 
 static char *describe_cells(const json_t *cause)
 {
@@ -41,7 +44,14 @@ static void print_regression(const json_t *regression)
     print_coloured(COLOUR_STRONG, "Regression %" G_GINT64_FORMAT " on %s of %s%s\n", id,
                    peek_text(regression, "branch"), peek_text(regression, "project"),
                    decode_boolean(regression, "muted") ? " (muted)" : "");
-    print_history_failure(regression, "%s, %s", cells, range);
+    gboolean is_failure = g_strcmp0(peek_text(regression, "kind"), "performance") != 0;
+    if (is_failure) {
+        print_history_failure(regression, "%s, %s", cells, range);
+    } else {
+        print_coloured(COLOUR_BAD, "%s", peek_text(regression, "category"));
+        print_coloured(NULL, " %s, %s\n", cells, range);
+        print_changes(regression, MAX_LINES_OF_REGRESSION);
+    }
     if (suspects == 1)
         print_coloured(NULL, "  %.7s is \"%s\", by %s\n", peek_text(regression, "first_bad"),
                        peek_text(regression, "subject"), peek_text(regression, "author"));
@@ -51,8 +61,12 @@ static void print_regression(const json_t *regression)
         print_environment(json_object_get(regression, "differences"));
     if (suspects > 1)
         print_coloured(COLOUR_FAINT, "  heddle bisect %" G_GINT64_FORMAT "\n", id);
-    print_coloured(COLOUR_FAINT, "  heddle reproduce %" G_GINT64_FORMAT "\n  heddle signature %s\n",
-                   decode_integer(regression, "first_bad_cell"), peek_text(regression, "signature"));
+    print_coloured(COLOUR_FAINT, "  heddle reproduce %" G_GINT64_FORMAT "\n",
+                   decode_integer(regression, "first_bad_cell"));
+    if (is_failure)
+        print_coloured(COLOUR_FAINT, "  heddle signature %s\n", peek_text(regression, "signature"));
+    else if (g_strcmp0(peek_text(regression, "state"), "open") == 0)
+        print_coloured(COLOUR_FAINT, "  heddle accept %" G_GINT64_FORMAT "\n", id);
 }
 
 static gboolean add_selections(GString *path, GStrv selections, GError **error)
@@ -67,14 +81,27 @@ static gboolean add_selections(GString *path, GStrv selections, GError **error)
     return TRUE;
 }
 
+static void mention_performance(const char *query, GError **error)
+{
+    g_autoptr(GString) path = g_string_new(query);
+    api_client_add_parameter(path, "kind", "performance");
+    g_autoptr(json_t) list = api_client_list(path->str, error);
+    size_t count = json_array_size(json_object_get(list, "items"));
+    if (count > 0)
+        print_coloured(NULL, "\n--kind performance lists %zu open performance regression%s.\n", count,
+                       text_plural(count));
+}
+
 ExitStatus command_regressions(int argc, char **argv, GError **error)
 {
-    g_autofree char *branch = NULL, *state = NULL, *category = NULL, *since = NULL;
+    g_autofree char *branch = NULL, *kind = NULL, *state = NULL, *category = NULL, *since = NULL;
     g_auto(GStrv) only = NULL;
     gboolean json = FALSE;
     const GOptionEntry options[] = {
         {"branch", 0, 0, G_OPTION_ARG_STRING, &branch, "Only on this branch", "NAME"},
-        {"state", 0, 0, G_OPTION_ARG_STRING, &state, "open (the default), fixed, dropped or all", "STATE"},
+        {"kind", 0, 0, G_OPTION_ARG_STRING, &kind, "failure (the default), performance or all", "KIND"},
+        {"state", 0, 0, G_OPTION_ARG_STRING, &state, "open (the default), fixed, dropped, accepted or all",
+         "STATE"},
         {"category", 0, 0, G_OPTION_ARG_STRING, &category, "Only of this category", "NAME"},
         {"since", 0, 0, G_OPTION_ARG_STRING, &since, "Only those that opened since then", "DATE"},
         {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &only, "Only those that strike such a cell", "AXIS=VALUE"},
@@ -82,8 +109,9 @@ ExitStatus command_regressions(int argc, char **argv, GError **error)
         {0},
     };
     g_autoptr(GString) path = g_string_new("regressions");
-    if (!cli_parse(&(Usage){"[PROJECT]", "Lists what used to pass and now fails.", 0, 1, options}, &argc,
-                   &argv, error) ||
+    if (!cli_parse(
+            &(Usage){"[PROJECT]", "Lists what used to pass and now fails, or what got worse.", 0, 1, options},
+            &argc, &argv, error) ||
         !add_selections(path, only, error))
         return EXIT_USAGE;
     api_client_add_parameter(path, "project", argc > 1 ? argv[1] : NULL);
@@ -91,6 +119,8 @@ ExitStatus command_regressions(int argc, char **argv, GError **error)
     api_client_add_parameter(path, "state", state);
     api_client_add_parameter(path, "category", category);
     api_client_add_parameter(path, "since", since);
+    g_autofree char *of_any_kind = g_strdup(path->str);
+    api_client_add_parameter(path, "kind", kind);
     g_autoptr(json_t) list = api_client_list(path->str, error);
     const json_t *items = json_object_get(list, "items");
     if (list && json)
@@ -101,7 +131,36 @@ ExitStatus command_regressions(int argc, char **argv, GError **error)
         fputs(i ? "\n" : "", stdout);
         print_regression(json_array_get(items, i));
     }
+    if (list && !json && !kind && !state && !category)
+        mention_performance(of_any_kind, error);
     return EXIT_PASSED;
+}
+
+ExitStatus command_accept(int argc, char **argv, GError **error)
+{
+    gboolean json = FALSE;
+    Usage usage = {"REGRESSION", "Closes a performance regression, and takes its figures as they are.", 1, 1,
+                   (const GOptionEntry[]){JSON_OPTION(&json), {0}}};
+    if (!cli_parse(&usage, &argc, &argv, error))
+        return EXIT_USAGE;
+    g_autoptr(GString) path = api_client_path("regressions", argv[1], "/accept");
+    g_autoptr(json_t) regression = api_client_call("POST", NULL, error, "%s", path->str);
+    if (regression && json)
+        cli_print_json(regression);
+    else if (regression)
+        print_coloured(NULL, "Accepted regression %" G_GINT64_FORMAT ": %s\n",
+                       decode_integer(regression, "id"), peek_text(regression, "text"));
+    return EXIT_PASSED;
+}
+
+static void print_figures(const json_t *comparison)
+{
+    const char *machine_code = peek_text(comparison, "machine_code");
+    if (g_strcmp0(machine_code, "same") == 0)
+        puts("No machine code changed.");
+    if (json_array_size(json_object_get(comparison, "changes")) > 0)
+        print_coloured(COLOUR_STRONG, "\nChanges\n");
+    print_changes(comparison, MAX_LINES_OF_COMPARISON);
 }
 
 static void print_comparison(const json_t *comparison)
@@ -129,6 +188,7 @@ static void print_comparison(const json_t *comparison)
                        peek_text(comparison, "incomplete"));
     else if (total == 0)
         puts("No cell failed.");
+    print_figures(comparison);
 }
 
 ExitStatus command_compare(int argc, char **argv, GError **error)
@@ -141,7 +201,8 @@ ExitStatus command_compare(int argc, char **argv, GError **error)
         {0},
     };
     Usage usage = {"BUILD",
-                   "Says what a build broke and fixed. Exits with 1 if it broke something, and with 3 if "
+                   "Says what a build broke and fixed, and what it did to kernels and artifacts. Exits with "
+                   "1 if it broke something, and with 3 if "
                    "that is not known.",
                    1, 1, options};
     if (!cli_parse(&usage, &argc, &argv, error))

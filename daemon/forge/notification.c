@@ -14,14 +14,18 @@ static char *headline(const OutboxMessage *message, const Regression *regression
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s, %s: %s", message->project, regression->branch,
-                    CATEGORY_NAMES[regression->category]);
+                    regression_category_name(regression));
     if (regression->where && regression->where->axes->len > 0)
         g_string_append_printf(text, " where %s", regression->summary);
     const char *fixed_in = regression_latest_episode(regression)->fixed_in;
     if (has_opened(message))
         g_string_append_printf(text, ", since %.7s", regression_latest_episode(regression)->first_bad);
+    else if (g_str_equal(message->event, "accepted"))
+        g_string_append(text, " is accepted");
     else if (!g_str_equal(message->event, "fixed"))
-        g_string_append(text, " is closed, since its cells left the recipe");
+        g_string_append(text, regression->kind == REGRESSION_FAILURE
+                                  ? " is closed, since its cells left the recipe"
+                                  : " is closed, since what regressed is no longer built");
     else
         g_string_append_printf(text, " is fixed%s%.7s", fixed_in ? " in " : "", fixed_in ? fixed_in : "");
     return g_string_free(text, FALSE);

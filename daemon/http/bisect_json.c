@@ -19,8 +19,9 @@ json_t *bisect_to_json(const Bisect *bisect)
 {
     g_autoptr(GPtrArray) suspects = bisect_suspects(bisect);
     return json_pack(
-        "{sI ss so ss ss? so sb ss so ss? ss? so so so so}", "id", (json_int_t)bisect->id, "project",
+        "{sI ss so ss ss ss? so sb ss so ss? ss? so so so so}", "id", (json_int_t)bisect->id, "project",
         bisect->project, "regression", bisect->regression ? json_integer(bisect->regression) : json_null(),
+        "kind", REGRESSION_KIND_NAMES[bisect->performance ? REGRESSION_PERFORMANCE : REGRESSION_FAILURE],
         "signature", bisect->signature, "axis", bisect->axis, "axes", axes_to_json(bisect->axes),
         "background", bisect->background, "state", BISECT_STATE_NAMES[bisect->state], "summary",
         encode_text(bisect->summary), "last_good", bisect_candidate(bisect, bisect->last_good), "first_bad",

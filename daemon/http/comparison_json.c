@@ -1,5 +1,7 @@
 #include "daemon/http/comparison_json.h"
 
+#include "matrix/model/change.h"
+
 json_t *build_comparison_to_json(const BuildComparison *compared)
 {
     json_t *json = json_pack("{sI so so so}", "head", (json_int_t)compared->head, "head_commit",
@@ -9,6 +11,9 @@ json_t *build_comparison_to_json(const BuildComparison *compared)
     for (int kind = 0; kind < DIFF_COUNT; kind++)
         json_object_set_new(json, DIFF_NAMES[kind],
                             encode_list(compared->comparison->causes[kind], (Encoder)cause_to_json));
+    changes_add_to_json(json, compared->figures.changes);
+    json_object_set_new(json, "machine_code",
+                        json_string(MACHINE_CODE_STATE_NAMES[compared->figures.machine_code]));
     return json;
 }
 

@@ -15,7 +15,7 @@ json_t *listener_to_json(const Listener *listener)
 {
     g_autofree char *host = NULL;
     g_uri_split_network(listener->url, G_URI_FLAGS_ENCODED, NULL, &host, NULL, NULL);
-    return json_pack("{sI so ss so}", "id", (json_int_t)listener->id, "host", encode_text(host), "format",
-                     LISTENER_FORMAT_NAMES[listener->format], "created_at",
-                     encode_time(listener->created_at));
+    return json_pack("{sI so ss sb so}", "id", (json_int_t)listener->id, "host", encode_text(host), "format",
+                     LISTENER_FORMAT_NAMES[listener->format], "performance", listener->performance,
+                     "created_at", encode_time(listener->created_at));
 }

@@ -20,7 +20,8 @@ static gboolean list_listeners(Request *request, GError **error)
 
 static gboolean add_listener(Request *request, GError **error)
 {
-    static const BodyField FIELDS[] = {{"url", JSON_STRING, TRUE}, {"format", JSON_STRING, FALSE}, {0}};
+    static const BodyField FIELDS[] = {
+        {"url", JSON_STRING, TRUE}, {"format", JSON_STRING, FALSE}, {"performance", JSON_TRUE, FALSE}, {0}};
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
     /* An address can name any server that the daemon can reach, so only an admin of the whole daemon may set
      * it. */
@@ -34,7 +35,9 @@ static gboolean add_listener(Request *request, GError **error)
     if (format < 0)
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "the format is json or slack");
     g_autoptr(Listener) listener = g_new(Listener, 1);
-    *listener = (Listener){.url = g_strstrip(decode_text(body, "url")), .format = format};
+    *listener = (Listener){.url = g_strstrip(decode_text(body, "url")),
+                           .format = format,
+                           .performance = decode_boolean(body, "performance")};
     return forge_check_address(listener->url, "\"url\"", error) &&
            project_add_listener(request->store, project->id, listener, error) &&
            reply_json(request, MHD_HTTP_CREATED, listener_to_json(listener));

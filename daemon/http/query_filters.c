@@ -65,8 +65,14 @@ static gboolean read_axes(const Request *request, QueryFilters *filters, GError 
 
 gboolean query_filters_read(const Request *request, QueryFilters *filters, GError **error)
 {
+    return query_filters_read_with_categories(request, CATEGORY_NAMES, filters, error);
+}
+
+gboolean query_filters_read_with_categories(const Request *request, const char *const *categories,
+                                            QueryFilters *filters, GError **error)
+{
     if (!request_page(request, &filters->page, error) ||
-        !request_check_choice(request, "category", CATEGORY_NAMES, error) ||
+        !request_check_choice(request, "category", categories, error) ||
         !query_filters_parse_time("since", request_parameter(request, "since"), &filters->since, error) ||
         !read_axes(request, filters, error))
         return FALSE;

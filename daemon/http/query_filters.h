@@ -14,6 +14,9 @@ typedef struct {
 
 /* `filters` must be zeroed beforehand. */
 gboolean query_filters_read(const Request *request, QueryFilters *filters, GError **error);
+/* The same, where `category` takes other names than those of failures. */
+gboolean query_filters_read_with_categories(const Request *request, const char *const *categories,
+                                            QueryFilters *filters, GError **error);
 void query_filters_clear(QueryFilters *filters);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(QueryFilters, query_filters_clear)
 

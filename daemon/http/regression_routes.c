@@ -5,6 +5,7 @@
 #include "daemon/http/routes.h"
 #include "daemon/http/toolchain_query.h"
 #include "daemon/service/bisect.h"
+#include "daemon/service/performance.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
@@ -13,12 +14,33 @@
 
 #define MAX_AXIS_VALUES 200
 
+/* NULL for all kinds. A category of performance needs no `kind` beside it. */
+static const char *wanted_kind(const Request *request)
+{
+    const char *kind = request_parameter(request, "kind"), *category = request_parameter(request, "category");
+    if (kind)
+        return g_str_equal(kind, "all") ? NULL : kind;
+    gboolean of_performance = category && g_strv_contains(PERFORMANCE_CATEGORY_NAMES, category);
+    return REGRESSION_KIND_NAMES[of_performance ? REGRESSION_PERFORMANCE : REGRESSION_FAILURE];
+}
+
+static GStrv list_categories(void)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    g_strv_builder_addv(names, (const char **)CATEGORY_NAMES);
+    g_strv_builder_addv(names, (const char **)PERFORMANCE_CATEGORY_NAMES);
+    return g_strv_builder_end(names);
+}
+
 static gboolean list_regressions(Request *request, GError **error)
 {
     g_auto(QueryFilters) filters = {0};
-    if (!query_filters_read(request, &filters, error) ||
-        !request_check_choice(request, "state", (const char *[]){"open", "fixed", "dropped", "all", NULL},
+    g_auto(GStrv) categories = list_categories();
+    if (!query_filters_read_with_categories(request, (const char *const *)categories, &filters, error) ||
+        !request_check_choice(request, "kind", (const char *[]){"failure", "performance", "all", NULL},
                               error) ||
+        !request_check_choice(request, "state",
+                              (const char *[]){"open", "fixed", "dropped", "accepted", "all", NULL}, error) ||
         !request_check_choice(request, "trigger", REGRESSION_TRIGGER_NAMES, error) ||
         !request_check_choice(request, "muted", (const char *[]){"true", "false", NULL}, error))
         return FALSE;
@@ -26,6 +48,7 @@ static gboolean list_regressions(Request *request, GError **error)
     RegressionFilter filter = {
         .project = filters.project,
         .branch = request_parameter(request, "branch"),
+        .kind = wanted_kind(request),
         .state = !state                      ? "open"
                  : g_str_equal(state, "all") ? NULL
                                              : state,
@@ -46,6 +69,21 @@ static gboolean show_regression(Request *request, GError **error)
     g_autoptr(Regression) regression =
         store_find_regression(request->store, request_id(request, 0), request->visibility, error);
     return regression && reply_json(request, MHD_HTTP_OK, regression_to_json(regression));
+}
+
+static gboolean accept_regression(Request *request, GError **error)
+{
+    static const BodyField NO_FIELDS[] = {{0}};
+    g_autoptr(Regression) regression =
+        store_find_regression(request->store, request_id(request, 0), request->visibility, error);
+    g_autoptr(json_t) body =
+        regression && request_allow(request, SCOPE_TRIGGER, regression->project_id, error)
+            ? request_object(request, NO_FIELDS, error)
+            : NULL;
+    if (!body || !performance_accept(request->store, regression->id, request->token->name, error))
+        return FALSE;
+    outbox_sender_wake(request->shared->outbox_sender);
+    return show_regression(request, error);
 }
 
 static gboolean list_bisects(Request *request, GError **error)
@@ -178,8 +216,9 @@ static gboolean start_bisect(Request *request, GError **error)
 
 const Route REGRESSION_ROUTES[] = {
     {"GET", API "/regressions", list_regressions, ACCESS_PUBLIC,
-     "project branch state category signature trigger muted since axis.* limit cursor", 0},
+     "project branch kind state category signature trigger muted since axis.* limit cursor", 0},
     {"GET", API "/regressions/*", show_regression, ACCESS_PUBLIC, NULL, 0},
+    {"POST", API "/regressions/*/accept", accept_regression, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/bisects", list_bisects, ACCESS_PUBLIC, "project regression state limit cursor", 0},
     {"POST", API "/bisects", start_bisect, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/bisects/*", show_bisect, ACCESS_PUBLIC, NULL, 0},

@@ -1,12 +1,15 @@
 #include "daemon/service/bisect.h"
 
+#include "daemon/service/performance.h"
 #include "daemon/service/regression_update.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_queue.h"
+#include "daemon/store/kernels.h"
 #include "daemon/store/regressions.h"
 #include "matrix/history/bisect_progress.h"
 #include "matrix/history/bisect_search.h"
+#include "matrix/history/performance_baseline.h"
 #include "matrix/model/each.h"
 #include "runners/system/clock.h"
 
@@ -55,11 +58,29 @@ static void advance(Transaction *transaction, Bisect *bisect, gboolean cancelled
         queue_probe(transaction, bisect, next);
 }
 
+static void judge_figures(History *history, Bisect *bisect, gint64 build)
+{
+    g_autoptr(Regression) regression = regressions_find(history->transaction, bisect->regression);
+    FigureSource source = {history_cell_source(history), kernels_source(history->transaction)};
+    BisectMark mark =
+        regression ? baseline_mark_probe(regression, source, bisect->axes, history_cells(history, build))
+                   : BISECT_MARK_SKIPPED;
+    bisect_set_mark(bisect, build, mark);
+    bisects_mark_probe(history->transaction, build, mark);
+    if (bisect->branch && !bisect->axis)
+        performance_update_branch(history, bisect->branch, build);
+}
+
 gboolean bisect_finish_probe(History *history, gint64 build, gboolean cancelled)
 {
     g_autoptr(Bisect) bisect = bisects_find_of_probe(history->transaction, build);
     if (!bisect)
         return FALSE;
+    if (bisect->performance) {
+        judge_figures(history, bisect, build);
+        advance(history->transaction, bisect, cancelled);
+        return TRUE;
+    }
     bisects_mark_probe(history->transaction, build,
                        bisect_mark_probe(bisect, build, history_cells(history, build)));
     if (bisect->branch && !bisect->axis)

@@ -3,6 +3,7 @@
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_records.h"
 #include "daemon/store/cells.h"
+#include "daemon/store/kernels.h"
 #include "daemon/store/manifests.h"
 #include "matrix/history/build_position.h"
 #include "matrix/model/cell_inputs.h"
@@ -28,12 +29,17 @@ static GPtrArray *find_base(History *history, gint64 build)
     }
 }
 
-Comparison *compare_with_base(History *history, gint64 build, gint64 *base)
+/* The Cells of all those builds. Sets `latest` to the latest of the builds. */
+static GPtrArray *find_base_cells(History *history, gint64 build, gint64 *latest)
 {
     g_autoptr(GPtrArray) records = find_base(history, build);
-    g_autoptr(GPtrArray) cells = comparison_merge_cells(records, history_cell_source(history));
-    if (base)
-        *base = records->len > 0 ? ((const BuildRecord *)records->pdata[0])->build : 0;
+    *latest = records->len > 0 ? ((const BuildRecord *)records->pdata[0])->build : 0;
+    return comparison_merge_cells(records, history_cell_source(history));
+}
+
+Comparison *compare_with_base(History *history, gint64 build)
+{
+    g_autoptr(GPtrArray) cells = find_base_cells(history, build, &(gint64){0});
     return comparison_new(cells, history_cells(history, build));
 }
 
@@ -42,6 +48,7 @@ void build_comparison_free(BuildComparison *compared)
     g_free(compared->head_commit);
     g_free(compared->base_commit);
     comparison_free(compared->comparison);
+    g_ptr_array_unref(compared->figures.changes);
     g_free(compared);
 }
 
@@ -56,12 +63,16 @@ BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError *
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_autoptr(BuildOrigin) origin = build_origins_find(transaction, head);
     g_auto(History) history = {.transaction = transaction, .project = origin->project};
-    Comparison *comparison =
-        base ? comparison_new(history_cells(&history, base), history_cells(&history, head))
-             : compare_with_base(&history, head, &base);
+    g_autoptr(GPtrArray) found = base ? NULL : find_base_cells(&history, head, &base);
+    const GPtrArray *before = found ? found : history_cells(&history, base),
+                    *after = history_cells(&history, head);
     g_autoptr(BuildComparison) compared = g_new(BuildComparison, 1);
-    *compared =
-        (BuildComparison){head, base, g_strdup(origin->commit), find_commit(transaction, base), comparison};
+    *compared = (BuildComparison){head,
+                                  base,
+                                  g_strdup(origin->commit),
+                                  find_commit(transaction, base),
+                                  comparison_new(before, after),
+                                  figure_comparison_make(kernels_source(transaction), before, after)};
     return transaction_finish(transaction, error) ? g_steal_pointer(&compared) : NULL;
 }
 

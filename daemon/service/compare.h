@@ -3,12 +3,14 @@
 
 #include "daemon/service/history.h"
 #include "matrix/history/comparison.h"
+#include "matrix/history/figure_comparison.h"
 #include "matrix/model/input_difference.h"
 
 typedef struct {
     gint64 head, base;               /* `base` is 0 if no ancestor has been built */
     char *head_commit, *base_commit; /* or NULL */
     Comparison *comparison;
+    FigureComparison figures;
 } BuildComparison;
 
 void build_comparison_free(BuildComparison *compared);
@@ -17,9 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildComparison, build_comparison_free)
 /* Anyone who may see both builds may see the comparison. If `base` is 0, it is the nearest ancestor that has
  * been built. */
 BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error);
-/* Compares the build with all builds of that ancestor. Sets `base`, unless it is NULL, to the latest of them.
- */
-Comparison *compare_with_base(History *history, gint64 build, gint64 *base);
+/* Compares the build's failures with those of all builds of that ancestor. */
+Comparison *compare_with_base(History *history, gint64 build);
 
 /* A cell that passed where another cell failed. */
 typedef struct {

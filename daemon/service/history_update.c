@@ -3,6 +3,7 @@
 #include "daemon/service/bisect.h"
 #include "daemon/service/compare.h"
 #include "daemon/service/confirm_failures.h"
+#include "daemon/service/performance.h"
 #include "daemon/service/regression_update.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/build_origins.h"
@@ -97,7 +98,7 @@ static void add_sightings(History *history, const Cell *cell, gboolean causes)
 
 static void mark_what_is_new(History *history, gint64 build)
 {
-    g_autoptr(Comparison) comparison = compare_with_base(history, build, NULL);
+    g_autoptr(Comparison) comparison = compare_with_base(history, build);
     /* A cause that has spread is in both lists, and counts as new. */
     EACH (const Cause, cause, comparison->causes[DIFF_STILL_FAILING])
         sightings_set_new(history->transaction, build, cause->signature, FALSE);
@@ -137,6 +138,7 @@ void history_update_finish_build(Transaction *transaction, gint64 build)
     if (!bisect_finish_probe(&history, build, origin->cancelled) && record) {
         if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX)) {
             regression_update_branch(&history, record->ref, build);
+            performance_update_branch(&history, record->ref + strlen(BRANCH_PREFIX), build);
             confirm_failures(&history, record->ref + strlen(BRANCH_PREFIX), build);
         } else {
             regression_update_narrow_all(&history);

@@ -13,11 +13,13 @@ void notify_build_change(Transaction *transaction, gint64 build)
         outbox_queue_status(transaction, project->id, summary->commit);
 }
 
-void notify_regression_change(Transaction *transaction, gint64 project, gint64 regression,
+void notify_regression_change(Transaction *transaction, const Regression *regression,
                               const RegressionChange *change)
 {
     if (notification_is_due(change))
-        outbox_insert_notifications(transaction, project, regression, REGRESSION_STATE_NAMES[change->state]);
+        outbox_insert_notifications(transaction, regression->project_id, regression->id,
+                                    regression->kind == REGRESSION_PERFORMANCE,
+                                    REGRESSION_STATE_NAMES[change->state]);
 }
 
 Regression *notify_find_regression(Store *store, gint64 id, GError **error)

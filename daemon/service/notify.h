@@ -10,7 +10,7 @@ void notify_build_change(Transaction *transaction, gint64 build);
 
 /* Call this in the transaction that saves the regression, so that no change is committed without its
  * notifications. */
-void notify_regression_change(Transaction *transaction, gint64 project, gint64 regression,
+void notify_regression_change(Transaction *transaction, const Regression *regression,
                               const RegressionChange *change);
 /* The regression that a waiting notification tells of. Returns NULL, with no error, if the notification is no
  * longer wanted. */

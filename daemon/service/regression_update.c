@@ -52,7 +52,7 @@ static void save(const BranchUpdate *branch, RegressionUpdate update, const Regr
     };
     regression->inherited = is_open && change.inherited;
     regressions_save(transaction, regression);
-    notify_regression_change(transaction, regression->project_id, regression->id, &change);
+    notify_regression_change(transaction, regression, &change);
 }
 
 /* Replays the commits that a force-push removed, followed by the branch's later builds. */
@@ -79,7 +79,7 @@ static void drop(const BranchUpdate *branch, Regression *stored)
     stored->inherited = FALSE;
     stored->closing_build = regression_latest_episode(stored)->last_build;
     regressions_save(transaction, stored);
-    notify_regression_change(transaction, stored->project_id, stored->id, &change);
+    notify_regression_change(transaction, stored, &change);
 }
 
 static void update_one(const BranchUpdate *branch, const BranchReplay *replay, const Failure *cause)

@@ -7,7 +7,8 @@
     "SELECT b.id, project, regression, episode, signature, step, test, cell, cells.build, axes, axis, "  \
     "candidates, background, b.state, summary, coalesce(last_good, -1), coalesce(first_bad, -1), "       \
     "(SELECT json_group_array(json_array(probes.build, candidate, verdict)) FROM probes WHERE bisect = " \
-    "b.id), b.created_at, b.finished_at, name, (SELECT branch FROM regressions WHERE id = regression) "  \
+    "b.id), b.created_at, b.finished_at, name, (SELECT branch FROM regressions WHERE id = regression), " \
+    "b.performance "                                                                                     \
     "FROM bisects b CROSS JOIN projects ON projects.id = project CROSS JOIN cells ON cells.id = cell WHERE "
 
 void bisects_insert(Transaction *transaction, Bisect *bisect)
@@ -15,11 +16,11 @@ void bisects_insert(Transaction *transaction, Bisect *bisect)
     sql_run(
         transaction,
         "INSERT INTO bisects (project, regression, episode, signature, step, test, cell, axis, candidates, "
-        "background, state, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "inntttitjdti", bisect->project_id, bisect->regression, bisect->episode, bisect->signature,
+        "background, state, created_at, performance) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "inntttitjdtid", bisect->project_id, bisect->regression, bisect->episode, bisect->signature,
         bisect->step, bisect->test, bisect->cell, bisect->axis,
         encode_list(bisect->candidates, (Encoder)encode_text), bisect->background,
-        BISECT_STATE_NAMES[bisect->state], bisect->created_at);
+        BISECT_STATE_NAMES[bisect->state], bisect->created_at, bisect->performance);
     bisect->id = sql_inserted_id(transaction);
 }
 
@@ -46,6 +47,14 @@ void bisects_rename_signature(Transaction *transaction, gint64 project, const ch
 {
     sql_run(transaction, "UPDATE bisects SET signature = ?3 WHERE project = ?1 AND signature = ?2", "itt",
             project, from, to);
+}
+
+void bisects_change_regression(Transaction *transaction, gint64 from, gint64 to)
+{
+    sql_run(
+        transaction,
+        "UPDATE bisects SET regression = (SELECT id FROM regressions WHERE id = ?2) WHERE regression = ?1",
+        "ii", from, to);
 }
 
 void bisects_insert_probe(Transaction *transaction, gint64 bisect, gint64 build, int candidate)
@@ -112,6 +121,7 @@ static gpointer read_bisect(sqlite3_stmt *row)
         .finished_at = sqlite3_column_int64(row, 19),
         .project = column_text(row, 20),
         .branch = column_text(row, 21),
+        .performance = sqlite3_column_int(row, 22),
     };
     return bisect;
 }

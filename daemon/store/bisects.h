@@ -11,6 +11,7 @@ void bisects_save_progress(Transaction *transaction, const Bisect *bisect);
 /* Clears `background` on the bisect and on its queued build. */
 void bisects_set_foreground(Transaction *transaction, gint64 id);
 void bisects_rename_signature(Transaction *transaction, gint64 project, const char *from, const char *to);
+void bisects_change_regression(Transaction *transaction, gint64 from, gint64 to);
 void bisects_insert_probe(Transaction *transaction, gint64 bisect, gint64 build, int candidate);
 void bisects_mark_probe(Transaction *transaction, gint64 build, BisectMark mark);
 

@@ -102,6 +102,12 @@ Cell *store_find_log_owner(Store *store, gint64 id, Visibility visibility, GErro
     return find(store, SELECT_CELLS CELL_IS_VISIBLE, id, visibility, error);
 }
 
+Cell *cells_find(Transaction *transaction, gint64 id)
+{
+    sqlite3_stmt *row = sql_query(transaction, SELECT_CELLS "WHERE cells.id = ?", "i", id);
+    return sql_next(transaction, row) ? read_cell(row) : NULL;
+}
+
 Cell *cells_find_publish_job(Transaction *transaction, gint64 id)
 {
     return sql_one(transaction, sql_query(transaction, SELECT_CELLS "WHERE id = ?", "i", id), read_cell,

@@ -8,6 +8,8 @@
 
 /* The build's Cells, in order. The caller owns them. */
 GPtrArray *cells_read(Transaction *transaction, gint64 build);
+/* NULL if there is none. */
+Cell *cells_find(Transaction *transaction, gint64 id);
 /* The CellResults of the build `first` and of the commit's re-runs between it and the build `before`, oldest
  * first. */
 GPtrArray *cells_list_results(Transaction *transaction, gint64 project, const char *commit, gint64 first,

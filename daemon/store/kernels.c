@@ -265,3 +265,96 @@ KernelList *store_find_kernels(Store *store, gint64 cell, GError **error)
         read_list(transaction, row, list);
     return transaction_finish(transaction, error) ? g_steal_pointer(&list) : NULL;
 }
+
+/* NULL if the cell has no list. */
+static GArray *find_chunk_ids(Transaction *transaction, ZSTD_DCtx *decompressor, gint64 cell)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction,
+                  "SELECT chunks FROM cell_kernels JOIN kernel_lists ON id = list WHERE cell = ?", "i", cell);
+    return sql_next(transaction, row) ? column_chunk_ids(transaction, decompressor, row, 0) : NULL;
+}
+
+/* Returns how many chunks start with a name that sorts before those with the prefix. With `past`, the chunks
+ * that start with such a name count too. */
+static guint search_chunks(Transaction *transaction, ZSTD_DCtx *decompressor, const GArray *chunks,
+                           const char *prefix, gboolean past)
+{
+    guint low = 0, high = chunks->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        g_autoptr(KernelList) list = kernel_list_new();
+        read_chunk(transaction, decompressor, g_array_index(chunks, gint64, middle), list);
+        const Kernel *first = list->kernels->len ? list->kernels->pdata[0] : NULL;
+        int order = first ? strncmp(first->name, prefix, strlen(prefix)) : 1;
+        if (order < 0 || (past && order == 0))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The ids of the cell's chunks that may hold names with the prefix. NULL if the cell has no list. */
+static GArray *find_chunks_with_prefix(Transaction *transaction, ZSTD_DCtx *decompressor, gint64 cell,
+                                       const char *prefix)
+{
+    GArray *chunks = find_chunk_ids(transaction, decompressor, cell);
+    if (!chunks || !*prefix)
+        return chunks;
+    g_array_set_size(chunks, search_chunks(transaction, decompressor, chunks, prefix, TRUE));
+    guint first = search_chunks(transaction, decompressor, chunks, prefix, FALSE);
+    return first > 1 ? g_array_remove_range(chunks, 0, first - 1) : chunks;
+}
+
+/* Reads the chunks but for those in `shared`, which may be NULL. A list can have a chunk twice. */
+static void read_unshared(Transaction *transaction, ZSTD_DCtx *decompressor, const GArray *chunks,
+                          const GArray *shared, KernelList *list)
+{
+    g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; shared && i < shared->len; i++) {
+        gpointer id = GSIZE_TO_POINTER(g_array_index(shared, gint64, i));
+        g_hash_table_insert(counts, id,
+                            GUINT_TO_POINTER(GPOINTER_TO_UINT(g_hash_table_lookup(counts, id)) + 1));
+    }
+    for (guint i = 0; chunks && i < chunks->len; i++) {
+        gint64 id = g_array_index(chunks, gint64, i);
+        guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, GSIZE_TO_POINTER(id)));
+        if (count > 0)
+            g_hash_table_insert(counts, GSIZE_TO_POINTER(id), GUINT_TO_POINTER(count - 1));
+        else
+            read_chunk(transaction, decompressor, id, list);
+    }
+}
+
+static gboolean read_differing(gpointer transaction, const Cell *base, const Cell *head, const char *prefix,
+                               KernelList *of_base, KernelList *of_head)
+{
+    g_autoptr(ZSTD_DCtx) decompressor = ZSTD_createDCtx();
+    g_autoptr(GArray) before = find_chunks_with_prefix(transaction, decompressor, base->id, prefix);
+    g_autoptr(GArray) after = find_chunks_with_prefix(transaction, decompressor, head->id, prefix);
+    if ((!before && base->outcome.kernel_counts.built > 0) ||
+        (!after && head->outcome.kernel_counts.built > 0))
+        return FALSE;
+    read_unshared(transaction, decompressor, before, after, of_base);
+    read_unshared(transaction, decompressor, after, before, of_head);
+    return TRUE;
+}
+
+KernelSource kernels_source(Transaction *transaction)
+{
+    return (KernelSource){read_differing, transaction};
+}
+
+KernelList *store_find_kernels_named(Store *store, gint64 cell, const char *name, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(ZSTD_DCtx) decompressor = ZSTD_createDCtx();
+    g_autoptr(GArray) chunks = find_chunks_with_prefix(transaction, decompressor, cell, name);
+    g_autoptr(KernelList) list = kernel_list_new();
+    read_unshared(transaction, decompressor, chunks, NULL, list);
+    for (guint i = list->kernels->len; i-- > 0;)
+        if (!g_str_equal(((const Kernel *)list->kernels->pdata[i])->name, name))
+            g_ptr_array_remove_index(list->kernels, i);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&list) : NULL;
+}

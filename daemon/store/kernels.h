@@ -3,12 +3,17 @@
 #pragma once
 
 #include "daemon/store/transaction.h"
-#include "matrix/model/kernel.h"
+#include "matrix/history/kernel_source.h"
 
 /* Replaces any earlier list of the cell. `list` may be NULL. The kernels' symbols are not kept. */
 void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list);
 /* Removes the cell's list, and what no other cell shares. */
 void kernels_remove(Transaction *transaction, gint64 cell);
 
+/* Reads only the chunks that two cells do not share, and no launches. */
+KernelSource kernels_source(Transaction *transaction);
+
+/* The entries that have exactly this name, without their launches. */
+KernelList *store_find_kernels_named(Store *store, gint64 cell, const char *name, GError **error);
 /* The list is empty if the cell has none. Whether it is incomplete is in the cell's outcome. */
 KernelList *store_find_kernels(Store *store, gint64 cell, GError **error);

@@ -35,7 +35,8 @@ GPtrArray *store_list_metrics(Store *store, Visibility visibility, GError **erro
                               "JOIN cells ON build = builds.id AND " IS_CELL "GROUP BY name, cells.state";
     static const char REGRESSIONS[] = WITH_VISIBLE_PROJECTS
         "SELECT name, wanted.value, "
-        "(SELECT count(*) FROM regressions WHERE project = seen.project AND state = wanted.value) "
+        "(SELECT count(*) FROM regressions WHERE project = seen.project AND state = wanted.value "
+        "AND kind = 'failure') "
         "FROM seen, json_each('[\"open\", \"fixed\", \"dropped\"]') wanted";
     /* The first condition on the state is that of the index of unfinished builds. */
     static const char QUEUE_WAIT[] = WITH_VISIBLE_PROJECTS

@@ -4,7 +4,7 @@
 #include "daemon/store/secret_erasure.h"
 #include "runners/system/clock.h"
 
-#define SELECT_LISTENERS "SELECT id, url, format, created_at FROM listeners "
+#define SELECT_LISTENERS "SELECT id, url, format, created_at, performance FROM listeners "
 
 const char *const LISTENER_FORMAT_NAMES[] = {"json", "slack", NULL};
 
@@ -17,11 +17,12 @@ void listener_free(Listener *listener)
 gboolean listeners_insert(Transaction *transaction, gint64 project, Listener *listener)
 {
     listener->created_at = clock_now();
-    int added = sql_run(transaction,
-                        "INSERT INTO listeners (project, url, format, created_at) VALUES (?, ?, ?, ?) "
-                        "ON CONFLICT DO NOTHING",
-                        "itti", project, listener->url, LISTENER_FORMAT_NAMES[listener->format],
-                        listener->created_at);
+    int added = sql_run(
+        transaction,
+        "INSERT INTO listeners (project, url, format, created_at, performance) VALUES (?, ?, ?, ?, ?) "
+        "ON CONFLICT DO NOTHING",
+        "ittid", project, listener->url, LISTENER_FORMAT_NAMES[listener->format], listener->created_at,
+        listener->performance);
     listener->id = sql_inserted_id(transaction);
     return added > 0;
 }
@@ -45,7 +46,8 @@ static gpointer read_listener(sqlite3_stmt *row)
 {
     Listener *listener = g_new(Listener, 1);
     *listener = (Listener){sqlite3_column_int64(row, 0), column_text(row, 1),
-                           column_name(row, 2, LISTENER_FORMAT_NAMES), sqlite3_column_int64(row, 3)};
+                           column_name(row, 2, LISTENER_FORMAT_NAMES), sqlite3_column_int64(row, 3),
+                           sqlite3_column_int(row, 4)};
     return listener;
 }
 

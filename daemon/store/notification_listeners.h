@@ -15,6 +15,7 @@ typedef struct {
     char *url;
     ListenerFormat format;
     gint64 created_at;
+    gboolean performance; /* it hears of performance regressions too */
 } Listener;
 
 void listener_free(Listener *listener);

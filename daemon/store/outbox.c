@@ -38,12 +38,12 @@ void outbox_reset_attempts(Transaction *transaction, gint64 project)
 }
 
 void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
-                                 const char *event)
+                                 gboolean is_performance, const char *event)
 {
     sql_run(transaction,
             "INSERT INTO outbox (project, listener, regression, event) "
-            "SELECT project, id, ?, ? FROM listeners WHERE project = ?",
-            "iti", regression, event, project);
+            "SELECT project, id, ?, ? FROM listeners WHERE project = ? AND (performance OR NOT ?)",
+            "itid", regression, event, project, is_performance);
 }
 
 static gpointer read_message(sqlite3_stmt *row)

@@ -34,10 +34,10 @@ void outbox_message_free(OutboxMessage *message);
 void outbox_queue_status(Transaction *transaction, gint64 project, const char *commit);
 /* Makes the project's waiting messages due at once. */
 void outbox_reset_attempts(Transaction *transaction, gint64 project);
-/* Adds a notification for each of the project's listeners. `event` is the state that the regression entered.
- */
+/* Adds a notification for each of the project's listeners that hears of the regression's kind. `event` is the
+ * state that the regression entered. */
 void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
-                                 const char *event);
+                                 gboolean is_performance, const char *event);
 
 /* The OutboxMessages that are next in line, whether or not they are due. For each project, that is the status
  * that is due first. For each listener, it is the oldest notification, since notifications must arrive in

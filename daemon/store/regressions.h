@@ -9,6 +9,7 @@
 
 /* Inserts the regression and sets its id, or replaces the row that has its id. */
 void regressions_save(Transaction *transaction, Regression *regression);
+void regressions_delete(Transaction *transaction, gint64 id);
 void regressions_delete_of_branch(Transaction *transaction, gint64 project, const char *branch);
 /* If a branch has a regression with each of the two signatures, only the one with the lower id is kept. */
 void regressions_rename_signature(Transaction *transaction, gint64 project, const char *from, const char *to);
@@ -19,10 +20,13 @@ Regression *regressions_find_on_branch(Transaction *transaction, gint64 project,
                                        const char *signature);
 /* The Regressions with this signature on all the project's branches. */
 GPtrArray *regressions_list_of_signature(Transaction *transaction, gint64 project, const char *signature);
-/* Over all projects. */
+/* The branch's open performance Regressions, and the `recent` latest of the whole project. Oldest first. */
+GPtrArray *regressions_list_performance(Transaction *transaction, gint64 project, const char *branch,
+                                        int recent);
+/* Of both kinds, over all projects. */
 GPtrArray *regressions_list_open(Transaction *transaction);
 
-/* The RegressionSpans of the branch's regressions that are open or have `signature`, which may be NULL. The
+/* The RegressionSpans of the branch's failures that are open or have `signature`, which may be NULL. The
  * list also has optional spans, of the regressions that one of the branch's `latest_builds` closed. */
 GArray *regressions_list_spans(Transaction *transaction, gint64 project, const char *branch,
                                const char *signature, int latest_builds);
@@ -36,6 +40,7 @@ GPtrArray *regressions_list_branches_with_suspects(Transaction *transaction, gin
 typedef struct {
     gint64 project;
     const char *branch;
+    const char *kind;
     const char *state;
     const char *category;
     const char *signature;

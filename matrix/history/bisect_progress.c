@@ -20,16 +20,18 @@ static const Failure *find_failure(const Cell *cell, const Regression *regressio
 Bisect *bisect_new(const Cell *failed, const Regression *regression, const char *axis,
                    const GPtrArray *candidates)
 {
-    const Failure *failure = find_failure(failed, regression);
-    if (!failure)
+    gboolean performance = regression && regression->kind == REGRESSION_PERFORMANCE;
+    const Failure *failure = performance ? NULL : find_failure(failed, regression);
+    if (!performance && !failure)
         return NULL;
     Bisect *bisect = g_new(Bisect, 1);
     *bisect = (Bisect){
         .regression = regression ? regression->id : 0,
         .episode = regression ? regression_latest_episode(regression)->first_build : 0,
-        .signature = g_strdup(failure->signature),
-        .step = g_strdup(failure->step),
-        .test = g_strdup(failure->test),
+        .performance = performance,
+        .signature = g_strdup(failure ? failure->signature : regression->signature),
+        .step = failure ? g_strdup(failure->step) : NULL,
+        .test = failure ? g_strdup(failure->test) : NULL,
         .cell = failed->id,
         .build = failed->build,
         .axes = axes_copy(failed->axes),
@@ -76,6 +78,13 @@ int bisect_candidate_to_confirm(const Bisect *bisect, gint64 build, const GPtrAr
     return is_first && status_of_probe(bisect, cells) == FAILURE_UNCONFIRMED ? probe->candidate : -1;
 }
 
+void bisect_set_mark(Bisect *bisect, gint64 build, BisectMark mark)
+{
+    BisectProbe *probe = find_probe(bisect, build);
+    if (probe)
+        probe->mark = mark;
+}
+
 BisectMark bisect_mark_probe(Bisect *bisect, gint64 build, const GPtrArray *cells)
 {
     static const BisectMark MARKS[] = {
@@ -86,9 +95,7 @@ BisectMark bisect_mark_probe(Bisect *bisect, gint64 build, const GPtrArray *cell
     BisectMark mark = bisect_candidate_to_confirm(bisect, build, cells) >= 0
                           ? BISECT_MARK_SKIPPED
                           : MARKS[status_of_probe(bisect, cells)];
-    BisectProbe *probe = find_probe(bisect, build);
-    if (probe)
-        probe->mark = mark;
+    bisect_set_mark(bisect, build, mark);
     return mark;
 }
 
@@ -115,17 +122,23 @@ static char *summarize(const Bisect *bisect)
     g_autofree char *bad = describe_candidate(bisect, bisect->first_bad < 0 ? last : bisect->first_bad);
     gboolean descending =
         bisect->axis && axis_value_compare(bisect_candidate(bisect, 0), bisect_candidate(bisect, last)) > 0;
+    const char *fails = bisect->performance ? "regresses" : "fails";
+    const char *passes = bisect->performance ? "is fine" : "passes";
     if (bisect->state == BISECT_FOUND)
-        return g_strdup_printf("%s fails %s, and passes %s", descending ? "last" : "first", bad, good);
+        return g_strdup_printf("%s %s %s, and %s %s", descending ? "last" : "first", fails, bad, passes,
+                               good);
     if (bisect->state == BISECT_FAILS_THROUGHOUT)
-        return bisect->axis ? g_strdup_printf("fails even %s, the farthest value that there is to try", good)
-                            : g_strdup_printf(
-                                  "now fails even %s, which once passed: the environment is the cause", good);
+        return bisect->axis
+                   ? g_strdup_printf("%s even %s, the farthest value that there is to try", fails, good)
+                   : g_strdup_printf("now %s even %s, which once passed: the environment is the cause", fails,
+                                     good);
     if (bisect->first_bad < 0)
-        return g_strdup_printf("did not fail in the same way again %s; it may be flaky", bad);
+        return bisect->performance
+                   ? g_strdup_printf("did not regress again %s", bad)
+                   : g_strdup_printf("did not fail in the same way again %s; it may be flaky", bad);
     if (bisect->last_good < 0)
-        return g_strdup_printf("fails %s, and all before that had to be skipped", bad);
-    return g_strdup_printf("passes %s and fails %s; those between had to be skipped", good, bad);
+        return g_strdup_printf("%s %s, and all before that had to be skipped", fails, bad);
+    return g_strdup_printf("%s %s and %s %s; those between had to be skipped", passes, good, fails, bad);
 }
 
 int bisect_advance(Bisect *bisect, gboolean cancelled)

@@ -16,12 +16,13 @@ typedef struct {
 /* Whether the regression gets a bisect without anyone asking. */
 gboolean bisect_is_due(const BisectProspect *prospect);
 
-/* A bisect of the regression's failure in this cell or, if `regression` is NULL, of the cell's first failure.
+/* A bisect of the regression in this cell or, if `regression` is NULL, of the cell's first failure.
  * Returns NULL if the cell has no such failure. `axis` is NULL for commits. The candidates are copied. */
 Bisect *bisect_new(const Cell *failed, const Regression *regression, const char *axis,
                    const GPtrArray *candidates);
 
-/* Marks the probe with this build by the build's Cells, and returns the mark. */
+void bisect_set_mark(Bisect *bisect, gint64 build, BisectMark mark);
+/* Marks the probe with this build by the failures of the build's Cells, and returns the mark. */
 BisectMark bisect_mark_probe(Bisect *bisect, gint64 build, const GPtrArray *cells);
 
 /* If the probe with this build has failed only once in a flaky test, returns its candidate, which must be

@@ -42,6 +42,11 @@ ProtectedIds retention_protect(const OpenWork *work)
         g_hash_table_add(ids.cells, GSIZE_TO_POINTER(regression->last_good_cell));
         g_hash_table_add(ids.cells, GSIZE_TO_POINTER(regression->first_bad_cell));
         add_ids(ids.cells, regression->cells);
+        if (regression->baselines)
+            EACH (const Baseline, baseline, regression->baselines) {
+                g_hash_table_add(ids.cells, GSIZE_TO_POINTER(baseline->good_cell));
+                g_hash_table_add(ids.cells, GSIZE_TO_POINTER(baseline->bad_cell));
+            }
         g_hash_table_add(ids.projects, GSIZE_TO_POINTER(regression->project_id));
     }
     add_ids(ids.cells, work->bisected_cells);

@@ -31,9 +31,10 @@ typedef struct {
 typedef struct {
     gint64 id; /* 0 until it is stored */
     gint64 project_id;
-    gint64 regression; /* or 0 */
-    gint64 episode;    /* the first build of the regression's episode at the time, or 0 */
-    char *signature;   /* these three identify the failure; `step` and `test` may be NULL */
+    gint64 regression;    /* or 0 */
+    gint64 episode;       /* the first build of the regression's episode at the time, or 0 */
+    gboolean performance; /* it is of a performance regression, whose baselines judge its builds */
+    char *signature;      /* these three identify the failure; `step` and `test` may be NULL */
     char *step;
     char *test;
     gint64 cell, build;    /* the failed cell that each probe builds again, and its build */

@@ -1,6 +1,8 @@
 #include "matrix/model/regression.h"
 
-const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", NULL};
+const char *const REGRESSION_KIND_NAMES[] = {"failure", "performance", NULL};
+const char *const PERFORMANCE_CATEGORY_NAMES[] = {"spills", "occupancy", "size", NULL};
+const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", "accepted", NULL};
 const char *const REGRESSION_TRIGGER_NAMES[] = {"code", "environment", "both", NULL};
 
 Episode *episode_copy(const Episode *episode)
@@ -45,6 +47,9 @@ void regression_free(Regression *regression)
     g_free(regression->summary);
     g_clear_pointer(&regression->cells, g_array_unref);
     g_clear_pointer(&regression->episodes, g_ptr_array_unref);
+    g_clear_pointer(&regression->changes, g_ptr_array_unref);
+    g_clear_pointer(&regression->baselines, g_ptr_array_unref);
+    g_free(regression->accepted_by);
     g_free(regression->project);
     g_free(regression->subject);
     g_free(regression->author);
@@ -54,4 +59,25 @@ void regression_free(Regression *regression)
 const Episode *regression_latest_episode(const Regression *regression)
 {
     return regression->episodes->pdata[regression->episodes->len - 1];
+}
+
+const char *regression_category_name(const Regression *regression)
+{
+    return regression->kind == REGRESSION_PERFORMANCE
+               ? PERFORMANCE_CATEGORY_NAMES[regression->performance_category]
+               : CATEGORY_NAMES[regression->category];
+}
+
+void regression_accept(Regression *regression, const char *by, gint64 time)
+{
+    regression->state = REGRESSION_ACCEPTED;
+    regression->accepted_by = g_strdup(by);
+    regression->accepted_at = time;
+}
+
+void regression_withdraw_acceptance(Regression *regression)
+{
+    regression->state = REGRESSION_OPEN;
+    g_clear_pointer(&regression->accepted_by, g_free);
+    regression->accepted_at = 0;
 }

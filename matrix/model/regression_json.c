@@ -47,13 +47,30 @@ GArray *cell_ids_from_json(const json_t *json)
     return ids;
 }
 
+json_t *baseline_to_json(const Baseline *baseline)
+{
+    return json_pack("{sI sI sI sI sI sb}", "good_build", (json_int_t)baseline->good_build, "good_cell",
+                     (json_int_t)baseline->good_cell, "bad_build", (json_int_t)baseline->bad_build,
+                     "bad_cell", (json_int_t)baseline->bad_cell, "closing_build",
+                     (json_int_t)baseline->closing_build, "dropped", baseline->dropped);
+}
+
+Baseline *baseline_from_json(const json_t *json)
+{
+    Baseline *baseline = g_new(Baseline, 1);
+    *baseline = (Baseline){decode_integer(json, "good_build"),    decode_integer(json, "good_cell"),
+                           decode_integer(json, "bad_build"),     decode_integer(json, "bad_cell"),
+                           decode_integer(json, "closing_build"), decode_boolean(json, "dropped")};
+    return baseline;
+}
+
 json_t *regression_to_json(const Regression *regression)
 {
     const Episode *latest = regression_latest_episode(regression);
     json_t *json = json_pack(
         "{sI ss so ss ss so so so ss ss}", "id", (json_int_t)regression->id, "project", regression->project,
         "branch", encode_text(regression->branch), "signature", regression->signature, "category",
-        CATEGORY_NAMES[regression->category], "text", encode_text(regression->text), "hint",
+        regression_category_name(regression), "text", encode_text(regression->text), "hint",
         encode_text(regression->hint), "test", encode_text(regression->test), "state",
         REGRESSION_STATE_NAMES[regression->state], "trigger", REGRESSION_TRIGGER_NAMES[regression->trigger]);
     json_object_update_new(json,
@@ -71,5 +88,10 @@ json_t *regression_to_json(const Regression *regression)
                         regression->bisect ? json_integer(regression->bisect) : json_null(), "muted",
                         regression->muted, "opened_at", encode_time(regression->opened_at), "closed_at",
                         encode_time(regression->closed_at)));
+    json_object_set_new(json, "kind", json_string(REGRESSION_KIND_NAMES[regression->kind]));
+    if (regression->kind == REGRESSION_PERFORMANCE) {
+        changes_add_to_json(json, regression->changes);
+        json_object_set_new(json, "accepted_by", encode_text(regression->accepted_by));
+    }
     return json;
 }

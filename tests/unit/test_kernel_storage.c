@@ -107,11 +107,49 @@ static void what_no_cell_uses_any_more_is_removed(void **state)
                      0);
 }
 
+static void only_what_differs_is_read_for_a_comparison(void **state)
+{
+    g_autoptr(KernelList) before = list_new(2000, 0), after = list_new(2000, 2);
+    save(*state, 1, before);
+    save(*state, 2, after);
+    g_autoptr(Transaction) transaction = transaction_read(*state);
+    KernelSource source = kernels_source(transaction);
+    const Cell base = {.id = 1}, head = {.id = 2}, expired = {.id = 3, .outcome.kernel_counts.built = 1};
+    g_autoptr(KernelList) of_base = kernel_list_new(), of_head = kernel_list_new();
+    assert_true(source.read_differing(source.context, &base, &head, "", of_base, of_head));
+    int changed = 0;
+    EACH (const Kernel, kernel, of_head->kernels)
+        changed += strstr(kernel->name, "long") != NULL;
+    assert_int_equal(changed, 2);
+    assert_int_equal(of_base->kernels->len, of_head->kernels->len);
+    assert_in_range(of_head->kernels->len, 2, 100);
+    assert_false(source.read_differing(source.context, &base, &expired, "", of_base, of_head));
+}
+
+static void each_kernel_is_found_by_its_name(void **state)
+{
+    g_autoptr(KernelList) list = list_new(100, 0);
+    /* One name whose entries fill several chunks. */
+    g_autoptr(json_t) repeated = json_pack("{ss ss ss}", "name", "zero()", "source", "a.cu", "sm", "90");
+    for (int i = 0; i < 200; i++)
+        kernel_list_add_stored(list, repeated);
+    save(*state, 1, list);
+    for (guint i = 0; i <= 100; i++) {
+        const Kernel *kernel = list->kernels->pdata[i];
+        g_autoptr(KernelList) found = store_find_kernels_named(*state, 1, kernel->name, NULL);
+        assert_int_equal(found->kernels->len, i < 100 ? 1 : 200);
+    }
+    g_autoptr(KernelList) none = store_find_kernels_named(*state, 1, "solver", NULL);
+    assert_int_equal(none->kernels->len, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_list_costs_only_what_differs, begin, end),
         cmocka_unit_test_setup_teardown(what_no_cell_uses_any_more_is_removed, begin, end),
+        cmocka_unit_test_setup_teardown(only_what_differs_is_read_for_a_comparison, begin, end),
+        cmocka_unit_test_setup_teardown(each_kernel_is_found_by_its_name, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

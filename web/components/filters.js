@@ -45,16 +45,17 @@ export function filters(...fields) {
   return h("form.filters", { key: "filters", onchange: apply, onsubmit: apply }, fields);
 }
 
-/** @type {string[] | undefined} */
-let categories;
+/** The API's schemas, which list the categories. @type {Record<string, {enum: string[]}> | undefined} */
+let schemas;
 
 export async function projectFilter() {
   return queryChoice("Project", "project", (await getAll("projects")).map(({ name }) => name).sort(naturalOrder));
 }
 
-export async function categoryFilter() {
-  categories ??= /** @type {string[]} */ ((await get("openapi.json")).components.schemas.Category.enum);
-  return queryChoice("Category", "category", categories.toSorted());
+/** @param {string[]} names of the schemas that list the choices */
+export async function categoryFilter(names = ["Category"]) {
+  schemas ??= (await get("openapi.json")).components.schemas;
+  return queryChoice("Category", "category", names.flatMap((name) => schemas?.[name].enum ?? []).sort());
 }
 
 export function axesFilter() {

@@ -15,14 +15,15 @@ function differing(value) {
 
 /**
  * @param {Difference[]} differences from a cell that passed to one that failed
+ * @param {string[]} titles of those two cells
  */
-export function differenceTable(differences) {
+export function differenceTable(differences, [good, bad] = ["Passing", "Failing"]) {
   if (!differences.length) return h("p.card.quiet", "Both were built from the very same inputs.");
   return [
     table(differences.slice(0, DIFFERENCES_SHOWN), {
       Input: ({ input }) => h("code.message", input),
-      Passing: ({ from }) => differing(from),
-      Failing: ({ to: value }) => differing(value),
+      [good]: ({ from }) => differing(from),
+      [bad]: ({ to: value }) => differing(value),
     }),
     differences.length > DIFFERENCES_SHOWN && h("p.quiet", `And ${differences.length - DIFFERENCES_SHOWN} more.`),
   ];

@@ -27,8 +27,12 @@ const STATE_STYLES = {
   open: ["bad", "✕"],
   fixed: ["good", "✓"],
   dropped: ["idle", "⊘"],
+  accepted: ["idle", "✓"],
   muted: ["idle", "✕"],
   new: ["bad", "✦"],
+  // Figures.
+  regressed: ["bad", "!"],
+  worst: ["warn", "!"],
   // Bisects.
   found: ["good", "✓"],
   "fails-throughout": ["bad", "✕"],

@@ -25,7 +25,7 @@ export default async function bisectPage(view) {
         regression && h("a", { href: pageUrl(`regressions/${regression}`) }, `Regression #${regression}`),
       ],
       title: view.title,
-      facts: [axesLabel(bisect.axes), when(bisect.created_at), signatureLink(bisect)],
+      facts: [axesLabel(bisect.axes), when(bisect.created_at), bisect.kind === "failure" && signatureLink(bisect)],
       actions: probe && may("trigger", project) && button("Cancel", () => send("POST", `builds/${probe.build}/cancel`)),
     }),
     bisectCard(bisect),

@@ -1,8 +1,9 @@
-// What is new, fixed and still failing between two builds.
+// What is new, fixed and still failing between two builds, and what happened to their kernels and artifacts.
 
 import { get } from "../api.js";
 import { buildBreadcrumbs, buildLink, commitOf } from "../components/builds.js";
 import { describeWhere, failureCard } from "../components/causes.js";
+import { changeTable } from "../components/changes.js";
 import { filters } from "../components/filters.js";
 import { choice } from "../components/form-fields.js";
 import { empty, heading, section } from "../components/layout.js";
@@ -26,10 +27,13 @@ const GROUPS = [
 ];
 
 /** @param {Comparison} comparison */
-function changes(comparison) {
+function failures(comparison) {
   if (!comparison.base) return empty("No earlier build can serve as the base", "Choose one above.");
   const groups = GROUPS.filter(({ list }) => comparison[list].length);
-  if (!groups.length && !comparison.incomplete) return empty("No difference", "Neither build has a failing cell.");
+  if (!groups.length && !comparison.incomplete) {
+    const words = "Neither build has a failing cell.";
+    return comparison.changes.length ? h("p", words) : empty("No difference", words);
+  }
   return groups.map(({ list, title, state, side }) =>
     section(
       title,
@@ -47,6 +51,15 @@ function changes(comparison) {
       ),
     ),
   );
+}
+
+/** @param {Comparison} comparison */
+function figures(comparison) {
+  const content = [
+    comparison.machine_code === "same" && h("p", "No machine code changed."),
+    comparison.changes.length > 0 && changeTable(comparison, comparison.head),
+  ];
+  return content.some(Boolean) && section("Kernels and artifacts", content);
 }
 
 /** @param {View} view */
@@ -76,6 +89,7 @@ export default async function compare(view) {
         `p.banner.${styleFor("error").tone}`,
         `This build may have broken more than is known: ${comparison.incomplete}`,
       ),
-    changes(comparison),
+    failures(comparison),
+    figures(comparison),
   ];
 }

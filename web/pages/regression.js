@@ -1,10 +1,11 @@
 // One regression: what broke, what changed, and each time that it came and went.
 
-import { get } from "../api.js";
+import { get, send } from "../api.js";
 import { bisectCard, startBisect } from "../components/bisect.js";
 import { buildLink, commitOf, projectLink } from "../components/builds.js";
 import { button, copyable } from "../components/buttons.js";
 import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
+import { changeTable } from "../components/changes.js";
 import { differenceTable } from "../components/input-differences.js";
 import { heading, section, when } from "../components/layout.js";
 import { badge, mark } from "../components/state-style.js";
@@ -21,22 +22,25 @@ const TRIGGERS = {
 };
 
 /** @param {Regression} regression */
-function timeline({ episodes, subject, author, first_bad }) {
+function timeline({ kind, episodes, subject, author, first_bad, state, accepted_by, closed_at }) {
+  const [good, bad] = kind === "failure" ? ["Last passed at ", "Failed at "] : ["Last good at ", "Regressed at "];
   const entries = episodes.flatMap((episode) => [
-    h("li", mark("passed"), h("span", "Last passed at ", commitOf(episode.last_good))),
+    h("li", mark("passed"), h("span", good, commitOf(episode.last_good))),
     h(
       "li",
       mark("failed"),
       h(
         "span",
-        ["Failed at ", commitOf(episode.first_bad), " in ", buildLink(episode.first_build)],
+        [bad, commitOf(episode.first_bad), " in ", buildLink(episode.first_build)],
         episode.last_build !== episode.first_build && [", and still in ", buildLink(episode.last_build)],
         episode.first_bad === first_bad && subject && h("div.quiet", subject, author && ` (${author})`),
       ),
     ),
     episode.fixed_in && h("li", mark("fixed"), h("span", "Fixed at ", commitOf(episode.fixed_in))),
   ]);
-  return h("ol.card.timeline", entries);
+  const acceptance =
+    state === "accepted" && h("li", mark("accepted"), h("span", `Accepted by ${accepted_by} `, when(closed_at)));
+  return h("ol.card.timeline", entries, acceptance);
 }
 
 /** @param {View} view */
@@ -48,6 +52,8 @@ export default async function regressionPage(view) {
   const bisect = regression.bisect && (await get(`bisects/${regression.bisect}`));
   const cell = regression.cells[0] ?? regression.first_bad_cell;
   const mayBisect = may("trigger", project) && suspects > 1 && bisect?.state !== "running";
+  const isFailure = regression.kind === "failure";
+  const mayAccept = may("trigger", project) && !isFailure && regression.state === "open";
   view.title = `${regression.category} in ${project}`;
   return [
     heading({
@@ -60,15 +66,19 @@ export default async function regressionPage(view) {
         when(regression.opened_at),
         regression.muted && "muted",
       ],
-      actions: mayBisect && button("Bisect", () => startBisect({ regression: id })),
+      actions: [
+        mayBisect && button("Bisect", () => startBisect({ regression: id })),
+        mayAccept && button("Accept", () => send("POST", `regressions/${id}/accept`)),
+      ],
     }),
     failureCard(regression, {
       title: describeWhere(regression),
-      href: pageUrl(`cells/${cell}`),
-      footer: [copyable(`heddle reproduce ${cell}`), signatureLink(regression)],
+      href: isFailure ? pageUrl(`cells/${cell}`) : undefined,
+      footer: [copyable(`heddle reproduce ${cell}`), isFailure && signatureLink(regression)],
     }),
+    !isFailure && section("What got worse", changeTable(regression, regression.episodes[0].first_build)),
     section("Timeline", timeline(regression)),
     bisect && section("Bisect", bisectCard(bisect)),
-    section("What changed", differenceTable(regression.differences)),
+    section("What changed", differenceTable(regression.differences, isFailure ? undefined : ["Before", "After"])),
   ];
 }

@@ -1,4 +1,4 @@
-// The list of regressions: what used to pass and now fails.
+// The list of regressions: what used to pass and now fails, and what got worse.
 
 import { get } from "../api.js";
 import {
@@ -16,15 +16,16 @@ import { regressionTable } from "../components/regressions.js";
 /** @param {View} view */
 export default async function regressions(view) {
   /** @type {List<Regression>} */
-  const list = await get("regressions", withAxes(view.query));
+  const list = await get("regressions", { ...withAxes(view.query), kind: view.query.get("kind") || "all" });
   view.title = "Regressions";
   return [
     heading({ title: "Regressions" }),
     filters(
-      queryChoice("State", "state", ["fixed", "dropped", "all"], "open"),
+      queryChoice("State", "state", ["fixed", "dropped", "accepted", "all"], "open"),
+      queryChoice("Kind", "kind", ["failure", "performance"]),
       await projectFilter(),
       queryField("Branch", "branch"),
-      await categoryFilter(),
+      await categoryFilter(["Category", "PerformanceCategory"]),
       queryChoice("Trigger", "trigger", ["code", "environment", "both"]),
       axesFilter(),
       queryField("Since", "since", { type: "date" }),
@@ -33,7 +34,7 @@ export default async function regressions(view) {
       ? regressionTable(list.items)
       : empty(
           view.query.size ? "No regression matches" : "No open regressions",
-          "One opens when a cell that passed on a branch fails there, and is fixed when that cell passes again.",
+          "One opens when a cell that passed on a branch fails there, or when its kernels or artifacts get worse.",
         ),
     pager(view, list),
   ];

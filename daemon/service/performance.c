@@ -1,0 +1,99 @@
+#include "daemon/service/performance.h"
+
+#include "daemon/service/compare.h"
+#include "daemon/service/notify.h"
+#include "daemon/store/bisects.h"
+#include "daemon/store/cells.h"
+#include "daemon/store/kernels.h"
+#include "daemon/store/regressions.h"
+#include "matrix/history/performance_update.h"
+#include "matrix/history/regression_update.h"
+#include "matrix/model/each.h"
+#include "matrix/model/source.h"
+#include "runners/system/clock.h"
+
+/* Besides the branch's open regressions, so many of the project's latest may explain what a build shows. */
+#define RECENT_REGRESSIONS 100
+
+static gboolean has_figures(const GPtrArray *cells)
+{
+    EACH (const Cell, cell, cells)
+        if (cell->outcome.kernel_counts.built > 0 || cell->outcome.artifacts->len > 0)
+            return TRUE;
+    return FALSE;
+}
+
+static void save(History *history, const PerformanceUpdate *update)
+{
+    Transaction *transaction = history->transaction;
+    Regression *regression = update->regression;
+    g_autoptr(Cell) good = cells_find(transaction, regression->last_good_cell);
+    g_autoptr(Cell) bad = cells_find(transaction, regression->first_bad_cell);
+    if (!good || !bad)
+        return;
+    regression->project_id = history->project;
+    g_clear_pointer(&regression->differences, g_ptr_array_unref);
+    regression_set_differences(regression, compare_cell_inputs(transaction, good, bad));
+    regressions_save(transaction, regression);
+    notify_regression_change(transaction, regression,
+                             &(RegressionChange){.was_open = update->was_open, .state = regression->state});
+}
+
+static void save_all(History *history, const GArray *updates)
+{
+    const PerformanceUpdate *all = (const PerformanceUpdate *)updates->data;
+    for (guint i = 0; i < updates->len; i++)
+        if (!all[i].merged_into)
+            save(history, &all[i]);
+    for (guint i = 0; i < updates->len; i++)
+        if (all[i].merged_into && all[i].regression->id) {
+            bisects_change_regression(history->transaction, all[i].regression->id, all[i].merged_into->id);
+            regressions_delete(history->transaction, all[i].regression->id);
+        }
+}
+
+void performance_update_branch(History *history, const char *branch, gint64 build)
+{
+    Transaction *transaction = history->transaction;
+    g_autoptr(GPtrArray) regressions =
+        regressions_list_performance(transaction, history->project, branch, RECENT_REGRESSIONS);
+    if (regressions->len == 0 && !has_figures(history_cells(history, build)))
+        return;
+    g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
+    g_autofree char *default_ref = history_default_branch(history);
+    g_autoptr(Timeline) timeline = history_timeline(history, ref);
+    PerformanceBranch view = {.name = branch,
+                              .default_name = default_ref ? default_ref + strlen(BRANCH_PREFIX) : NULL,
+                              .graph = history_commit_graph(history),
+                              .source = {history_cell_source(history), kernels_source(transaction)}};
+    do
+        view.timeline = history_load_summaries(history, timeline);
+    while (!performance_update_has_enough_history(&view, build, regressions) &&
+           history_extend_timeline(history, ref, &timeline));
+    g_autoptr(GArray) updates = performance_update(&view, build, regressions);
+    save_all(history, updates);
+}
+
+gboolean performance_accept(Store *store, gint64 id, const char *by, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    g_autoptr(Regression) regression = regressions_find(transaction, id);
+    if (!regression) {
+        transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND, "there is no such regression");
+    } else if (regression->kind != REGRESSION_PERFORMANCE) {
+        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
+                         "regression %" G_GINT64_FORMAT " is a failure, which cannot be accepted; fix it, or "
+                         "mute it with `heddle signature %s --mute-until DATE`",
+                         id, regression->signature);
+    } else if (regression->state == REGRESSION_OPEN) {
+        regression_accept(regression, by, clock_now());
+        regressions_save(transaction, regression);
+        notify_regression_change(transaction, regression,
+                                 &(RegressionChange){.was_open = TRUE, .state = regression->state});
+    } else if (regression->state != REGRESSION_ACCEPTED) {
+        transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
+                         "regression %" G_GINT64_FORMAT " is %s already, so there is nothing to accept", id,
+                         REGRESSION_STATE_NAMES[regression->state]);
+    }
+    return transaction_finish(transaction, error);
+}

@@ -1,0 +1,131 @@
+#include "matrix/history/performance_update.h"
+
+#include "matrix/history/performance_narrowing.h"
+#include "matrix/history/performance_opening.h"
+#include "matrix/model/each.h"
+
+gboolean performance_update_has_enough_history(const PerformanceBranch *branch, gint64 build,
+                                               const GPtrArray *regressions)
+{
+    if (branch->timeline->line->len >= PERFORMANCE_MAX_COMMITS)
+        return TRUE;
+    const TimelineEntry *entry = timeline_find(branch->timeline, build);
+    if (!entry)
+        return FALSE;
+    EACH (const Regression, regression, regressions)
+        if (regression->state == REGRESSION_OPEN && regression->suspects > 1 &&
+            g_str_equal(regression->branch, branch->name) &&
+            timeline_depth_of(branch->timeline, regression_latest_episode(regression)->last_good) < 0)
+            return FALSE;
+    for (int i = 0; entry->own && i < result_summary_size(entry->record->result_summary); i++) {
+        const char *key = result_summary_key(entry->record->result_summary, i);
+        if (timeline_cell_at(branch, entry, key).cell && !performance_find_previous(branch, entry, key).cell)
+            return FALSE;
+    }
+    return TRUE;
+}
+
+static BaselineVerdict judge_entry(const PerformanceBranch *branch, const Draft *draft,
+                                   const Baseline *baseline, const TimelineEntry *entry)
+{
+    const Cell *bad = baseline_bad_cell(baseline, branch->source.cells);
+    if (!bad)
+        return BASELINE_UNKNOWN;
+    g_autofree char *key = axes_key(bad->axes);
+    if (entry->record->whole && result_summary_find(entry->record->result_summary, key) < 0)
+        return BASELINE_GONE;
+    const Cell *cell = timeline_cell_at(branch, entry, key).cell;
+    return cell ? baseline_judge(baseline, branch->source, draft->regression->performance_category,
+                                 draft->families, cell, NULL)
+                : BASELINE_UNKNOWN;
+}
+
+/* Looks for the first of the branch's own builds in which the baseline's figures have returned. All but the
+ * `latest` were judged when they finished. Returns whether it found a new one. */
+static gboolean close_baseline(const PerformanceBranch *branch, Draft *draft, Baseline *baseline,
+                               const TimelineEntry *latest)
+{
+    const Timeline *timeline = branch->timeline;
+    const TimelineEntry *bad = timeline_find(timeline, baseline->bad_build);
+    const TimelineEntry *closing = timeline_find(timeline, baseline->closing_build);
+    if (baseline->closing_build && !closing)
+        return FALSE;
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
+        if (entry == closing)
+            break;
+        /* The bad build may be too old for the timeline, or a force-push may have removed it. */
+        gboolean is_later = bad ? entry > bad : entry->record->build > baseline->bad_build;
+        if (!entry->own || !is_later || (entry != latest && !draft->baselines_changed))
+            continue;
+        BaselineVerdict verdict = judge_entry(branch, draft, baseline, entry);
+        if (verdict <= BASELINE_RETURNED) {
+            baseline->closing_build = entry->record->build;
+            baseline->dropped = verdict != BASELINE_RETURNED;
+            return TRUE;
+        }
+        if (verdict != BASELINE_UNKNOWN && entry->record->build > draft_episode(draft)->last_build) {
+            draft_episode(draft)->last_build = entry->record->build;
+            draft->changed = TRUE;
+        }
+    }
+    return FALSE;
+}
+
+static void set_state(Draft *draft, const Timeline *timeline)
+{
+    Regression *regression = draft->regression;
+    const TimelineEntry *last = NULL;
+    gboolean is_open = FALSE, returned = FALSE;
+    EACH (const Baseline, baseline, regression->baselines) {
+        const TimelineEntry *closing = timeline_find(timeline, baseline->closing_build);
+        if (closing && (!last || closing > last))
+            last = closing;
+        is_open |= !baseline->closing_build;
+        returned |= baseline->closing_build && !baseline->dropped;
+    }
+    if (!is_open && !last)
+        return;
+    regression->state = is_open ? REGRESSION_OPEN : returned ? REGRESSION_FIXED : REGRESSION_DROPPED;
+    regression->closing_build = is_open ? 0 : last->record->build;
+    Episode *episode = draft_episode(draft);
+    g_free(episode->fixed_in);
+    episode->fixed_in = !is_open && returned ? g_strdup(last->record->commit) : NULL;
+}
+
+static void review(const PerformanceBranch *branch, Draft *draft, const TimelineEntry *latest)
+{
+    Regression *regression = draft->regression;
+    gboolean closed_some = FALSE;
+    if (regression->state != REGRESSION_ACCEPTED) {
+        EACH (Baseline, baseline, regression->baselines)
+            closed_some |= close_baseline(branch, draft, baseline, latest);
+        draft->changed |= closed_some;
+        if (draft->changed)
+            set_state(draft, branch->timeline);
+    }
+    if (draft->baselines_changed || (closed_some && regression->state == REGRESSION_OPEN))
+        draft_describe(draft, branch->source);
+}
+
+GArray *performance_update(const PerformanceBranch *branch, gint64 build, GPtrArray *regressions)
+{
+    g_auto(Drafts) drafts = drafts_new(branch, regressions);
+    const TimelineEntry *entry = timeline_find(branch->timeline, build);
+    /* A late build narrows the ranges first, since they decide what is new in it. */
+    performance_narrow(&drafts);
+    if (entry && entry->own) {
+        performance_open(&drafts, entry);
+        performance_narrow(&drafts);
+    }
+    EACH (Draft, draft, drafts.drafts)
+        if (draft_is_of_branch(draft, branch))
+            review(branch, draft, entry);
+
+    GArray *updates = g_array_new(FALSE, FALSE, sizeof(PerformanceUpdate));
+    EACH (const Draft, draft, drafts.drafts)
+        if (draft->changed && (draft->regression->changes->len > 0 || draft->merged_into))
+            g_array_append_vals(
+                updates, &(PerformanceUpdate){draft->regression, draft->was_open, draft->merged_into}, 1);
+    return updates;
+}
