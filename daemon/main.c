@@ -51,6 +51,7 @@ static const struct {
     {"_gpu", command_gpu_role, NULL},
     {"_card_check", command_card_check_role, NULL},
     {"_image_search", command_image_search_role, NULL},
+    {"_image_setup", command_image_setup_role, NULL},
     {"_prepare", command_prepare_role, NULL},
     {"_ref_listing", command_ref_listing_role, NULL},
     {"_job", command_job_role, NULL},

@@ -5,7 +5,7 @@ import pytest
 from harness.cards import Machine, build_library
 from harness.daemon import Daemon
 from harness.daemon_helpers import Gate
-from harness.images import Registry
+from harness.images import Registry, shell_layer
 from harness.manual import Terminal
 from harness.program import Heddle
 from harness.reclassify import assert_reclassify_changes_nothing, assert_runs_reclassify_unchanged, keep_run_databases
@@ -76,6 +76,12 @@ def registry(tmp_path_factory):
 def private_registry(tmp_path_factory):
     with Registry(tmp_path_factory.mktemp("private-registry"), login=True) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def shell(tmp_path_factory):
+    """A layer in which a cell with `cuda: none` can run a script."""
+    return shell_layer(tmp_path_factory.mktemp("layer"))
 
 
 # Ask for those below before `daemon`, since they change what it starts with.

@@ -8,6 +8,8 @@
 
 #include <stdio.h>
 
+#define SHOWN_DIGEST_BYTES 19
+
 static Recipe *load_recipe(const ToolchainSettings *settings, const char *given, GError **error)
 {
     g_autofree char *own = recipe_file_parse(recipe_file_name(settings->recipe_file), "--recipe-file", error);
@@ -36,9 +38,10 @@ static gboolean read_lock(const ToolchainSettings *settings, char **text, GError
 static void add_pin(Table *table, const char *key, const json_t *pin, const char *note)
 {
     const char *version = pin_unsupported(pin) ? "no build" : peek_text(pin, "version");
+    g_autofree char *digest = g_strndup(peek_text(pin, "digest"), SHOWN_DIGEST_BYTES);
     table_start_row(table);
     table_add(table, key, NULL);
-    table_add(table, version ? version : "-", NULL);
+    table_add(table, digest ? digest : version ? version : "-", NULL);
     table_add(table, peek_text(pin, "source"), NULL);
     table_add(table, note, NULL);
 }

@@ -7,6 +7,7 @@
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_check.h"
 #include "runners/gpu/nvml.h"
+#include "runners/image/setup_worker.h"
 #include "runners/job/execute/execute.h"
 #include "runners/job/prepare/prepare.h"
 #include "runners/system/proxy_variables.h"
@@ -58,6 +59,14 @@ ExitStatus command_image_search_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char 
     g_autoptr(json_t) answer = image_search();
     cli_print_json(answer);
     return EXIT_PASSED;
+}
+
+ExitStatus command_image_setup_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    g_autoptr(json_t) answer = setup_worker_answer(error);
+    if (answer)
+        cli_print_json(answer);
+    return answer ? EXIT_PASSED : EXIT_UNKNOWN;
 }
 
 ExitStatus command_card_check_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)

@@ -381,7 +381,10 @@ ToolchainSettings config_toolchains(const Config *config)
                    .access = {.allow = config->allowed_images, .logins = config->image_logins},
                    .max_size = config->image_max_size,
                    .kept_age = config->retention.images.age,
-                   .kept_size = config->retention.images.size},
+                   .kept_size = config->retention.images.size,
+                   /* The setup must end before the preparation of its build reaches limits.time. */
+                   .setup_limits = {config->memory_limit, (config->time_limit + 1) / 2,
+                                    config->process_limit}},
     };
 }
 

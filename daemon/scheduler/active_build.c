@@ -8,6 +8,7 @@
 #include "matrix/history/publish_rules.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/required_cards.h"
+#include "runners/image/image_store.h"
 
 static gboolean update_remote_head(const ActiveBuild *active, GError **error)
 {
@@ -18,6 +19,25 @@ static gboolean update_remote_head(const ActiveBuild *active, GError **error)
     g_free(project->remote_head);
     project->remote_head = g_strdup(head);
     return store_save_remote_head(active->store, project, error);
+}
+
+static gboolean hold_image(ActiveBuild *active, const Image *image, GError **error)
+{
+    KeptImage *kept = image && image->root ? image_store_hold(image->root) : NULL;
+    if (kept)
+        g_ptr_array_add(active->images, kept);
+    return kept || !image || !image->root ||
+           heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the image %s was removed just as the build began",
+                       image->reference);
+}
+
+static gboolean hold_images(ActiveBuild *active, GError **error)
+{
+    const Inventory *inventory = active->prepared->inventory;
+    EACH (const Inventory, root, inventory->in_images)
+        if (!hold_image(active, root->image, error))
+            return FALSE;
+    return hold_image(active, inventory->image, error);
 }
 
 static gboolean save_plan(ActiveBuild *active, GError **error)
@@ -66,7 +86,7 @@ static void on_prepared(const json_t *answer, const GError *failure, gpointer co
                     failure->message);
     else if ((active->prepared =
                   prepared_from_json(answer, &active->unprepared_source, &active->prepare_error)) &&
-             !save_plan(active, &error))
+             (!hold_images(active, &error) || !save_plan(active, &error)))
         active_build_requeue_on_error(active, error);
     if (active->prepare_error && active_build_should_retry_for_disk(active, &error))
         active_build_requeue_on_error(active, error);
@@ -114,6 +134,7 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
         .folder = g_strdup_printf("%s/%" G_GINT64_FORMAT "-%08x", shared->work, pending->id, g_random_int()),
         .waiting = cell_queue_new(shared->settings.config),
         .fetches = fetch_queue_new(),
+        .images = g_ptr_array_new_with_free_func((GDestroyNotify)kept_image_free),
         .jobs = g_ptr_array_new(),
         .gpu_phases = g_ptr_array_new(),
         .state = pending->cancel_reason ? ACTIVE_CANCELLED : ACTIVE_RUNNING,
@@ -182,6 +203,7 @@ gboolean active_build_close(ActiveBuild *active)
     g_strfreev(active->cache.scopes);
     g_free(active->cache.folder);
     g_clear_pointer(&active->forecasts, g_hash_table_unref);
+    g_ptr_array_unref(active->images);
     g_strfreev(active->secrets);
     g_clear_pointer(&active->prepared, prepared_free);
     g_clear_error(&active->prepare_error);

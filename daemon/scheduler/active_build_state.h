@@ -29,6 +29,7 @@ typedef struct {
     Project *settings;   /* the project and the request, as they were when the preparation began */
     BuildRequest *build_request;
     Prepared *prepared;
+    GPtrArray *images; /* KeptImage: held, so that nothing removes them before the build ends */
     GStrv secrets;
     GError *prepare_error;     /* why it could not be prepared */
     Source *unprepared_source; /* set if a failed preparation got as far as the checkout */

@@ -1,6 +1,7 @@
 #include "daemon/scheduler/build_settings.h"
 
 #include "daemon/store/secrets.h"
+#include "matrix/model/each.h"
 #include "runners/job/cache/cache_scope.h"
 #include "runners/job/env/secrets.h"
 #include "runners/toolchain/platform.h"
@@ -98,12 +99,21 @@ static char *describe_project(const Config *config, const Project *project, cons
     return encode_document(json);
 }
 
+static gboolean is_private_image(const Image *image)
+{
+    return image && (image->needs_login || image->setup);
+}
+
 /* `fetch` downloads with the machine's own network, which a fork does not have, so its files are private
- * too. */
+ * too. The same goes for an image's setup. */
 static gboolean has_private_inputs(const Prepared *prepared)
 {
+    EACH (const Inventory, root, prepared->inventory->in_images)
+        if (is_private_image(root->image))
+            return TRUE;
     g_auto(GStrv) secrets = recipe_secrets(prepared->recipe, NULL);
-    return prepared->has_private_files || prepared->recipe->fetch || *secrets;
+    return is_private_image(prepared->inventory->image) || prepared->has_private_files ||
+           prepared->recipe->fetch || *secrets;
 }
 
 CacheOptions build_settings_cache(const Config *config, const Project *project,

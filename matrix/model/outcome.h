@@ -38,6 +38,7 @@ extern const char *const CELL_STATE_NAMES[];
 extern const char *const EVIDENCE_NAMES[];
 extern const char *const STEP_STATE_NAMES[];
 
+#define STEP_SETUP "setup"
 #define STEP_FETCH "fetch"
 #define STEP_BUILD "build"
 #define STEP_TEST "test"

@@ -113,7 +113,7 @@ static char *explain_image(const Inventory *root, const Axes *axes)
         return g_strdup_printf("A cell in an image is not cross-compiled; build it in a pool of %s nodes, or "
                                "give it `image: false` in an override",
                                axes_get(axes, AXIS_CPU));
-    return root->image ? g_strdup(root->image->problem) : NULL;
+    return root->image && !root->image->setup_failure ? g_strdup(root->image->problem) : NULL;
 }
 
 Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *machine, Axes *axes)
@@ -128,6 +128,9 @@ Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *machine, Axes
         outcome_set_state(&cell->outcome, CELL_ERROR, "%s", no_image);
         return cell;
     }
+    /* What else the cell needs might have come with the setup. Its job reports the failure. */
+    if (inventory->image && inventory->image->setup_failure)
+        return cell;
 
     /* Check for `unsupported` first, so that nobody installs a compiler only to learn that the toolkit
      * cannot use it. */

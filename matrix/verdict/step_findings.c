@@ -36,9 +36,9 @@ OutputReader *output_reader_new(const Recipe *recipe, const Axes *axes, const ch
 {
     OutputReader *reader = g_new0(OutputReader, 1);
     reader->rules = recipe ? recipe->triage : NULL;
-    /* The fetch and publish steps serve several cells, so their failures must not depend on the axes of one.
-     */
-    reader->axes = g_str_equal(step, STEP_FETCH) || g_str_equal(step, STEP_PUBLISH) ? NULL : axes;
+    /* These steps serve several cells, so their failures must not depend on the axes of one. */
+    reader->axes =
+        g_strv_contains((const char *[]){STEP_SETUP, STEP_FETCH, STEP_PUBLISH, NULL}, step) ? NULL : axes;
     reader->triage = triage_new(reader->rules, reader->axes, first_line);
     const TestStep *spec = find_test_step(recipe, step);
     reader->scan = spec ? test_output_scan_new(spec->pass, spec->fail, reader->rules, first_line) : NULL;

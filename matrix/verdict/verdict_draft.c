@@ -72,7 +72,7 @@ Failure *draft_fail(const VerdictDraft *draft, Category category, const char *su
 gboolean failure_is_denied_by_sandbox(const Failure *failure)
 {
     if (failure->category != CATEGORY_INFRASTRUCTURE || g_str_equal(failure->step, STEP_FETCH) ||
-        g_str_equal(failure->step, STEP_PUBLISH))
+        g_str_equal(failure->step, STEP_SETUP) || g_str_equal(failure->step, STEP_PUBLISH))
         return FALSE;
     if (g_str_equal(failure->step, STEP_GPU_TEST))
         return failure->symptoms[SYMPTOM_NO_NETWORK];

@@ -11,6 +11,7 @@
 #define READER "reader"
 #define REPOSITORY "repository"
 #define TAG "tag"
+#define PROJECT "project"
 
 static char *fact_file(const char *kind, const char *text)
 {
@@ -69,6 +70,16 @@ gboolean image_names_add_repository(const KeptImage *image, const ImageReference
 gboolean image_names_has_repository(const KeptImage *image, const ImageReference *reference)
 {
     return has_fact(image, REPOSITORY, reference->repository);
+}
+
+gboolean image_names_add_project(const KeptImage *layer, const char *project, GError **error)
+{
+    return add_fact(layer, PROJECT, project, error);
+}
+
+gboolean image_names_has_project(const KeptImage *layer, const char *project)
+{
+    return has_fact(layer, PROJECT, project);
 }
 
 static GStrv find_tag_files(const char *store, const ImageReference *reference)

@@ -25,3 +25,7 @@ GStrv image_names_list(const KeptImage *image);
 gboolean image_names_has_repository(const KeptImage *image, const ImageReference *reference);
 /* Records only that. */
 gboolean image_names_add_repository(const KeptImage *image, const ImageReference *reference, GError **error);
+
+/* For a setup layer: the projects whose trusted builds have used it. */
+gboolean image_names_add_project(const KeptImage *layer, const char *project, GError **error);
+gboolean image_names_has_project(const KeptImage *layer, const char *project);

@@ -3,6 +3,15 @@
 
 #include "matrix/plan/image_access.h"
 
+typedef struct {
+    gint64 memory; /* bytes */
+    gint64 time;   /* seconds */
+    int processes;
+} SetupLimits;
+
+json_t *setup_limits_to_json(const SetupLimits *limits);
+SetupLimits setup_limits_from_json(const json_t *json);
+
 /* Every member is borrowed. */
 typedef struct {
     const char *folder; /* the store */
@@ -10,6 +19,7 @@ typedef struct {
     gint64 max_size;  /* bytes, of one unpacked image */
     gint64 kept_age;  /* seconds for which an unused image stays; 0 for no limit */
     gint64 kept_size; /* bytes, of all images together; 0 for no limit */
+    SetupLimits setup_limits;
 } ImageSettings;
 
 json_t *image_settings_to_json(const ImageSettings *settings);

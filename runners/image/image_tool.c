@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -21,7 +22,7 @@
 #define KEPT_BYTES 8192
 #define MAX_MESSAGE_BYTES 600
 
-/* Both programs exit with 1 whatever went wrong. These are the error codes of the OCI distribution
+/* skopeo and umoci exit with 1 whatever went wrong. These are the error codes of the OCI distribution
  * specification, HTTP's statuses and Go's names for errno, as they print them. The first match decides. */
 static const struct {
     ToolFailure failure;
@@ -84,6 +85,8 @@ static gboolean follow(const ImageTool *tool, GPid child, int messages, GString 
             ssize_t length = TEMP_FAILURE_RETRY(read(messages, buffer, sizeof buffer));
             if (length <= 0)
                 return TRUE;
+            if (tool->echo)
+                fwrite(buffer, 1, length, stderr);
             g_string_erase(printed, 0, MAX((gssize)printed->len - KEPT_BYTES, 0));
             g_string_append_len(printed, buffer, length);
         }

@@ -1,4 +1,5 @@
-/* Runs skopeo or umoci to its end, watches its progress, and tells the kinds of its failures apart. */
+/* Runs skopeo, umoci or the setup worker to its end, watches its progress, and tells the kinds of its
+ * failures apart. */
 #pragma once
 
 #include <glib.h>
@@ -16,6 +17,7 @@ typedef struct {
     const char *const *arguments;
     const char *const *environment;
     const char *private_text; /* what the program reads from TOOL_PRIVATE_FILE, or NULL */
+    gboolean echo;            /* what it prints on standard error is passed on */
     /* NULL, or a function to call ten times a second. If it fails, the program is killed. */
     gboolean (*watch)(GPid child, gpointer context, GError **error);
     gpointer context;
@@ -30,5 +32,5 @@ typedef struct {
  * killed if this process dies. */
 GBytes *image_tool_run(ImageTool *tool, GError **error);
 
-/* The first of the two programs that is not on PATH, or NULL. */
+/* The first of skopeo and umoci that is not on PATH, or NULL. */
 const char *image_tools_find_missing(void);

@@ -240,6 +240,9 @@ static void add_bubblewrap(GStrvBuilder *line, const Sandbox *sandbox)
     /* The user and host names are fixed, since builds like to embed them. */
     g_strv_builder_add_many(line, "bwrap", "--unshare-all", "--unshare-user", "--uid", user, "--gid", user,
                             "--hostname", "heddle", "--cap-drop", "ALL", "--die-with-parent", NULL);
+    /* Packages have folders that only root may write. This covers only the files of Heddle's own user. */
+    if (sandbox->root.writable)
+        g_strv_builder_add_many(line, "--cap-add", "CAP_DAC_OVERRIDE", NULL);
     /* Heddle's AppArmor profile allows user namespaces, and steps would inherit that permission. */
     if (namespace_restrictions_has_apparmor())
         g_strv_builder_add(line, "--disable-userns");
@@ -256,8 +259,8 @@ GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *comm
     g_return_val_if_fail(!in_image || sandbox->settings->enabled, NULL);
     g_autoptr(GPtrArray) of_image =
         in_image ? image_mounts_new(&sandbox->root, sandbox->mounts, error) : NULL;
-    if ((in_image && !of_image) ||
-        (sandbox->settings->enabled && (sandbox->filter = syscall_filter_open(error)) < 0))
+    if ((in_image && !of_image) || (sandbox->settings->enabled && (sandbox->filter = syscall_filter_open(
+                                                                       sandbox->root.writable, error)) < 0))
         return NULL;
     g_autoptr(GStrvBuilder) line = g_strv_builder_new();
     if (sandbox->settings->enabled) {

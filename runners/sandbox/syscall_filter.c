@@ -29,12 +29,9 @@ static const char *const ALLOWED[] = {
     "unlinkat "
     "rename renameat renameat2 name_to_handle_at",
     /* Their attributes */
-    "umask chmod fchmod fchmodat fchmodat2 chown chown32 lchown lchown32 fchown fchown32 fchownat utime "
-    "utimes "
-    "futimesat utimensat utimensat_time64 getxattr lgetxattr fgetxattr getxattrat setxattr lsetxattr "
-    "fsetxattr "
-    "setxattrat listxattr llistxattr flistxattr listxattrat removexattr lremovexattr fremovexattr "
-    "removexattrat",
+    "umask chmod fchmod fchmodat fchmodat2 utime utimes futimesat utimensat utimensat_time64 getxattr "
+    "lgetxattr fgetxattr getxattrat listxattr llistxattr flistxattr listxattrat removexattr lremovexattr "
+    "fremovexattr removexattrat",
     /* Waiting */
     "select _newselect pselect6 pselect6_time64 poll ppoll ppoll_time64 epoll_create epoll_create1 epoll_ctl "
     "epoll_wait epoll_pwait epoll_pwait2 eventfd eventfd2 inotify_init inotify_init1 inotify_add_watch "
@@ -73,9 +70,7 @@ static const char *const ALLOWED[] = {
     "timerfd_settime timerfd_settime64",
     /* Users */
     "getuid getuid32 geteuid geteuid32 getresuid getresuid32 getgid getgid32 getegid getegid32 getresgid "
-    "getresgid32 getgroups getgroups32 setuid setuid32 setreuid setreuid32 setresuid setresuid32 setfsuid "
-    "setfsuid32 setgid setgid32 setregid setregid32 setresgid setresgid32 setfsgid setfsgid32 setgroups "
-    "setgroups32 capget capset",
+    "getresgid32 getgroups getgroups32 capget",
     /* Sockets that are open */
     "bind listen accept accept4 connect shutdown getsockname getpeername getsockopt setsockopt send sendto "
     "sendmsg sendmmsg recv recvfrom recvmsg recvmmsg recvmmsg_time64",
@@ -90,6 +85,13 @@ static const char *const ALLOWED[] = {
     "mount umount umount2 pivot_root chroot sethostname setdomainname seccomp landlock_create_ruleset "
     "landlock_add_rule landlock_restrict_self",
 };
+
+/* These are allowed too. But a sandbox has only one user, so they would fail for a package manager, which
+ * takes itself for root. For it they succeed and do nothing. */
+static const char OF_ROOT[] =
+    "chown chown32 lchown lchown32 fchown fchown32 fchownat setxattr lsetxattr fsetxattr setxattrat setuid "
+    "setuid32 setreuid setreuid32 setresuid setresuid32 setfsuid setfsuid32 setgid setgid32 setregid "
+    "setregid32 setresgid setresgid32 setfsgid setfsgid32 setgroups setgroups32 capset";
 
 /* These give EPERM, as they do in a container, since "not implemented" would mislead. */
 static const char FORBIDDEN[] =
@@ -173,7 +175,7 @@ static void add_namespaces(SeccompRules *rules, int call)
     add_masked(rules, SCMP_ACT_ALLOW, call, 0, all, 0);
 }
 
-static SeccompRules make_rules(guint32 architecture)
+static SeccompRules make_rules(guint32 architecture, gboolean as_root)
 {
     SeccompRules rules = {seccomp_init(SCMP_ACT_ERRNO(ENOSYS)), 0};
     check(&rules, seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_ERRNO(ENOSYS)));
@@ -184,6 +186,7 @@ static SeccompRules make_rules(guint32 architecture)
 
     for (gsize i = 0; i < G_N_ELEMENTS(ALLOWED); i++)
         add_calls(&rules, SCMP_ACT_ALLOW, ALLOWED[i]);
+    add_calls(&rules, as_root ? SCMP_ACT_ERRNO(0) : SCMP_ACT_ALLOW, OF_ROOT);
     add_calls(&rules, SCMP_ACT_ERRNO(EPERM), FORBIDDEN);
     add_namespaces(&rules, SCMP_SYS(clone));
     add_namespaces(&rules, SCMP_SYS(unshare));
@@ -206,9 +209,9 @@ static void add_sockets(SeccompRules *rules, int call)
 
 /* 32-bit programs can open no socket: on x86 they pass the socket's family in memory, which a filter cannot
  * read. */
-static void add_32_bit(SeccompRules *rules, guint32 architecture)
+static void add_32_bit(SeccompRules *rules, guint32 architecture, gboolean as_root)
 {
-    SeccompRules narrow = make_rules(architecture);
+    SeccompRules narrow = make_rules(architecture, as_root);
     check(rules, narrow.status);
     int status = seccomp_merge(rules->context, narrow.context);
     if (status != 0)
@@ -229,41 +232,42 @@ static GBytes *export_program(const SeccompRules *rules, GError **error)
     return program ? g_mapped_file_get_bytes(program) : NULL;
 }
 
-GBytes *syscall_filter_compile(guint32 architecture, GError **error)
+GBytes *syscall_filter_compile(guint32 architecture, gboolean as_root, GError **error)
 {
-    SeccompRules rules = make_rules(architecture);
+    SeccompRules rules = make_rules(architecture, as_root);
     add_sockets(&rules, SCMP_SYS(socket));
     add_sockets(&rules, SCMP_SYS(socketpair));
     if (architecture == SCMP_ARCH_X86_64)
-        add_32_bit(&rules, SCMP_ARCH_X86);
+        add_32_bit(&rules, SCMP_ARCH_X86, as_root);
     if (architecture == SCMP_ARCH_AARCH64)
-        add_32_bit(&rules, SCMP_ARCH_ARM);
+        add_32_bit(&rules, SCMP_ARCH_ARM, as_root);
     GBytes *program = export_program(&rules, error);
     seccomp_release(rules.context);
     return program;
 }
 
 /* Kept until the process ends. */
-static GBytes *native_program(GError **error)
+static GBytes *native_program(gboolean as_root, GError **error)
 {
     static GMutex mutex;
-    static GBytes *program;
+    static GBytes *usual, *for_root;
+    GBytes **program = as_root ? &for_root : &usual;
     g_mutex_lock(&mutex);
-    if (!program)
-        program = syscall_filter_compile(seccomp_arch_native(), error);
-    GBytes *compiled = program;
+    if (!*program)
+        *program = syscall_filter_compile(seccomp_arch_native(), as_root, error);
+    GBytes *compiled = *program;
     g_mutex_unlock(&mutex);
     return compiled;
 }
 
 void syscall_filter_preload(void)
 {
-    native_program(NULL);
+    native_program(FALSE, NULL);
 }
 
-int syscall_filter_open(GError **error)
+int syscall_filter_open(gboolean as_root, GError **error)
 {
-    GBytes *program = native_program(error);
+    GBytes *program = native_program(as_root, error);
     if (!program)
         return -1;
     gsize size = 0;

@@ -12,6 +12,18 @@ static void add_compiler(json_t *pins, const Compiler *compiler)
         json_object_set(pins, key, compiler->pin);
 }
 
+/* A lock file pins only the digest. What `setup` installs is for a cell's manifest to record. */
+static void add_image(json_t *pins, const Image *image, gboolean with_packages)
+{
+    if (!image || !image->pin)
+        return;
+    g_autofree char *key = image_pin_key(image->reference);
+    json_t *pin = json_copy(image->pin);
+    if (!with_packages)
+        json_object_del(pin, "packages");
+    json_object_set_new(pins, key, pin);
+}
+
 /* Where one pin serves every cell, it keeps the key that format 1 has for it. */
 static void add_package_sets(json_t *pins, const GPtrArray *sets)
 {
@@ -43,6 +55,7 @@ json_t *inventory_pins(const Inventory *inventory)
             add_compiler(pins, compiler);
         EACH (const Compiler, compiler, root->fallbacks)
             add_compiler(pins, compiler);
+        add_image(pins, root->image, FALSE);
         g_ptr_array_extend(sets, root->package_sets, NULL, NULL);
     }
     add_package_sets(pins, sets);
@@ -62,6 +75,7 @@ json_t *toolchains_lock_cell(const Inventory *inventory, const Axes *axes)
         add_compiler(pins, compiler);
     if (inventory->packages)
         json_object_set(pins, PACKAGES_KEY, inventory->packages->pin);
+    add_image(pins, inventory->image, TRUE);
     json_t *lock = lock_file_new();
     lock_file_set_pins(lock, pins);
     return lock;

@@ -400,6 +400,8 @@ static gboolean resolve_in_image(const Resolution *machine, ImageGroup *group, P
     settings.sandbox.enabled = TRUE;
     g_autoptr(Inventory) found = cells->len ? open_image(machine, inventory->image, pins) : NULL;
     add_problem(machine->problems, inventory->image->problem);
+    /* No cell will use what could be installed. */
+    settings.install &= !inventory->image->setup_failure;
     inventory->default_cuda =
         g_strdup(found && found->default_cuda && !group->names_cuda ? found->default_cuda
                                                                     : machine->inventory->default_cuda);

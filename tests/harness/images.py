@@ -8,6 +8,8 @@ import hashlib
 import io
 import json
 import os
+import re
+import shutil
 import subprocess
 import tarfile
 import urllib.request
@@ -63,6 +65,21 @@ def debian_layer(release):
         assert done.returncode == 0, done.stdout[-3000:] + done.stderr
         scratch.rmdir()
         return draft.rename(layer)
+
+
+def shell_layer(folder):
+    """The path of a small layer with this machine's bash, a few commands, and enough of gcc to identify it."""
+    parts = [shutil.which(name) for name in ("bash", "env", "cat", "id", "mkdir", "chown", "sleep", "gcc-12", "g++-12")]
+    parts.append(subprocess.getoutput("g++-12 -print-prog-name=cc1plus"))
+    libraries = re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", *parts], text=True))
+    with tarfile.open(folder / "shell.tar.gz", "w:gz", compresslevel=0, dereference=True) as archive:
+        for name, target in {"bin": "usr/bin", "usr/bin/sh": "bash", "usr/bin/cc": "gcc-12"}.items():
+            archive.addfile(entry(name, type=tarfile.SYMTYPE, linkname=target)[0])
+        archive.addfile(entry("lib", type=tarfile.SYMTYPE, linkname="usr/lib")[0])
+        archive.addfile(entry("usr/include", type=tarfile.DIRTYPE)[0])
+        for path in sorted({*parts, *libraries}):
+            archive.add(path, re.sub("^/(bin|lib)/", r"/usr/\1/", path))
+    return folder / "shell.tar.gz"
 
 
 def entry(name, content=b"", **fields):
@@ -228,3 +245,8 @@ def small_disk_at(folder, options):
         yield folder
     finally:
         subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def image_recipe(image, build="true", **more):
+    """The files of a project with one cell, which runs a script in the image."""
+    return {".heddle.yml": json.dumps({"matrix": {"cuda": "none"}, "image": image, "build": build} | more)}

@@ -28,9 +28,10 @@ TEST(a_reference_is_spelled_in_full_as_docker_reads_it)
 
 TEST(what_could_be_an_option_a_file_or_a_login_is_no_reference)
 {
-    static const char *const CASES[] = {"",       "-v",    "/etc",        "a/../b",     "./a",
-                                        "a b",    "a:1\n", "Ubuntu",      "docker://a", "u:p@a.b/c",
-                                        "a.b/c/", "a:",    "a@sha256:12", "a@md5:" HEX, "\xe9"};
+    static const char *const CASES[] = {
+        "",       "-v",         "/etc",      "a/../b", "./a", "a b",         "a:1\n",
+        "Ubuntu", "docker://a", "u:p@a.b/c", "a.b/c/", "a:",  "a@sha256:12", "a@md5:0123456789abcdef",
+        "\xe9"};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++)
         assert_null(image_reference_parse(CASES[i], NULL));
 }

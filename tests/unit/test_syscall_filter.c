@@ -137,7 +137,7 @@ TEST(unknown_calls_and_abis_are_not_implemented)
 int main(void)
 {
     for (gsize m = 0; m < G_N_ELEMENTS(machines); m++)
-        machines[m].program = syscall_filter_compile(machines[m].wide, NULL);
+        machines[m].program = syscall_filter_compile(machines[m].wide, FALSE, NULL);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_abi_gets_the_same_answers),
         cmocka_unit_test(only_the_ioctls_that_type_are_refused_whatever_the_upper_half_holds),

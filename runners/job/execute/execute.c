@@ -14,6 +14,7 @@
 #include "runners/job/steps/fetch_step.h"
 #include "runners/job/steps/gpu_test.h"
 #include "runners/job/steps/publish_step.h"
+#include "runners/job/steps/setup_step.h"
 #include "runners/job/steps/step.h"
 #include "runners/job/steps/test_step.h"
 #include "runners/job/steps/tracked_files.h"
@@ -178,6 +179,15 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     return TRUE;
 }
 
+static void report_failed_setup(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result)
+{
+    /* Nothing runs, so the cell needs no sandbox and no toolchain. */
+    CellEnv env = {.job = job, .recipe = recipe, .axes = job->axes, .environment = (char *[]){NULL}};
+    setup_step_replay(&(CellAttempt){&env, log, &result->outcome, 0}, job->inventory->image->setup_failure);
+    g_autoptr(GPtrArray) no_compiles = g_ptr_array_new();
+    result->manifest = manifest_make(&env, no_compiles, &result->outcome);
+}
+
 static gboolean execute(const Job *job, JobResult *result, GError **error)
 {
     g_autoptr(Recipe) recipe = recipe_parse_for_cell(job->recipe, job->axes, error);
@@ -192,6 +202,10 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     g_autoptr(Cell) planned = plan_cell(recipe, job->inventory, job->axes);
     if (planned->outcome.state != CELL_QUEUED) {
         outcome_set_state(&result->outcome, planned->outcome.state, "%s", planned->outcome.reason);
+        return TRUE;
+    }
+    if (job->inventory->image && job->inventory->image->setup_failure) {
+        report_failed_setup(job, recipe, log, result);
         return TRUE;
     }
     if (job->kind == JOB_PUBLISH)

@@ -85,7 +85,7 @@ static char *find_file(const RootFs *root, const Failure *failure)
 
 UnusableFile system_files_find_unusable(const CellEnv *env, const GPtrArray *failures)
 {
-    if (failures->len == 0 || !has_own_sysroot(env->compiler))
+    if (failures->len == 0 || !env->compiler || !has_own_sysroot(env->compiler))
         return (UnusableFile){0};
     EACH (const Failure, failure, failures) {
         char *path = find_file(sandbox_root(env->sandbox), failure);
