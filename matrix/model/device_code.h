@@ -30,7 +30,8 @@ typedef struct {
     /* Whether it has a kernel or another device function. A CUDA source with only host code still gives an
      * image, which has none. If this is unknown, `kernels` may be incomplete. */
     Presence functions;
-    gboolean relocatable; /* it is machine code that a device link has yet to finish */
+    gboolean has_no_kernels; /* that much may be known even if `functions` is not */
+    gboolean relocatable;    /* it is machine code that a device link has yet to finish */
 } DeviceImage;
 
 typedef struct {

@@ -92,7 +92,7 @@ static gboolean has_unknown_image(const DeviceCode *code, DeviceImageKind kind)
 {
     for (guint i = 0; code && i < code->images->len; i++) {
         const DeviceImage *image = code->images->pdata[i];
-        if (image->kind == kind && image->functions == PRESENCE_UNKNOWN)
+        if (image->kind == kind && image->functions == PRESENCE_UNKNOWN && !image->has_no_kernels)
             return TRUE;
     }
     return FALSE;
@@ -101,9 +101,11 @@ static gboolean has_unknown_image(const DeviceCode *code, DeviceImageKind kind)
 static void note_unreadable(KernelList *list, const SourceCode *source)
 {
     const DeviceCode *code = source->code;
-    list->incomplete |= !device_code_is_complete(code);
-    if (list->unreadable ||
-        (code && !code->unreadable && !has_unknown_image(code, DEVICE_IMAGE_MACHINE_CODE)))
+    gboolean may_hide_machine_code =
+        !code || code->unreadable || has_unknown_image(code, DEVICE_IMAGE_MACHINE_CODE);
+    list->incomplete |= may_hide_machine_code || has_unknown_image(code, DEVICE_IMAGE_PTX) ||
+                        has_unknown_image(code, DEVICE_IMAGE_LTO);
+    if (list->unreadable || !may_hide_machine_code)
         return;
     const char *reason = code ? code->unreadable : NULL;
     list->unreadable = g_strdup_printf("the device code of %s cannot be read%s%s",

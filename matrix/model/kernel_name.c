@@ -16,6 +16,8 @@
 /* nvcc's names for an anonymous namespace, and for the scope of what is static in a source. */
 #define PRIVATE_SCOPE "\\b_INTERNAL_?[0-9a-f]{8}_\\w+::"
 #define ANONYMOUS_NAMESPACE "\\b_GLOBAL__N_\\w+"
+/* With -fgpu-rdc, clang ends the symbol of a kernel that is private to its source with this. */
+#define PRIVATE_SUFFIX "__intern__"
 
 typedef struct {
     GString *name;
@@ -53,6 +55,14 @@ static const char *skip_private_prefix(const char *symbol)
                : symbol;
 }
 
+static char *copy_without_private_suffix(const char *symbol)
+{
+    const char *suffix = g_strrstr(symbol, PRIVATE_SUFFIX),
+               *hash = suffix ? suffix + strlen(PRIVATE_SUFFIX) : "";
+    gboolean is_private = *hash && !hash[strspn(hash, "0123456789abcdef")];
+    return is_private ? g_strndup(symbol, suffix - symbol) : g_strdup(symbol);
+}
+
 static gboolean replace_unstable_part(const GMatchInfo *match, GString *name, G_GNUC_UNUSED gpointer context)
 {
     if (g_match_info_get_match_count(match) > 1)
@@ -66,7 +76,8 @@ char *kernel_name_from_symbol(const char *symbol, gboolean *is_template)
     if (g_once_init_enter(&unstable))
         g_once_init_leave(&unstable, g_regex_new(VERSION_TAG "|" PRIVATE_SCOPE "|(" ANONYMOUS_NAMESPACE ")",
                                                  G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL));
-    symbol = skip_private_prefix(symbol);
+    g_autofree char *plain = copy_without_private_suffix(skip_private_prefix(symbol));
+    symbol = plain;
     g_autoptr(GString) name = g_string_new(NULL);
     *is_template = FALSE;
     if (!demangle(symbol, name))

@@ -20,6 +20,9 @@ static void name_lto_kernels(Scan *scan, const ElfFile *object, guint first)
         if (image->kind != DEVICE_IMAGE_LTO || image->functions != PRESENCE_UNKNOWN)
             continue;
         kernels = kernels ? kernels : registered_kernels_find(scan, object);
+        if (!kernels)
+            return;
+        image->has_no_kernels = kernels->len == 0;
         EACH (const char, symbol, kernels) {
             if (!scan_count_result(scan, strlen(symbol)))
                 return;

@@ -71,7 +71,7 @@ static void find_strings(Span bytes, GHashTable *names, GPtrArray *kernels)
 
 GPtrArray *registered_kernels_find(Scan *scan, const ElfFile *object)
 {
-    GPtrArray *kernels = g_ptr_array_new();
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     HostSymbols symbols = {names, 0};
     read_symbols(scan, object, &symbols);
@@ -83,7 +83,5 @@ GPtrArray *registered_kernels_find(Scan *scan, const ElfFile *object)
         else if (g_str_has_prefix(section->name, ".rodata") && scan_count_result(scan, section->bytes.size))
             find_strings(section->bytes, names, kernels);
     }
-    if (kernels->len != calls)
-        g_ptr_array_set_size(kernels, 0);
-    return kernels;
+    return kernels->len == calls && elf_file_find_symbol_table(object) ? g_steal_pointer(&kernels) : NULL;
 }

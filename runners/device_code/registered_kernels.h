@@ -4,5 +4,5 @@
 
 #include "runners/device_code/elf_file.h"
 
-/* The kernels' symbols, which point into the file. Empty unless all of them were found. */
+/* The kernels' symbols, which point into the file. NULL unless all of them were found. */
 GPtrArray *registered_kernels_find(Scan *scan, const ElfFile *object);

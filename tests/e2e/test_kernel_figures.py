@@ -117,25 +117,36 @@ def test_link_time_optimisation_has_the_figures_of_its_device_link(heddle, repos
     recipe = f"""
 matrix: {{cuda: {cuda}, sm: 90}}
 build: |
-  nvcc -gencode arch=compute_90,code=lto_90 -dc -DFACTOR=3 a.cu b.cu
-  nvcc -arch=sm_90 -dlto -Xnvlink -Xptxas=-v a.o b.o -o app
+  nvcc -gencode arch=compute_90,code=lto_90 -dc -DFACTOR=3 a.cu b.cu c.cu
+  nvcc -arch=sm_90 -dlto -Xnvlink -Xptxas=-v a.o b.o c.o -o app
 """
-    repository.commit({"a.cu": CALLER, "b.cu": CALLEE, ".heddle.yml": recipe})
+    repository.commit({"a.cu": CALLER, "b.cu": CALLEE, "c.cu": "__device__ void no_kernel() {}", ".heddle.yml": recipe})
     [cell] = heddle.json("run", repository)["cells"]
+    assert not cell["kernel_counts"]["incomplete"]
     assert figures_of(cell) == printed_by_ptxas(cell)
     assert figures_of(cell)["heavy", "90"]["spills"] > 0
 
 
-def test_clang_has_the_figures_of_ptxas(heddle, repository):
+def test_clang_has_the_figures_of_ptxas_and_of_cmakes_device_link(heddle, repository):
     heddle.need("cuda-12.4")
     recipe = """
 matrix: {cuda: 12.4, compiler: clang-19, device: clang, sm: 80}
-build: clang++ --cuda-gpu-arch=sm_80 -O2 -Xcuda-ptxas -v -c k.cu
+build: cmake -B b -G "Unix Makefiles" -DCMAKE_CUDA_FLAGS="-O2 -DFACTOR=3 -Xcuda-ptxas -v" && cmake --build b
 """
-    repository.commit({"k.cu": SOURCE, ".heddle.yml": recipe})
+    project = """cmake_minimum_required(VERSION 3.20)
+project(p CXX CUDA)
+set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
+add_executable(app a.cu b.cu)
+"""
+    private = "static __global__ void local(int *p) { *p = 1; }\nvoid launch() { local<<<1, 1>>>(0); }\n"
+    repository.commit({"a.cu": CALLER + private, "b.cu": CALLEE, "CMakeLists.txt": project, ".heddle.yml": recipe})
     [cell] = heddle.json("run", repository)["cells"]
-    assert figures_of(cell) == printed_by_ptxas(cell)
-    assert figures_of(cell)["heavy", "80"]["spills"] > 0
+    figures, compiled = figures_of(cell), printed_by_ptxas(cell)
+    assert list(figures) == [("caller", "80"), ("heavy", "80"), ("local(int*)", "80")]
+    assert cell["kernel_counts"]["built"] == 3
+    assert figures["heavy", "80"] == compiled["heavy", "80"]
+    assert figures["heavy", "80"]["spills"] > 0
+    assert figures["caller", "80"]["registers"] > compiled["caller", "80"]["registers"]
 
 
 def test_measuring_changes_no_byte_of_the_output(heddle, repository):

@@ -18,6 +18,7 @@ TEST(a_name_holds_nothing_that_changes_with_the_commit_or_the_toolkit)
     assert_name("plain", "plain");
     assert_name("_ZN33_GLOBAL__N__e3f2f7a7_4_k_cu_plain4anonEPi", "(anonymous namespace)::anon(int*)");
     assert_name("__nv_static_22__e3f2f7a7_4_k_cu_plain__Z4privPi", "priv(int*)");
+    assert_name("_ZL4privPf__intern__87551c16dbae0322", "priv(float*)");
     assert_name("_Z3runIN31_INTERNAL_e3f2f7a7_4_k_cu_plain1FEEvT_", "run<F>(F)");
     assert_name("_ZN3cub17CUB_200200_800_NS4scanIN6thrust23THRUST_300001_SM_900_NS4plusEEEvv",
                 "cub::scan<thrust::plus>()");

@@ -7,6 +7,9 @@
 #include "runners/shim/device_code.h"
 #include "runners/system/fs.h"
 
+/* With clang, CMake compiles this file of the toolkit as CUDA, to embed the result of a device link. */
+#define LINK_STUB "/crt/link.stub"
+
 KernelList *built_kernels_collect(const CellEnv *env, const GPtrArray *compiles)
 {
     /* The shim records real paths. With the sandbox off, the checkout's path may hold symlinks. */
@@ -27,6 +30,8 @@ KernelList *built_kernels_collect(const CellEnv *env, const GPtrArray *compiles)
         SourceCode source = {path, compile->device_code};
         if (fs_contains(checkout, path) && path[strlen(checkout)])
             source.source += strlen(checkout) + 1;
+        if (g_str_has_suffix(compile->source, LINK_STUB))
+            source.source = NULL;
         if (compile->succeeded)
             g_array_append_val(sources, source);
     }
