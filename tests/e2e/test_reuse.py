@@ -1,5 +1,7 @@
 """A cell with the same inputs is not built again, and cells start in the order that tells most."""
 
+import os
+
 import pytest
 
 from harness.program import log_of
@@ -108,3 +110,17 @@ def test_cells_start_with_each_value_and_then_with_those_that_failed(heddle, rep
     assert "failed" in [cell["state"] for cell in started()[:4]]
     repository.commit({"next": ""})
     assert [cell["state"] for cell in started()[:3]] == ["failed"] * 3
+
+
+def test_a_file_that_is_edited_deep_in_the_system_is_another_input(heddle, repository, tmp_path):
+    data = tmp_path / "share/deep/data"
+    data.parent.mkdir(parents=True)
+    data.write_text("good")
+    heddle.wrapper = ["bwrap", "--dev-bind", "/", "/", "--bind", tmp_path / "share", "/usr/local/share"]
+    repository.commit({".heddle.yml": script_recipe("grep good /usr/local/share/deep/data")})
+    assert [bool(*origins(heddle.json("run", repository))) for _ in range(2)] == [False, True]
+
+    before = data.stat()
+    data.write_text("evil")
+    os.utime(data, ns=(before.st_atime_ns, before.st_mtime_ns))
+    heddle("run", repository, status=1)

@@ -4,6 +4,7 @@
 #include "runners/job/artifacts.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/cache/cache_key.h"
+#include "runners/job/cache/machine_files.h"
 #include "runners/job/job_log.h"
 #include "runners/job/workspace.h"
 #include "runners/system/file_tree.h"
@@ -59,7 +60,7 @@ static gboolean restore_entry(const Job *job, const char *entry, JobResult *resu
     /* If an interrupted attempt has already written to the log, the cached line numbers would be wrong. */
     g_autoptr(json_t) json =
         job->cache.reuse_cells && size_of(job->log) == 0 ? json_load_file(path, 0, NULL) : NULL;
-    if (!json)
+    if (!json || machine_files_changed_since(job, decode_integer(json, "started")))
         return FALSE;
     g_auto(JobResult) kept;
     job_result_from_json(&kept, json);
@@ -180,7 +181,7 @@ static void forget_result(const Job *job, const char *key)
         g_unlink(path);
 }
 
-void result_cache_store(const Job *job, const char *key, const JobResult *result)
+void result_cache_store(const Job *job, const char *key, gint64 started, const JobResult *result)
 {
     if (!job->cache.writes) {
         forget_result(job, key);
@@ -209,6 +210,7 @@ void result_cache_store(const Job *job, const char *key, const JobResult *result
     g_autofree char *log = g_build_filename(entry, LOG, NULL);
     g_autofree char *artifacts = g_build_filename(entry, ARTIFACTS, NULL);
     g_autoptr(json_t) json = job_result_to_json(result);
+    json_object_set_new(json, "started", json_integer(started));
     json_object_set_new(json, "origin", reuse_origin_to_json(&job->cache.self));
     if (workspace_make_folder(commit, NULL) && g_mkdir(entry, 0700) == 0 && copy_file(job->log, log) &&
         copy_artifacts(&result->outcome, job->artifacts, artifacts))

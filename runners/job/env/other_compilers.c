@@ -56,7 +56,7 @@ static void mount_shim_over(const Search *search, const char *real)
     const CellEnv *env = search->env;
     g_autofree char *packages =
         env->paths.packages ? realpath(env->job->inventory->packages_root, NULL) : NULL;
-    gboolean packaged = is_in_folder(packages, real);
+    gboolean packaged = packages && fs_contains(packages, real);
     g_autofree char *outside = packaged ? g_strdup(real) : sandbox_locate(env->sandbox, real);
     if (!outside || !g_file_test(outside, G_FILE_TEST_IS_REGULAR) ||
         !g_hash_table_add(search->covered, g_strdup(real)))

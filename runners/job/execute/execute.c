@@ -217,12 +217,13 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     g_autofree char *key = result_cache_key(job, recipe);
     if (key && result_cache_lookup(job, key, result))
         return TRUE;
+    gint64 started = g_get_real_time();
     gboolean done = execute_build(job, recipe, log, result, error);
     find_failing_architectures(job, recipe, log, &result->outcome);
     if (result->next_action == NEXT_NOTHING)
         workspace_remove(job->workspace);
     if (key && !supervise_is_cancelled())
-        result_cache_store(job, key, result);
+        result_cache_store(job, key, started, result);
     if (job->cache.size && job->cache.writes)
         cache_folder_prune(job->cache.folder, NULL);
     if (job->cache.writes && result->outcome.cache.misses)
