@@ -15,13 +15,13 @@ typedef enum {
 
 typedef struct {
     BuiltInAxisId id;
+    /* A cell has the axis only if the recipe names it. Otherwise a var may have its name. */
+    gboolean optional;
     const char *name;
     const char *noun; /* what a value is, for messages */
     /* Goes before the value in a cell's label. It is empty if a value, such as "gcc-12", names its axis. */
     const char *label_prefix;
     const char *advice; /* how to write a value, or NULL */
-    /* A cell has the axis only if the recipe names it. Otherwise a var may have its name. */
-    gboolean optional;
 } BuiltInAxis;
 
 extern const BuiltInAxis BUILT_IN_AXES[BUILT_IN_COUNT];
