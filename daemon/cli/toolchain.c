@@ -31,6 +31,7 @@ static Config *begin(const Usage *usage, int *argc, char ***argv, ToolchainSetti
     if (config) {
         *settings = config_toolchains(config);
         settings->install = TRUE;
+        settings->images.for_every_project = TRUE;
     }
     return config;
 }

@@ -33,6 +33,7 @@
   #artifacts: {age: 30d, size: 50G}
   #mirrors: {age: 90d, size: 50G}
   #caches: {age: 30d, size: 50G}
+  #images: {age: 90d, size: 100G}
 
 #sandbox:
   ## With false, a step can do whatever the daemon's user can.
@@ -69,6 +70,16 @@
   #nvidia_mirror: file:///srv/cuda-redist
   ## Whether a build installs what its recipe names. Installing runs outside the sandbox.
   #install: false
+
+#images:
+  ## The registries, or parts of them, whose images builds may use; by default, none. See images.md.
+  ## For example:
+  #allow: [docker.io/nvidia]
+  ## Logins to registries, each with a registry, a user, a password_file and the projects that may use it.
+  #logins: []
+  ## Where images are kept, and the size of the largest one, unpacked.
+  #folder: /var/lib/heddle/images
+  #max_size: 50G
 
 #gpus:
   ## The cards that Heddle may use, by index or UUID; by default, all. For example:

@@ -7,4 +7,4 @@
 
 /* Returns a new cell that is queued, unsupported, or an error that names what to install. Takes ownership
  * of the axes, which must include all four built-in axes. */
-Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *inventory, Axes *axes);
+Cell *feasibility_make_cell(const Recipe *recipe, const Inventory *machine, Axes *axes);

@@ -72,21 +72,34 @@ gboolean image_names_has_repository(const KeptImage *image, const ImageReference
     return has_fact(image, REPOSITORY, reference->repository);
 }
 
-gboolean image_names_add_project(const KeptImage *layer, const char *project, GError **error)
+/* The fact's file in each entry that has it. */
+static GStrv find_fact(const char *store, const char *kind, const char *text)
 {
-    return add_fact(layer, PROJECT, project, error);
-}
-
-gboolean image_names_has_project(const KeptImage *layer, const char *project)
-{
-    return has_fact(layer, PROJECT, project);
-}
-
-static GStrv find_tag_files(const char *store, const ImageReference *reference)
-{
-    g_autofree char *file = fact_file(TAG, reference->text);
+    g_autofree char *file = fact_file(kind, text);
     g_autofree char *pattern = g_strconcat(IMAGE_CPU "-*/", file, NULL);
     return fs_glob(store, pattern);
+}
+
+gboolean image_names_open_to_forks(const ImageSettings *settings, const KeptImage *image, const char *subject,
+                                   GError **error)
+{
+    const char *project = settings->for_every_project ? EVERY_PROJECT : settings->access.project;
+    g_autofree char *text = g_strjoin(" ", subject, project, NULL);
+    return !project || add_fact(image, PROJECT, text, error);
+}
+
+/* Any entry counts, because another project's build may have moved a tag to a newer one. */
+static gboolean is_open_to(const char *store, const char *subject, const char *project)
+{
+    g_autofree char *text = g_strjoin(" ", subject, project, NULL);
+    g_auto(GStrv) paths = find_fact(store, PROJECT, text);
+    return *paths != NULL;
+}
+
+gboolean image_names_is_open_to_fork(const ImageSettings *settings, const char *subject)
+{
+    return is_open_to(settings->folder, subject, settings->access.project) ||
+           is_open_to(settings->folder, subject, EVERY_PROJECT);
 }
 
 gboolean image_names_set_tag(const char *store, const KeptImage *image, const ImageReference *reference,
@@ -94,7 +107,7 @@ gboolean image_names_set_tag(const char *store, const KeptImage *image, const Im
 {
     if (!add_fact(image, TAG, reference->text, error))
         return FALSE;
-    g_auto(GStrv) paths = find_tag_files(store, reference);
+    g_auto(GStrv) paths = find_fact(store, TAG, reference->text);
     for (GStrv path = paths; *path; path++)
         if (!fs_contains(image->folder, *path))
             unlink(*path);
@@ -103,7 +116,7 @@ gboolean image_names_set_tag(const char *store, const KeptImage *image, const Im
 
 KeptImage *image_names_find_tag(const char *store, const ImageReference *reference)
 {
-    g_auto(GStrv) paths = find_tag_files(store, reference);
+    g_auto(GStrv) paths = find_fact(store, TAG, reference->text);
     if (!*paths)
         return NULL;
     g_autofree char *names = g_path_get_dirname(*paths), *entry = g_path_get_dirname(names);

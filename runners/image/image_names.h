@@ -2,7 +2,7 @@
  * to whom. A digest alone must not open a private image to a project that could not have pulled it. */
 #pragma once
 
-#include "matrix/model/image_reference.h"
+#include "runners/image/image_settings.h"
 #include "runners/image/image_store.h"
 
 /* In place of a user: with no login. */
@@ -26,6 +26,9 @@ gboolean image_names_has_repository(const KeptImage *image, const ImageReference
 /* Records only that. */
 gboolean image_names_add_repository(const KeptImage *image, const ImageReference *reference, GError **error);
 
-/* For a setup layer: the projects whose trusted builds have used it. */
-gboolean image_names_add_project(const KeptImage *layer, const char *project, GError **error);
-gboolean image_names_has_project(const KeptImage *layer, const char *project);
+/* Opens to a project's forks what a trusted build of that project has used, or to all forks what the operator
+ * has installed. `subject` is a repository, or a setup layer's digest and hash. Call it after each trusted
+ * use. */
+gboolean image_names_open_to_forks(const ImageSettings *settings, const KeptImage *image, const char *subject,
+                                   GError **error);
+gboolean image_names_is_open_to_fork(const ImageSettings *settings, const char *subject);

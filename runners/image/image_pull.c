@@ -104,6 +104,24 @@ static KeptImage *ask_registry(const ImageSettings *settings, Registry *registry
     return g_steal_pointer(&image);
 }
 
+/* A registry that asks for no login may still be on a network that a fork cannot reach. */
+static KeptImage *find_for_fork(const ImageSettings *settings, const Registry *registry, const char *digest,
+                                GError **error)
+{
+    KeptImage *image = image_names_is_open_to_fork(settings, registry->reference->repository)
+                           ? find_kept(settings, registry, digest)
+                           : NULL;
+    /* One message for every cause, so that a fork cannot learn which images are kept. */
+    if (!image)
+        heddle_fail(error, HEDDLE_ERROR_FORBIDDEN,
+                    "a fork's build pulls nothing, and no such image is kept for this project's forks; build "
+                    "a branch "
+                    "that uses it, or run `heddle toolchain install %s`. A private image also needs `forks: "
+                    "true` in images.logins",
+                    registry->reference->text);
+    return image;
+}
+
 static KeptImage *get(const ImageSettings *settings, const ImageReference *reference, const char *digest,
                       GError **error)
 {
@@ -115,16 +133,14 @@ static KeptImage *get(const ImageSettings *settings, const ImageReference *refer
         return NULL;
     }
     Registry registry = {reference, image_access_login(access, reference), .own_login = !access->project};
-    KeptImage *image = digest || access->fork ? find_kept(settings, &registry, digest) : NULL;
-    if (image || !access->fork)
-        return image ? image : ask_registry(settings, &registry, digest, error);
-    /* One message for both causes, so that a fork cannot learn which private images are kept. */
-    heddle_fail(
-        error, HEDDLE_ERROR_FORBIDDEN,
-        "a fork's build pulls nothing, and no such image is kept for forks; build a branch that uses it, or "
-        "run `heddle toolchain install %s`. A private image also needs `forks: true` in images.logins",
-        reference->text);
-    return NULL;
+    if (access->fork)
+        return find_for_fork(settings, &registry, digest, error);
+    g_autoptr(KeptImage) image = digest ? find_kept(settings, &registry, digest) : NULL;
+    if (!image)
+        image = ask_registry(settings, &registry, digest, error);
+    return image && image_names_open_to_forks(settings, image, reference->repository, error)
+               ? g_steal_pointer(&image)
+               : NULL;
 }
 
 KeptImage *image_get(const ImageSettings *settings, const char *reference, const char *digest, GError **error)

@@ -16,9 +16,10 @@ SetupLimits setup_limits_from_json(const json_t *json);
 typedef struct {
     const char *folder; /* the store */
     ImageAccess access;
-    gint64 max_size;  /* bytes, of one unpacked image */
-    gint64 kept_age;  /* seconds for which an unused image stays; 0 for no limit */
-    gint64 kept_size; /* bytes, of all images together; 0 for no limit */
+    gboolean for_every_project; /* the operator installs it, so any project's forks may use it */
+    gint64 max_size;            /* bytes, of one unpacked image */
+    gint64 kept_age;            /* seconds for which an unused image stays; 0 for no limit */
+    gint64 kept_size;           /* bytes, of all images together; 0 for no limit */
     SetupLimits setup_limits;
 } ImageSettings;
 

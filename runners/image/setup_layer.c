@@ -35,19 +35,18 @@ KeptImage *setup_layer_get(const ImageSettings *settings, const KeptImage *image
 {
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, script, -1);
     g_autoptr(KeptImage) layer = image_store_find(settings->folder, image->digest, hash);
+    g_autofree char *subject = g_strjoin(" ", image->digest, hash, NULL);
     /* The script ran with the machine's network, so its layer may hold what a fork could not download. */
     if (settings->access.fork) {
-        if (layer && (image_names_has_project(layer, settings->access.project) ||
-                      image_names_has_project(layer, EVERY_PROJECT)))
+        if (layer && image_names_is_open_to_fork(settings, subject))
             return g_steal_pointer(&layer);
         heddle_fail(error, HEDDLE_ERROR_FORBIDDEN,
                     "a fork's build runs no new script; build this one on a branch of the project first, or "
                     "move the commands to `fetch`");
         return NULL;
     }
-    const char *project = for_command ? EVERY_PROJECT : settings->access.project;
     if ((!layer && !(layer = make_layer(settings, image, script, hash, for_command, failure, error))) ||
-        (project && !image_names_add_project(layer, project, error)))
+        !image_names_open_to_forks(settings, layer, subject, error))
         return NULL;
     return g_steal_pointer(&layer);
 }

@@ -89,10 +89,19 @@ def test_a_fork_uses_what_is_kept_and_never_asks_the_registry(heddle, serve, rep
         assert "a fork's build pulls nothing" in cell["reason"]
         assert not heddle.json("toolchain", "list")["images"]
 
+        daemon.add_project("other", repository)
+        assert daemon.build("other")["state"] == "passed"
+        assert hooked.approve(commit_to_pull_request(repository, {}))["state"] == "error"
+
         assert daemon.build("p")["state"] == "passed"
         registry.push("base:1", shell, {"version": "new"})
         (cell,) = hooked.approve(commit_to_pull_request(repository, {}))["cells"]
         assert "old" in daemon.log(cell).splitlines()
+
+        heddle("toolchain", "remove", "images")
+        heddle("toolchain", "install", image.reference)
+        (cell,) = hooked.approve(commit_to_pull_request(repository, {}))["cells"]
+        assert "new" in daemon.log(cell).splitlines()
 
 
 @pytest.mark.parametrize("forks", [False, True])

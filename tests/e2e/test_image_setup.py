@@ -135,7 +135,7 @@ def test_a_killed_setup_leaves_no_layer_and_no_process(heddle, repository, regis
 
 
 def test_a_fork_runs_no_new_script_and_gets_no_layer_of_another_project(serve, repository, image):
-    repository.commit(image_recipe({"from": image.reference, "setup": "echo of the branch >/made"}, "cat /made"))
+    repository.commit(image_recipe(image.reference))
     daemon = serve()
     hooked = Hooked(daemon, repository)
     daemon.add_project("other", repository)
@@ -143,6 +143,8 @@ def test_a_fork_runs_no_new_script_and_gets_no_layer_of_another_project(serve, r
     def build_fork(files):
         return hooked.approve(commit_to_pull_request(repository, files))["cells"][0]
 
+    assert daemon.build("p")["state"] == "passed"
+    repository.commit(image_recipe({"from": image.reference, "setup": "echo of the branch >/made"}, "cat /made"))
     assert daemon.build("other")["state"] == "passed"
     assert "a fork's build runs no new script" in build_fork({})["reason"]
     assert daemon.build("p")["state"] == "passed"

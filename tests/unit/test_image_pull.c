@@ -2,6 +2,7 @@
 
 #include "matrix/plan/image_access.h"
 #include "runners/image/image_manifest.h"
+#include "runners/image/package_list.h"
 
 #define HEX "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define OTHER_HEX "ffff456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
@@ -112,6 +113,19 @@ TEST(a_layer_from_another_address_is_refused)
     assert_false(image_manifest_check(manifest, &bytes, NULL));
 }
 
+TEST(the_packages_of_a_setup_are_those_that_it_changed)
+{
+    g_autoptr(json_t) before = package_list_parse("deb:same 1 install ok installed\n"
+                                                  "deb:gone 1 install ok installed\npip:torch 2.7.0+cu128\n");
+    g_autoptr(json_t) after =
+        package_list_parse("deb:same 1 hold ok installed\ndeb:gone 1 deinstall ok config-files\n"
+                           "WARNING: noise\nrpm:bad \xff\npip:torch 2.8.0\nrpm:gcc.x86_64 8.5.0-4\n");
+    g_autoptr(json_t) changes = package_list_changes(before, after);
+    g_autoptr(json_t) expected =
+        json_pack("{ss ss ss}", "deb:gone", "removed", "pip:torch", "2.8.0", "rpm:gcc.x86_64", "8.5.0-4");
+    assert_true(json_equal(changes, expected));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_build_gets_the_narrowest_login_that_is_meant_for_it),
         cmocka_unit_test(an_index_gives_the_plainest_image_for_the_cpu),
         cmocka_unit_test(a_layer_from_another_address_is_refused),
+        cmocka_unit_test(the_packages_of_a_setup_are_those_that_it_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
