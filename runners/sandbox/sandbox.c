@@ -266,12 +266,10 @@ GStrv sandbox_wrap(Sandbox *sandbox, const char *folder, const char *const *comm
     if (sandbox->settings->enabled) {
         add_bubblewrap(line, sandbox);
         add_mounts(line, sandbox, of_image);
-        g_strv_builder_add_many(line, "--chdir", in_image ? folder : "/", "--", NULL);
+        g_strv_builder_add_many(line, "--clearenv", "--chdir", folder, "--", NULL);
+    } else {
+        g_strv_builder_add_many(line, "/usr/bin/env", "-i", "--chdir", folder, NULL);
     }
-    g_strv_builder_add_many(line, "/usr/bin/env", "-i", NULL);
-    /* An image's env may be too old for this option. */
-    if (!in_image)
-        g_strv_builder_add_many(line, "--chdir", folder, NULL);
     g_strv_builder_addv(line, (const char **)command);
     return g_strv_builder_end(line);
 }

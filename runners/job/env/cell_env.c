@@ -171,7 +171,8 @@ static void append_exports(GString *launcher, GStrv variables)
 {
     for (; variables && *variables; variables++) {
         g_autofree char *quoted = g_shell_quote(*variables);
-        g_string_append_printf(launcher, "export %s\n", quoted);
+        /* Without `command`, a variable that sh keeps for itself would end it. */
+        g_string_append_printf(launcher, "command export %s\n", quoted);
     }
 }
 
@@ -179,6 +180,8 @@ GStrv cell_env_command(const CellEnv *env, const char *script, GStrv secrets, GE
 {
     /* The variables are passed in a file, because every user of the machine could read a command line. */
     g_autoptr(GString) launcher = g_string_new(script ? SUPERVISE_ANNOUNCEMENT : NULL);
+    /* bubblewrap sets PWD, and leaves symlinks in it. */
+    g_string_append(launcher, "unset PWD\n");
     append_exports(launcher, env->environment);
     append_exports(launcher, secrets);
     g_string_append(launcher, "umask 022\nexec");
@@ -191,5 +194,5 @@ GStrv cell_env_command(const CellEnv *env, const char *script, GStrv secrets, GE
         (script && !wrapper_dir_write_file(env, "step", script, error)))
         return NULL;
     g_autofree char *launch = g_build_filename(env->paths.wrapper_dir, "launch", NULL);
-    return g_strdupv((char *[]){"/bin/bash", launch, NULL});
+    return g_strdupv((char *[]){"/bin/sh", launch, NULL});
 }
