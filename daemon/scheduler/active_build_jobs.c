@@ -159,8 +159,13 @@ static void on_job_done(const json_t *answer, const GError *failure, gpointer co
     scheduler_context_wake(active->shared);
     if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
         job->recipe = recipe_for_cell(active->prepared->recipe, job->cell->axes);
-        GpuPhaseParams params = {active->shared,     job->cell, &job->recipe->gpu_test,
-                                 active->background, on_result, job};
+        GpuPhaseParams params = {active->shared,
+                                 active->settings->name,
+                                 job->cell,
+                                 &job->recipe->gpu_test,
+                                 active->background,
+                                 on_result,
+                                 job};
         job->gpu_phase = gpu_phase_start(&params, &job->request, answer);
         g_ptr_array_add(active->gpu_phases, job);
         if (active_build_is_stopping(active))
@@ -221,7 +226,8 @@ static void launch(RunningJob *running, int cores)
                              .job = &running->request,
                              .avoid = cell_queue_avoided_nodes(active->waiting, cell),
                              .lock = active->prepared->lock};
-    running->worker = submit_job(active->shared, submission, &(JobCallbacks){on_wait, on_job_done, running});
+    running->worker = submit_job(active->shared, active->settings->name, submission,
+                                 &(JobCallbacks){on_wait, on_job_done, running});
 }
 
 /* Returns FALSE if no job is to run. Attempts are limited, so that a cell that crashes the machine cannot do

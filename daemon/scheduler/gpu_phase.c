@@ -150,8 +150,8 @@ static void start_job(GpuPhase *phase, GStrv cards)
                              .job = &phase->job,
                              .cards = phase->params.step->gpus,
                              .avoid = phase->avoided};
-    phase->worker =
-        submit_job(phase->params.shared, submission, &(JobCallbacks){on_wait, on_job_done, phase});
+    phase->worker = submit_job(phase->params.shared, phase->params.project, submission,
+                               &(JobCallbacks){on_wait, on_job_done, phase});
 }
 
 static gboolean has_waited_too_long(GpuPhase *phase, gboolean blocked)

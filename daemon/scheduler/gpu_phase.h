@@ -12,6 +12,7 @@ typedef struct GpuPhase GpuPhase;
 /* Everything that the members point to must stay valid until `done` is called. */
 typedef struct {
     const SchedulerContext *shared;
+    const char *project; /* its name */
     const Cell *cell;
     const TestStep *step;
     gboolean background;

@@ -117,7 +117,7 @@ static void launch(PublishJob *publish, const Build *build, const Cell *tools, G
     job.secrets = secrets;
     job.publish = (PublishOptions){build->id, (char *)(event ? event : PUBLISH_ON_MANUAL), folders,
                                    recipe->fetch && !fetch};
-    publish->running.worker = submit_job(active->shared, (Submission){.job = &job},
+    publish->running.worker = submit_job(active->shared, active->settings->name, (Submission){.job = &job},
                                          &(JobCallbacks){.done = on_done, .context = publish});
 }
 

@@ -16,7 +16,18 @@ static json_t *pin_toolchain(const Job *job, const Pool *pool)
                                                        : NULL;
 }
 
-Worker *submit_job(const SchedulerContext *shared, Submission submission, const JobCallbacks *callbacks)
+/* A node may get a pinned image even for a fork, since the fork has been granted that very image already. */
+static json_t *describe_images(const SchedulerSettings *settings, const char *project, const Job *job,
+                               gboolean pinned)
+{
+    ImageSettings images = config_toolchains(settings->config).images;
+    images.access.project = settings->interactive ? NULL : project;
+    images.access.fork = job->untrusted && !settings->interactive && !pinned;
+    return image_settings_to_json(&images);
+}
+
+Worker *submit_job(const SchedulerContext *shared, const char *project, Submission submission,
+                   const JobCallbacks *callbacks)
 {
     const Config *config = shared->settings.config;
     g_autoptr(json_t) pins = submission.pool ? pin_toolchain(submission.job, submission.pool) : NULL;
@@ -27,6 +38,9 @@ Worker *submit_job(const SchedulerContext *shared, Submission submission, const 
     submission.install = lock || (config->install_toolchains && !submission.job->untrusted);
     submission.conda_channel = config->conda_channel;
     submission.nvidia_mirror = config->nvidia_mirror;
+    g_autoptr(json_t) images =
+        submission.pool ? describe_images(&shared->settings, project, submission.job, lock != NULL) : NULL;
+    submission.images = images;
     submission.memory = submission.job->limits.memory;
     return backends_start(shared->backends, &submission, callbacks);
 }

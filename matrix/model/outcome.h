@@ -96,6 +96,7 @@ typedef struct {
     GPtrArray *cards;         /* UsedCard */
     gint64 peak_memory;       /* bytes, over all its processes */
     CacheCounts cache;
+    gboolean in_image;          /* its root was not the machine's own system */
     KernelCounts kernel_counts; /* set when the cell is saved; a job reports the list itself */
     ReuseOrigin reused_from;    /* if it was not built again */
     /* Of the run that gave the failures; NULL if Heddle 0.1.0 stored them. */

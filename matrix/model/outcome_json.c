@@ -79,6 +79,8 @@ json_t *outcome_to_json(const Outcome *outcome)
 {
     json_t *json = encode_outcome(outcome, (Encoder)failure_to_stored_json);
     json_object_set_new(json, "steps", encode_list(outcome->steps, (Encoder)step_to_stored_json));
+    if (outcome->in_image)
+        json_object_set_new(json, "in_image", json_true());
     if (outcome->observations && outcome->failures->len > 0)
         json_object_set_new(json, "observations", step_observations_to_json(outcome->observations));
     return json;
@@ -98,6 +100,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
 {
     outcome_init(outcome, decode_state(json));
     outcome->reason = decode_text(json, "reason");
+    outcome->in_image = decode_boolean(json, "in_image");
     outcome->evidence = decode_evidence(json);
     outcome->peak_memory = decode_integer(json, "peak_memory");
     const json_t *cache = json_object_get(json, "cache");

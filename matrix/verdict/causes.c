@@ -76,6 +76,9 @@ static IndexedCell *indexed_cell_new(const Cell *cell, MatrixPoints *points)
     *indexed =
         (IndexedCell){cell, matrix_points_add(points, cell->axes, NULL),
                       g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal)};
+    /* An image brings its own compiler, and much else. So the axis that chose the image says more. */
+    if (cell->outcome.in_image)
+        matrix_points_set_last_choice(points, AXIS_COMPILER);
     EACH (const ArchOutcome, arch, cell->outcome.architectures)
         matrix_points_add(points, cell->axes, arch->sm);
     EACH (const Failure, failure, cell->outcome.failures) {

@@ -26,6 +26,7 @@ typedef struct {
 struct MatrixPoints {
     GPtrArray *columns;
     guint count;
+    const char *last_choice; /* an axis, or NULL */
 };
 
 typedef struct {
@@ -36,6 +37,7 @@ typedef struct {
     AxisSet *outside;             /* for each point, the axes on which it lies outside the span */
     GArray *to_exclude;           /* the AxisSets of the passing points */
     GArray *answers;              /* AxisSets that exclude every passing point, and have no needless axis */
+    AxisSet last_choice;
     guint tried;
 } AxisSearch;
 
@@ -92,6 +94,11 @@ guint matrix_points_add(MatrixPoints *points, const Axes *axes, const char *sm)
     return points->count++;
 }
 
+void matrix_points_set_last_choice(MatrixPoints *points, const char *axis)
+{
+    points->last_choice = axis;
+}
+
 guint matrix_points_count(const MatrixPoints *points)
 {
     return points->count;
@@ -110,6 +117,8 @@ static void search_init(AxisSearch *search, const MatrixPoints *points, const Po
         const guint *at = &g_array_index(column->at, guint, 0);
         guint8 *span = g_new0(guint8, column->values->len);
         g_ptr_array_add(search->spans, span);
+        if (g_strcmp0(column->name, points->last_choice) == 0)
+            search->last_choice = AXIS_BIT(axis);
         for (guint point = 0; point < points->count; point++)
             if (labels[point] == POINT_FAILING && !span[at[point]]) {
                 span[at[point]] = TRUE;
@@ -184,13 +193,16 @@ static guint cost_of(const AxisSearch *search, AxisSet axes)
     return cost;
 }
 
-/* Fewest values first, then fewest axes, then the axes that come first. */
+/* Fewest values first, then fewest axes, then without the last choice, then the axes that come first. */
 static int compare_answers(gconstpointer first, gconstpointer second, gpointer search)
 {
     AxisSet a = *(const AxisSet *)first, b = *(const AxisSet *)second;
     int order = (int)cost_of(search, a) - (int)cost_of(search, b);
     if (!order)
         order = __builtin_popcountll(a) - __builtin_popcountll(b);
+    AxisSet last = ((const AxisSearch *)search)->last_choice;
+    if (!order)
+        order = ((a & last) != 0) - ((b & last) != 0);
     return order ? order : (a > b) - (a < b);
 }
 

@@ -18,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MatrixPoints, matrix_points_free)
 /* Returns the point's number, from 0. For one architecture of a fat cell, `sm` replaces that axis;
  * otherwise it is NULL. The axes and `sm` must outlive the points. */
 guint matrix_points_add(MatrixPoints *points, const Axes *axes, const char *sm);
+/* Of two equally short answers, the one without this axis is chosen. */
+void matrix_points_set_last_choice(MatrixPoints *points, const char *axis);
 guint matrix_points_count(const MatrixPoints *points);
 
 typedef enum {

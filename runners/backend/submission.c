@@ -25,13 +25,13 @@ gint64 submission_seconds(const Submission *submission)
 
 json_t *submission_to_json(const Submission *submission)
 {
-    return json_pack("{so so* so si sI so so sb so so}", "pool", pool_to_json(submission->pool), "job",
+    return json_pack("{so so* so si sI so so sb so so sO*}", "pool", pool_to_json(submission->pool), "job",
                      submission->job ? job_to_json(submission->job) : NULL, "sandbox",
                      sandbox_settings_to_json(&submission->sandbox), "cards", submission->cards, "memory",
                      (json_int_t)submission->memory, "avoid", encode_strv(submission->avoid), "lock",
                      encode_text(submission->lock), "install", submission->install, "conda_channel",
                      encode_text(submission->conda_channel), "nvidia_mirror",
-                     encode_text(submission->nvidia_mirror));
+                     encode_text(submission->nvidia_mirror), "images", submission->images);
 }
 
 Submission *submission_from_json(const json_t *json)
@@ -49,6 +49,7 @@ Submission *submission_from_json(const json_t *json)
         .install = decode_boolean(json, "install"),
         .conda_channel = decode_text(json, "conda_channel"),
         .nvidia_mirror = decode_text(json, "nvidia_mirror"),
+        .images = json_incref(json_object_get(json, "images")),
     };
     return submission;
 }
@@ -62,5 +63,6 @@ void submission_free(Submission *submission)
     g_free(submission->lock);
     g_free(submission->conda_channel);
     g_free(submission->nvidia_mirror);
+    json_decref(submission->images);
     g_free(submission);
 }

@@ -15,6 +15,7 @@ typedef struct {
     char *lock; /* the text of the lock file that picks the toolchain, or NULL to pick by name */
     gboolean install;
     char *conda_channel, *nvidia_mirror;
+    json_t *images; /* ImageSettings; NULL for a node check */
 } Submission;
 
 /* The memory and time to request from a cluster, with a margin for Heddle's own work. */

@@ -104,8 +104,7 @@ void clang_probe_cells(const ToolchainSettings *settings, const Recipe *recipe, 
 {
     if (!recipe || !recipe->has_device_axis)
         return;
-    g_autoptr(GPtrArray) all = cells ? NULL : recipe_cells(recipe);
-    const GPtrArray *probed = all ? all : cells;
+    g_autoptr(GPtrArray) probed = cells ? g_ptr_array_ref((GPtrArray *)cells) : recipe_cells(recipe);
     EACH (const Axes, cell, probed)
         probe_cell(settings, recipe, cell, inventory);
 }

@@ -151,8 +151,8 @@ gboolean package_sets_resolve(const PackageQuery *query, Inventory *inventory, G
     if (!query->recipe || !has_packages(query->recipe))
         return TRUE;
     const char *default_sm = axis_defaults_architecture(query->recipe, inventory);
-    g_autoptr(GPtrArray) all = query->cells ? NULL : recipe_cells(query->recipe);
-    const GPtrArray *cells = all ? all : query->cells;
+    g_autoptr(GPtrArray) cells =
+        query->cells ? g_ptr_array_ref((GPtrArray *)query->cells) : recipe_cells(query->recipe);
     EACH (const Axes, axes, cells)
         if (!add_set_of(query, inventory, default_sm, axes))
             return heddle_fail(
@@ -161,7 +161,7 @@ gboolean package_sets_resolve(const PackageQuery *query, Inventory *inventory, G
                 "use fewer toolkits, or fewer vars in `packages`",
                 PACKAGE_SETS_MAX);
     guint needed = inventory->package_sets->len;
-    if (all && !query->for_command)
+    if (!query->cells && !query->for_command)
         add_sets_of_excluded_cells(query, inventory, default_sm);
     for (guint i = 0; i < inventory->package_sets->len; i++)
         resolve(query, inventory->package_sets->pdata[i], query->settings->install && i < needed);

@@ -33,10 +33,10 @@ def family(process):
 
 
 class Rig:
-    def __init__(self, scratch):
+    def __init__(self, scratch, settings=""):
         self.scratch = scratch
         self.heddle = Heddle(scratch / "home")
-        self.heddle.configure(f"sandbox: {{mounts: [{scratch / 'files'}]}}")
+        self.heddle.configure(f"{settings}sandbox: {{mounts: [{scratch / 'files'}]}}")
         (scratch / "files").mkdir()
         self.daemon = Daemon(self.heddle, "--slots", 2)
         self.repository = Repository(scratch / "project")

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import costs, matrix, planning, queries
+from bench import costs, images, matrix, planning, queries
 
 
 def measure_buildbot(scratch):
@@ -56,6 +56,12 @@ def report_daemon():
         row(f"{name}, against Buildbot", figure, buildbot.get(name))
 
 
+def report_images():
+    figures = in_scratch(images.measure)
+    row("Trigger to first command in a pinned image, against the machine, ms", figures["digest"], figures["machine"])
+    row("The same with a tag that the registry is asked about, ms", figures["tag"], figures["machine"])
+
+
 def report_queries():
     figures = in_scratch(queries.measure)
     print(json.dumps(figures, indent=2), file=sys.stderr)
@@ -77,6 +83,7 @@ PARTS = {
     "order": report_order,
     "plan": report_plan,
     "daemon": report_daemon,
+    "images": report_images,
     "queries": report_queries,
 }
 

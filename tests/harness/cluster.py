@@ -4,6 +4,8 @@ Each node has its own processes and /var/tmp, and cards behind the NVML of nvml.
 tests keep the daemon's home and the repositories, and can only read the shared toolchains.
 """
 
+import contextlib
+import ctypes
 import json
 import os
 import re
@@ -190,6 +192,17 @@ class Cluster:
 
     def run(self, *command):
         return subprocess.run([*self.enter, *command], env=self.environment, capture_output=True, text=True).stdout
+
+    @contextlib.contextmanager
+    def network(self):
+        """Puts this thread, and the programs that it starts, on the nodes' loopback."""
+        setns = ctypes.CDLL(None).setns
+        with open("/proc/thread-self/ns/net") as own, open(f"/proc/{self.processes['network'].pid}/ns/net") as nodes:
+            assert setns(nodes.fileno(), 0) == 0
+            try:
+                yield
+            finally:
+                assert setns(own.fileno(), 0) == 0
 
     def occupy(self, node, *options):
         """Start a job on the node that is not Heddle's. Returns what frees it."""

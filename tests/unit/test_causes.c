@@ -56,6 +56,18 @@ static void assert_located(const GPtrArray *cells, guint index, const char *wher
     assert_string_equal(cause->summary, summary);
 }
 
+TEST(where_names_the_axis_of_the_image_before_the_compiler_that_came_with_it)
+{
+    g_autoptr(GPtrArray) cells = cells_of("13.0 gcc-12 80=!a, 13.0 gcc-14 80=passed");
+    Cell *older = cells->pdata[0], *newer = cells->pdata[1];
+    axes_set(older->axes, "os", "old");
+    axes_set(newer->axes, "os", "new");
+    assert_located(cells, 0, "{'compiler':['gcc-12']}",
+                   "gcc-12 (confounded with os = old: no cell tells them apart)");
+    newer->outcome.in_image = TRUE;
+    assert_located(cells, 0, "{'os':['old']}", "os = old (confounded with gcc-12: no cell tells them apart)");
+}
+
 TEST(where_is_the_fewest_values_that_separate_and_is_put_in_words)
 {
     static const char *const CASES[][3] = {
@@ -213,6 +225,7 @@ TEST(a_cell_whose_override_drops_a_step_says_nothing_of_that_step)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(where_names_the_axis_of_the_image_before_the_compiler_that_came_with_it),
         cmocka_unit_test(where_is_the_fewest_values_that_separate_and_is_put_in_words),
         cmocka_unit_test(a_first_failure_and_each_failing_test_give_causes_widest_first),
         cmocka_unit_test(a_cell_that_never_reached_a_card_says_nothing_of_a_gpu_test),

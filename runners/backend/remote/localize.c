@@ -7,6 +7,7 @@
 #include "matrix/plan/plan.h"
 #include "runners/backend/remote/archive.h"
 #include "runners/gpu/card_query.h"
+#include "runners/image/image_store.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/job_log.h"
 #include "runners/toolchain/toolchains.h"
@@ -22,15 +23,17 @@ static Recipe *read_recipe(const Job *job, GError **error)
     return recipe_parse_for_cell(job->recipe, job->axes, error);
 }
 
-static gboolean resolve_toolchain(const Submission *submission, const Recipe *recipe, const char *folder,
-                                  gboolean install, GError **error)
+static gboolean resolve_toolchain(const Submission *submission, const Recipe *recipe,
+                                  const ImageSettings *images, const char *folder, gboolean install,
+                                  GError **error)
 {
     Job *job = submission->job;
     ToolchainSettings settings = {.folder = folder,
                                   .conda_channel = submission->conda_channel,
                                   .nvidia_mirror = submission->nvidia_mirror,
                                   .install = install,
-                                  .sandbox = job->sandbox};
+                                  .sandbox = job->sandbox,
+                                  .images = *images};
     Inventory *inventory = toolchains_resolve(&settings, recipe, submission->lock, job->axes, error);
     if (!inventory)
         return FALSE;
@@ -49,14 +52,21 @@ static gboolean find_toolchain(const Submission *submission, const JobDir *job_d
     g_autoptr(Recipe) recipe = read_recipe(submission->job, error);
     if (!recipe)
         return FALSE;
-    if ((shared && resolve_toolchain(submission, recipe, shared, FALSE, NULL)) ||
-        resolve_toolchain(submission, recipe, own, FALSE, submission->install ? NULL : error))
+    g_auto(ImageSettings) images = image_settings_from_json(submission->images);
+    g_autofree char *own_images = g_build_filename(job_dir->home, "images", NULL);
+    /* Where the daemon's store is on a shared file system, its image and `setup` serve as they are. */
+    const Image *planned = submission->job->inventory->image;
+    g_autoptr(KeptImage) in_reach = planned && planned->root ? image_store_hold(planned->root) : NULL;
+    if (!in_reach)
+        images.folder = own_images;
+    if ((shared && resolve_toolchain(submission, recipe, &images, shared, FALSE, NULL)) ||
+        resolve_toolchain(submission, recipe, &images, own, FALSE, submission->install ? NULL : error))
         return TRUE;
     if (!submission->install)
         return FALSE;
     g_autofree char *note = g_strconcat("installing the cell's toolchain in ", own, NULL);
     job_log_append_note(job_dir->log, note);
-    return resolve_toolchain(submission, recipe, own, TRUE, error);
+    return resolve_toolchain(submission, recipe, &images, own, TRUE, error);
 }
 
 static void move_cache(Job *job, const JobDir *job_dir)

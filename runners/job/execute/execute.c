@@ -115,6 +115,10 @@ static void log_toolchain(const CellEnv *env, JobLog *log)
                  env->toolkit ? env->toolkit->version : "", wrapper_dir_compiler_name(env->compiler, FALSE),
                  env->compiler->version, source->commit ? source->commit : "no commit",
                  source->edits ? " with edits" : "");
+    const Image *image = env->job->inventory->image;
+    if (image)
+        job_log_note(log, "in the image %.*s@%s", (int)strcspn(image->reference, "@"), image->reference,
+                     peek_text(image->pin, "digest"));
 }
 
 static void warn_beside_first_step(const Outcome *outcome, const char *warning)
@@ -235,6 +239,7 @@ void job_execute(const Job *job, JobResult *result)
 {
     job_result_from_json(result, job->gpu.built);
     result->outcome.state = CELL_ERROR;
+    result->outcome.in_image = job->inventory->image != NULL;
     result->next_action = NEXT_NOTHING;
     supervise_prepare();
     g_autoptr(GError) error = NULL;

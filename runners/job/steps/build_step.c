@@ -34,6 +34,9 @@ static GStrv list_own_folders(const CellEnv *env)
      * machine. */
     if (env->toolkit && !env->job->sandbox.enabled && !g_str_equal(env->toolkit->root, "/usr"))
         g_strv_builder_add(list, env->toolkit->root);
+    /* An image's toolkit also stays where the image has it. */
+    if (env->toolkit && env->toolkit->of_image)
+        g_strv_builder_add(list, env->toolkit->root + strlen(env->job->inventory->image->root));
     return g_strv_builder_end(list);
 }
 
