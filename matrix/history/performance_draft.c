@@ -121,29 +121,57 @@ TimelineCell timeline_cell_at(const PerformanceBranch *branch, const TimelineEnt
     return cell && cell_is_measured(cell) ? (TimelineCell){entry, cell} : (TimelineCell){0};
 }
 
-/* Returns whether anything regressed in the baseline. */
-static gboolean collect_baseline(ChangeCollector *collector, const Draft *draft, KernelSource kernels,
-                                 const Cell *good, const Cell *bad)
+/* Some of a regression's baselines. */
+typedef struct {
+    ChangeCollector *collector;
+    GHashTable *keys; /* of the cells that the collector has had */
+    GArray *cells;    /* the gint64 ids of the bad cells */
+} Collection;
+
+static Collection collection_new(void)
 {
-    g_autoptr(CellDifference) difference = cell_difference_new(kernels, good, bad, NULL);
+    return (Collection){change_collector_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        g_array_new(FALSE, FALSE, sizeof(gint64))};
+}
+
+static void collection_clear(Collection *collection)
+{
+    change_collector_free(collection->collector);
+    g_hash_table_unref(collection->keys);
+    g_array_unref(collection->cells);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Collection, collection_clear)
+
+static void collect_baseline(Collection *collection, const Draft *draft, const CellDifference *difference,
+                             const Cell *bad)
+{
     gboolean regressed = FALSE;
-    change_collector_start_cell(collector, bad);
+    g_hash_table_add(collection->keys, axes_key(bad->axes));
+    change_collector_start_cell(collection->collector, bad);
     for (guint i = 0; i < difference->pairs->len; i++) {
         MeasurementPair pair = g_array_index(difference->pairs, MeasurementPair, i);
         g_autofree char *family = pair.head ? measurement_family(pair.head) : NULL;
         if (family && g_hash_table_contains(draft->families, family))
-            regressed |=
-                change_collector_add_regressed(collector, pair, draft->regression->performance_category);
+            regressed |= change_collector_add_regressed(collection->collector, pair,
+                                                        draft->regression->performance_category);
     }
-    return regressed;
+    if (regressed)
+        g_array_append_val(collection->cells, bad->id);
 }
 
-static void collect_unaffected(ChangeCollector *collector, GHashTable *keys, CellSource source, gint64 build)
+static void collect_other_cells(Collection *collection, CellSource source, gint64 build)
 {
     const GPtrArray *cells = source.cells_of(source.context, build);
     EACH (const Cell, cell, cells)
-        if (cell_is_measured(cell) && g_hash_table_add(keys, axes_key(cell->axes)))
-            change_collector_start_cell(collector, cell);
+        if (cell_is_measured(cell) && g_hash_table_add(collection->keys, axes_key(cell->axes)))
+            change_collector_start_cell(collection->collector, cell);
+}
+
+static void collect_unaffected(Collection *collection, const Draft *draft, CellSource source)
+{
+    collect_other_cells(collection, source, draft_episode(draft)->first_build);
+    EACH (const Baseline, baseline, draft->regression->baselines)
+        collect_other_cells(collection, source, baseline->bad_build);
 }
 
 static char *describe_changes(const GPtrArray *changes)
@@ -163,36 +191,31 @@ static char *describe_changes(const GPtrArray *changes)
 void draft_describe(Draft *draft, FigureSource source)
 {
     Regression *regression = draft->regression;
-    gboolean any_open = FALSE;
-    EACH (const Baseline, baseline, regression->baselines)
-        any_open |= !baseline->closing_build;
-
-    g_autoptr(ChangeCollector) collector = change_collector_new();
-    g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(gint64));
+    g_auto(Collection) all = collection_new(), open = collection_new();
     EACH (const Baseline, baseline, regression->baselines) {
         const Cell *good = baseline_good_cell(baseline, source.cells);
         const Cell *bad = baseline_bad_cell(baseline, source.cells);
-        if (!good || !bad || (any_open && baseline->closing_build))
+        if (!good || !bad)
             continue;
-        g_hash_table_add(keys, axes_key(bad->axes));
-        if (collect_baseline(collector, draft, source.kernels, good, bad))
-            g_array_append_val(cells, bad->id);
+        g_autoptr(CellDifference) difference = cell_difference_new(source.kernels, good, bad, NULL);
+        collect_baseline(&all, draft, difference, bad);
+        if (!baseline->closing_build)
+            collect_baseline(&open, draft, difference, bad);
     }
     /* The kernels of a closed regression may no longer be kept. */
-    if (cells->len == 0)
+    if (all.cells->len == 0)
         return;
-    collect_unaffected(collector, keys, source.cells, draft_episode(draft)->first_build);
-    EACH (const Baseline, baseline, regression->baselines)
-        collect_unaffected(collector, keys, source.cells, baseline->bad_build);
-
+    collect_unaffected(&all, draft, source.cells);
+    collect_unaffected(&open, draft, source.cells);
     g_ptr_array_unref(regression->changes);
-    regression->changes = change_collector_list(collector);
-    g_clear_pointer(&regression->cells, g_array_unref);
-    regression->cells = g_steal_pointer(&cells);
-    selector_free(regression->where);
-    g_free(regression->summary);
-    regression->where = change_collector_find_regressed(collector, &regression->summary);
+    regression->changes = change_collector_list(all.collector);
     g_free(regression->text);
     regression->text = describe_changes(regression->changes);
+
+    const Collection *present = open.cells->len > 0 ? &open : &all;
+    g_clear_pointer(&regression->cells, g_array_unref);
+    regression->cells = g_array_ref(present->cells);
+    selector_free(regression->where);
+    g_free(regression->summary);
+    regression->where = change_collector_find_regressed(present->collector, &regression->summary);
 }

@@ -40,7 +40,8 @@ Episode *draft_episode(const Draft *draft);
 /* The two commits must be on the timeline. */
 void draft_set_range(Draft *draft, const Timeline *timeline, const char *last_good, gint64 last_good_cell,
                      const char *first_bad, gint64 first_bad_cell);
-/* Sets `changes`, `where`, `cells` and the texts from the baselines that are open, or from all if none is. */
+/* Sets `changes` and `text` from the baselines, and `where` and `cells` from those that are open, if any is.
+ */
 void draft_describe(Draft *draft, FigureSource source);
 
 /* The index of the commit in the timeline's line, or -1. */

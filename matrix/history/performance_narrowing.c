@@ -7,75 +7,128 @@ static Baseline *baseline_copy(const Baseline *baseline)
     return g_memdup2(baseline, sizeof *baseline);
 }
 
-/* Removes the baselines in which none of the draft's families regressed. */
-static void prune_baselines(Draft *draft, FigureSource source)
+/* What one build inside a regression's range shows. */
+typedef struct {
+    const TimelineEntry *entry;
+    GPtrArray *cells;    /* for each baseline, the build's cell; NULL if that shows nothing */
+    GHashTable *bad;     /* the families that have regressed in some cell */
+    GHashTable *not_yet; /* those that have not, in some cell where they do later */
+} Findings;
+
+static void findings_clear(Findings *findings)
+{
+    g_ptr_array_unref(findings->cells);
+    g_hash_table_unref(findings->bad);
+    g_hash_table_unref(findings->not_yet);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+static GHashTable *table_by_family_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static Findings examine(const PerformanceBranch *branch, const Draft *draft, const TimelineEntry *entry)
+{
+    Findings findings = {entry, g_ptr_array_new(), table_by_family_new(), table_by_family_new()};
+    EACH (const Baseline, baseline, draft->regression->baselines) {
+        const Cell *bad = baseline_bad_cell(baseline, branch->source.cells);
+        g_autofree char *key = bad ? axes_key(bad->axes) : NULL;
+        const Cell *cell = key ? timeline_cell_at(branch, entry, key).cell : NULL;
+        g_autoptr(GHashTable) by_family = table_by_family_new();
+        BaselineVerdict overall =
+            cell ? baseline_judge(baseline, branch->source, draft->regression->performance_category,
+                                  draft->families, cell, by_family)
+                 : BASELINE_UNKNOWN;
+        gboolean decides = overall != BASELINE_UNKNOWN && overall != BASELINE_UNAFFECTED;
+        g_ptr_array_add(findings.cells, decides ? (Cell *)cell : NULL);
+        GHashTableIter each;
+        gpointer family, verdict;
+        for (g_hash_table_iter_init(&each, by_family);
+             decides && g_hash_table_iter_next(&each, &family, &verdict);)
+            if (GPOINTER_TO_UINT(verdict) != BASELINE_UNKNOWN)
+                g_hash_table_add(GPOINTER_TO_UINT(verdict) == BASELINE_REGRESSED ? findings.bad
+                                                                                 : findings.not_yet,
+                                 g_strdup(family));
+    }
+    return findings;
+}
+
+/* Removes the baselines in which none of the draft's families regressed, and puts first one that has a cell
+ * of the build. Returns that baseline, or NULL. */
+static const Baseline *prune_baselines(Draft *draft, FigureSource source, gint64 build)
 {
     GPtrArray *baselines = draft->regression->baselines;
-    for (guint i = baselines->len; i-- > 1;) {
+    for (guint i = baselines->len; i-- > 0;) {
         const Cell *bad = baseline_bad_cell(baselines->pdata[i], source.cells);
         if (bad && baseline_judge(baselines->pdata[i], source, draft->regression->performance_category,
                                   draft->families, bad, NULL) == BASELINE_UNAFFECTED)
             g_ptr_array_remove_index(baselines, i);
     }
+    for (guint i = 0; i < baselines->len; i++) {
+        Baseline *baseline = baselines->pdata[i];
+        if (baseline->good_build == build || baseline->bad_build == build) {
+            g_ptr_array_insert(baselines, 0, g_ptr_array_steal_index(baselines, i));
+            return baseline;
+        }
+    }
+    return NULL;
 }
 
-static Draft *split_off(Drafts *drafts, const Draft *draft, TimelineCell last_good, const char *family)
+/* Gives what regressed only after the build a regression of its own. */
+static void split_off(Drafts *drafts, const Draft *draft, const Findings *findings)
 {
-    const Regression *whole = draft->regression;
-    Draft *later = drafts_add(drafts, whole->performance_category, draft_episode(draft)->first_build, family);
-    draft_set_range(later, drafts->branch->timeline, last_good.entry->record->commit, last_good.cell->id,
-                    draft_episode(draft)->first_bad, whole->first_bad_cell);
-    EACH (const Baseline, baseline, whole->baselines)
-        g_ptr_array_add(later->regression->baselines, baseline_copy(baseline));
-    later->baselines_changed = TRUE;
-    return later;
-}
-
-/* Only an open regression is split: nobody needs to hear of a part of one that is over. */
-static void split(Drafts *drafts, Draft *draft, TimelineCell at, GHashTable *by_family)
-{
-    if (draft->regression->state != REGRESSION_OPEN)
+    const BuildRecord *record = findings->entry->record;
+    g_autofree gpointer *families = g_hash_table_get_keys_as_array(findings->not_yet, NULL);
+    Draft *later = drafts_add(drafts, draft->regression->performance_category,
+                              draft_episode(draft)->first_build, families[0]);
+    for (gpointer *family = families; *family; family++)
+        g_hash_table_add(later->families, g_strdup(*family));
+    for (guint i = 0; i < findings->cells->len; i++) {
+        const Cell *cell = findings->cells->pdata[i];
+        Baseline *baseline = baseline_copy(draft->regression->baselines->pdata[i]);
+        if (cell)
+            *baseline = (Baseline){cell->build, cell->id, baseline->bad_build, baseline->bad_cell, 0, FALSE};
+        g_ptr_array_add(later->regression->baselines, baseline);
+    }
+    const Baseline *first = prune_baselines(later, drafts->branch->source, record->build);
+    /* Figures that have grown a little on each side of the build are no regression of the later side. */
+    if (!first) {
+        g_ptr_array_remove(drafts->regressions, later->regression);
+        g_ptr_array_remove(drafts->drafts, later);
         return;
-    Draft *later = NULL;
-    GHashTableIter each;
-    gpointer family, verdict;
-    for (g_hash_table_iter_init(&each, by_family); g_hash_table_iter_next(&each, &family, &verdict);) {
-        if (GPOINTER_TO_UINT(verdict) >= BASELINE_UNKNOWN)
-            continue;
-        later = later ?: split_off(drafts, draft, at, family);
-        g_hash_table_add(later->families, g_strdup(family));
-        g_hash_table_remove(draft->families, family);
     }
-    if (later) {
-        prune_baselines(later, drafts->branch->source);
-        prune_baselines(draft, drafts->branch->source);
-    }
+    draft_set_range(later, drafts->branch->timeline, record->commit, first->good_cell,
+                    draft_episode(draft)->first_bad, first->bad_cell);
+    later->baselines_changed = TRUE;
 }
 
-/* Returns TRUE if the cell is bad. */
-static gboolean narrow_at(Drafts *drafts, Draft *draft, TimelineCell at)
+static void end_range_at(Drafts *drafts, Draft *draft, const Findings *findings)
 {
-    const PerformanceBranch *branch = drafts->branch;
-    const Regression *regression = draft->regression;
-    const Episode *episode = draft_episode(draft);
-    Baseline *first = regression->baselines->pdata[0];
-    g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    BaselineVerdict verdict = baseline_judge(first, branch->source, regression->performance_category,
-                                             draft->families, at.cell, by_family);
-    if (verdict == BASELINE_UNKNOWN || verdict == BASELINE_UNAFFECTED)
-        return FALSE;
-    if (verdict != BASELINE_REGRESSED) {
-        draft_set_range(draft, branch->timeline, at.entry->record->commit, at.cell->id, episode->first_bad,
-                        regression->first_bad_cell);
-        return FALSE;
+    Regression *regression = draft->regression;
+    /* Nobody needs to hear of a part of a regression that was accepted. */
+    if (g_hash_table_size(findings->not_yet) > 0 && regression->state != REGRESSION_ACCEPTED)
+        split_off(drafts, draft, findings);
+    GHashTableIter each;
+    gpointer family;
+    for (g_hash_table_iter_init(&each, findings->not_yet); g_hash_table_iter_next(&each, &family, NULL);)
+        if (!g_hash_table_contains(findings->bad, family))
+            g_hash_table_remove(draft->families, family);
+    gint64 good_cell_before = ((const Baseline *)regression->baselines->pdata[0])->good_cell;
+    for (guint i = 0; i < findings->cells->len; i++) {
+        const Cell *cell = findings->cells->pdata[i];
+        Baseline *baseline = regression->baselines->pdata[i];
+        if (cell) {
+            baseline->bad_build = cell->build;
+            baseline->bad_cell = cell->id;
+        }
     }
-    split(drafts, draft, at, by_family);
-    draft_set_range(draft, branch->timeline, episode->last_good, regression->last_good_cell,
-                    at.entry->record->commit, at.cell->id);
-    first->bad_build = at.cell->build;
-    first->bad_cell = at.cell->id;
+    const BuildRecord *record = findings->entry->record;
+    const Baseline *first = prune_baselines(draft, drafts->branch->source, record->build);
+    draft_set_range(draft, drafts->branch->timeline, draft_episode(draft)->last_good,
+                    first->good_cell == good_cell_before ? regression->last_good_cell : first->good_cell,
+                    record->commit, first->bad_cell);
     draft->baselines_changed = TRUE;
-    return TRUE;
 }
 
 static void narrow(Drafts *drafts, Draft *draft)
@@ -83,19 +136,21 @@ static void narrow(Drafts *drafts, Draft *draft)
     const Timeline *timeline = drafts->branch->timeline;
     int good = timeline_depth_of(timeline, draft_episode(draft)->last_good);
     int bad = timeline_depth_of(timeline, draft_episode(draft)->first_bad);
-    const Cell *cell = good < 0 || bad < 0 ? NULL
-                                           : baseline_bad_cell(draft->regression->baselines->pdata[0],
-                                                               drafts->branch->source.cells);
-    g_autofree char *key = cell ? axes_key(cell->axes) : NULL;
-    for (guint i = 0; key && i < timeline->entries->len; i++) {
+    for (guint i = 0; bad >= 0 && i < timeline->entries->len; i++) {
         const TimelineEntry *entry = &g_array_index(timeline->entries, TimelineEntry, i);
-        TimelineCell at = entry->depth < good && entry->depth > bad
-                              ? timeline_cell_at(drafts->branch, entry, key)
-                              : (TimelineCell){0};
-        if (at.cell && narrow_at(drafts, draft, at))
+        if (entry->depth >= good || entry->depth <= bad)
+            continue;
+        g_auto(Findings) findings = examine(drafts->branch, draft, entry);
+        if (g_hash_table_size(findings.bad) > 0) {
+            end_range_at(drafts, draft, &findings);
             return;
-        if (at.cell)
-            good = bad + draft->regression->suspects;
+        }
+        const Cell *cell = findings.cells->pdata[0];
+        if (cell) {
+            draft_set_range(draft, timeline, entry->record->commit, cell->id, draft_episode(draft)->first_bad,
+                            draft->regression->first_bad_cell);
+            good = entry->depth;
+        }
     }
 }
 

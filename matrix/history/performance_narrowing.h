@@ -3,7 +3,7 @@
 
 #include "matrix/history/performance_draft.h"
 
-/* A range is narrowed in the cell of the regression's first baseline. If a build shows only some of the
- * regression's families, a later commit broke the others, and they get a regression of their own. Two
- * regressions that end up with one range become one. */
+/* A build is bad if any of its cells has regressed, and good if it also has the cell of the first baseline.
+ * If a build shows only a part of the regression, a later commit caused the rest, which gets a regression of
+ * its own. Two regressions that end up with one range become one. */
 void performance_narrow(Drafts *drafts);

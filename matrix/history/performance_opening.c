@@ -104,12 +104,10 @@ static void take_range(Draft *draft, const Timeline *timeline, const Neighbours 
                     cells->bad.entry->record->commit, cells->bad.cell->id);
 }
 
-/* An open baseline for the same axes stays. */
-static void add_baseline(Draft *draft, CellSource source, const Neighbours *cells)
+/* Replaces any baseline for the same axes. */
+static void set_baseline(Draft *draft, CellSource source, const Neighbours *cells)
 {
     Baseline *baseline = baseline_find(draft->regression, source, cells->bad.cell->axes);
-    if (baseline && !baseline->closing_build)
-        return;
     if (!baseline)
         g_ptr_array_add(draft->regression->baselines, baseline = g_new(Baseline, 1));
     *baseline = (Baseline){.good_build = cells->good.cell->build,
@@ -127,7 +125,9 @@ static void join(const PerformanceBranch *branch, Draft *draft, const Neighbours
         take_range(draft, branch->timeline, cells);
         g_ptr_array_set_size(draft->regression->baselines, 0);
     }
-    add_baseline(draft, branch->source.cells, cells);
+    const Baseline *known = baseline_find(draft->regression, branch->source.cells, cells->bad.cell->axes);
+    if (!known || known->closing_build)
+        set_baseline(draft, branch->source.cells, cells);
 }
 
 static void open_family(Drafts *drafts, const Neighbours *cells, PerformanceCategory category,
@@ -148,8 +148,7 @@ static void open_family(Drafts *drafts, const Neighbours *cells, PerformanceCate
     if (draft->regression->state == REGRESSION_ACCEPTED)
         regression_withdraw_acceptance(draft->regression);
     g_hash_table_add(draft->families, g_strdup(family));
-    add_baseline(draft, branch->source.cells, cells);
-    draft->changed = draft->baselines_changed = TRUE;
+    set_baseline(draft, branch->source.cells, cells);
 }
 
 static void open_between(Drafts *drafts, const Neighbours *cells)

@@ -104,7 +104,7 @@ static void review(const PerformanceBranch *branch, Draft *draft, const Timeline
         if (draft->changed)
             set_state(draft, branch->timeline);
     }
-    if (draft->baselines_changed || (closed_some && regression->state == REGRESSION_OPEN))
+    if (draft->baselines_changed || closed_some)
         draft_describe(draft, branch->source);
 }
 

@@ -1,13 +1,18 @@
-/* What lists of kernels cost in the database: 50 cells with 20,000 kernels each, and then a commit that
- * changes ten kernels in every cell. No two cells share any figures, which is the worst case. Prints JSON. */
+/* What lists of kernels cost in the database and in a comparison: 50 cells with 20,000 kernels each, and then
+ * a commit that changes ten kernels in every cell. No two cells share any figures, which is the worst case.
+ * Prints JSON. */
+#include "daemon/http/comparison_json.h"
+#include "daemon/service/finish_build.h"
 #include "daemon/service/record_build_start.h"
 #include "daemon/service/trigger.h"
-#include "daemon/store/kernels.h"
+#include "daemon/store/builds.h"
+#include "daemon/store/cells.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/rows.h"
 #include "runners/job/workspace.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #define CELLS 50
 #define KERNELS 20000
@@ -45,25 +50,58 @@ static gint64 measure_size(Store *store)
         sql_query(transaction, "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size", ""));
 }
 
-/* Returns how many bytes the database grew by. Its cells have the ids that follow `cells_before`. */
-static gint64 save_build(Store *store, gint64 project, int cells_before)
+static double cpu_ms(void)
+{
+    return 1000.0 * (double)clock() / CLOCKS_PER_SEC;
+}
+
+static Cell *make_cell(guint number)
+{
+    g_autofree char *value = g_strdup_printf("%u", number);
+    Cell *cell = cell_new(axes_new());
+    axes_set(cell->axes, "variant", value);
+    return cell;
+}
+
+/* Builds commit 1 or its child 2 on a branch. Returns how many bytes the database grew by. */
+static gint64 save_build(Store *store, gint64 project, int commit, double *finish_ms)
 {
     gint64 before = measure_size(store);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
     while (cells->len < CELLS)
-        g_ptr_array_add(cells, cell_new(axes_new()));
+        g_ptr_array_add(cells, make_cell(cells->len));
     g_autoptr(Source) source = source_new();
-    if (!build_save_plan(store, trigger_queue_build(store, project, &(BuildRequest){0}, NULL), source, NULL,
-                         NULL, "build: make", cells, NULL))
+    source->ref = g_strdup(BRANCH_PREFIX "main");
+    source->commit = g_strdup_printf("%d", commit);
+    gint64 id = trigger_queue_build(store, project, &(BuildRequest){0}, NULL);
+    if (!build_save_plan(store, id, source, commit == 1 ? "1\n" : "2 1\n1\n", NULL, "build: make", cells,
+                         NULL))
         g_error("cannot save a build");
     for (int cell = 1; cell <= CELLS; cell++) {
-        g_autoptr(KernelList) list = make_list(cell, cells_before > 0);
-        g_autoptr(Transaction) transaction = transaction_write(store);
-        kernels_save(transaction, cells_before + cell, list);
-        if (!transaction_finish(transaction, NULL))
-            g_error("cannot save a list");
+        g_autoptr(KernelList) list = make_list(cell, commit == 2);
+        g_auto(Outcome) outcome;
+        outcome_init(&outcome, CELL_PASSED);
+        outcome.kernel_counts = kernel_list_count(list);
+        if (!store_finish_cell(store, (commit - 1) * CELLS + cell, &outcome, NULL, list, NULL))
+            g_error("cannot save a cell");
     }
+    g_autoptr(Build) build = store_find_build(store, id, VISIBILITY_ALL, NULL);
+    build->state = BUILD_PASSED;
+    double start = cpu_ms();
+    if (!build_finish(store, build, NULL))
+        g_error("cannot finish a build");
+    *finish_ms = cpu_ms() - start;
     return measure_size(store) - before;
+}
+
+static double measure_comparison(Store *store)
+{
+    double start = cpu_ms();
+    g_autoptr(BuildComparison) compared = compare_builds(store, 2, 0, NULL);
+    g_autoptr(json_t) json = compared ? build_comparison_to_json(compared) : NULL;
+    if (decode_integer(json_array_get(json_object_get(json, "changes"), 0), "count") != CHANGED)
+        g_error("the comparison does not show the changed kernels");
+    return cpu_ms() - start;
 }
 
 int main(void)
@@ -73,9 +111,12 @@ int main(void)
     Project project = {.name = "p", .url = "nowhere"};
     if (!store || !store_save_project(store, &project, NULL))
         g_error("cannot make a database in %s", folder);
-    gint64 first = save_build(store, project.id, 0), second = save_build(store, project.id, CELLS);
-    printf("{\"first_bytes\": %" G_GINT64_FORMAT ", \"second_bytes\": %" G_GINT64_FORMAT "}\n", first,
-           second);
+    double finish_ms;
+    gint64 first = save_build(store, project.id, 1, &finish_ms);
+    gint64 second = save_build(store, project.id, 2, &finish_ms);
+    printf("{\"first_bytes\": %" G_GINT64_FORMAT ", \"second_bytes\": %" G_GINT64_FORMAT
+           ", \"finish_cpu_ms\": %.1f, \"compare_cpu_ms\": %.1f}\n",
+           first, second, finish_ms, measure_comparison(store));
     store_close(store);
     workspace_remove(folder);
     return 0;

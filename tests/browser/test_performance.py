@@ -31,6 +31,11 @@ def test_a_regression_leads_to_its_kernel_and_can_be_accepted(admin, daemon, rep
     admin.resize(360)
     assert admin.run("return document.documentElement.scrollWidth") <= 360
 
+    admin.click("td a", "sm 80")
+    admin.click("td a", "tile<2>")
+    admin.see("h1", "tile<2>(float*)")
+    assert admin.value("plot").endswith("sm 80")
+
     admin.open("regressions/1")
     admin.click("button", "Accept")
     admin.see(".timeline", "Accepted by admin")

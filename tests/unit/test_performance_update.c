@@ -132,12 +132,12 @@ TEST(one_commit_opens_one_regression_which_closes_when_all_has_returned)
     build(&project, "2", "00 10 01");
     assert_regressions(&project, "1..2 ab (sm >= 71) open");
     build(&project, "3", "00 00 01");
-    assert_regressions(&project, "1..2 b (sm = 72) open");
+    assert_regressions(&project, "1..2 ab (sm = 72) open");
     build(&project, "4", "00 00 f");
     build(&project, "5", "00 00 -");
-    assert_regressions(&project, "1..2 b (sm = 72) open");
+    assert_regressions(&project, "1..2 ab (sm = 72) open");
     build(&project, "6", "00 00 00");
-    assert_regressions(&project, "1..2 b (sm = 72) fixed in 6");
+    assert_regressions(&project, "1..2 ab (sm >= 71) fixed in 6");
 }
 
 TEST(a_figure_that_comes_only_part_of_the_way_back_closes_nothing)
@@ -293,12 +293,14 @@ TEST(the_order_in_which_builds_finish_does_not_matter)
         BUILDS = 6
     };
     GRand *random = g_rand_new_with_seed(20);
-    for (int round = 0; round < 400; round++) {
-        char plots[BUILDS][8], plot[] = "0 0";
+    for (int round = 0; round < 1000; round++) {
+        char plots[BUILDS][8], plot[] = "00 00";
         int in_order[BUILDS], shuffled[BUILDS];
         for (int i = 0; i < BUILDS; i++) {
-            if (g_rand_int_range(random, 0, 3) == 0)
-                plot[2] = plot[2] == '0' ? '1' : '0';
+            /* In each of the two cells, each kernel begins to spill or stops at random. */
+            for (int kernel = 0; kernel < 5; kernel++)
+                if (kernel != 2 && g_rand_int_range(random, 0, 6) == 0)
+                    plot[kernel] = plot[kernel] == '0' ? '1' : '0';
             g_strlcpy(plots[i], plot, sizeof plots[i]);
             int other = g_rand_int_range(random, 0, i + 1);
             in_order[i] = shuffled[i] = i;

@@ -4,6 +4,7 @@ import { ApiError, get } from "../api.js";
 import { h } from "../dom.js";
 import { count, number, sentence } from "../format.js";
 import { currentUrlWith } from "../urls.js";
+import { kernelUrl } from "./changes.js";
 import { filters, queryChoice, queryField } from "./filters.js";
 import { empty, table } from "./layout.js";
 
@@ -54,20 +55,24 @@ function explainExpiry(error) {
 /** @param {number | null} value */
 const figure = (value) => (value === null ? "–" : number(value));
 
-/** @param {Kernel} kernel */
-function kernelName({ name }) {
-  if (name.length <= LONG_NAME) return h("code", name);
-  return h("details", h("summary", h("code", `${name.slice(0, LONG_NAME)}…`)), h("code", name));
+/**
+ * @param {Kernel} kernel
+ * @param {Cell} cell
+ */
+function kernelName({ name }, { id, build }) {
+  const link = h("a", { href: kernelUrl(build, name, id) }, h("code", name));
+  if (name.length <= LONG_NAME) return link;
+  return h("details", h("summary", h("code", `${name.slice(0, LONG_NAME)}…`)), link);
 }
 
 /**
  * @param {Kernel[]} kernels
- * @param {KernelCounts} counts
+ * @param {Cell} cell
  */
-function figureTable(kernels, counts) {
+function figureTable(kernels, cell) {
   const rows = kernels.map((kernel, position) => ({ ...kernel, id: position }));
   return table(rows, {
-    Kernel: (kernel) => h("div.wide", kernelName(kernel)),
+    Kernel: (kernel) => h("div.wide", kernelName(kernel, cell)),
     Source: ({ source }) => source,
     "#sm": ({ sm }) => sm,
     "#Spills": ({ spills }) => (spills ? h("strong", figure(spills)) : figure(spills)),
@@ -75,7 +80,7 @@ function figureTable(kernels, counts) {
     "#Registers": ({ registers }) => figure(registers),
     "#Shared": ({ shared }) => figure(shared),
     "#Code": ({ code_size }) => figure(code_size),
-    ...(wereCounted(counts) && { "#Launches": ({ launches }) => figure(launches) }),
+    ...(wereCounted(cell.kernel_counts) && { "#Launches": ({ launches }) => figure(launches) }),
   });
 }
 
@@ -84,7 +89,8 @@ function figureTable(kernels, counts) {
  * @param {Cell} cell
  * @param {URLSearchParams} query
  */
-export async function kernelTable({ id, kernel_counts: counts }, query) {
+export async function kernelTable(cell, query) {
+  const { id, kernel_counts: counts } = cell;
   const onlyNotRun = counts.not_run > 0 && !query.has("all");
   const parameters = {
     ran: onlyNotRun ? "false" : null,
@@ -105,7 +111,7 @@ export async function kernelTable({ id, kernel_counts: counts }, query) {
     page.items.length === 0 && counts.built > 0
       ? empty("No kernel matches", "Each word must be part of a kernel's name or of its source.")
       : [
-          figureTable(page.items, counts),
+          figureTable(page.items, cell),
           h("p.quiet", "Figures other than registers are bytes. A dash means unknown, as for a kernel with only PTX."),
         ],
     h(
