@@ -4,6 +4,7 @@
 #include "matrix/model/error.h"
 #include "runners/gpu/cuda_trial.h"
 #include "runners/gpu/device_files.h"
+#include "runners/gpu/loader_cache.h"
 #include "runners/gpu/nvml.h"
 #include "runners/gpu/sysfs_mounts.h"
 #include "runners/system/fs.h"
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #define WRAPPER_DIR_DRIVER "driver"
+#define WRAPPER_DIR_LOADER_CACHE "ld.so.cache"
 #define WRAPPER_DIR_SYSFS "sysfs"
 #define WRAPPER_DIR_TRIAL "cuda-trial"
 #define SMI "nvidia-smi"
@@ -109,6 +111,8 @@ static gboolean mount_driver_in_image(const CardSandbox *target, GStrv libraries
         mount_in_driver_folder(target, *libraries);
     if (smi)
         mount_in_driver_folder(target, smi);
+    g_autofree char *cache = g_build_filename(target->wrapper_dir, WRAPPER_DIR_LOADER_CACHE, NULL);
+    loader_cache_add_folder(target->sandbox, inside, cache);
     return !smi || fs_symlink(target->wrapper_dir, "bin/" SMI, "../" WRAPPER_DIR_DRIVER "/" SMI, error);
 }
 

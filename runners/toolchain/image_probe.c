@@ -23,7 +23,7 @@ static GStrv make_command(Sandbox *sandbox)
     const RootFs *root = sandbox_root(sandbox);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_autofree char *path = g_strconcat("PATH=", root->path, NULL);
-    g_strv_builder_add(words, path);
+    g_strv_builder_add_many(words, "/usr/bin/env", path, NULL);
     for (char *const *variable = root->environment; variable && *variable; variable++)
         for (gsize i = 0; i < G_N_ELEMENTS(PASSED); i++)
             if (g_str_has_prefix(*variable, PASSED[i]))

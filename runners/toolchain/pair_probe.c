@@ -57,7 +57,7 @@ char *pair_probe_run(const ToolchainSettings *settings, const char *script, cons
     /* An image's compiler may need this. */
     for (char *const *variable = root_fs.environment; variable && *variable; variable++)
         if (g_str_has_prefix(*variable, "LD_LIBRARY_PATH="))
-            g_strv_builder_add(words, *variable);
+            g_strv_builder_add_many(words, "/usr/bin/env", *variable, NULL);
     g_strv_builder_add_many(words, "/bin/bash", "-c", whole, "bash", path, root, toolkit->include_dir,
                             target ? target : platform_native()->targets[0], cxx, NULL);
     g_strv_builder_addv(words, (const char **)compiler->flags);

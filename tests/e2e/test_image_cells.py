@@ -242,6 +242,13 @@ def test_a_cell_that_cannot_run_in_its_image_is_an_error_that_says_why(heddle, r
     assert "needs the sandbox" in run(heddle, repository, recipe, status=3)[0]["reason"]
 
 
+def test_a_cell_whose_setup_failed_has_no_shell(heddle, repository, seed):
+    recipe = {"image": {"from": seed("failing").reference, "setup": "no-such-tool"}, "build": "true"}
+    [cell] = run(heddle, repository, recipe, status=1)
+    assert "leave out --shell" in heddle("reproduce", cell["manifest"], "--shell", input="", status=None).stderr
+    assert "It fails as the original did" in heddle("reproduce", cell["manifest"], status=1).stdout
+
+
 @pytest.mark.parametrize("name", ["preload.so", "realpath.so", "downloads.so", "audit.so", "cuda-trial"])
 def test_what_runs_in_a_step_needs_no_newer_glibc_than_2_17(name):
     headers = subprocess.check_output(["objdump", "-p", Path(__file__).parents[2] / "build" / name], text=True)

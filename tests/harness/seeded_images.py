@@ -112,9 +112,12 @@ class SeededImage:
 
 
 def seed_with_broken_driver(heddle, base):
-    """The reference of an image that has a libcuda of its own on its library path."""
-    files = {"opt/compat/libcuda.so.1": "not a library"}
-    return SeededImage(heddle.home / "images", base, "compat", files, {"LD_LIBRARY_PATH": "/opt/compat"}).reference
+    """The reference of an image with a libcuda that has no function, on its library path and in its ld.so.conf."""
+    files = {"etc/ld.so.conf.d/000-compat.conf": "/opt/compat\n"}
+    image = SeededImage(heddle.home / "images", base, "compat", files, {"LD_LIBRARY_PATH": "/opt/compat"})
+    library = image.place("opt/compat/libcuda.so.1")
+    subprocess.run(["gcc", "-shared", "-Wl,-soname,libcuda.so.1", "-o", library, "-xc", os.devnull], check=True)
+    return image.reference
 
 
 def kernel_in_image(reference, sm, more_build="", more_test=""):
@@ -123,6 +126,6 @@ def kernel_in_image(reference, sm, more_build="", more_test=""):
         "matrix": {"sm": sm},
         "image": reference,
         "build": f"nvcc -cubin -arch=sm_{sm} twice.cu\ng++ -w -o launch launch.cpp -ldl\n{more_build}",
-        "gpu_test": f"test ! -e /usr/bin/python3\n./launch\n{more_test}",
+        "gpu_test": f"test ! -e /usr/bin/python3\n./launch\nLD_LIBRARY_PATH=lib ./launch\n{more_test}",
     }
     return {".heddle.yml": json.dumps(recipe), "twice.cu": KERNEL, "launch.cpp": LAUNCHER}

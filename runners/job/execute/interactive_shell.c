@@ -1,3 +1,4 @@
+#include "matrix/model/error.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/execute.h"
 
@@ -25,6 +26,14 @@ static void leave_terminal(gpointer sandbox)
 
 int job_open_shell(const Job *job, const Recipe *recipe, GError **error)
 {
+    const Image *image = job->inventory->image;
+    if (image && image->setup_failure) {
+        heddle_fail(
+            error, HEDDLE_ERROR_UNAVAILABLE,
+            "the setup of the image %s failed, so the cell has no sandbox; leave out --shell to see why",
+            image->reference);
+        return -1;
+    }
     g_autoptr(CellEnv) env = cell_env_new(job, recipe, job->axes, job->seed, error);
     if (!env)
         return -1;
