@@ -105,7 +105,7 @@ static void read_tool(Reader *reader, char **words)
         pass->assembled |= is_input && (is_ptxas || (is_packager && !pass->is_ptx));
         pass->packed |= is_input && (is_fatbinary || is_packager) && pass->is_ptx;
     }
-    if (is_ptxas && !source->passes->next)
+    if (is_ptxas && source->passes && !source->passes->next)
         source->output = value_of(words, "--output-file");
     if (is_fatbinary) {
         source->output = value_of(words, "--create");

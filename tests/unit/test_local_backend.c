@@ -47,11 +47,15 @@ TEST(a_job_that_hangs_is_stopped_at_its_deadline)
     }
 }
 
+static void preload_nothing(G_GNUC_UNUSED const char *role)
+{
+}
+
 int main(int argc, char **argv)
 {
     /* Workers are this program too, and each one hangs. The alarm fails a test that sets no deadline. */
     if (argc > 1 && g_str_equal(argv[1], ROLE_FORK_SERVER)) {
-        g_free(fork_server_serve());
+        g_free(fork_server_serve(preload_nothing));
         alarm(120);
         for (;;)
             pause();

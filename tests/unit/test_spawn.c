@@ -11,7 +11,7 @@
 static void run_script(const char *script, const SpawnFile *files, gsize count)
 {
     GPid child = spawn_start(&(SpawnRequest){(const char *[]){"bash", "-c", script, NULL},
-                                             (const char *[]){"ONLY=this", NULL}, files, count},
+                                             (const char *[]){"ONLY=this", NULL}, files, count, NULL, NULL},
                              NULL);
     int status = -1;
     assert_true(child > 0 && waitpid(child, &status, 0) == child);

@@ -13,8 +13,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* For C and for C++. Only a cell of clang has the last of each. */
-static const char *const COMPILER_NAMES[2][3] = {{"cc", "gcc", "clang"}, {"c++", "g++", "clang++"}};
+/* Only a cell of clang has the last of each. */
+static const char *const C_NAMES[] = {"cc", "gcc", "clang"};
+static const char *const CXX_NAMES[] = {"c++", "g++", "clang++"};
 
 static int count_compiler_names(const Compiler *compiler)
 {
@@ -24,7 +25,7 @@ static int count_compiler_names(const Compiler *compiler)
 gboolean wrapper_dir_has_compiler(const Compiler *compiler, const char *name)
 {
     for (int i = 0; i < count_compiler_names(compiler); i++)
-        if (g_str_equal(name, COMPILER_NAMES[0][i]) || g_str_equal(name, COMPILER_NAMES[1][i]))
+        if (g_str_equal(name, C_NAMES[i]) || g_str_equal(name, CXX_NAMES[i]))
             return TRUE;
     return FALSE;
 }
@@ -98,7 +99,7 @@ static gboolean write_compilers(const CellEnv *env, GError **error)
     for (int cxx = 0; cxx < 2; cxx++) {
         g_autofree char *program = compiler_path(env, cxx ? compiler->cxx : compiler->cc);
         for (int i = 0; i < count_compiler_names(compiler); i++)
-            if (!wrapper_dir_write_shim_call(env, COMPILER_NAMES[cxx][i], SHIM_HOST_OPTION, program,
+            if (!wrapper_dir_write_shim_call(env, cxx ? CXX_NAMES[i] : C_NAMES[i], SHIM_HOST_OPTION, program,
                                              compiler->flags, error))
                 return FALSE;
     }
