@@ -13,21 +13,18 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Only a cell of clang has the last of each. */
-static const char *const C_NAMES[] = {"cc", "gcc", "clang"};
-static const char *const CXX_NAMES[] = {"c++", "g++", "clang++"};
-
-static int count_compiler_names(const Compiler *compiler)
+static const char *const *list_compiler_names(const Compiler *compiler, gboolean cxx)
 {
-    return compiler->family == COMPILER_CLANG ? 3 : 2;
+    static const char *const C_NAMES[] = {"clang", "cc", "gcc", NULL};
+    static const char *const CXX_NAMES[] = {"clang++", "c++", "g++", NULL};
+    /* Only a cell of clang has the first. */
+    return (cxx ? CXX_NAMES : C_NAMES) + (compiler->family != COMPILER_CLANG);
 }
 
 gboolean wrapper_dir_has_compiler(const Compiler *compiler, const char *name)
 {
-    for (int i = 0; i < count_compiler_names(compiler); i++)
-        if (g_str_equal(name, C_NAMES[i]) || g_str_equal(name, CXX_NAMES[i]))
-            return TRUE;
-    return FALSE;
+    return g_strv_contains(list_compiler_names(compiler, FALSE), name) ||
+           g_strv_contains(list_compiler_names(compiler, TRUE), name);
 }
 
 gboolean wrapper_dir_write_file(const CellEnv *env, const char *name, const char *text, GError **error)
@@ -98,9 +95,8 @@ static gboolean write_compilers(const CellEnv *env, GError **error)
     const Compiler *compiler = env->compiler;
     for (int cxx = 0; cxx < 2; cxx++) {
         g_autofree char *program = compiler_path(env, cxx ? compiler->cxx : compiler->cc);
-        for (int i = 0; i < count_compiler_names(compiler); i++)
-            if (!wrapper_dir_write_shim_call(env, cxx ? CXX_NAMES[i] : C_NAMES[i], SHIM_HOST_OPTION, program,
-                                             compiler->flags, error))
+        for (const char *const *name = list_compiler_names(compiler, cxx); *name; name++)
+            if (!wrapper_dir_write_shim_call(env, *name, SHIM_HOST_OPTION, program, compiler->flags, error))
                 return FALSE;
     }
     return TRUE;
