@@ -85,6 +85,20 @@ static void explain_failed_upload(const GPtrArray *failures)
     }
 }
 
+/* The rules' own hint names `packages`, which the setup of an image does not get. */
+static void explain_failed_setup(const GPtrArray *failures)
+{
+    for (guint i = 0; i < failures->len; i++) {
+        Failure *failure = failures->pdata[i];
+        if (failure->category != CATEGORY_MISSING_DEPENDENCY && failure->category != CATEGORY_MISSING_HEADER)
+            continue;
+        g_free(failure->hint);
+        failure->hint =
+            g_strdup("`image.setup` sees only the image. Check the name, and that the script updates the "
+                     "package lists and installs what it uses.");
+    }
+}
+
 static void judge_failing_status(const VerdictDraft *draft)
 {
     const char *step = draft->observed->step;
@@ -95,6 +109,8 @@ static void judge_failing_status(const VerdictDraft *draft)
                 : g_strdup_printf("step %s exited with status %d", step, draft->observed->status);
     draft_add_output_failures(draft);
     move_root_cause_first(draft->verdict->failures);
+    if (g_str_equal(step, STEP_SETUP))
+        explain_failed_setup(draft->verdict->failures);
     const Failure *cause = draft_root_cause(draft);
     if (!cause) {
         draft_fail(draft, CATEGORY_UNKNOWN, step, NULL, message);

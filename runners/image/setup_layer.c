@@ -22,6 +22,8 @@ static KeptImage *make_layer(const ImageSettings *settings, const KeptImage *ima
         return NULL;
     g_autoptr(json_t) packages =
         setup_worker_run(draft, image->environment, script, &settings->setup_limits, echo, failure, error);
+    if (*failure && !echo)
+        g_printerr("image.setup failed, so no cell in that image can pass\n");
     g_autofree char *path = g_build_filename(draft->folder, PACKAGES_FILE, NULL);
     g_autofree char *text = packages ? encode_document(packages) : NULL;
     if (text && g_file_set_contents(path, text, -1, error) &&

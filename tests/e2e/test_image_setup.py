@@ -65,6 +65,7 @@ def test_apt_installs_a_package_and_the_manifest_lists_it(heddle, repository, re
 
     failure = run(apt_source, "greting", 1)["failures"][0]
     assert (failure["step"], failure["category"]) == ("setup", "missing-dependency")
+    assert "`image.setup` sees only the image" in failure["hint"]
     # apt-get update passes, and only warns, if it cannot connect.
     with reserve_port() as closed:
         cell = run(f"http://127.0.0.1:{closed.getsockname()[1]}/", "greeting", 3)
@@ -109,6 +110,10 @@ def test_its_failure_is_triaged_and_nothing_is_kept(heddle, serve, repository, i
     assert [(step["name"], step["state"]) for step in cell["steps"]] == [("setup", "failed")]
     assert "first" in daemon.log(cell).splitlines()
     assert "not reached" not in daemon.log(cell)
+
+    assert "image.setup failed" in heddle("plan", repository).stderr
+    manifest = heddle.json("run", repository, "--only", "compiler=gcc-9", status=1)["cells"][0]["manifest"]
+    assert heddle.json("reproduce", manifest, status=1)["comparison"]["result_matches"]
 
     message = heddle("toolchain", "install", cwd=repository, status=3).stderr
     assert "no-such-tool: command not found" in message
