@@ -37,12 +37,13 @@ static Manifest *manifest_with(const char *more)
     return manifest;
 }
 
-TEST(format_1_is_written_back_byte_for_byte)
+TEST(a_released_manifest_is_written_back_and_gains_only_from_fork)
 {
     for (const char *const *more = (const char *[]){"", ",'cards':[]", CARDS, NULL}; *more; more++) {
         g_autoptr(Manifest) manifest = manifest_with(*more);
         g_autoptr(json_t) json = manifest_to_json(manifest);
-        g_autofree char *expected = document_with(*more), *written = encode_document(json);
+        g_autofree char *added = g_strconcat(",'from_fork':false", *more, NULL);
+        g_autofree char *expected = document_with(added), *written = encode_document(json);
         assert_string_equal(written, expected);
     }
 }
@@ -92,7 +93,7 @@ TEST(an_artifact_differs_if_its_hash_does_or_only_one_cell_has_it)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(format_1_is_written_back_byte_for_byte),
+        cmocka_unit_test(a_released_manifest_is_written_back_and_gains_only_from_fork),
         cmocka_unit_test(the_hash_of_a_tests_inputs_is_the_one_that_the_release_stored),
         cmocka_unit_test(inputs_that_differ_are_named_but_not_the_ref),
         cmocka_unit_test(an_artifact_differs_if_its_hash_does_or_only_one_cell_has_it),
