@@ -2,7 +2,7 @@
 -- to its user_version, and the later ones run after it. A test checks that both ways give the same schema.
 --
 -- Times are milliseconds since 1970. Ids are never used twice, since people quote them.
-PRAGMA user_version = 10;
+PRAGMA user_version = 14;
 
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -15,7 +15,8 @@ CREATE TABLE projects (
     forge TEXT, -- JSON, with its secrets
     created_at INTEGER NOT NULL,
     default_branch TEXT, -- set by an admin; like the next, a name without refs/heads/
-    remote_head TEXT -- as of the last checkout
+    remote_head TEXT, -- as of the last checkout
+    recipe_file TEXT -- NULL stands for .heddle.yml
 ) STRICT;
 
 CREATE TABLE tokens (
@@ -60,7 +61,10 @@ CREATE TABLE builds (
     requested_lock TEXT,
     subdirectory TEXT,
     working_tree INTEGER NOT NULL DEFAULT 0,
-    commit_hash TEXT AS (coalesce(source ->> 'commit', requested_commit))
+    commit_hash TEXT AS (coalesce(source ->> 'commit', requested_commit)),
+    requested_recipe_file TEXT, -- NULL stands for the project's
+    publish_job INTEGER, -- the row of `cells` that holds the publish step, and is no part of the matrix
+    publish_skipped TEXT -- why the step was left out
 ) STRICT;
 CREATE INDEX builds_of_project ON builds (project, id);
 CREATE INDEX builds_unfinished ON builds (id) WHERE state IN ('queued', 'running');
@@ -99,6 +103,33 @@ CREATE TABLE log_chunks (
     data BLOB NOT NULL,
     PRIMARY KEY (cell, number)
 ) STRICT;
+
+-- A cell's kernels. The lists of two commits are mostly the same, so a list is cut into chunks, which lists share.
+CREATE TABLE kernel_chunks (
+    id INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    hash BLOB NOT NULL,
+    uses INTEGER NOT NULL, -- how often the lists name it, plus 2^24
+    kernels BLOB NOT NULL, -- a JSON array, in one zstd frame
+    UNIQUE (project, hash)
+) STRICT;
+
+-- Each array is one zstd frame of 64-bit little-endian numbers.
+CREATE TABLE kernel_lists (
+    id INTEGER PRIMARY KEY,
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    hash BLOB NOT NULL,
+    chunks BLOB NOT NULL, -- for each chunk, its id less that of the one before
+    launches BLOB NOT NULL, -- for each kernel; -1 if they were not counted
+    UNIQUE (project, hash)
+) STRICT;
+
+CREATE TABLE cell_kernels (
+    cell INTEGER PRIMARY KEY REFERENCES cells ON DELETE CASCADE,
+    list INTEGER NOT NULL REFERENCES kernel_lists ON DELETE CASCADE,
+    bytes INTEGER NOT NULL -- what this cell added to the two tables above
+) STRICT;
+CREATE INDEX cell_kernels_by_list ON cell_kernels (list);
 
 -- The commit graph.
 CREATE TABLE commits (
@@ -205,6 +236,11 @@ CREATE TABLE regressions (
     episodes TEXT NOT NULL, -- JSON
     -- The branch took it over from another, so listeners are told neither that it opened nor that it closed.
     inherited INTEGER NOT NULL DEFAULT 0,
+    kind TEXT NOT NULL DEFAULT 'failure',
+    changes TEXT, -- JSON; this and the rest only for the kind 'performance'
+    baselines TEXT, -- JSON
+    accepted_by TEXT,
+    accepted_at INTEGER,
     UNIQUE (project, branch, signature)
 ) STRICT;
 CREATE INDEX regressions_of_signature ON regressions (signature);
@@ -215,6 +251,7 @@ CREATE INDEX regressions_of_category ON regressions (project, category);
 CREATE INDEX regressions_of_trigger ON regressions (project, trigger);
 CREATE INDEX regressions_by_closing ON regressions (project, branch, closing_build);
 CREATE INDEX regressions_by_opening ON regressions (project, first_build);
+CREATE INDEX regressions_of_performance ON regressions (project) WHERE kind = 'performance';
 
 CREATE TABLE bisects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -233,7 +270,8 @@ CREATE TABLE bisects (
     last_good INTEGER, -- positions among the candidates
     first_bad INTEGER,
     created_at INTEGER NOT NULL,
-    finished_at INTEGER
+    finished_at INTEGER,
+    performance INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX bisects_of_regression ON bisects (regression);
 CREATE INDEX bisects_of_project ON bisects (project, state);
@@ -316,6 +354,7 @@ CREATE TABLE listeners (
     url TEXT NOT NULL,
     format TEXT NOT NULL,
     created_at INTEGER NOT NULL,
+    performance INTEGER NOT NULL DEFAULT 0, -- it hears of that kind of regression too
     UNIQUE (project, url)
 ) STRICT;
 
@@ -408,19 +447,21 @@ END;
 CREATE TRIGGER build_queued AFTER INSERT ON builds BEGIN
     INSERT INTO events (kind, project, build, subject, state) VALUES ('build', new.project, new.id, new.id, new.state);
 END;
-CREATE TRIGGER build_changed AFTER UPDATE OF state, recipe ON builds BEGIN
+CREATE TRIGGER build_changed AFTER UPDATE OF state, recipe, publish_job ON builds BEGIN
     INSERT INTO events (kind, project, build, subject, state) VALUES ('build', new.project, new.id, new.id, new.state);
 END;
 CREATE TRIGGER cell_changed AFTER UPDATE OF state ON cells WHEN old.state != new.state BEGIN
     INSERT INTO events (kind, project, build, subject, state)
-    SELECT 'cell', project, id, new.id, new.state FROM builds WHERE id = new.build;
+    SELECT 'cell', project, id, new.id, new.state FROM builds WHERE id = new.build AND publish_job IS NOT new.id;
 END;
 CREATE TRIGGER regression_opened AFTER INSERT ON regressions BEGIN
-    INSERT INTO events (kind, project, subject, state) VALUES ('regression', new.project, new.id, new.state);
+    INSERT INTO events (kind, project, subject, state)
+    VALUES (iif(new.kind = 'failure', 'regression', 'performance'), new.project, new.id, new.state);
 END;
 CREATE TRIGGER regression_changed AFTER UPDATE ON regressions
-WHEN old.state != new.state OR old.episodes != new.episodes BEGIN
-    INSERT INTO events (kind, project, subject, state) VALUES ('regression', new.project, new.id, new.state);
+WHEN old.state != new.state OR old.episodes != new.episodes OR old.changes != new.changes BEGIN
+    INSERT INTO events (kind, project, subject, state)
+    VALUES (iif(new.kind = 'failure', 'regression', 'performance'), new.project, new.id, new.state);
 END;
 CREATE TRIGGER bisect_changed AFTER UPDATE OF state ON bisects BEGIN
     INSERT INTO events (kind, project, subject, state) VALUES ('bisect', new.project, new.id, new.state);
