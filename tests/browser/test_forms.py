@@ -44,6 +44,7 @@ def test_a_tokens_project_stays_chosen_while_others_come_and_go(admin, colleague
     choose(admin, scope="admin", project="app")
     colleague.fill("Add project", name="newer", url=repository)
     colleague.see("h1", "newer")
+    colleague.driver.get("about:blank")  # or its page would ask for the project after it is deleted
     admin.refresh()
     assert admin.value("project") == "app"
     for name in "newer", "last":
