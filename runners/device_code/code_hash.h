@@ -1,6 +1,6 @@
 /* Hashes the machine code of a cubin's kernels. A kernel's hash covers its instructions, the constants that
- * the compiler took out of them, and the same of each function that it reaches through relocations. It does
- * not cover names, line tables or the order of the functions. */
+ * the compiler took out of them, and the same of each function that it reaches through relocations or may
+ * reach through a pointer. It does not cover names, line tables or the order of the functions. */
 #pragma once
 
 #include "runners/device_code/elf_file.h"

@@ -111,6 +111,28 @@ build: |
     assert kernels_of(first)["caller", "90"]["code_hash"] != kernels_of(second)["caller", "90"]["code_hash"]
 
 
+VIRTUAL = """
+struct Shape { __device__ virtual float area(float); };
+__device__ float Shape::area(float side) { return side * FACTOR; }
+extern "C" __global__ void make(Shape **shape) { *shape = new Shape; }
+extern "C" __global__ void use(Shape *shape, float *p) { *p = shape->area(*p); }
+extern "C" __global__ void plain(float *p) { *p = 1; }
+"""
+
+
+@pytest.mark.parametrize("cuda", TOOLKITS)
+def test_the_hash_of_relocatable_code_covers_a_virtual_function(heddle, repository, cuda):
+    heddle.need(f"cuda-{cuda}")
+    recipe = f"""
+matrix: {{cuda: {cuda}, sm: 90, vars: {{factor: [3, 5]}}}}
+build: nvcc -arch=sm_90 -dc -DFACTOR=$HEDDLE_VAR_FACTOR k.cu && nvcc -arch=sm_90 -dlink k.o
+"""
+    repository.commit({"k.cu": VIRTUAL, ".heddle.yml": recipe})
+    first, second = map(kernels_of, heddle.json("run", repository)["cells"])
+    assert first["use", "90"]["code_hash"] != second["use", "90"]["code_hash"]
+    assert first["plain", "90"]["code_hash"] == second["plain", "90"]["code_hash"]
+
+
 @pytest.mark.parametrize("cuda", ["12.4", "12.9"])
 def test_link_time_optimisation_has_the_figures_of_its_device_link(heddle, repository, cuda):
     heddle.need(f"cuda-{cuda}")
