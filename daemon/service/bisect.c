@@ -25,11 +25,27 @@ static char *find_approver(Transaction *transaction, gint64 build)
     return NULL;
 }
 
-static void queue_probe(Transaction *transaction, const Bisect *bisect, int candidate)
+static FigureSource figure_source(History *history)
 {
+    return (FigureSource){history_cell_source(history), kernels_source(history->transaction)};
+}
+
+/* The list borrows its Axes from the history. It is empty if the bisect's own cell is all that it builds. */
+static GPtrArray *choose_cells_for_figures(History *history, const Bisect *bisect)
+{
+    g_autoptr(Regression) regression = bisect->performance && !bisect->axis
+                                           ? regressions_find(history->transaction, bisect->regression)
+                                           : NULL;
+    return regression ? baseline_choose_probe_cells(regression, figure_source(history)) : g_ptr_array_new();
+}
+
+static void queue_probe(History *history, const Bisect *bisect, int candidate)
+{
+    Transaction *transaction = history->transaction;
     g_autoptr(Axes) axes = bisect_probe_axes(bisect, candidate);
-    g_autoptr(GPtrArray) cells = g_ptr_array_new();
-    g_ptr_array_add(cells, axes);
+    g_autoptr(GPtrArray) cells = choose_cells_for_figures(history, bisect);
+    if (cells->len == 0)
+        g_ptr_array_add(cells, axes);
     BuildRequest request = {.kind = REQUEST_BISECT,
                             .ref = (char *)bisect_candidate(bisect, candidate),
                             .cells = cells,
@@ -49,22 +65,23 @@ static void queue_probe(Transaction *transaction, const Bisect *bisect, int cand
                          candidate);
 }
 
-static void advance(Transaction *transaction, Bisect *bisect, gboolean cancelled)
+static void advance(History *history, Bisect *bisect, gboolean cancelled)
 {
     int next = bisect_advance(bisect, cancelled);
     bisect->finished_at = next < 0 ? clock_now() : 0;
-    bisects_save_progress(transaction, bisect);
+    bisects_save_progress(history->transaction, bisect);
     if (next >= 0)
-        queue_probe(transaction, bisect, next);
+        queue_probe(history, bisect, next);
 }
 
 static void judge_figures(History *history, Bisect *bisect, gint64 build)
 {
     g_autoptr(Regression) regression = regressions_find(history->transaction, bisect->regression);
-    FigureSource source = {history_cell_source(history), kernels_source(history->transaction)};
-    BisectMark mark =
-        regression ? baseline_mark_probe(regression, source, bisect->axes, history_cells(history, build))
-                   : BISECT_MARK_SKIPPED;
+    const GPtrArray *cells = history_cells(history, build);
+    BisectMark mark = BISECT_MARK_SKIPPED;
+    if (regression)
+        mark = bisect->axis ? baseline_mark_probe(regression, figure_source(history), bisect->axes, cells)
+                            : baseline_mark_commit(regression, figure_source(history), cells);
     bisect_set_mark(bisect, build, mark);
     bisects_mark_probe(history->transaction, build, mark);
     if (bisect->branch && !bisect->axis)
@@ -78,7 +95,7 @@ gboolean bisect_finish_probe(History *history, gint64 build, gboolean cancelled)
         return FALSE;
     if (bisect->performance) {
         judge_figures(history, bisect, build);
-        advance(history->transaction, bisect, cancelled);
+        advance(history, bisect, cancelled);
         return TRUE;
     }
     bisects_mark_probe(history->transaction, build,
@@ -87,9 +104,9 @@ gboolean bisect_finish_probe(History *history, gint64 build, gboolean cancelled)
         regression_update_narrow(history, bisect->branch, bisect->signature);
     int again = cancelled ? -1 : bisect_candidate_to_confirm(bisect, build, history_cells(history, build));
     if (again >= 0)
-        queue_probe(history->transaction, bisect, again);
+        queue_probe(history, bisect, again);
     else
-        advance(history->transaction, bisect, cancelled);
+        advance(history, bisect, cancelled);
     return TRUE;
 }
 
@@ -103,7 +120,7 @@ static gint64 start(History *history, Bisect *taken, gboolean background)
     bisect->background = background;
     bisect->created_at = clock_now();
     bisects_insert(history->transaction, bisect);
-    advance(history->transaction, bisect, FALSE);
+    advance(history, bisect, FALSE);
     return bisect->id;
 }
 

@@ -134,6 +134,55 @@ BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, Pe
     return greatest;
 }
 
+/* Adds to the set `shown` the families of which the cell tells whether they have regressed. */
+static BaselineVerdict note_shown(const Regression *regression, const Baseline *baseline, FigureSource source,
+                                  GHashTable *families, const Cell *cell, GHashTable *shown)
+{
+    g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    BaselineVerdict overall =
+        baseline_judge(baseline, source, regression->performance_category, families, cell, by_family);
+    GHashTableIter each;
+    gpointer family, verdict;
+    for (g_hash_table_iter_init(&each, by_family);
+         overall != BASELINE_UNKNOWN && g_hash_table_iter_next(&each, &family, &verdict);)
+        if (GPOINTER_TO_UINT(verdict) != BASELINE_UNKNOWN)
+            g_hash_table_add(shown, g_strdup(family));
+    return overall;
+}
+
+GPtrArray *baseline_choose_probe_cells(const Regression *regression, FigureSource source)
+{
+    GPtrArray *chosen = g_ptr_array_new();
+    g_autoptr(GHashTable) families = baseline_list_families(regression);
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const Baseline, baseline, regression->baselines) {
+        const Cell *bad = baseline_bad_cell(baseline, source.cells);
+        guint before = g_hash_table_size(shown);
+        if (!bad || before == g_hash_table_size(families))
+            continue;
+        note_shown(regression, baseline, source, families, bad, shown);
+        if (chosen->len == 0 || g_hash_table_size(shown) > before)
+            g_ptr_array_add(chosen, bad->axes);
+    }
+    return chosen;
+}
+
+BisectMark baseline_mark_commit(const Regression *regression, FigureSource source, const GPtrArray *cells)
+{
+    g_autoptr(GHashTable) families = baseline_list_families(regression);
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    gboolean regressed = FALSE;
+    EACH (const Cell, cell, cells) {
+        const Baseline *baseline = baseline_find(regression, source.cells, cell->axes);
+        if (baseline && cell_is_measured(cell))
+            regressed |=
+                note_shown(regression, baseline, source, families, cell, shown) == BASELINE_REGRESSED;
+    }
+    if (g_hash_table_size(shown) < g_hash_table_size(families))
+        return BISECT_MARK_SKIPPED;
+    return regressed ? BISECT_MARK_BAD : BISECT_MARK_GOOD;
+}
+
 BisectMark baseline_mark_probe(const Regression *regression, FigureSource source, const Axes *axes,
                                const GPtrArray *cells)
 {

@@ -34,6 +34,12 @@ GHashTable *baseline_list_families(const Regression *regression);
 BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, PerformanceCategory category,
                                GHashTable *families, const Cell *cell, GHashTable *by_family);
 
-/* The mark for a build of a bisect of the regression. `axes` are the bisect's, and `cells` the build's. */
+/* The cells that a bisect over commits builds: that of the first baseline, and as many more as it takes to
+ * show each family. The list borrows their Axes from the source. */
+GPtrArray *baseline_choose_probe_cells(const Regression *regression, FigureSource source);
+/* The mark for such a build, whose cells are `cells`. It is skipped unless they show each family. */
+BisectMark baseline_mark_commit(const Regression *regression, FigureSource source, const GPtrArray *cells);
+
+/* The mark for a build of a bisect along an axis. `axes` are the bisect's, and `cells` the build's. */
 BisectMark baseline_mark_probe(const Regression *regression, FigureSource source, const Axes *axes,
                                const GPtrArray *cells);

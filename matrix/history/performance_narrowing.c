@@ -54,6 +54,17 @@ static Findings examine(const PerformanceBranch *branch, const Draft *draft, con
     return findings;
 }
 
+static gboolean shows_each_family(const Findings *findings, const Draft *draft)
+{
+    GHashTableIter each;
+    gpointer family;
+    for (g_hash_table_iter_init(&each, draft->families); g_hash_table_iter_next(&each, &family, NULL);)
+        if (!g_hash_table_contains(findings->bad, family) &&
+            !g_hash_table_contains(findings->not_yet, family))
+            return FALSE;
+    return TRUE;
+}
+
 /* Removes the baselines in which none of the draft's families regressed, and puts first one that has a cell
  * of the build. Returns that baseline, or NULL. */
 static const Baseline *prune_baselines(Draft *draft, FigureSource source, gint64 build)
@@ -141,6 +152,9 @@ static void narrow(Drafts *drafts, Draft *draft)
         if (entry->depth >= good || entry->depth <= bad)
             continue;
         g_auto(Findings) findings = examine(drafts->branch, draft, entry);
+        /* A family that regressed only in cells which this build lacks may have done so on either side. */
+        if (!shows_each_family(&findings, draft))
+            continue;
         if (g_hash_table_size(findings.bad) > 0) {
             end_range_at(drafts, draft, &findings);
             return;

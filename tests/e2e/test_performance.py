@@ -49,6 +49,27 @@ def test_a_commit_that_spills_only_with_cuda_13_is_found_among_16_and_its_fix_cl
     assert over_commits["next"] == str(bad["id"])
 
 
+def test_a_bisect_finds_the_culprit_of_each_kernel_in_the_cell_that_shows_it(daemon, repository):
+    def source(name, sm):
+        text = kernels(f"HEDDLE_SM == {sm} ? {SPILLS} : 4")["k.cu"]
+        return {f"{name}.cu": text[: text.index("template")].replace("blur", name)}
+
+    recipe = "matrix: {cuda: 13.0, sm: [80, 90]}\nbuild: nvcc $NVCC_GENCODE -DHEDDLE_SM=$HEDDLE_SM -fatbin a.cu b.cu\n"
+    repository.commit({".heddle.yml": recipe} | source("a", 0) | source("b", 0))
+    daemon.add_project("demo", repository)
+    daemon.build("demo")
+    commits = [repository.commit(files) for files in (source("b", 90), {}, source("a", 80))]
+    daemon.build("demo")
+
+    def narrowed():
+        found = daemon.get("regressions?kind=performance")["items"]
+        return all(one["suspects"] == 1 for one in found) and found
+
+    found = wait_for(narrowed, "the bisects")
+    culprits = {one["first_bad"]: [change["family"] for change in one["changes"]] for one in found}
+    assert culprits == {commits[0]: ["b"], commits[2]: ["a"]}
+
+
 def test_one_commit_opens_one_regression_for_each_category(heddle, daemon, repository):
     repository.commit(kernels_recipe() | kernels())
     daemon.add_project("demo", repository)

@@ -85,8 +85,7 @@ static BisectMark probe(Project *project, const Regression *regression, const ch
 {
     gint64 id = add_build(project, commit, NULL, plot)->build;
     const GPtrArray *cells = project->history->cells->pdata[id - 1];
-    BisectMark mark =
-        baseline_mark_probe(regression, source_of(project), ((Cell *)cells->pdata[0])->axes, cells);
+    BisectMark mark = baseline_mark_commit(regression, source_of(project), cells);
     update(project, MAIN, id);
     return mark;
 }
@@ -193,6 +192,23 @@ TEST(a_bisect_tells_two_culprits_apart)
     assert_regressions(&project, "2..5 ab (sm = 71) open");
     assert_int_equal(probe(&project, first, "4", "- 10"), BISECT_MARK_BAD);
     assert_regressions(&project, "2..4 a (sm = 71) open; 4..5 b (sm = 71) open");
+}
+
+TEST(a_kernel_that_regressed_only_in_another_cell_gets_its_own_culprit)
+{
+    g_auto(Project) project = project_new();
+    build(&project, "1", "00 00 00");
+    build(&project, "5", "10 10 01");
+    const Regression *first = project.regressions->pdata[0];
+    g_autoptr(GPtrArray) cells = baseline_choose_probe_cells(first, source_of(&project));
+    assert_int_equal(cells->len, 2);
+    assert_string_equal(axes_get(cells->pdata[1], AXIS_SM), "72");
+
+    assert_int_equal(probe(&project, first, "2", "00 - f"), BISECT_MARK_SKIPPED);
+    assert_int_equal(probe(&project, first, "4", "10 - -"), BISECT_MARK_SKIPPED);
+    assert_regressions(&project, "1..5 ab (every cell) open");
+    assert_int_equal(probe(&project, first, "3", "00 - 01"), BISECT_MARK_BAD);
+    assert_regressions(&project, "1..3 b (sm = 72) open; 3..4 a (sm <= 71) open");
 }
 
 TEST(two_regressions_that_a_bisect_traces_to_one_commit_become_one)
@@ -324,6 +340,7 @@ int main(void)
         cmocka_unit_test(accepted_figures_are_the_new_normal),
         cmocka_unit_test(a_cell_that_is_built_later_joins_the_regression_and_keeps_it_open),
         cmocka_unit_test(a_bisect_tells_two_culprits_apart),
+        cmocka_unit_test(a_kernel_that_regressed_only_in_another_cell_gets_its_own_culprit),
         cmocka_unit_test(two_regressions_that_a_bisect_traces_to_one_commit_become_one),
         cmocka_unit_test(a_probe_whose_baseline_has_expired_is_skipped),
         cmocka_unit_test(the_same_commit_can_regress_in_another_environment),
