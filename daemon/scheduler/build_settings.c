@@ -13,8 +13,7 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
      * wrote it. */
     gboolean pushed =
         build_request->event != FORGE_EVENT_OTHER && build_request->event != FORGE_EVENT_PULL_REQUEST;
-    g_autofree char *cache =
-        config->cache && !interactive ? project_cache(config->home, project->id, project->url) : NULL;
+    g_autofree char *cache = interactive ? NULL : project_cache(config->home, project->id, project->url);
     ToolchainSettings toolchains = config_toolchains(config);
     toolchains.images.access.project = interactive ? NULL : project->name;
     return (PrepareRequest){
@@ -41,7 +40,8 @@ PrepareRequest build_settings_prepare_request(const Config *config, const Projec
         .only = build_request->only,
         .cells = build_request->cells,
         .other_cpu_has_nodes = pools_building_on(config->pools, platform_other()->cpu) != 0,
-        .cache = g_intern_string(cache), /* the request only borrows */
+        .cache = config->cache ? g_intern_string(cache) : NULL, /* the request only borrows */
+        .last_axes = g_intern_string(cache),
         .default_branch = project->default_branch,
         .base = build_request->base,
         .head = build_request->head,

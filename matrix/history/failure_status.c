@@ -13,8 +13,16 @@ static const char *step_of(const FailureKey *failure_key)
     return failure_key->step ? failure_key->step : STEP_BUILD;
 }
 
+/* A cell lists its image's setup only if that failed. */
+static gboolean is_passed_setup(SummarizedCell cell, const char *step)
+{
+    return g_str_equal(step, STEP_SETUP) && !name_table_has(results_of(cell)->steps, step);
+}
+
 static StepCoverage coverage_of(SummarizedCell cell, const char *step)
 {
+    if (is_passed_setup(cell, step))
+        return COVERAGE_PASSED;
     return name_table_number(results_of(cell)->steps, step);
 }
 
@@ -48,7 +56,7 @@ FailureStatus result_summary_status(const ResultSummary *summary, int cell, cons
     const char *step = step_of(failure_key);
     if (name_table_has(results->signatures, failure_key->signature))
         return STATUSES[name_table_number(results->signatures, failure_key->signature)];
-    if (!name_table_has(results->steps, step))
+    if (!name_table_has(results->steps, step) && !is_passed_setup(at, step))
         return results->state == CELL_PASSED ? FAILURE_STEP_REMOVED : FAILURE_UNDECIDED;
     if (name_table_has(results->not_passed, failure_key->test))
         return FAILURE_UNDECIDED;

@@ -89,12 +89,44 @@ Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, cons
     return axes;
 }
 
+/* `given` with the toolkit and the compiler that the cell had when its image last worked. */
+static Axes *add_last_axes(const Recipe *own, const Axes *given, const json_t *last_axes)
+{
+    g_autofree char *key = axes_key(given);
+    const json_t *last = json_object_get(last_axes, key);
+    Axes *axes = axes_copy(given);
+    if (!axes_get(given, AXIS_CUDA) && peek_text(last, AXIS_CUDA) && !recipe_image_names_axis(own, AXIS_CUDA))
+        axes_set(axes, AXIS_CUDA, peek_text(last, AXIS_CUDA));
+    if (!axes_get(given, AXIS_COMPILER) && peek_text(last, AXIS_COMPILER))
+        axes_set(axes, AXIS_COMPILER, peek_text(last, AXIS_COMPILER));
+    return axes;
+}
+
 Axes *axis_defaults_complete_in_root(const Recipe *recipe, const Axes *given, const Inventory *inventory,
                                      const char *default_sm)
 {
     g_autoptr(Axes) on_machine = axis_defaults_complete(given, inventory, default_sm);
     g_autoptr(Recipe) own = inventory->in_images->len ? recipe_for_cell(recipe, on_machine) : NULL;
     const Inventory *root = own ? inventory_of_root(inventory, own, on_machine) : NULL;
-    return root && root->image ? axis_defaults_complete(given, root, default_sm)
-                               : g_steal_pointer(&on_machine);
+    if (!root || !root->image)
+        return g_steal_pointer(&on_machine);
+    gboolean works = !root->image->problem && !root->image->setup_failure;
+    g_autoptr(Axes) known = works ? NULL : add_last_axes(own, given, inventory->last_axes);
+    return axis_defaults_complete(known ? known : given, root, default_sm);
+}
+
+json_t *axis_defaults_of_images(const Recipe *recipe, const Inventory *inventory)
+{
+    json_t *by_cell = json_object();
+    g_autoptr(GPtrArray) cells = recipe_cells(recipe);
+    const char *default_sm = axis_defaults_architecture(recipe, inventory);
+    EACH (const Axes, given, cells) {
+        g_autofree char *key = axes_key(given);
+        g_autoptr(Axes) axes = axis_defaults_complete_in_root(recipe, given, inventory, default_sm);
+        const char *cuda = axes_get(axes, AXIS_CUDA);
+        json_object_set_new(by_cell, key,
+                            json_pack("{ss* ss}", AXIS_CUDA, g_str_equal(cuda, CUDA_NONE) ? NULL : cuda,
+                                      AXIS_COMPILER, axes_get(axes, AXIS_COMPILER)));
+    }
+    return by_cell;
 }

@@ -19,6 +19,9 @@ char *axis_defaults_compiler(const Inventory *inventory, const Toolkit *toolkit,
 /* A copy with all four built-in axes, in their order and before the project's own; with `cuda: none`, there
  * is no sm. If neither `given` nor the machine has a toolkit, cuda is "none" too, but the sm stays. */
 Axes *axis_defaults_complete(const Axes *given, const Inventory *inventory, const char *default_sm);
-/* The same with the defaults of the cell's image, if it has one. */
+/* The same with the defaults of the cell's image, if it has one. If that image does not work, they are the
+ * inventory's `last_axes`. */
 Axes *axis_defaults_complete_in_root(const Recipe *recipe, const Axes *given, const Inventory *inventory,
                                      const char *default_sm);
+/* The toolkit and the compiler that it gives each of the recipe's cells. */
+json_t *axis_defaults_of_images(const Recipe *recipe, const Inventory *inventory);

@@ -68,6 +68,7 @@ void inventory_free(Inventory *inventory)
     g_free(inventory->default_cuda);
     g_free(inventory->default_compiler);
     g_free(inventory->default_sm);
+    json_decref(inventory->last_axes);
     g_ptr_array_unref(inventory->package_sets);
     g_clear_pointer(&inventory->of_cells, g_hash_table_unref);
     g_hash_table_unref(inventory->problems);

@@ -70,6 +70,7 @@ typedef struct {
     char *default_cuda;       /* for a recipe with no cuda axis; NULL if there is no toolkit */
     char *default_compiler;   /* the machine's cc, or NULL */
     char *default_sm;         /* that of the machine's first card, or NULL */
+    json_t *last_axes;        /* an earlier axis_defaults_of_images, or NULL; it is not in the JSON */
     GPtrArray *package_sets;  /* PackageSet */
     /* In the inventory of one cell, the cell's set if it can be used; else NULL. */
     const PackageSet *packages;

@@ -11,7 +11,7 @@ import pytest
 
 from harness import reserve_port, wait_for
 from harness.forges import Hooked, commit_to_pull_request
-from harness.images import debian_layer, image_recipe
+from harness.images import debian_layer, entry, image_recipe
 from harness.manual import example
 from harness.processes import processes_naming
 from harness.program import log_of
@@ -19,6 +19,10 @@ from harness.program import log_of
 CONTROL = "Package: greeting\nVersion: 1.2-3\nArchitecture: all\nMaintainer: Heddle tests\nDescription: A header\n"
 # What the packages of servers do.
 POSTINST = "#!/bin/sh -e\nuseradd --system greeter\ninstall -d -o greeter -g greeter /var/lib/greeting\n"
+GCC_99 = """#include <unistd.h>
+#define CXX "/usr/bin/g++-12"
+int main() { execl(CXX, CXX, "-w", "-D__GNUC__=99", "-E", "-dM", "-xc++", "/dev/null", NULL); }
+"""
 
 
 @pytest.fixture
@@ -119,6 +123,29 @@ def test_its_failure_is_triaged_and_nothing_is_kept(heddle, serve, repository, i
     assert "no-such-tool: command not found" in message
     assert "exited with status 127" in message
     assert layers(heddle) == before
+
+
+def test_a_script_that_breaks_is_a_regression_though_it_supplied_the_compiler(
+    heddle, serve, repository, registry, shell, tmp_path
+):
+    heddle.configure(registry.settings())
+    subprocess.run(["gcc", "-xc", "-", "-o", tmp_path / "driver"], input=GCC_99, text=True, check=True)
+    image = registry.push("setup:compiler", shell, [entry("driver", (tmp_path / "driver").read_bytes())])
+    setup = "mkdir -p /usr/local/bin; cd $_; for name in cc gcc g++; do cat /driver >$name; done; chmod +x *"
+    daemon = serve()
+
+    def build(script, reference=image.reference):
+        repository.commit(image_recipe({"from": reference, "setup": script}))
+        if not daemon.get("projects")["items"]:
+            daemon.add_project("p", repository, auto_bisect=False)
+        (cell,) = daemon.build("p")["cells"]
+        return cell["state"], cell["axes"]["compiler"], [item["state"] for item in daemon.get("regressions")["items"]]
+
+    assert build(setup) == ("passed", "gcc-99", [])
+    assert build(f"no-such-tool; {setup}") == ("failed", "gcc-99", ["open"])
+    assert build(setup, image.reference + "-unknown") == ("error", "gcc-99", ["open"])
+    assert build(setup) == ("passed", "gcc-99", [])
+    assert len(daemon.get("regressions?state=fixed")["items"]) == 1
 
 
 def test_it_is_stopped_at_half_the_time_limit(heddle, repository, registry, image):

@@ -69,7 +69,8 @@ def debian_layer(release):
 
 def shell_layer(folder):
     """The path of a small layer with this machine's bash, a few commands, and enough of gcc to identify it."""
-    parts = [shutil.which(name) for name in ("bash", "env", "cat", "id", "mkdir", "chown", "sleep", "gcc-12", "g++-12")]
+    names = ("bash", "env", "cat", "id", "mkdir", "chmod", "chown", "sleep", "gcc-12", "g++-12")
+    parts = [shutil.which(name) for name in names]
     parts.append(subprocess.getoutput("g++-12 -print-prog-name=cc1plus"))
     libraries = re.findall(r"(/\S+) \(0x", subprocess.check_output(["ldd", *parts], text=True))
     with tarfile.open(folder / "shell.tar.gz", "w:gz", compresslevel=0, dereference=True) as archive:

@@ -8,6 +8,7 @@
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_query.h"
 #include "runners/job/cache/cache_generation.h"
+#include "runners/job/prepare/last_axes.h"
 #include "runners/job/workspace.h"
 #include "runners/system/untrusted_folder.h"
 #include "runners/toolchain/lock_file.h"
@@ -109,6 +110,17 @@ static gboolean find_toolchains(const PrepareRequest *request, const char *check
     return prepared->inventory != NULL;
 }
 
+static void keep_last_axes(const PrepareRequest *request, const Prepared *prepared)
+{
+    const char *ref = request->on_behalf_of ? request->on_behalf_of : prepared->source->ref;
+    const char *remote_head = prepared->remote_head ? prepared->remote_head : request->checkout.last_head;
+    const char *usual = request->default_branch ? request->default_branch : remote_head;
+    g_autofree char *base = g_strconcat(BRANCH_PREFIX, request->base ? request->base : usual, NULL);
+    last_axes_load(request->last_axes, (const char *[]){ref ? ref : base, base, NULL}, prepared->inventory);
+    if (ref && !prepared->untrusted)
+        last_axes_save(request->last_axes, ref, prepared->recipe, prepared->inventory);
+}
+
 static Plan *plan_of(GPtrArray *cells, GPtrArray *left_out)
 {
     Plan *plan = g_new0(Plan, 1);
@@ -120,6 +132,8 @@ static Plan *plan_of(GPtrArray *cells, GPtrArray *left_out)
 static Plan *make_plan(const PrepareRequest *request, const Prepared *prepared, GError **error)
 {
     const char *tier = request->tier ? request->tier : plan_tier_for_event(prepared->recipe, request->event);
+    if (!request->cells && request->last_axes && prepared->inventory->in_images->len > 0)
+        keep_last_axes(request, prepared);
     if (!request->cells)
         return plan_make(prepared->recipe, prepared->inventory, tier, request->only, error);
     Plan *plan = plan_of(g_ptr_array_new_with_free_func((GDestroyNotify)cell_free), g_ptr_array_new());
@@ -200,21 +214,21 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
 json_t *prepare_request_to_json(const PrepareRequest *request)
 {
     const ToolchainSettings *toolchains = &request->toolchains;
-    return json_pack("{so s{so so so sb so so} so so so so so so so so so so so* sb so so so so}", "checkout",
-                     checkout_request_to_json(&request->checkout), "toolchains", "folder",
-                     encode_text(toolchains->folder), "conda_channel", encode_text(toolchains->conda_channel),
-                     "nvidia_mirror", encode_text(toolchains->nvidia_mirror), "install", toolchains->install,
-                     "sandbox", sandbox_settings_to_json(&toolchains->sandbox), "images",
-                     image_settings_to_json(&toolchains->images), "seed", encode_text(request->seed),
-                     "subdirectory", encode_text(request->subdirectory), "recipe",
-                     encode_text(request->recipe), "recipe_name", encode_text(request->recipe_name), "lock",
-                     encode_text(request->lock), "tier", encode_text(request->tier), "event",
-                     encode_text(request->event), "on_behalf_of", encode_text(request->on_behalf_of),
-                     "limited_by", encode_text(request->limited_by), "only", selector_to_json(request->only),
-                     "cells", request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL,
-                     "other_cpu_has_nodes", request->other_cpu_has_nodes, "cache",
-                     encode_text(request->cache), "default_branch", encode_text(request->default_branch),
-                     "base", encode_text(request->base), "head", encode_text(request->head));
+    return json_pack(
+        "{so s{so so so sb so so} so so so so so so so so so so so* sb so so so so so}", "checkout",
+        checkout_request_to_json(&request->checkout), "toolchains", "folder", encode_text(toolchains->folder),
+        "conda_channel", encode_text(toolchains->conda_channel), "nvidia_mirror",
+        encode_text(toolchains->nvidia_mirror), "install", toolchains->install, "sandbox",
+        sandbox_settings_to_json(&toolchains->sandbox), "images", image_settings_to_json(&toolchains->images),
+        "seed", encode_text(request->seed), "subdirectory", encode_text(request->subdirectory), "recipe",
+        encode_text(request->recipe), "recipe_name", encode_text(request->recipe_name), "lock",
+        encode_text(request->lock), "tier", encode_text(request->tier), "event", encode_text(request->event),
+        "on_behalf_of", encode_text(request->on_behalf_of), "limited_by", encode_text(request->limited_by),
+        "only", selector_to_json(request->only), "cells",
+        request->cells ? encode_list(request->cells, (Encoder)axes_to_json) : NULL, "other_cpu_has_nodes",
+        request->other_cpu_has_nodes, "cache", encode_text(request->cache), "default_branch",
+        encode_text(request->default_branch), "base", encode_text(request->base), "head",
+        encode_text(request->head), "last_axes", encode_text(request->last_axes));
 }
 
 static Prepared *prepare_from_json(const json_t *json, Source **source, GError **error)
@@ -250,6 +264,7 @@ static Prepared *prepare_from_json(const json_t *json, Source **source, GError *
         .default_branch = peek_text(json, "default_branch"),
         .base = peek_text(json, "base"),
         .head = peek_text(json, "head"),
+        .last_axes = peek_text(json, "last_axes"),
     };
     request.checkout.fork_network = sandbox.fork_network;
     request.checkout.ref_is_hash = request.on_behalf_of != NULL;

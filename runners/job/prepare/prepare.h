@@ -28,6 +28,7 @@ typedef struct {
     const char *cache; /* the project's cache folder, or NULL if the build needs no generations */
     /* Branch names, or NULL. Without `default_branch`, the repository's HEAD decides. */
     const char *default_branch, *base, *head;
+    const char *last_axes; /* the folder for last_axes.h, or NULL if the build has no history */
 } PrepareRequest;
 
 typedef struct {
