@@ -24,8 +24,9 @@ typedef struct {
 } Excess;
 
 typedef struct {
-    GPtrArray *entries; /* Entry */
-    GArray *excesses;   /* Excess */
+    GPtrArray *entries;    /* Entry */
+    GArray *excesses;      /* Excess */
+    GHashTable *assembled; /* the names of the kernels that have machine code for some sm */
     BudgetVerdict *verdict;
 } Judging;
 
@@ -54,8 +55,9 @@ static char *describe_kernel(const Kernel *kernel)
 
 static void judge_kernel(const Judging *judging, const Kernel *kernel)
 {
-    /* PTX has no figures until a driver compiles it. */
-    if (!kernel_figures_have_machine_code(&kernel->figures))
+    gboolean has_machine_code = kernel_figures_have_machine_code(&kernel->figures);
+    /* Builds add PTX for newer cards beside the machine code. */
+    if (!has_machine_code && g_hash_table_contains(judging->assembled, kernel->name))
         return;
     g_autofree char *name = g_utf8_make_valid(kernel->name, -1);
     gsize length = strlen(name);
@@ -77,7 +79,12 @@ static void judge_kernel(const Judging *judging, const Kernel *kernel)
         } else if (excess.value == FIGURE_UNKNOWN && !judging->verdict->unknown) {
             g_autofree char *described = describe_kernel(kernel);
             judging->verdict->unknown =
-                g_strdup_printf("the machine code of %s does not give its %s", described, FIGURE_NAMES[i]);
+                has_machine_code
+                    ? g_strdup_printf("the machine code of %s does not give its %s", described,
+                                      FIGURE_NAMES[i])
+                    : g_strdup_printf(
+                          "%s was not compiled to machine code, and `verify.ignore` does not list its source",
+                          described);
         }
     }
 }
@@ -174,9 +181,8 @@ static gboolean only_raises_limits(const Judging *judging, const Entry *entry)
 static FailedCheck fail_for_no_match(const Entry *entry)
 {
     g_autofree char *pattern = kernel_name_shorten(pattern_of(entry));
-    char *message =
-        g_strdup_printf("the budget for \"%s\" matches no %s", pattern,
-                        entry->pattern ? "kernel that the build step made machine code for" : "artifact");
+    char *message = g_strdup_printf("the budget for \"%s\" matches no %s", pattern,
+                                    entry->pattern ? "kernel that the build step made" : "artifact");
     return (FailedCheck){
         CATEGORY_OVER_BUDGET, g_strdup(message), message,
         g_strdup(entry->pattern
@@ -210,6 +216,17 @@ static void judge_patterns(const Judging *judging)
             : g_strdup_printf("the budget for \"%s\" and %u more match no kernel", pattern, unused - 1);
 }
 
+static GHashTable *list_assembled(const KernelList *kernels)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; kernels && i < kernels->kernels->len; i++) {
+        const Kernel *kernel = kernels->kernels->pdata[i];
+        if (kernel_figures_have_machine_code(&kernel->figures))
+            g_hash_table_add(names, kernel->name);
+    }
+    return names;
+}
+
 BudgetVerdict *budget_checks_judge(const GPtrArray *budgets, const KernelList *kernels,
                                    const GPtrArray *artifacts)
 {
@@ -218,7 +235,8 @@ BudgetVerdict *budget_checks_judge(const GPtrArray *budgets, const KernelList *k
                                .architectures = g_ptr_array_new_with_free_func(g_free)};
     g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func((GDestroyNotify)entry_free);
     g_autoptr(GArray) excesses = g_array_new(FALSE, FALSE, sizeof(Excess));
-    const Judging judging = {entries, excesses, verdict};
+    g_autoptr(GHashTable) assembled = list_assembled(kernels);
+    const Judging judging = {entries, excesses, assembled, verdict};
     EACH (const Budget, budget, budgets) {
         if (budget->kernels ? !kernels : !artifacts)
             continue;

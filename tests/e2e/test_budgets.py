@@ -37,6 +37,16 @@ def test_the_manuals_way_to_forbid_new_spills(heddle, repository):
     assert reused["failures"] == [failure]
 
 
+def test_a_kernel_that_is_assembled_from_ptx_by_hand_meets_no_budget_unless_it_is_ignored(heddle, repository):
+    script = "nvcc $NVCC_GENCODE -c light.cu && nvcc -arch=sm_90 -ptx k.cu && nvcc -arch=sm_90 -cubin k.ptx"
+    recipe = f"matrix: {{sm: 90}}\nbuild: {script}\nbudgets: [{{kernels: '*', spills: 0}}]\n"
+    repository.commit({"k.cu": SPILLING, "light.cu": "__global__ void light() {}", ".heddle.yml": recipe})
+    [cell] = heddle.json("run", repository, status=3)["cells"]
+    assert "heavy in k.cu, for sm_90, was not compiled to machine code" in cell["reason"]
+    repository.commit({".heddle.yml": recipe + "verify: {ignore: [k.cu]}"})
+    assert heddle.json("run", repository)["state"] == "passed"
+
+
 def test_a_cell_over_its_budget_opens_a_regression(heddle, daemon, repository):
     # On sm_75 the launch bounds leave each thread enough registers.
     recipe = "matrix: {sm: [[75, 90]]}\n" + BUILD + "budgets: [{kernels: '*', spills: 0}]"

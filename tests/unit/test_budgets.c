@@ -16,7 +16,7 @@ static KernelList *example_list(void)
     KernelList *list = kernel_list_new();
     add(list, "blur<64>(float*)", 200);
     add(list, "fill(int*)", 0);
-    add(list, "only_ptx()", 0);
+    add(list, "fill(int*)", 0);
     ((Kernel *)list->kernels->pdata[2])->figures = KERNEL_FIGURES_UNKNOWN;
     return list;
 }
@@ -66,7 +66,6 @@ TEST(a_pattern_that_matches_nothing_fails_unless_it_only_raises_a_limit)
 {
     static const char *const CASES[][2] = {
         {"{kernels: blur, spills: 0}", "failed: the budget for \"blur\" matches no kernel"},
-        {"{kernels: 'only_ptx*', spills: 0}", "failed: the budget for \"only_ptx*\" matches no kernel"},
         {"{artifact: '*.whl', size: 1G}", "failed: the budget for \"*.whl\" matches no artifact"},
         {"{kernels: '*', spills: 200}, {kernels: 'gone*', spills: 300}", "warning: the budget for \"gone*\""},
         {"{kernels: '*', spills: 200}, {kernels: 'gone*', spills: 100}", "failed"},
@@ -87,6 +86,9 @@ TEST(what_is_not_known_meets_no_budget)
                    "unknown: the machine code of k() in k.cu, for sm_90, does not give its spills");
     assert_verdict("{kernels: '*', registers: 80}", list, "met");
     assert_verdict("{kernels: '*', registers: 79, spills: 0}", list, "failed");
+
+    ((Kernel *)list->kernels->pdata[0])->figures = KERNEL_FIGURES_UNKNOWN;
+    assert_verdict(NO_SPILLS, list, "unknown: k() in k.cu, for sm_90, was not compiled to machine code");
 
     g_autoptr(DeviceCode) code = device_code_new();
     device_code_set_unreadable(code, "it is cut short");
