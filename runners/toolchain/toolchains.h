@@ -15,7 +15,7 @@ typedef struct {
     SandboxSettings sandbox;   /* decides which of the machine's tools steps get */
     const char *recipe_file;   /* for messages; see recipe_file.h */
     ImageSettings images;
-    const Image *image; /* the root in which toolchains are tried, or NULL; only toolchains.c sets it */
+    const Image *image; /* the root in which toolchains are tried, or NULL; set by image_resolution.c */
 } ToolchainSettings;
 
 /* `lock` is the text of a lock file, or NULL. A toolchain that is missing or differs from the lock is not an
