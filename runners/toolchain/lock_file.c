@@ -99,6 +99,17 @@ char *pin_problem(const char *key, const json_t *pin)
     return g_strdup("its source is not " SOURCE_MACHINE ", " SOURCE_CONDA " or " SOURCE_NVIDIA);
 }
 
+const char *pin_unknown_key(json_t *pin)
+{
+    const char *known[] = {"source", "version", pin_is_from(pin, SOURCE_MACHINE) ? "sha256" : "files", NULL};
+    const char *key;
+    json_t *value;
+    json_object_foreach (pin, key, value)
+        if (!g_strv_contains(known, key))
+            return key;
+    return NULL;
+}
+
 /* Returns what follows the file's name in a message about its damage, or NULL if the lock is sound. */
 static char *find_damage(const json_t *lock)
 {

@@ -42,3 +42,5 @@ char *package_pin_key(const json_t *pin);
 char *image_pin_key(const char *reference);
 /* What is wrong with the pin, or NULL. The caller frees it. */
 char *pin_problem(const char *key, const json_t *pin);
+/* A key that no toolkit's or compiler's pin from that source has, or NULL. Borrowed. */
+const char *pin_unknown_key(json_t *pin);

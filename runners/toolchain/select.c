@@ -126,6 +126,14 @@ Toolchain *select_by_lock(const ToolchainSettings *settings, GPtrArray *catalog,
     Toolchain *toolchain = pin_is_from(pin, SOURCE_MACHINE)
                                ? select_from_machine(settings, catalog, request, pin, error)
                                : select_from_store(settings, catalog, request, pin, error);
+    /* Pins are compared whole, so such a key keeps the very same toolchain from matching. */
+    if (!toolchain && pin_unknown_key(pin)) {
+        g_clear_error(error);
+        heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                    "%s: the pin of %s has the unknown key \"%.100s\"; remove that key, or run " RELOCK,
+                    recipe_file_lock(settings->recipe_file), title, pin_unknown_key(pin),
+                    recipe_file_option(settings->recipe_file));
+    }
     g_autofree char *lacking = lacking_in(toolchain, request);
     if (lacking)
         heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,

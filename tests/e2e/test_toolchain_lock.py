@@ -115,3 +115,14 @@ def test_a_damaged_lock_is_named_and_left_as_it_is(own, repository, command):
     said = own(*command, cwd=repository, status=2).stderr
     assert ".heddle.lock:3:1: it holds an unresolved merge conflict" in said
     assert (repository.path / ".heddle.lock").read_text() == damaged
+
+
+@pytest.mark.parametrize("key", ["gcc-12/x86_64", "cuda-13.0"])
+def test_an_unknown_key_in_a_pin_is_named_as_the_cause(heddle, repository, key):
+    heddle("toolchain", "lock", cwd=kernel_project(repository, RECIPE.replace("12.4", "13.0")))
+    locked = pins(repository)
+    write_pins(repository, locked | {key: locked[key] | {"note": "mine"}})
+    (cell,) = planned(heddle, repository)
+    assert re.search('has the unknown key "note"; remove that key, or run `heddle toolchain lock`', cell["reason"])
+    heddle("toolchain", "lock", cwd=repository)
+    assert pins(repository) == locked
