@@ -17,14 +17,17 @@ static gboolean list_toolchains(Request *request, GError **error)
     json_t *toolchains = toolchain_query_list(request->shared->config, error);
     if (!toolchains)
         return FALSE;
-    /* Only an admin of the whole daemon may see the machine's folders. */
+    /* Only an admin of the whole daemon may see the machine's folders, and what other projects use. */
     if (!request_allow(request, SCOPE_ADMIN, 0, NULL)) {
         size_t i;
         json_t *toolchain;
         json_array_foreach (json_object_get(toolchains, "items"), i, toolchain)
             json_object_set_new(toolchain, "root", json_null());
-        json_array_clear(json_object_get(toolchains, "others"));
-        json_array_clear(json_object_get(toolchains, "packages"));
+        const char *name;
+        json_t *list;
+        json_object_foreach (toolchains, name, list)
+            if (!g_str_equal(name, "items"))
+                json_array_clear(list);
     }
     json_object_set_new(toolchains, "next", json_null());
     return reply_json(request, MHD_HTTP_OK, toolchains);

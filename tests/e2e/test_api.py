@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 from harness.history import MISSING_HEADER, UNDEFINED, Story, fault
 from harness.openapi import DOCUMENT
+from harness.seeded_images import SeededImage
 
 READS = [path for path, operations in DOCUMENT["paths"].items() if "get" in operations]
 
@@ -67,6 +68,15 @@ def test_no_route_shows_a_private_project_without_the_right(regressed, repositor
     for token in [None, stranger]:
         assert next(daemon.events("events?after=0", token=token))[2]["project"] == "open"
     assert 'heddle_regressions{project="secret",state="open"} 1' in daemon.request("GET", "/metrics").text
+
+
+def test_only_an_admin_of_all_projects_sees_which_images_are_kept(heddle, daemon, repository, tmp_path):
+    (tmp_path / "empty").mkdir()
+    SeededImage(heddle.home / "images", tmp_path / "empty", "secret", {}, {})
+    daemon.add_project("p", repository)
+    assert len(daemon.get("toolchains")["images"]) == 1
+    for token in daemon.make_token("admin", project="p"), daemon.make_token("read", "reader"):
+        assert daemon.get("toolchains", token=token)["images"] == []
 
 
 def test_lists_are_filtered_and_paged(regressed):
