@@ -77,9 +77,8 @@ static char *output_text(Output *output)
 static void append_exports(GString *launcher, char *const *variables)
 {
     for (; *variables; variables++) {
-        /* An image may have a name that the shell would refuse, which would end it. */
         g_autofree char *quoted = g_shell_quote(*variables);
-        if (g_regex_match_simple("^[A-Za-z_]\\w*=", *variables, G_REGEX_RAW, 0))
+        if (root_fs_passes_variable(*variables))
             g_string_append_printf(launcher, "export %s\n", quoted);
     }
 }

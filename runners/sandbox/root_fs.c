@@ -47,6 +47,12 @@ RootFs root_fs_of_image(const char *folder, char *const *environment)
     };
 }
 
+gboolean root_fs_passes_variable(const char *variable)
+{
+    return g_regex_match_simple("^(?!HEDDLE_|BASH_|(BASHOPTS|SHELLOPTS|E?UID|PPID)=)[A-Za-z_][A-Za-z0-9_]*=",
+                                variable, G_REGEX_RAW, 0);
+}
+
 /* Goes on from `real`, which holds no link and is empty for the root. */
 static gboolean follow(const char *folder, GString *real, const char *path, int *links)
 {

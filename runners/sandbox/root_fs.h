@@ -31,6 +31,10 @@ extern const RootFs HOST_ROOT_FS;
 
 /* The root of an unpacked image. It borrows both arguments. */
 RootFs root_fs_of_image(const char *folder, char *const *environment);
+/* Whether scripts get this "NAME=VALUE" of an image. They get none that a shell refuses, and none that
+ * changes how bash runs them: BASH_ENV could end a script early, hide its failure, or put another compiler
+ * first. */
+gboolean root_fs_passes_variable(const char *variable);
 
 /* An image's links are meant for its own root, and would lead to the machine's files if they were followed
  * from outside. These three follow them as a step does. They return NULL if there is no such file. The caller

@@ -148,6 +148,17 @@ def test_a_script_that_breaks_is_a_regression_though_it_supplied_the_compiler(
     assert len(daemon.get("regressions?state=fixed")["items"]) == 1
 
 
+def test_an_images_variables_do_not_change_how_a_script_runs(heddle, repository, registry, shell):
+    heddle.configure(registry.settings())
+    variables = {"BASH_ENV": "/lax", "BASH_COMPAT": "x", "SHELLOPTS": "noexec", "UID": "1000", "PPID": "1"}
+    image = registry.push("setup:variables", shell, {"lax": "set +o pipefail"}, env=variables).reference
+    script = "echo ran; false | cat"
+    for recipe in (image_recipe(image, script), image_recipe({"from": image, "setup": script})):
+        repository.commit(recipe)
+        (cell,) = heddle.json("run", repository, status=1)["cells"]
+        assert [line for line in log_of(cell).splitlines() if not line.startswith("heddle: ")] == ["ran"]
+
+
 def test_it_is_stopped_at_half_the_time_limit(heddle, repository, registry, image):
     heddle("toolchain", "install", image.reference)
     heddle.configure(registry.settings() + "limits: {time: 2s}")
