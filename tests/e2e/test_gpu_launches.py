@@ -108,5 +108,5 @@ def test_only_the_last_try_counts(heddle, repository):
 def test_a_step_that_ruins_the_counts_gets_a_well_formed_result(heddle, repository):
     cell = run_cell(heddle, repository, f": > {COUNTS_FILE}")
     assert (cell["evidence"], step_of(cell)["card_use"]) == (None, "unknown")
-    cell = run_cell(heddle, repository, f"printf '\\377%.0s' {{1..4096}} > {COUNTS_FILE}")
+    cell = run_cell(heddle, repository, f"printf '\\377%.0s' {{1..4096}} 1<> {COUNTS_FILE}")
     assert "; first: error (-1)\n" in log_of(cell)
