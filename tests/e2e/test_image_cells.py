@@ -1,5 +1,6 @@
 """Cells whose root is a container image."""
 
+import contextlib
 import json
 import os
 import pwd
@@ -13,7 +14,7 @@ import pytest
 
 from harness import PROGRAM
 from harness.cards import H100
-from harness.images import debian_layer
+from harness.images import debian_layer, small_disk_at
 from harness.program import Heddle, log_of
 from harness.repository import KERNEL
 from harness.seeded_images import SeededImage, copy_machine_root, kernel_in_image, seed_with_broken_driver
@@ -51,7 +52,7 @@ def unprivileged(heddle):
     """Makes Heddles that run as a user other than root, each with a home and a store of images of its own."""
     user = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
     # pytest's own folders are closed to other users.
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as disks:
         folder = Path(name).resolve()
         folder.chmod(0o755)
         toolkit = linked_copy(shared_toolkit(heddle, "cuda-13.0"), folder / "cuda")
@@ -62,6 +63,9 @@ def unprivileged(heddle):
             os.chown(own.home, user.pw_uid, user.pw_gid)
             own.environment["HOME"] = str(own.home)
             if os.geteuid() == 0:
+                # A pull syncs its whole file system, and to remove the images from a disk takes long too.
+                options = f"size=2g,mode=700,uid={user.pw_uid},gid={user.pw_gid}"
+                disks.enter_context(small_disk_at(own.home / "images", options))
                 own.wrapper = ["setpriv", f"--reuid={user.pw_uid}", f"--regid={user.pw_gid}", "--clear-groups"]
             own.wrapper += ["env", "--chdir", folder, "bash", "-c", 'exec "$0" "${@:2}"', program]
             own("toolchain", "add", toolkit)
@@ -242,8 +246,9 @@ def test_a_cell_that_cannot_run_in_its_image_is_an_error_that_says_why(heddle, r
     assert "needs the sandbox" in run(heddle, repository, recipe, status=3)[0]["reason"]
 
 
-def test_a_cell_whose_setup_failed_has_no_shell(heddle, repository, seed):
-    recipe = {"image": {"from": seed("failing").reference, "setup": "no-such-tool"}, "build": "true"}
+def test_a_cell_whose_setup_failed_has_no_shell(heddle, repository, registry, shell):
+    image = registry.push("cells/failing:1", shell)
+    recipe = {"image": {"from": image.reference, "setup": "no-such-tool"}, "build": "true"}
     [cell] = run(heddle, repository, recipe, status=1)
     assert "leave out --shell" in heddle("reproduce", cell["manifest"], "--shell", input="", status=None).stderr
     assert "It fails as the original did" in heddle("reproduce", cell["manifest"], status=1).stdout

@@ -147,6 +147,11 @@ def test_a_script_that_breaks_is_a_regression_though_it_supplied_the_compiler(
     assert build(setup) == ("passed", "gcc-99", [])
     assert len(daemon.get("regressions?state=fixed")["items"]) == 1
 
+    repository.git("checkout", "--quiet", "-b", "topic")
+    repository.commit(image_recipe({"from": image.reference, "setup": "no-such-tool"}))
+    repository.git("checkout", "--quiet", "main")
+    assert daemon.build("p", ref="topic")["cells"][0]["axes"]["compiler"] == "gcc-99"
+
 
 def test_an_images_variables_do_not_change_how_a_script_runs(heddle, repository, registry, shell):
     heddle.configure(registry.settings())
