@@ -154,7 +154,8 @@ def test_a_toolkit_spread_over_usr_builds_once_it_is_added(heddle, own, tmp_path
     ("arguments", "message"),
     [
         (["cuda-12"], "names are like cuda-12.9"),
-        (["../x"], "names are like cuda-12.9"),
+        ([".."], "names are like cuda-12.9"),
+        (["../x"], "expected an image"),
         (["cuda-12.9", "--with", "cublass"], 'unknown component "cublass"; the components are cublas'),
         (["gcc-13", "--with", "cublas"], "adds components to a toolkit"),
         (["gcc-13", "--from", "nvidia"], "no host compilers"),

@@ -85,7 +85,8 @@ def test_a_library_of_the_machine_that_a_fallback_cannot_use_is_not_the_projects
     repository.commit({".heddle.yml": f"{matrix}\nverify: false\nbuild: sh $HEDDLE_VAR_NEEDS.sh\n"})
     own("toolchain", "install", cwd=repository)
     cells = {cell["axes"]["needs"]: cell for cell in own.json("run", repository, status=None)["cells"]}
-    files = {"header": "include/sqlite3.h", "library": "libsqlite3.so", "package": "libsqlite3.so", "mixed": "clash.h"}
+    library = "libsqlite3.(a|so)"
+    files = {"header": "include/sqlite3.h", "library": library, "package": library, "mixed": "clash.h"}
     for name, file in files.items():
         assert cells[name]["state"] == "error", log_of(cells[name])
         assert re.search(f"the machine's /usr/\\S*{file}; .*`packages`", cells[name]["reason"])
