@@ -40,9 +40,13 @@ def row(work, ours, baseline):
 def report_cache():
     figures = in_scratch(matrix.measure_cache)
     row("Cold matrix against a bare loop, s", figures["cold_s"], figures["bare_s"])
-    row("The same in CPU time, s", figures["cold_cpu_s"], figures["bare_cpu_s"])
     hits = figures["warm_cache"]["hits"]
     row(f"The same after one file changes, with {hits} hits a cell, s", figures["warm_s"], figures["bare_s"])
+
+
+def report_cpu():
+    figures = in_scratch(matrix.measure_cpu)
+    row("Cold matrix against a bare loop, CPU s", figures["cold_cpu_s"], figures["bare_cpu_s"])
 
 
 def report_order():
@@ -80,6 +84,7 @@ def report_plan():
 
 PARTS = {
     "cache": report_cache,
+    "cpu": report_cpu,
     "order": report_order,
     "plan": report_plan,
     "daemon": report_daemon,

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import multiprocessing
 import os
 import shutil
 import subprocess
@@ -80,18 +81,35 @@ def build_bare(scratch, repository, roots):
         list(pool.map(build, [(cuda, sm) for cuda in TOOLKITS for sm in ARCHITECTURES]))
 
 
-def measure_cache(scratch: Path) -> dict:
+def prepare(scratch):
+    """Heddle, the project, and the bare loop."""
     heddle = Heddle(scratch / "home")
     heddle.need(*(f"cuda-{cuda}" for cuda in TOOLKITS))
     roots = {item["name"].removeprefix("cuda-"): item["root"] for item in heddle.json("toolchain", "list")["items"]}
     repository = make_project(scratch / "ops")
+    return heddle, repository, lambda: build_bare(scratch, repository, roots)
 
-    bare, bare_cpu, _ = timed(lambda: build_bare(scratch, repository, roots))
-    cold, cold_cpu, _ = timed(lambda: heddle("run", repository))
+
+def measure_cpu(scratch: Path) -> dict:
+    """Both build at once, because a shared machine's speed drifts by more than the difference between them."""
+    heddle, repository, bare_loop = prepare(scratch)
+    processes = multiprocessing.get_context("fork")
+    bare_cpu = processes.SimpleQueue()
+    # The loop's process is our child too, so its time is in the sum.
+    loop = processes.Process(target=lambda: bare_cpu.put(timed(bare_loop)[1]))
+    _, both, _ = timed(lambda: (loop.start(), heddle("run", repository), loop.join()))
+    assert loop.exitcode == 0
+    bare = bare_cpu.get()
+    return {"bare_cpu_s": bare, "cold_cpu_s": both - bare}
+
+
+def measure_cache(scratch: Path) -> dict:
+    heddle, repository, bare_loop = prepare(scratch)
+    bare, _, _ = timed(bare_loop)
+    cold, _, _ = timed(lambda: heddle("run", repository))
     repository.commit({"op0.cu": SOURCE.format(number=0, edit=1)})
     warm, _, build = timed(lambda: heddle.json("run", repository))
-    seconds = {"bare_s": bare, "bare_cpu_s": bare_cpu, "cold_s": cold, "cold_cpu_s": cold_cpu, "warm_s": warm}
-    return seconds | {"warm_cache": build["cells"][0]["cache"]}
+    return {"bare_s": bare, "cold_s": cold, "warm_s": warm, "warm_cache": build["cells"][0]["cache"]}
 
 
 def measure_order(scratch: Path) -> dict:
