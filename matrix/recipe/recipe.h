@@ -33,6 +33,7 @@ typedef struct {
     char *model;     /* part of the card's name, or NULL for any */
     gint64 memory;   /* the least that the card must have, in bytes */
     char *sanitizer; /* compute-sanitizer's --tool, or NULL */
+    GStrv inputs;    /* glob patterns for the only files that the step sees; NULL if it sees all */
 } TestStep;
 
 /* What `publish.on` calls a build that someone asked for. */

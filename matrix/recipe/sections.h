@@ -87,6 +87,7 @@ FieldReader read_test, read_gpu_test; /* TestStep */
 FieldReader read_publish;             /* PublishStep */
 FieldReader read_checkout_path;       /* char * */
 FieldReader read_checkout_paths;      /* GStrv */
+FieldReader read_inputs;              /* GStrv */
 void test_step_clear(TestStep *step);
 
 /* budgets.c */

@@ -56,6 +56,13 @@ gboolean read_checkout_paths(const YamlNode *node, gpointer target, GError **err
     return read_list(node, read_checkout_path, target, error);
 }
 
+gboolean read_inputs(const YamlNode *node, gpointer target, GError **error)
+{
+    if (node_count(node) == 0)
+        return node_fail(node, error, "this lists no path; name the step's files, or remove the key");
+    return read_checkout_paths(node, target, error);
+}
+
 static gboolean read_pattern(const YamlNode *node, gpointer target, GError **error)
 {
     if (!read_text(node, target, error))
@@ -124,6 +131,7 @@ gboolean read_test(const YamlNode *node, gpointer step, GError **error)
         MISPLACED("require", NO_CARD),
         MISPLACED("model", NO_CARD),
         MISPLACED("sanitizer", NO_CARD),
+        MISPLACED("inputs", "test runs beside the build and sees all its files: use gpu_test"),
         {0},
     };
     return read_step(node, FIELDS, step, &((TestStep *)step)->run, error);
@@ -138,6 +146,7 @@ gboolean read_gpu_test(const YamlNode *node, gpointer step, GError **error)
         FIELD("model", read_text, TestStep, model),
         FIELD("memory", read_size, TestStep, memory),
         FIELD("sanitizer", read_sanitizer, TestStep, sanitizer),
+        FIELD("inputs", read_inputs, TestStep, inputs),
         {0},
     };
     return read_step(node, FIELDS, step, &((TestStep *)step)->run, error);
@@ -178,4 +187,5 @@ void test_step_clear(TestStep *step)
     g_strfreev(step->secrets);
     g_free(step->model);
     g_free(step->sanitizer);
+    g_strfreev(step->inputs);
 }
