@@ -1,5 +1,6 @@
 #include "matrix/model/outcome.h"
 
+#include "matrix/model/benchmark.h"
 #include "matrix/model/each.h"
 
 const char *const CELL_STATE_NAMES[] = {"queued", "running",     "passed",    "failed",
@@ -39,6 +40,7 @@ void outcome_clear(Outcome *outcome)
     g_clear_pointer(&outcome->reason, g_free);
     g_clear_pointer(&outcome->reused_from.run, g_free);
     g_clear_pointer(&outcome->observations, step_observations_free);
+    g_clear_pointer(&outcome->benchmarks, benchmark_run_free);
     g_clear_pointer(&outcome->steps, g_ptr_array_unref);
     g_clear_pointer(&outcome->failures, g_ptr_array_unref);
     g_clear_pointer(&outcome->artifacts, g_ptr_array_unref);

@@ -101,6 +101,8 @@ typedef struct {
     ReuseOrigin reused_from;    /* if it was not built again */
     /* Of the run that gave the failures; NULL if Heddle 0.1.0 stored them. */
     StepObservations *observations;
+    /* NULL unless it reached a `benchmark` step. A stored cell has only the summary. */
+    struct BenchmarkRun *benchmarks;
 } Outcome;
 
 void outcome_init(Outcome *outcome, CellState state);

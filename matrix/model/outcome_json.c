@@ -1,4 +1,5 @@
 /* An outcome as jobs report it, the store keeps it and the API shows it. */
+#include "matrix/model/benchmark.h"
 #include "matrix/model/outcome.h"
 
 static json_t *evidence_to_json(Evidence evidence)
@@ -72,6 +73,8 @@ json_t *outcome_to_public_json(const Outcome *outcome)
 {
     json_t *json = encode_outcome(outcome, (Encoder)failure_to_json);
     json_object_del(json_object_get(json, "kernel_counts"), "hashed");
+    if (outcome->benchmarks)
+        json_object_set_new(json, "benchmarks", benchmark_run_to_summary_json(outcome->benchmarks));
     return json;
 }
 
@@ -79,6 +82,8 @@ json_t *outcome_to_json(const Outcome *outcome)
 {
     json_t *json = encode_outcome(outcome, (Encoder)failure_to_stored_json);
     json_object_set_new(json, "steps", encode_list(outcome->steps, (Encoder)step_to_stored_json));
+    if (outcome->benchmarks)
+        json_object_set_new(json, "benchmarks", benchmark_run_to_json(outcome->benchmarks));
     if (outcome->in_image)
         json_object_set_new(json, "in_image", json_true());
     if (outcome->observations && outcome->failures->len > 0)
@@ -110,6 +115,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
     outcome->reused_from = reuse_origin_from_json(json_object_get(json, "reused_from"));
     const json_t *observations = json_object_get(json, "observations");
     outcome->observations = observations ? step_observations_from_json(observations) : NULL;
+    outcome->benchmarks = benchmark_run_from_json(json_object_get(json, "benchmarks"));
 
     size_t i;
     const json_t *item;
