@@ -135,6 +135,8 @@ void card_queue_free(CardQueue *queue)
 static int compare_waiters(gconstpointer first, gconstpointer second)
 {
     const CardWaiter *a = *(CardWaiter *const *)first, *b = *(CardWaiter *const *)second;
+    if (a->benchmark != b->benchmark)
+        return a->benchmark ? 1 : -1;
     if (a->background != b->background)
         return a->background ? 1 : -1;
     return (a->build > b->build) - (a->build < b->build);

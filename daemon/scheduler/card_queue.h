@@ -19,6 +19,7 @@ typedef struct {
     const GpuRequirements *requirements;
     gint64 build; /* older builds go first */
     gboolean background;
+    gboolean benchmark; /* it comes after the tests of all builds */
     /* Called from the main loop after each poll of the cards, until cards are granted. The callback may leave
      * the queue. */
     void (*on_allocation)(const GpuAllocation *allocation, gpointer context);

@@ -40,7 +40,7 @@ GpuRequirements *gpu_requirements_new(const TestStep *step, const Axes *axes, co
     GpuRequirements *requirements = g_new(GpuRequirements, 1);
     *requirements =
         (GpuRequirements){step, axes_architectures(axes), parse_release(axes_get(axes, AXIS_CUDA)),
-                          g_ptr_array_new_with_free_func((GDestroyNotify)fatbin_free)};
+                          g_ptr_array_new_with_free_func((GDestroyNotify)fatbin_free), FALSE};
     if (manifest)
         gpu_requirements_add_compiles(requirements, manifest->compiles);
     return requirements;
@@ -189,6 +189,19 @@ static char *explain_code(const GpuRequirements *requirements, const GpuInventor
     return NULL;
 }
 
+/* A build with no code for its label uses prebuilt code, or compiles as it runs. Then the label decides. */
+static char *explain_not_native(const GpuRequirements *requirements, const Card *card)
+{
+    gboolean has_code = has_labelled_code(requirements);
+    for (GStrv sm = requirements->architectures; *sm; sm++)
+        if (has_code ? gpu_compat_evidence(requirements, card, *sm) == EVIDENCE_RAN
+                     : architecture_runs_on(*sm, FALSE, card->sm))
+            return NULL;
+    g_autofree char *label = g_strjoinv("+", requirements->architectures), *title = card_title(card);
+    return g_strdup_printf("%s is sm_%d, and does not run the cell's sm_%s code natively", title, card->sm,
+                           label);
+}
+
 gboolean gpu_compat_has_memory(gint64 bytes, gint64 asked)
 {
     return (double)bytes >= (double)asked * (1 - MEMORY_SHORTFALL);
@@ -211,5 +224,6 @@ char *gpu_compat_explain(const GpuRequirements *requirements, const GpuInventory
     if (card->parent && step->gpus > 1)
         return g_strdup_printf("%s is a MIG instance, which a program cannot use together with another",
                                title);
-    return explain_code(requirements, gpu_inventory, card);
+    char *reason = requirements->native_only ? explain_not_native(requirements, card) : NULL;
+    return reason ? reason : explain_code(requirements, gpu_inventory, card);
 }

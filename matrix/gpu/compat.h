@@ -15,9 +15,10 @@ typedef struct {
 /* What a cell's GPU tests require of a card. */
 typedef struct {
     const TestStep *step;
-    GStrv architectures; /* on the cell's label */
-    int cuda;            /* the toolkit's release, encoded like GpuInventory.cuda */
-    GPtrArray *fatbins;  /* Fatbin, no two alike */
+    GStrv architectures;  /* on the cell's label */
+    int cuda;             /* the toolkit's release, encoded like GpuInventory.cuda */
+    GPtrArray *fatbins;   /* Fatbin, no two alike */
+    gboolean native_only; /* the card must run the label's machine code, as a benchmark needs */
 } GpuRequirements;
 
 /* Borrows the step. `manifest` is the manifest of the built cell. */

@@ -26,6 +26,8 @@ enum {
 #define NVML_XID_EVENTS 8ULL
 #define NVML_NO_INSTANCE 0xFFFFFFFFU
 #define NVML_EXCLUSIVE_PROCESS 3
+#define NVML_CLOCK_SM 1
+#define NVML_CLOCK_MEMORY 2
 #define NVML_NO_VALUE (~0ULL)
 
 /* A card has room for a few hundred contexts. */
@@ -298,6 +300,27 @@ GpuInventory *nvml_query_cards(void)
         add_cards(gpu_inventory, index);
     process_info_fill(gpu_inventory);
     return gpu_inventory;
+}
+
+static int read_clock(NvmlDevice device, int clock)
+{
+    unsigned mhz = 0;
+    NVML(nvmlDeviceGetClockInfo, (NvmlDevice, int, unsigned *), device, clock, &mhz);
+    return (int)mhz;
+}
+
+CardReading nvml_read_card(const Card *card)
+{
+    NvmlDevice whole = NULL, device = NULL;
+    if (NVML(nvmlDeviceGetHandleByIndex_v2, (unsigned, NvmlDevice *), card->index, &whole) != NVML_SUCCESS ||
+        NVML(nvmlDeviceGetHandleByUUID, (const char *, NvmlDevice *), card->uuid, &device) != NVML_SUCCESS)
+        return (CardReading){0};
+    CardUtilization use = {0};
+    NvmlMemory memory = {0};
+    NVML(nvmlDeviceGetUtilizationRates, (NvmlDevice, CardUtilization *), device, &use);
+    NVML(nvmlDeviceGetMemoryInfo, (NvmlDevice, NvmlMemory *), device, &memory);
+    return (CardReading){read_clock(whole, NVML_CLOCK_SM), read_clock(whole, NVML_CLOCK_MEMORY),
+                         (int)use.compute, (gint64)memory.used};
 }
 
 static void add_libraries_beside(GStrvBuilder *paths, const char *name)

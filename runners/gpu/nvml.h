@@ -2,10 +2,13 @@
  * with a deadline may call these functions. Nothing here changes a card. */
 #pragma once
 
-#include "matrix/gpu/inventory.h"
+#include "matrix/gpu/card_conditions.h"
 
 /* Never NULL. An error is recorded as the inventory's `problem` or as a card's `fault`. */
 GpuInventory *nvml_query_cards(void);
+
+/* Quick enough to call while a benchmark runs. The card must come from an earlier nvml_query_cards. */
+CardReading nvml_read_card(const Card *card);
 
 /* The paths of the driver's libraries, wherever the loader finds them. The caller frees them. */
 GStrv nvml_find_libraries(void);

@@ -14,17 +14,20 @@ struct ReportFiles {
     GStrv secrets;
     GHashTable *old; /* the stamps of the files that were there before */
     gsize bytes;
+    const char *in_folder; /* the pattern for the files of a folder */
+    ReportParser *parse;
+    gpointer context;
 };
 
-static void add_matches(GPtrArray *paths, const char *folder, const char *pattern, gboolean open_folders)
+static void add_matches(GPtrArray *paths, const char *folder, const char *pattern, const char *in_folder)
 {
     g_autofree char *literal = g_regex_escape_string(folder, -1);
     g_autofree char *full = g_strconcat(literal, pattern, NULL);
     glob_t found = {0};
     glob(full, GLOB_BRACE | GLOB_MARK, NULL, &found);
     for (gsize i = 0; i < found.gl_pathc; i++) {
-        if (open_folders && g_str_has_suffix(found.gl_pathv[i], "/"))
-            add_matches(paths, found.gl_pathv[i], "*.xml", FALSE);
+        if (in_folder && g_str_has_suffix(found.gl_pathv[i], "/"))
+            add_matches(paths, found.gl_pathv[i], in_folder, NULL);
         else
             g_ptr_array_add(paths, g_strdup(found.gl_pathv[i]));
     }
@@ -34,7 +37,7 @@ static void add_matches(GPtrArray *paths, const char *folder, const char *patter
 static GPtrArray *expand(const ReportFiles *reports, const char *pattern)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
-    add_matches(paths, reports->base, pattern, TRUE);
+    add_matches(paths, reports->base, pattern, reports->in_folder);
     return paths;
 }
 
@@ -59,6 +62,7 @@ ReportFiles *report_files_expect(const char *checkout, const char *subdirectory,
                              .base = g_strconcat(checkout, "/", subdirectory, "/", NULL),
                              .patterns = patterns,
                              .secrets = secrets,
+                             .in_folder = "*.{xml,json}",
                              .old = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     for (; patterns && *patterns; patterns++) {
         g_autoptr(GPtrArray) paths = expand(reports, *patterns);
@@ -79,7 +83,7 @@ void report_files_free(ReportFiles *reports)
     g_free(reports);
 }
 
-static gboolean read_report(ReportFiles *reports, const char *path, GPtrArray *cases, GError **error)
+static gboolean read_report(ReportFiles *reports, const char *path, GError **error)
 {
     const char *name = path + strlen(reports->checkout);
     gsize length = 0;
@@ -96,11 +100,10 @@ static gboolean read_report(ReportFiles *reports, const char *path, GPtrArray *c
         return FALSE;
     }
     reports->bytes += length;
-    return junit_parse(name, text, length, reports->secrets, cases, error);
+    return reports->parse(name, text, length, reports->context, error);
 }
 
-static gboolean read_pattern(ReportFiles *reports, const char *pattern, GHashTable *read, GPtrArray *cases,
-                             GError **error)
+static gboolean read_pattern(ReportFiles *reports, const char *pattern, GHashTable *read, GError **error)
 {
     g_autoptr(GPtrArray) paths = expand(reports, pattern);
     gboolean any = FALSE;
@@ -111,19 +114,41 @@ static gboolean read_pattern(ReportFiles *reports, const char *pattern, GHashTab
         if (g_hash_table_contains(reports->old, now))
             continue;
         any = TRUE;
-        if (g_hash_table_add(read, g_steal_pointer(&now)) && !read_report(reports, path, cases, error))
+        if (g_hash_table_add(read, g_steal_pointer(&now)) && !read_report(reports, path, error))
             return FALSE;
     }
     return any || heddle_fail(error, HEDDLE_ERROR_NOT_FOUND, "the step wrote no %s%s", pattern,
                               paths->len ? "; what is there is from before it" : "");
 }
 
+gboolean report_files_parse(ReportFiles *reports, ReportParser *parse, gpointer context, GError **error)
+{
+    reports->parse = parse;
+    reports->context = context;
+    g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (char *const *pattern = reports->patterns; pattern && *pattern; pattern++)
+        if (!read_pattern(reports, *pattern, read, error))
+            return FALSE;
+    return TRUE;
+}
+
+typedef struct {
+    GStrv secrets;
+    GPtrArray *cases;
+} JunitTarget;
+
+static gboolean parse_junit(const char *name, const char *text, gsize length, gpointer context,
+                            GError **error)
+{
+    const JunitTarget *target = context;
+    return junit_parse(name, text, length, target->secrets, target->cases, error);
+}
+
 GPtrArray *report_files_read(ReportFiles *reports, GError **error)
 {
     g_autoptr(GPtrArray) cases = junit_cases_new();
-    g_autoptr(GHashTable) read = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (char *const *pattern = reports->patterns; pattern && *pattern; pattern++)
-        if (!read_pattern(reports, *pattern, read, cases, error))
-            return NULL;
-    return g_steal_pointer(&cases);
+    reports->in_folder = "*.xml";
+    return report_files_parse(reports, parse_junit, &(JunitTarget){reports->secrets, cases}, error)
+               ? g_steal_pointer(&cases)
+               : NULL;
 }

@@ -113,10 +113,10 @@ static ExitReason check_limits(const Supervision *supervision, const CgroupLimit
 }
 
 static ExitReason watch(const Supervision *supervision, const CgroupLimits *limits, GPid child, int output,
-                        ExitInfo *exit_info)
+                        int started, ExitInfo *exit_info)
 {
-    struct pollfd readable = {.fd = output, .events = POLLIN};
-    gint64 measured = g_get_monotonic_time(), killed = 0;
+    struct pollfd pipes[] = {{.fd = output, .events = POLLIN}, {.fd = started, .events = POLLIN}};
+    gint64 measured = g_get_monotonic_time(), announced = measured, killed = 0;
     int status;
     while (waitpid(child, &status, WNOHANG) != child) {
         gint64 now = g_get_monotonic_time();
@@ -137,10 +137,16 @@ static ExitReason watch(const Supervision *supervision, const CgroupLimits *limi
         }
         /* Once the pipe is closed, poll only briefly: the exit is near, and its SIGCHLD may have come
          * already. */
-        if (poll(&readable, 1, readable.fd < 0 ? 2 : MEASURE_EVERY_MS) > 0 &&
-            !pass_on_output(supervision, output))
-            readable.fd = -1;
+        if (poll(pipes, G_N_ELEMENTS(pipes), pipes[0].fd < 0 ? 2 : MEASURE_EVERY_MS) <= 0)
+            continue;
+        if (pipes[1].revents) {
+            announced = g_get_monotonic_time();
+            pipes[1].fd = -1;
+        }
+        if (pipes[0].revents && !pass_on_output(supervision, output))
+            pipes[0].fd = -1;
     }
+    exit_info->run_time = g_get_monotonic_time() - announced;
     exit_info->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     /* A service manager signals every process, and the command may be the first to go. */
     if (cancelled && exit_info->status != 0)
@@ -162,7 +168,7 @@ gboolean supervise(const Supervision *supervision, ExitInfo *exit_info, GError *
     close(started[1]);
 
     if (spawned) {
-        exit_info->kind = watch(supervision, &limits, child, output[0], exit_info);
+        exit_info->kind = watch(supervision, &limits, child, output[0], started[0], exit_info);
         exit_info->below_limit =
             limits.memory != MEMORY_LIMIT_NONE && !cgroup_limits_memory_was_reached(&limits);
         process_tree_kill_all();

@@ -31,6 +31,7 @@ typedef struct {
     ExitReason kind;
     int status; /* as a shell gives it */
     gint64 peak_memory;
+    gint64 run_time; /* microseconds from when the sandbox was set up until the command exited, else 0 */
     LargestProcess largest;
     gboolean below_limit; /* the machine ran out of memory before the command reached its limit */
 } ExitInfo;

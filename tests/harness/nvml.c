@@ -137,8 +137,19 @@ int nvmlDeviceGetCudaComputeCapability(const Device *device, unsigned *major, un
 
 int nvmlDeviceGetMemoryInfo(const Device *device, uint64_t *total)
 {
+    total[2] = (uint64_t)number(device, "used_mib") << 20;
     *total = ((uint64_t)number(device, "gib") << 30) / (device->instance ? number(device, "instances") : 1);
     return *total ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetClockInfo(const Device *device, int clock, unsigned *mhz)
+{
+    return answer(mhz, number(device, clock == 1 ? "sm_mhz" : "memory_mhz"));
+}
+
+int nvmlDeviceGetUtilizationRates(const Device *device, unsigned *percent)
+{
+    return answer(percent, number(device, "percent"));
 }
 
 int nvmlDeviceGetMinorNumber(const Device *device, unsigned *minor)

@@ -134,6 +134,25 @@ TEST(mig_instances_do_not_add_up_to_several_cards)
     assert_contains(ask(gpu_inventory, taken, &TWO_CARDS, "80", ALLOCATION_NEVER), "MIG instance");
 }
 
+TEST(a_benchmark_takes_only_a_card_that_runs_the_labels_machine_code)
+{
+    static const struct {
+        const char *sm, *code, *ptx;
+        gboolean native;
+    } CASES[] = {{"90", "90", "", TRUE},  {"80+90", "80 90", "", TRUE}, {"90", "", "", TRUE},
+                 {"90", "", "90", FALSE}, {"80", "80", "80", FALSE},    {"80", "80 90", "", FALSE},
+                 {"80", "", "", FALSE}};
+    g_autoptr(GpuInventory) gpu_inventory = inventory_of((int[]){90, 0});
+    for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autoptr(GpuRequirements) requirements =
+            requirements_for(&ONE_CARD, "12.9", CASES[i].sm, CASES[i].code, CASES[i].ptx);
+        requirements->native_only = TRUE;
+        g_autofree char *refusal =
+            gpu_compat_explain(requirements, gpu_inventory, gpu_inventory->cards->pdata[0]);
+        assert_int_equal(refusal == NULL, CASES[i].native);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -142,6 +161,7 @@ int main(void)
         cmocka_unit_test(a_cell_waits_for_a_native_card_and_leaves_the_others_to_later_cells),
         cmocka_unit_test(a_cell_that_needs_two_cards_is_not_overtaken),
         cmocka_unit_test(a_cell_that_another_program_blocks_keeps_no_card_idle),
+        cmocka_unit_test(a_benchmark_takes_only_a_card_that_runs_the_labels_machine_code),
         cmocka_unit_test(mig_instances_do_not_add_up_to_several_cards),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
