@@ -12,53 +12,53 @@
 
 static int compare_sm_clocks(gconstpointer first, gconstpointer second)
 {
-    return ((const CardClocks *)first)->sm_mhz - ((const CardClocks *)second)->sm_mhz;
+    return ((const ObservedClocks *)first)->sm_mhz - ((const ObservedClocks *)second)->sm_mhz;
 }
 
 static int compare_memory_clocks(gconstpointer first, gconstpointer second)
 {
-    return ((const CardClocks *)first)->memory_mhz - ((const CardClocks *)second)->memory_mhz;
+    return ((const ObservedClocks *)first)->memory_mhz - ((const ObservedClocks *)second)->memory_mhz;
 }
 
 /* Sorts the list, which must not be empty. */
-static CardClocks take_median(GArray *list)
+static ObservedClocks take_median(GArray *list)
 {
     g_array_sort(list, compare_sm_clocks);
-    CardClocks median = g_array_index(list, CardClocks, list->len / 2);
+    ObservedClocks median = g_array_index(list, ObservedClocks, list->len / 2);
     g_array_sort(list, compare_memory_clocks);
-    median.memory_mhz = g_array_index(list, CardClocks, list->len / 2).memory_mhz;
+    median.memory_mhz = g_array_index(list, ObservedClocks, list->len / 2).memory_mhz;
     return median;
 }
 
-CardClocks card_clocks_of_process(const GArray *readings)
+ObservedClocks observed_clocks_of_process(const GArray *readings)
 {
-    CardClocks highest = {0};
+    ObservedClocks highest = {0};
     for (guint i = 0; i < readings->len; i++) {
         const CardReading *reading = &g_array_index(readings, CardReading, i);
         highest.sm_mhz = MAX(highest.sm_mhz, reading->sm_mhz);
         highest.memory_mhz = MAX(highest.memory_mhz, reading->memory_mhz);
     }
-    g_autoptr(GArray) loaded = g_array_new(FALSE, FALSE, sizeof(CardClocks));
+    g_autoptr(GArray) loaded = g_array_new(FALSE, FALSE, sizeof(ObservedClocks));
     for (guint i = 0; i < readings->len; i++) {
         const CardReading *reading = &g_array_index(readings, CardReading, i);
         /* The load is that of the last second or so, and the card may have gone idle since. */
         if (reading->percent >= LOAD_PERCENT && 2 * reading->sm_mhz >= highest.sm_mhz)
-            g_array_append_vals(loaded, &(CardClocks){reading->sm_mhz, reading->memory_mhz, TRUE}, 1);
+            g_array_append_vals(loaded, &(ObservedClocks){reading->sm_mhz, reading->memory_mhz, TRUE}, 1);
     }
     return loaded->len ? take_median(loaded) : highest;
 }
 
-CardClocks card_clocks_of_side(const GArray *processes)
+ObservedClocks observed_clocks_of_side(const GArray *processes)
 {
-    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(CardClocks));
+    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(ObservedClocks));
     for (guint i = 0; i < processes->len; i++)
-        if (g_array_index(processes, CardClocks, i).sm_mhz)
-            g_array_append_val(known, g_array_index(processes, CardClocks, i));
-    return known->len ? take_median(known) : (CardClocks){0};
+        if (g_array_index(processes, ObservedClocks, i).sm_mhz)
+            g_array_append_val(known, g_array_index(processes, ObservedClocks, i));
+    return known->len ? take_median(known) : (ObservedClocks){0};
 }
 
 /* Then the side's kernels ran between two readings, at a clock that nobody saw. */
-static gboolean reads_as_idle(const CardClocks *side, const CardClocks *other)
+static gboolean reads_as_idle(const ObservedClocks *side, const ObservedClocks *other)
 {
     return !side->under_load && 2 * side->sm_mhz < other->sm_mhz;
 }
@@ -71,7 +71,7 @@ static char *explain_clock(const char *clock, int base, int head)
                : NULL;
 }
 
-char *card_clocks_explain_difference(const CardClocks *base, const CardClocks *head)
+char *observed_clocks_explain_difference(const ObservedClocks *base, const ObservedClocks *head)
 {
     if (reads_as_idle(base, head) || reads_as_idle(head, base))
         return NULL;

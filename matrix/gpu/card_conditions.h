@@ -14,16 +14,16 @@ typedef struct {
 typedef struct {
     int sm_mhz, memory_mhz; /* 0 if unknown */
     gboolean under_load;    /* whether they were read while kernels ran */
-} CardClocks;
+} ObservedClocks;
 
 /* The clocks at which one process ran, from the CardReadings during it. An idle card's clocks are low, so
  * readings under load decide. If the kernels were too short for any, the highest reading does. */
-CardClocks card_clocks_of_process(const GArray *readings);
-/* The median of the CardClocks of a side's processes. */
-CardClocks card_clocks_of_side(const GArray *processes);
+ObservedClocks observed_clocks_of_process(const GArray *readings);
+/* The median of the ObservedClocks of a side's processes. */
+ObservedClocks observed_clocks_of_side(const GArray *processes);
 
 /* These return a sentence, which the caller frees, or NULL if all was well. */
-char *card_clocks_explain_difference(const CardClocks *base, const CardClocks *head);
+char *observed_clocks_explain_difference(const ObservedClocks *base, const ObservedClocks *head);
 /* Compares two readings from moments when none of the benchmark's processes ran. */
 char *card_reading_explain_memory(const CardReading *before, const CardReading *after);
 /* For a reading from such a moment. */

@@ -4,12 +4,12 @@
 #define MIB ((gint64)1 << 20)
 
 /* Pairs of an SM clock and a load. A clock of 0 ends them. */
-static CardClocks clocks_of(const int *pairs)
+static ObservedClocks clocks_of(const int *pairs)
 {
     g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(CardReading));
     for (; *pairs; pairs += 2)
         g_array_append_vals(readings, &(CardReading){pairs[0], 2619, pairs[1], 0}, 1);
-    return card_clocks_of_process(readings);
+    return observed_clocks_of_process(readings);
 }
 
 TEST(the_clock_of_a_process_is_that_under_load)
@@ -24,10 +24,11 @@ TEST(the_clock_of_a_process_is_that_under_load)
 
 TEST(one_odd_process_does_not_decide_the_clock_of_a_side)
 {
-    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(CardClocks));
+    g_autoptr(GArray) processes = g_array_new(FALSE, FALSE, sizeof(ObservedClocks));
     g_array_append_vals(
-        processes, (CardClocks[]){{345, 405, FALSE}, {0}, {1980, 2619, TRUE}, {0}, {1965, 2619, TRUE}}, 5);
-    CardClocks side = card_clocks_of_side(processes);
+        processes, (ObservedClocks[]){{345, 405, FALSE}, {0}, {1980, 2619, TRUE}, {0}, {1965, 2619, TRUE}},
+        5);
+    ObservedClocks side = observed_clocks_of_side(processes);
     assert_int_equal(side.sm_mhz, 1965);
     assert_int_equal(side.memory_mhz, 2619);
 }
@@ -35,7 +36,7 @@ TEST(one_odd_process_does_not_decide_the_clock_of_a_side)
 TEST(clocks_differ_unless_they_are_near_unknown_or_idle)
 {
     static const struct {
-        CardClocks other;
+        ObservedClocks other;
         const char *reason;
     } CASES[] = {
         {{1965, 2619, TRUE}, NULL},
@@ -45,10 +46,10 @@ TEST(clocks_differ_unless_they_are_near_unknown_or_idle)
         {{1890, 2619, FALSE}, "1890 MHz"},
         {{1980, 1593, TRUE}, "memory clock"},
     };
-    const CardClocks usual = {1980, 2619, TRUE};
+    const ObservedClocks usual = {1980, 2619, TRUE};
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
-        g_autofree char *reason = card_clocks_explain_difference(&usual, &CASES[i].other);
-        g_autofree char *swapped = card_clocks_explain_difference(&CASES[i].other, &usual);
+        g_autofree char *reason = observed_clocks_explain_difference(&usual, &CASES[i].other);
+        g_autofree char *swapped = observed_clocks_explain_difference(&CASES[i].other, &usual);
         assert_int_equal(reason != NULL, CASES[i].reason != NULL);
         assert_int_equal(swapped != NULL, reason != NULL);
         if (CASES[i].reason)
