@@ -5,19 +5,17 @@
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/cache/cache_key.h"
 #include "runners/job/cache/machine_files.h"
+#include "runners/job/cache/result_eviction.h"
 #include "runners/job/job_log.h"
 #include "runners/job/workspace.h"
 #include "runners/system/file_tree.h"
-#include "runners/system/fs.h"
 
-#include <gio/gio.h>
 #include <glib/gstdio.h>
 
 #define RESULT "result.json"
 #define LOG "log"
 #define ARTIFACTS "artifacts"
 
-#define MAX_COMMITS 50
 #define MAX_LOG_BYTES (16L * 1024 * 1024)
 
 char *result_cache_key(const Job *job, const Recipe *recipe)
@@ -148,29 +146,6 @@ static gboolean is_reproducible(const JobResult *result)
            (outcome->state == CELL_PASSED || outcome->state == CELL_FAILED);
 }
 
-static int compare_ages(gconstpointer a, gconstpointer b)
-{
-    GStatBuf first = {0}, second = {0};
-    g_stat(*(char *const *)a, &first);
-    g_stat(*(char *const *)b, &second);
-    return (first.st_mtime < second.st_mtime) - (first.st_mtime > second.st_mtime);
-}
-
-/* Removes the results of the oldest commits, whichever scopes they are in. */
-static void evict_oldest(const char *folder, gint64 size)
-{
-    g_auto(GStrv) commits = fs_glob(folder, CACHE_SCOPES "/*/" CACHE_CELLS "/*");
-    qsort(commits, g_strv_length(commits), sizeof *commits, compare_ages);
-    int count = 0;
-    for (GStrv commit = commits; *commit; commit++) {
-        g_autoptr(GFile) file = g_file_new_for_path(*commit);
-        guint64 used = 0;
-        g_file_measure_disk_usage(file, G_FILE_MEASURE_NONE, NULL, NULL, NULL, &used, NULL, NULL, NULL);
-        if ((size -= (gint64)used) < 0 || ++count >= MAX_COMMITS)
-            workspace_remove(*commit);
-    }
-}
-
 /* This only makes other builds run the cell again, so even a job that may not write can do it. The folder
  * stays, and hides the results of further scopes. */
 static void forget_result(const Job *job, const char *key)
@@ -193,7 +168,8 @@ void result_cache_store(const Job *job, const char *key, gint64 started, const J
     gint64 max_bytes = job->cache.size / 100 * (100 - CACHE_PERCENT_FOR_COMPILES), bytes = size_of(job->log);
     EACH (const Artifact, artifact, result->outcome.artifacts)
         bytes += artifact->size;
-    if (!is_reproducible(result) || size_of(job->log) > MAX_LOG_BYTES || bytes > max_bytes / MAX_COMMITS) {
+    if (!is_reproducible(result) || size_of(job->log) > MAX_LOG_BYTES ||
+        bytes > max_bytes / RESULT_MAX_COMMITS) {
         /* Leave an empty folder. It hides another scope's result, which this newer result has superseded. */
         g_autofree char *superseded = find_entry(job, key);
         if (superseded)
@@ -201,8 +177,7 @@ void result_cache_store(const Job *job, const char *key, gint64 started, const J
         return;
     }
     g_autofree char *commit = g_path_get_dirname(entry);
-    if (!g_file_test(commit, G_FILE_TEST_EXISTS))
-        evict_oldest(job->cache.folder, max_bytes);
+    gboolean is_new_commit = !g_file_test(commit, G_FILE_TEST_EXISTS);
 
     /* result.json is written last, so an entry that has it is complete. If two jobs have the same inputs,
      * only one succeeds in making the folder. */
@@ -215,4 +190,5 @@ void result_cache_store(const Job *job, const char *key, gint64 started, const J
     if (workspace_make_folder(commit, NULL) && g_mkdir(entry, 0700) == 0 && copy_file(job->log, log) &&
         copy_artifacts(&result->outcome, job->artifacts, artifacts))
         json_dump_file(json, path, JSON_COMPACT);
+    result_eviction_after_store(job->cache.folder, entry, is_new_commit, max_bytes);
 }
