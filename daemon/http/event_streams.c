@@ -3,13 +3,15 @@
 #include "daemon/http/reply.h"
 #include "matrix/model/each.h"
 
+#include <poll.h>
+
 /* Half of the server's connections, so that other requests still get through. */
 #define MAX_STREAMS 256
 /* The limit for each token, and for all clients with no token together, so that none can shut the others
  * out. */
 #define MAX_STREAMS_EACH 128
 #define TICK_MS 200
-/* A sleeping connection does not notice that its client has gone until it is written to. */
+/* A client that goes without closing its connection is noticed only when the connection is written to. */
 #define HEARTBEAT (15 * G_TIME_SPAN_SECOND)
 #define CLOSING_GRACE (2 * G_TIME_SPAN_SECOND)
 #define SEND_BLOCK_BYTES (32 * 1024)
@@ -27,6 +29,7 @@ typedef struct {
     EventStreams *streams;
     const Request *request; /* valid for as long as the stream is read */
     gint64 token;           /* or 0 */
+    int socket;
     StreamSource source;
     gpointer state;
     GString *unsent;
@@ -86,10 +89,17 @@ void event_streams_append(GString *text, const char *name, gint64 id, const json
     g_string_append_printf(text, "id: %" G_GINT64_FORMAT "\nevent: %s\ndata: %s\n\n", id, name, document);
 }
 
+/* The server does not watch the socket of a sleeping connection. */
+static gboolean has_hung_up(const EventStream *stream)
+{
+    return poll(&(struct pollfd){.fd = stream->socket, .events = POLLRDHUP}, 1, 0) > 0;
+}
+
 static void refill(EventStream *stream)
 {
     const Request *request = stream->request;
-    stream->over = (request->token && !store_has_token(request->store, request->token->id)) ||
+    stream->over = has_hung_up(stream) ||
+                   (request->token && !store_has_token(request->store, request->token->id)) ||
                    !stream->source(request, stream->state, stream->unsent);
     gint64 now = g_get_monotonic_time();
     if (stream->unsent->len == 0 && !stream->over && now - stream->last_sent_at >= HEARTBEAT)
@@ -136,14 +146,18 @@ static void end_stream(void *context)
 
 static gboolean check_room(const EventStreams *streams, gint64 token, GError **error)
 {
-    int held = 0;
-    EACH (const EventStream, stream, streams->open)
+    int all = 0, held = 0;
+    EACH (const EventStream, stream, streams->open) {
+        if (has_hung_up(stream))
+            continue;
+        all++;
         held += stream->token == token;
+    }
     if (held >= MAX_STREAMS_EACH)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%d streams are open %s, which is the limit; %s",
                            MAX_STREAMS_EACH, token ? "with this token" : "without a token",
                            token ? "close some" : "send one, or try later");
-    return streams->open->len < MAX_STREAMS ||
+    return all < MAX_STREAMS ||
            heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "%d streams are open, which is the limit; try later",
                        MAX_STREAMS);
 }
@@ -159,10 +173,16 @@ gboolean reply_stream(Request *request, StreamSource source, gpointer state, GEr
     }
     EventStream *stream = g_new(EventStream, 1);
     /* Sending some text at once makes proxies pass on the response's headers without delay. */
-    *stream = (EventStream){streams, request,
-                            token,   source,
-                            state,   g_string_new("retry: 1000\n\n"),
-                            FALSE,   g_get_monotonic_time()};
+    *stream = (EventStream){
+        .streams = streams,
+        .request = request,
+        .token = token,
+        .socket = MHD_get_connection_info(request->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .source = source,
+        .state = state,
+        .unsent = g_string_new("retry: 1000\n\n"),
+        .last_sent_at = g_get_monotonic_time(),
+    };
     g_ptr_array_add(streams->open, stream);
     reply_with(request, MHD_HTTP_OK, "text/event-stream",
                MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, SEND_BLOCK_BYTES, read_stream, stream,

@@ -4,6 +4,7 @@ from urllib.error import HTTPError
 
 import pytest
 
+from harness.daemon import OPENER
 from harness.history import Story
 
 
@@ -35,6 +36,19 @@ def test_clients_without_a_token_cannot_take_every_stream(daemon):
         with pytest.raises(HTTPError, match="503") as refusal:
             daemon.events("events", token=token)
         assert words in refusal.value.read()
+
+
+def test_a_closed_stream_leaves_room_for_the_next_at_once(daemon):
+    def connect():
+        return OPENER.open(f"{daemon.url}/api/v1/events")
+
+    held = [connect() for _ in range(128)]
+    for _ in range(20):
+        with held.pop(0) as oldest:
+            assert oldest.readline() == b"retry: 1000\n"
+        held.append(connect())
+    with pytest.raises(HTTPError, match="503"):
+        connect()
 
 
 def test_a_live_log_resumes_from_an_offset_and_splits_no_character(daemon, repository):
