@@ -1,6 +1,5 @@
 /* The entry points of the hidden subcommands with which Heddle starts itself as a worker. */
 #include "daemon/cli/commands.h"
-#include "matrix/model/secret_mask.h"
 #include "runners/backend/remote/agent.h"
 #include "runners/backend/slurm/client.h"
 #include "runners/backend/slurm/srun.h"
@@ -9,6 +8,7 @@
 #include "runners/gpu/nvml.h"
 #include "runners/image/setup_worker.h"
 #include "runners/job/execute/execute.h"
+#include "runners/job/packed_tests.h"
 #include "runners/job/prepare/prepare.h"
 #include "runners/system/proxy_variables.h"
 #include "runners/system/worker.h"
@@ -23,7 +23,7 @@ static json_t *answer_job(const json_t *request)
     job_execute(job, &result);
     json_t *answer = job_result_to_json(&result);
     g_auto(GStrv) masked = proxy_variables_secrets(job->secrets);
-    secret_mask_json(masked, answer);
+    packed_tests_mask_answer(masked, answer);
     return answer;
 }
 

@@ -4,10 +4,6 @@
 #include "daemon/store/store.h"
 #include "matrix/model/manifest.h"
 
-/* A stored cell lists at most this many tests, with the failed and flaky ones first. The history has all
- * tests. */
-#define TESTS_LISTED 1000
-
 /* If the cell passed or failed, adds its tests to the history. A test is marked as flaky, in the history and
  * in the outcome, if it had a different result in another build of the same inputs. Then cuts the outcome's
  * list to TESTS_LISTED. */

@@ -30,5 +30,8 @@ gboolean flakiness_needs_confirmation(const TestResult *test, EarlierRuns earlie
 /* Whether only unconfirmed and flaky tests gave this failure, and at least one is unconfirmed. */
 gboolean flakiness_is_unconfirmed(const Outcome *outcome, const Failure *failure);
 
+/* A stored cell lists at most this many tests. The history has all tests. */
+#define TESTS_LISTED 1000
+
 /* Cuts a list of TestResults to `limit`. The failed and the flaky tests are the last to go. */
 void flakiness_keep_notable_tests(GPtrArray *tests, guint limit);

@@ -151,10 +151,10 @@ NextAction job_result_peek_next_action(const json_t *json)
 
 json_t *job_result_to_json(const JobResult *result)
 {
-    return json_pack("{so so* so* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
+    return json_pack("{so so* so* sO* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
                      result->manifest ? manifest_to_json(result->manifest) : NULL, "kernels",
-                     kernel_list_to_json(result->kernels), "sequel", NEXT_ACTION_NAMES[result->next_action],
-                     "next_line", (json_int_t)result->next_line);
+                     kernel_list_to_json(result->kernels), "packed_tests", result->packed_tests, "sequel",
+                     NEXT_ACTION_NAMES[result->next_action], "next_line", (json_int_t)result->next_line);
 }
 
 void job_result_from_json(JobResult *result, const json_t *json)
@@ -162,6 +162,7 @@ void job_result_from_json(JobResult *result, const json_t *json)
     outcome_from_json(&result->outcome, json_object_get(json, "outcome"));
     result->manifest = manifest_from_json(json_object_get(json, "manifest"));
     result->kernels = kernel_list_from_json(json_object_get(json, "kernels"));
+    result->packed_tests = json_incref(json_object_get(json, "packed_tests"));
     result->next_action = job_result_peek_next_action(json);
     result->next_line = decode_integer(json, "next_line");
 }
@@ -171,4 +172,5 @@ void job_result_clear(JobResult *result)
     outcome_clear(&result->outcome);
     g_clear_pointer(&result->manifest, manifest_free);
     g_clear_pointer(&result->kernels, kernel_list_free);
+    g_clear_pointer(&result->packed_tests, json_decref);
 }

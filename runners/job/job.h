@@ -92,6 +92,8 @@ typedef struct {
     Outcome outcome;
     Manifest *manifest;  /* NULL if nothing was built */
     KernelList *kernels; /* NULL if nothing was built */
+    /* The tests that come before those of the outcome, or NULL; see packed_tests.h. */
+    json_t *packed_tests;
     NextAction next_action;
     gint64 next_line; /* the log's next line number, after a build job with a next action */
 } JobResult;

@@ -4,6 +4,7 @@
 #include "runners/backend/remote/archive.h"
 #include "runners/job/artifacts.h"
 #include "runners/job/job_log.h"
+#include "runners/job/packed_tests.h"
 #include "runners/sandbox/supervise.h"
 #include "runners/system/proxy_variables.h"
 
@@ -128,7 +129,7 @@ static json_t *receive_result(const AgentClient *client, ProtocolStream *stream,
             return NULL;
         if (*kind == FRAME_RESULT || *kind == FRAME_ERROR) {
             json_t *report = frame_to_json(frame, error);
-            secret_mask_json(passwords, report);
+            packed_tests_mask_answer(passwords, report);
             return report;
         }
         if (*kind != FRAME_LOG && !save_archive_frame(client, *kind, frame, error))
