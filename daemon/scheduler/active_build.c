@@ -40,6 +40,12 @@ static gboolean hold_images(ActiveBuild *active, GError **error)
     return hold_image(active, inventory->image, error);
 }
 
+static gboolean will_wait_for_card(const ActiveBuild *active, const Cell *cell)
+{
+    g_autoptr(Recipe) own = recipe_for_cell(active->prepared->recipe, cell->axes);
+    return own->gpu_test.run && !active->shared->settings.no_gpu;
+}
+
 static gboolean save_plan(ActiveBuild *active, GError **error)
 {
     const Prepared *prepared = active->prepared;
@@ -56,9 +62,13 @@ static gboolean save_plan(ActiveBuild *active, GError **error)
     active->cache = build_settings_cache(settings->config, active->settings, active->build_request, prepared,
                                          active->planned->source->ref, settings->interactive);
     GQueue queued = G_QUEUE_INIT;
-    EACH (Cell, cell, active->planned->cells)
-        if (cell->outcome.state == CELL_QUEUED)
-            g_queue_push_tail(&queued, cell);
+    EACH (Cell, cell, active->planned->cells) {
+        if (cell->outcome.state != CELL_QUEUED)
+            continue;
+        g_queue_push_tail(&queued, cell);
+        if (will_wait_for_card(active, cell))
+            cell_queue_mark_for_card(active->waiting, cell);
+    }
     active->forecasts = forecast_file_load(active->cache.folder);
     cell_order_sort(&queued, active->forecasts);
     if (prepared->fetches)

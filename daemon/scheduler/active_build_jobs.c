@@ -30,7 +30,8 @@ static JobKind kind_of(const RunningJob *job)
 
 int active_build_count_ready(const ActiveBuild *active)
 {
-    return fetch_queue_count(active->fetches) + cell_queue_count(active->waiting);
+    return fetch_queue_count(active->fetches) + cell_queue_count(active->waiting) -
+           cell_queue_count_held_back(active->waiting);
 }
 
 int active_build_count_jobs(const ActiveBuild *active)
@@ -66,6 +67,16 @@ Candidate active_build_candidate(const ActiveBuild *active)
 int active_build_count_gpu_phases(const ActiveBuild *active)
 {
     return (int)active->gpu_phases->len;
+}
+
+CardBacklog active_build_card_backlog(const ActiveBuild *active)
+{
+    CardBacklog backlog = {.project = active->project, .background = active->background};
+    EACH (const RunningJob, job, active->jobs)
+        backlog.building += cell_queue_is_for_card(active->waiting, job->cell);
+    EACH (const RunningJob, job, active->gpu_phases)
+        backlog.waiting += !gpu_phase_has_cards(job->gpu_phase);
+    return backlog;
 }
 
 static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result)

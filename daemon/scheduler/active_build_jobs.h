@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/scheduler/active_build_state.h"
+#include "daemon/scheduler/card_backlog.h"
 #include "daemon/scheduler/policy.h"
 
 Candidate active_build_candidate(const ActiveBuild *active);
@@ -11,5 +12,6 @@ int active_build_count_ready(const ActiveBuild *active);
 int active_build_count_jobs(const ActiveBuild *active);
 /* How many of its cells are built, and are waiting for a card or running on one. They hold no slot. */
 int active_build_count_gpu_phases(const ActiveBuild *active);
+CardBacklog active_build_card_backlog(const ActiveBuild *active);
 /* Call this only if the build's Candidate has a job that can start. */
 void active_build_start_job(ActiveBuild *active, const PolicyDecision *decision);

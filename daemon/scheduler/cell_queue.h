@@ -14,12 +14,20 @@ CellQueue *cell_queue_new(const Config *config);
 void cell_queue_free(CellQueue *cell_queue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CellQueue, cell_queue_free)
 
+/* Marks a cell that will wait for a card once it is built. Call this before the cell is added. */
+void cell_queue_mark_for_card(CellQueue *cell_queue, const Cell *cell);
+gboolean cell_queue_is_for_card(const CellQueue *cell_queue, const Cell *cell);
+/* While the marked cells are held back, only cell_queue_count and cell_queue_count_held_back count them, and
+ * the other cells overtake them. */
+void cell_queue_hold_back(CellQueue *cell_queue, gboolean hold_back);
+
 void cell_queue_add(CellQueue *cell_queue, Cell *cell);
 /* Puts the cell at the front of the queue. */
 void cell_queue_push_front(CellQueue *cell_queue, const Cell *cell);
 void cell_queue_clear(CellQueue *cell_queue);
 
 int cell_queue_count(const CellQueue *cell_queue);
+int cell_queue_count_held_back(const CellQueue *cell_queue);
 int cell_queue_count_local(const CellQueue *cell_queue);
 /* The pools that at least one waiting cell may go to. */
 PoolSet cell_queue_pools(const CellQueue *cell_queue);

@@ -152,6 +152,8 @@ static void start_job(GpuPhase *phase, GStrv cards)
                              .avoid = phase->avoided};
     phase->worker = submit_job(phase->params.shared, phase->params.project, submission,
                                &(JobCallbacks){on_wait, on_job_done, phase});
+    /* One cell fewer waits, so another may be built. */
+    scheduler_context_wake(phase->params.shared);
 }
 
 static gboolean has_waited_too_long(GpuPhase *phase, gboolean blocked)
@@ -209,6 +211,11 @@ GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, cons
     };
     card_queue_join(params->shared->cards, &phase->waiter);
     return phase;
+}
+
+gboolean gpu_phase_has_cards(const GpuPhase *phase)
+{
+    return phase->waiter.granted != NULL;
 }
 
 static gboolean on_stopped(gpointer phase)

@@ -24,5 +24,7 @@ typedef struct {
 /* `request` and `answer` are those of the build job, which ended with NEXT_GPU_TEST. The members of `request`
  * must stay valid until `done` is called. */
 GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, const json_t *answer);
+/* Whether it has been granted cards, or a slot in a pool. */
+gboolean gpu_phase_has_cards(const GpuPhase *phase);
 /* Ends the phase as cancelled. `done` is still called. */
 void gpu_phase_stop(GpuPhase *phase);

@@ -13,8 +13,8 @@
 
 /* Checkouts hold no slot, so that a slow remote keeps no other project waiting. */
 #define MAX_PREPARING 8
-/* A cell in its GPU phase keeps its workspace. This limit keeps a slow or busy card from filling the disk. */
-#define MAX_GPU_PHASES 32
+/* Of one project. A build whose cells are held back until a card is free keeps its checkout. */
+#define MAX_HELD_BACK_BUILDS 4
 #define RETRY_SECONDS 5
 #define JANITOR_SECONDS 600
 
@@ -84,7 +84,7 @@ static ActiveBuild *find_active(const Scheduler *scheduler, gint64 id)
  * slots. */
 static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pending)
 {
-    int preparing = 0, ready = 0, gpu_phases = 0;
+    int preparing = 0, ready = 0, held_back = 0;
     EACH (const ActiveBuild, active, scheduler->active) {
         preparing += active_build_is_preparing(active);
         if (active->project != pending->project)
@@ -93,11 +93,11 @@ static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pen
             return FALSE;
         if (pending->background || !active_build_candidate(active).background) {
             ready += active_build_count_ready(active);
-            gpu_phases += active_build_count_gpu_phases(active);
+            held_back += cell_queue_count_held_back(active->waiting) > 0;
         }
     }
     const Config *config = scheduler->shared.settings.config;
-    return preparing < MAX_PREPARING && gpu_phases < MAX_GPU_PHASES + pools_count_jobs(config->pools, TRUE) &&
+    return preparing < MAX_PREPARING && held_back < MAX_HELD_BACK_BUILDS &&
            ready < config_total_slots(config);
 }
 
@@ -121,8 +121,21 @@ static void read_queue(Scheduler *scheduler)
     }
 }
 
+static void hold_back_cells_for_cards(const Scheduler *scheduler)
+{
+    int count = (int)scheduler->active->len;
+    g_autofree CardBacklog *builds = g_new(CardBacklog, count);
+    for (int i = 0; i < count; i++)
+        builds[i] = active_build_card_backlog(scheduler->active->pdata[i]);
+    card_backlog_decide(builds, count);
+    for (int i = 0; i < count; i++)
+        cell_queue_hold_back(((const ActiveBuild *)scheduler->active->pdata[i])->waiting,
+                             !builds[i].may_build);
+}
+
 static gboolean start_a_job(Scheduler *scheduler)
 {
+    hold_back_cells_for_cards(scheduler);
     int count = (int)scheduler->active->len;
     g_autofree Candidate *candidates = g_new(Candidate, count);
     for (int i = 0; i < count; i++)

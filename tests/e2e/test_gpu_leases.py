@@ -63,6 +63,25 @@ def test_no_card_is_leased_twice_among_a_daemon_and_runs_of_other_homes(daemon, 
     assert len(uses[0] + uses[1]) == 2 * 24
 
 
+def test_only_so_many_built_cells_wait_for_a_card(serve, repository, machine):
+    machine.add(H100)
+    daemon = serve("--slots", "1")
+    without_card = [{"where": {"n": 12}, "gpu_test": False}]
+    build = start_build(daemon, repository, HOLD, matrix=cells(13), overrides=without_card)
+    machine.wait_until_held(0)
+
+    def states():
+        return [cell["state"] for cell in daemon.get(f"builds/{build['id']}")["cells"]]
+
+    wait_for(lambda: states()[-1] == "passed", "the cell that needs no card")
+    repository.commit({".heddle.yml": "{build: 'true', verify: false}"})
+    daemon.add_project("other", repository)
+    assert [daemon.build(project)["state"] for project in ("p", "other")] == ["passed", "passed"]
+    assert sorted(states()) == ["passed"] + 3 * ["queued"] + (1 + 8) * ["running"]
+    machine.set(0, go=1)
+    assert daemon.wait(build)["state"] == "passed"
+
+
 def test_cells_go_on_building_while_one_has_the_card(serve, repository, machine):
     machine.add(H100)
     daemon = serve("--slots", "1")
