@@ -2,7 +2,7 @@
 -- to its user_version, and the later ones run after it. A test checks that both ways give the same schema.
 --
 -- Times are milliseconds since 1970. Ids are never used twice, since people quote them.
-PRAGMA user_version = 14;
+PRAGMA user_version = 15;
 
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -64,7 +64,9 @@ CREATE TABLE builds (
     commit_hash TEXT AS (coalesce(source ->> 'commit', requested_commit)),
     requested_recipe_file TEXT, -- NULL stands for the project's
     publish_job INTEGER, -- the row of `cells` that holds the publish step, and is no part of the matrix
-    publish_skipped TEXT -- why the step was left out
+    publish_skipped TEXT, -- why the step was left out
+    paths_hash TEXT, -- of the commit's files in the recipe's `paths`; see runners/checkout/paths_hash.h
+    carried_from INTEGER -- the build whose verdict stands, if `paths` skipped this one
 ) STRICT;
 CREATE INDEX builds_of_project ON builds (project, id);
 CREATE INDEX builds_unfinished ON builds (id) WHERE state IN ('queued', 'running');
@@ -75,6 +77,8 @@ CREATE INDEX builds_of_no_ref ON builds (project) WHERE ref IS NULL;
 CREATE INDEX builds_by_end ON builds (finished_at);
 CREATE INDEX builds_of_commit ON builds (project, commit_hash);
 CREATE INDEX builds_repeated ON builds (project, kind) WHERE kind IN ('rerun', 'bisect');
+CREATE INDEX builds_with_paths ON builds (project) WHERE paths_hash IS NOT NULL;
+CREATE INDEX builds_carried ON builds (carried_from) WHERE carried_from IS NOT NULL;
 
 CREATE TABLE cells (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -136,6 +140,7 @@ CREATE TABLE commits (
     project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
     hash TEXT NOT NULL,
     parents TEXT NOT NULL, -- with spaces between
+    same_as TEXT, -- the commit whose verdict a build of this one carried
     PRIMARY KEY (project, hash)
 ) STRICT, WITHOUT ROWID;
 

@@ -19,9 +19,11 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
     g_autoptr(Build) build = find_build(request, id, error);
     if (!build)
         return FALSE;
-    if (build->state == BUILD_QUEUED || build->state == BUILD_RUNNING) {
+    gboolean is_pending = build->state == BUILD_QUEUED || build->state == BUILD_RUNNING;
+    char *pause = is_pending ? scheduler_explain_pause(request->shared->scheduler) : NULL;
+    if (pause) {
         g_free(build->reason);
-        build->reason = scheduler_explain_pause(request->shared->scheduler);
+        build->reason = pause;
     }
     /* Until it has finished, a build shows the causes of its cells so far. */
     if (!build_state_is_final(build->state)) {
@@ -121,6 +123,11 @@ static gboolean rerun_build(Request *request, GError **error)
         return FALSE;
     if (!build_state_is_final(build->state))
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "the build has not finished; wait, or cancel it");
+    if (build->carried_from && decode_boolean(body, "failed"))
+        return heddle_fail(error, HEDDLE_ERROR_CONFLICT,
+                           "it has no cells, but the verdict of build %" G_GINT64_FORMAT
+                           "; re-run the failed cells of that build, or all of this one",
+                           build->carried_from);
     /* Publishing again needs the artifacts of all cells. */
     const Cell *publish = build->publication ? build->publication->job : NULL;
     gboolean only_failed =

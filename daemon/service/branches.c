@@ -3,6 +3,7 @@
 #include "daemon/service/commit_status.h"
 #include "daemon/service/history.h"
 #include "daemon/store/build_records.h"
+#include "daemon/store/carried_builds.h"
 #include "daemon/store/regressions.h"
 
 GPtrArray *branch_list(Store *store, gint64 project, const Page *page, GError **error)
@@ -39,13 +40,26 @@ static BranchStatus *read_status(History *history, const char *ref)
     return branch_status_new(ref, timeline, history_cell_source(history), search.gave_verdict);
 }
 
+/* NULL unless the ref's last build carried a verdict from another ref. */
+static BranchStatus *read_carried_status(History *history, const char *name)
+{
+    g_autofree char *ref = NULL;
+    gint64 source = carried_builds_find_from_base(history->transaction, history->project, name, &ref);
+    g_autoptr(BuildRecord) record = source ? build_records_find(history->transaction, source) : NULL;
+    g_autoptr(GPtrArray) records =
+        record ? build_records_list_of_commit(history->transaction, history->project, record->commit) : NULL;
+    return records ? branch_status_new_carried(ref, records, source, history_cell_source(history)) : NULL;
+}
+
 BranchStatus *branch_find_status(Store *store, gint64 project, const char *ref, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_auto(History) history = {.transaction = transaction, .project = project};
     g_autofree char *default_ref = ref ? NULL : history_default_branch(&history);
     g_autofree char *full_ref = build_records_find_ref(transaction, project, ref ? ref : default_ref);
-    g_autoptr(BranchStatus) status = full_ref ? read_status(&history, full_ref) : NULL;
+    g_autoptr(BranchStatus) status = read_carried_status(&history, ref ? ref : default_ref);
+    if (!status && full_ref)
+        status = read_status(&history, full_ref);
     if (!status)
         transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
                          "there is no such branch or tag with a build that gave a verdict");

@@ -2,6 +2,7 @@
 
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_records.h"
+#include "daemon/store/carried_builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/kernels.h"
 #include "daemon/store/manifests.h"
@@ -64,8 +65,9 @@ BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError *
     g_autoptr(BuildOrigin) origin = build_origins_find(transaction, head);
     g_auto(History) history = {.transaction = transaction, .project = origin->project};
     g_autoptr(GPtrArray) found = base ? NULL : find_base_cells(&history, head, &base);
-    const GPtrArray *before = found ? found : history_cells(&history, base),
-                    *after = history_cells(&history, head);
+    const GPtrArray *before =
+                        found ? found : history_cells(&history, carried_builds_resolve(transaction, base)),
+                    *after = history_cells(&history, carried_builds_resolve(transaction, head));
     g_autoptr(BuildComparison) compared = g_new(BuildComparison, 1);
     *compared = (BuildComparison){head,
                                   base,

@@ -1,5 +1,6 @@
 #include "daemon/service/finish_build.h"
 
+#include "daemon/service/carry.h"
 #include "daemon/service/history_update.h"
 #include "daemon/service/notify.h"
 #include "daemon/service/publish.h"
@@ -16,5 +17,7 @@ gboolean build_finish(Store *store, const Build *build, GError **error)
     build_queue_mark_finished(transaction, build, causes);
     notify_build_change(transaction, build->id);
     history_update_finish_build(transaction, build->id);
+    if (build->request->kind == REQUEST_RERUN)
+        carry_follow_rerun(transaction, build->id);
     return transaction_finish(transaction, error);
 }

@@ -53,7 +53,10 @@ static void enqueue_commit(History *history, const char *commit)
 
 static void read_commit(History *history, const char *commit)
 {
-    g_autofree char *parents = commits_find_parents(history->transaction, history->project, commit);
+    g_autofree char *same_as = NULL;
+    g_autofree char *parents = commits_find_parents(history->transaction, history->project, commit, &same_as);
+    if (same_as)
+        commit_graph_set_same_as(history->commit_graph, commit, same_as);
     if (parents)
         for (const char *const *parent = commit_graph_add(history->commit_graph, commit, parents); *parent;
              parent++)

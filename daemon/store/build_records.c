@@ -61,9 +61,9 @@ BuildRecord *build_records_find_latest(Transaction *transaction, gint64 project,
 
 GPtrArray *build_records_list_of_commit(Transaction *transaction, gint64 project, const char *commit)
 {
-    sqlite3_stmt *rows =
-        sql_query(transaction, SELECT_RECORDS "project = ? AND hash = ? AND result_summary IS NOT NULL", "it",
-                  project, commit);
+    sqlite3_stmt *rows = sql_query(
+        transaction, SELECT_RECORDS "project = ? AND hash = ? AND result_summary IS NOT NULL ORDER BY build",
+        "it", project, commit);
     return read_records(transaction, rows);
 }
 

@@ -8,12 +8,12 @@
 
 #define MAX_BUILDS_SINCE 2000
 
-#define SELECT_BUILDS                                                                                       \
-    "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, "  \
-    "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "                \
-    "requested_cells, from_fork, approved_by, background, selector, requested_recipe, recipe_name, "        \
-    "requested_lock, subdirectory, working_tree, requested_recipe_file FROM builds CROSS JOIN projects ON " \
-    "projects.id = project "                                                                                \
+#define SELECT_BUILDS                                                                                      \
+    "SELECT builds.id, name, project, source, state, reason, builds.created_at, started_at, finished_at, " \
+    "causes, kind, event, rerun_of, ref, requested_commit, base_branch, head_branch, tier, "               \
+    "requested_cells, from_fork, approved_by, background, selector, requested_recipe, recipe_name, "       \
+    "requested_lock, subdirectory, working_tree, requested_recipe_file, carried_from FROM builds "         \
+    "CROSS JOIN projects ON projects.id = project "                                                        \
     "WHERE "
 #define SELECT_SUMMARIES                                                                                  \
     "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, "                 \
@@ -84,6 +84,7 @@ static gpointer read_build(sqlite3_stmt *row)
         .source = source ? source_from_json(source) : NULL,
         .state = column_name(row, 4, BUILD_STATE_NAMES),
         .reason = column_text(row, 5),
+        .carried_from = sqlite3_column_int64(row, 29),
         .created_at = sqlite3_column_int64(row, 6),
         .started_at = sqlite3_column_int64(row, 7),
         .finished_at = sqlite3_column_int64(row, 8),

@@ -9,9 +9,19 @@ gboolean commits_insert(Transaction *transaction, gint64 project, const char *co
                    "itt", project, commit, parents) > 0;
 }
 
-char *commits_find_parents(Transaction *transaction, gint64 project, const char *commit)
+void commits_set_same_as(Transaction *transaction, gint64 project, const char *commit, const char *same_as)
 {
-    sqlite3_stmt *row = sql_query(transaction, "SELECT parents FROM commits WHERE project = ? AND hash = ?",
-                                  "it", project, commit);
-    return sql_text(transaction, row);
+    sql_run(transaction, "UPDATE commits SET same_as = ? WHERE project = ? AND hash = ?", "tit", same_as,
+            project, commit);
+}
+
+char *commits_find_parents(Transaction *transaction, gint64 project, const char *commit, char **same_as)
+{
+    sqlite3_stmt *row =
+        sql_query(transaction, "SELECT parents, same_as FROM commits WHERE project = ? AND hash = ?", "it",
+                  project, commit);
+    if (!sql_next(transaction, row))
+        return NULL;
+    *same_as = column_text(row, 1);
+    return column_text(row, 0);
 }

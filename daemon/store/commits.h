@@ -3,9 +3,11 @@
 
 #include "daemon/store/transaction.h"
 
-/* In both functions, the parents are separated by spaces. */
+/* The parents are separated by spaces. */
 
 /* Returns FALSE if the commit was known already. */
 gboolean commits_insert(Transaction *transaction, gint64 project, const char *commit, const char *parents);
-/* NULL if the commit is not known. The caller frees the result. */
-char *commits_find_parents(Transaction *transaction, gint64 project, const char *commit);
+/* Records that a build of the commit carried the verdict of the commit `same_as`. */
+void commits_set_same_as(Transaction *transaction, gint64 project, const char *commit, const char *same_as);
+/* NULL if the commit is not known. Sets `same_as` if the commit has one. The caller frees both. */
+char *commits_find_parents(Transaction *transaction, gint64 project, const char *commit, char **same_as);

@@ -41,10 +41,9 @@ static GPtrArray *since_whole_build(const Timeline *timeline)
     return records;
 }
 
-BranchStatus *branch_status_new(const char *ref, const Timeline *timeline, CellSource cells,
-                                gboolean last_gave_verdict)
+static BranchStatus *merge_builds(const char *ref, const GPtrArray *records, CellSource cells,
+                                  gboolean last_gave_verdict)
 {
-    g_autoptr(GPtrArray) records = since_whole_build(timeline);
     BranchStatus *status = g_new(BranchStatus, 1);
     *status = (BranchStatus){.ref = g_strdup(ref),
                              .cells = comparison_merge_cells(records, cells),
@@ -67,6 +66,29 @@ BranchStatus *branch_status_new(const char *ref, const Timeline *timeline, CellS
         status->complete &= state != CELL_ERROR && state != CELL_CANCELLED;
     }
     return status;
+}
+
+BranchStatus *branch_status_new(const char *ref, const Timeline *timeline, CellSource cells,
+                                gboolean last_gave_verdict)
+{
+    g_autoptr(GPtrArray) records = since_whole_build(timeline);
+    return merge_builds(ref, records, cells, last_gave_verdict);
+}
+
+BranchStatus *branch_status_new_carried(const char *ref, const GPtrArray *records, gint64 build,
+                                        CellSource cells)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+    for (guint i = records->len; i-- > 0;) {
+        BuildRecord *record = records->pdata[i];
+        if (record->build > build)
+            continue;
+        g_ptr_array_add(chosen, record);
+        /* A re-run of chosen cells has only a part of the results. */
+        if (!record->rerun && (record->ref || record->build == build))
+            break;
+    }
+    return chosen->len ? merge_builds(ref, chosen, cells, TRUE) : NULL;
 }
 
 const char *branch_status_commit_of(const BranchStatus *status, const Cell *cell)

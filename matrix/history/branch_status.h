@@ -27,6 +27,10 @@ gboolean branch_status_has_enough(const Timeline *timeline);
 /* Keeps a reference to each list of cells that it uses. `last_gave_verdict` comes from a LastBuildSearch. */
 BranchStatus *branch_status_new(const char *ref, const Timeline *timeline, CellSource cells,
                                 gboolean last_gave_verdict);
+/* The status of a ref whose last build carried the verdict of `build`, which is of another ref. `records` are
+ * the BuildRecords of that build's commit, oldest first. */
+BranchStatus *branch_status_new_carried(const char *ref, const GPtrArray *records, gint64 build,
+                                        CellSource cells);
 /* The commit that one of the status's cells was built at. */
 const char *branch_status_commit_of(const BranchStatus *status, const Cell *cell);
 

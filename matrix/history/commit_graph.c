@@ -4,18 +4,21 @@
 
 struct CommitGraph {
     GHashTable *parents; /* GStrv by commit */
+    GHashTable *same_as; /* a commit by commit */
 };
 
 CommitGraph *commit_graph_new(void)
 {
     CommitGraph *graph = g_new(CommitGraph, 1);
     graph->parents = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+    graph->same_as = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     return graph;
 }
 
 void commit_graph_free(CommitGraph *graph)
 {
     g_hash_table_unref(graph->parents);
+    g_hash_table_unref(graph->same_as);
     g_free(graph);
 }
 
@@ -24,6 +27,16 @@ const char *const *commit_graph_add(CommitGraph *graph, const char *commit, cons
     GStrv list = g_strsplit(parents, " ", 0);
     g_hash_table_insert(graph->parents, g_strdup(commit), list);
     return (const char *const *)list;
+}
+
+void commit_graph_set_same_as(CommitGraph *graph, const char *commit, const char *same_as)
+{
+    g_hash_table_insert(graph->same_as, g_strdup(commit), g_strdup(same_as));
+}
+
+gboolean commit_graph_is_same_as(const CommitGraph *graph, const char *commit, const char *same_as)
+{
+    return g_strcmp0(g_hash_table_lookup(graph->same_as, commit), same_as) == 0;
 }
 
 static const char *last_of(const GPtrArray *chain)

@@ -13,6 +13,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitGraph, commit_graph_free)
  * graph owns. */
 const char *const *commit_graph_add(CommitGraph *graph, const char *commit, const char *parents);
 
+/* Says that the two commits do not differ in the recipe's `paths`, and that `commit` carried the verdict. */
+void commit_graph_set_same_as(CommitGraph *graph, const char *commit, const char *same_as);
+gboolean commit_graph_is_same_as(const CommitGraph *graph, const char *commit, const char *same_as);
+
 /* A commit descends from itself. */
 gboolean commit_graph_descends(const CommitGraph *graph, const char *commit, const char *ancestor);
 

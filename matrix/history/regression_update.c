@@ -67,11 +67,13 @@ gboolean regression_update_is_unfounded(const BranchReplay *branch, const GPtrAr
            g_ptr_array_find_with_equal_func(branch->timeline->line, open->last_good, g_str_equal, NULL);
 }
 
-static Episode *episode_of(const ReplayedEpisode *replayed)
+static Episode *episode_of(const Timeline *timeline, const ReplayedEpisode *replayed)
 {
     const Transition *transition = &g_array_index(replayed->transitions, Transition, 0);
+    const TimelineEntry *good = transition->last_good.entry;
+    int depth = timeline_last_good_depth(timeline, good, transition->first_bad.entry);
     return episode_copy(&(Episode){
-        .last_good = transition->last_good.entry->record->commit,
+        .last_good = depth == good->depth ? good->record->commit : timeline->line->pdata[depth],
         .first_bad = transition->first_bad.entry->record->commit,
         .fixed_in = replayed->state == REGRESSION_FIXED ? replayed->closed_by->record->commit : NULL,
         .first_build = replayed->opened_by->record->build,
@@ -94,7 +96,7 @@ static GPtrArray *merge_episodes(const BranchReplay *branch, const GPtrArray *ep
     }
     int at = 0;
     EACH (const ReplayedEpisode, replayed, episodes) {
-        Episode *episode = episode_of(replayed);
+        Episode *episode = episode_of(branch->timeline, replayed);
         while ((guint)at < merged->len && ((Episode *)merged->pdata[at])->first_build < episode->first_build)
             at++;
         g_ptr_array_insert(merged, episode->first_build == latest ? -1 : at++, episode);
@@ -169,10 +171,12 @@ static Cause *find_cause(const BranchReplay *branch, const ReplayedEpisode *epis
     return NULL;
 }
 
-static int count_suspects(const Transition *transition)
+static int count_suspects(const Timeline *timeline, const Transition *transition)
 {
     const TimelineEntry *good = transition->last_good.entry, *bad = transition->first_bad.entry;
-    return g_str_equal(good->record->commit, bad->record->commit) ? 0 : MAX(1, good->depth - bad->depth);
+    return g_str_equal(good->record->commit, bad->record->commit)
+               ? 0
+               : MAX(1, timeline_last_good_depth(timeline, good, bad) - bad->depth);
 }
 
 RegressionUpdate regression_update_make(const BranchReplay *branch, const char *signature,
@@ -202,7 +206,7 @@ RegressionUpdate regression_update_make(const BranchReplay *branch, const char *
         .state = latest->state,
         .last_good_cell = good->id,
         .first_bad_cell = bad->id,
-        .suspects = count_suspects(transition),
+        .suspects = count_suspects(branch->timeline, transition),
         .where = g_steal_pointer(&cause->where),
         .summary = g_steal_pointer(&cause->summary),
         .cells = g_steal_pointer(&cause->cells),

@@ -79,7 +79,7 @@ static Timeline *make_timeline(const CommitGraph *graph, const GPtrArray *record
 {
     Timeline *timeline = g_new(Timeline, 1);
     *timeline = (Timeline){tip ? chain_through(graph, tip, own) : g_ptr_array_new(),
-                           g_array_new(FALSE, FALSE, sizeof(TimelineEntry))};
+                           g_array_new(FALSE, FALSE, sizeof(TimelineEntry)), graph};
     g_autoptr(GHashTable) depths = depths_in(timeline->line);
     EACH (BuildRecord, record, records) {
         TimelineEntry entry = {record, g_strcmp0(record->ref, ref) == 0,
@@ -140,6 +140,16 @@ GPtrArray *timeline_find_base(const CommitGraph *graph, const GPtrArray *records
         g_ptr_array_add(base, record);
     }
     return base;
+}
+
+int timeline_last_good_depth(const Timeline *timeline, const TimelineEntry *good, const TimelineEntry *bad)
+{
+    if (commit_graph_is_same_as(timeline->graph, bad->record->commit, good->record->commit))
+        return good->depth;
+    for (int depth = bad->depth + 1; depth < good->depth; depth++)
+        if (commit_graph_is_same_as(timeline->graph, timeline->line->pdata[depth], good->record->commit))
+            return depth;
+    return good->depth;
 }
 
 const TimelineEntry *timeline_find(const Timeline *timeline, gint64 build)

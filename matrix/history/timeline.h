@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     GPtrArray *line; /* commits, the tip first */
     GArray *entries; /* TimelineEntry: oldest commit first, and for one commit the oldest build first */
+    const CommitGraph *graph;
 } Timeline;
 
 void timeline_free(Timeline *timeline);
@@ -53,6 +54,11 @@ Timeline *timeline_via_build(const CommitGraph *graph, const GPtrArray *records,
  * `build`. The BuildRecords are borrowed, newest first. */
 GPtrArray *timeline_find_base(const CommitGraph *graph, const GPtrArray *records, const char *ref,
                               const char *commit, gint64 build);
+
+/* The depth of the last commit before that of `bad` which carried the verdict of `good`, or else the depth of
+ * `good`. If the commit of `bad` carried it too, `paths` is wrong or the machine has changed, and then no
+ * commit is known to be good that was not built. */
+int timeline_last_good_depth(const Timeline *timeline, const TimelineEntry *good, const TimelineEntry *bad);
 
 /* NULL if that build is not on the timeline. */
 const TimelineEntry *timeline_find(const Timeline *timeline, gint64 build);

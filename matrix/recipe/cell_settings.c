@@ -21,7 +21,7 @@ static json_t *node_to_json(const YamlNode *node)
 static gboolean is_for_whole_build(const char *key)
 {
     return g_strv_contains((const char *[]){"matrix", "include", "exclude", "allow_failure", "tiers",
-                                            "overrides", "publish", NULL},
+                                            "overrides", "paths", "publish", NULL},
                            key);
 }
 

@@ -120,6 +120,7 @@ const Field RECIPE_FIELDS[] = {
     SECTION("exclude", read_exclude),
     SECTION("allow_failure", read_allow_failure),
     SECTION("tiers", read_tiers),
+    FIELD("paths", read_paths, Recipe, paths),
     FIELD("needs", read_needs, Recipe, needs),
     FIELD("image", read_image, Recipe, image),
     FIELD("packages", read_packages, Recipe, packages),
@@ -154,6 +155,7 @@ Recipe *recipe_new(void)
         .include = g_ptr_array_new_with_free_func((GDestroyNotify)axes_free),
         .allow_failure = g_ptr_array_new_with_free_func((GDestroyNotify)selector_free),
         .tiers = g_ptr_array_new_with_free_func((GDestroyNotify)tier_free),
+        .paths = g_new0(char *, 1),
         .needs = g_new0(char *, 1),
         .packages = g_new0(char *, 1),
         .env = g_new0(char *, 1),
@@ -198,6 +200,7 @@ static void recipe_clear(Recipe *recipe)
     g_ptr_array_unref(recipe->include);
     g_ptr_array_unref(recipe->allow_failure);
     g_ptr_array_unref(recipe->tiers);
+    g_strfreev(recipe->paths);
     g_strfreev(recipe->needs);
     g_free(recipe->image.from);
     g_free(recipe->image.setup);

@@ -88,6 +88,7 @@ struct Recipe {
     gboolean has_device_axis; /* FALSE if the recipe has no device, or a var of that name */
     GPtrArray *allow_failure; /* Selector */
     GPtrArray *tiers;         /* Tier */
+    GStrv paths;              /* see path_filter.h */
     GStrv needs;              /* names in COMPONENTS */
     GStrv packages;           /* with $VARIABLES not yet expanded; see recipe_packages */
     GStrv env;                /* without the overrides' variables, even in a cell's recipe; see recipe_env */

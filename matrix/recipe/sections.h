@@ -90,6 +90,9 @@ FieldReader read_checkout_paths;      /* GStrv */
 FieldReader read_inputs;              /* GStrv */
 void test_step_clear(TestStep *step);
 
+/* paths.c */
+FieldReader read_paths; /* GStrv */
+
 /* budgets.c */
 FieldReader read_budgets; /* GPtrArray * of Budget */
 

@@ -26,16 +26,17 @@ json_t *build_to_json(const Build *build)
     for (int state = 0; state < CELL_STATE_COUNT; state++)
         json_object_set_new(counts, CELL_STATE_NAMES[state], json_integer(build->counts[state]));
     const Source *source = build->source;
-    return json_pack(
-        "{sI so so so so ss so so? so so so so so* so so*}", "id", (json_int_t)build->id, "project",
-        encode_text(build->project), "ref", encode_text(build->ref || !source ? build->ref : source->ref),
-        "commit", encode_text(source ? source->commit : NULL), "tier", encode_text(build->tier), "state",
-        BUILD_STATE_NAMES[build->state], "reason", encode_text(build->reason), "source",
-        source ? source_to_json(source) : NULL, "created_at", encode_time(build->created_at), "started_at",
-        encode_time(build->started_at), "finished_at", encode_time(build->finished_at), "counts", counts,
-        "cells", build->cells ? encode_list(build->cells, (Encoder)cell_to_json) : NULL, "causes",
-        encode_list(build->causes, (Encoder)cause_to_json), "publish",
-        build->publication ? publication_to_json(build->publication) : NULL);
+    return json_pack("{sI so so so so so ss so so? so so so so so* so so*}", "id", (json_int_t)build->id,
+                     "carried_from", encode_id(build->carried_from), "project", encode_text(build->project),
+                     "ref", encode_text(build->ref || !source ? build->ref : source->ref), "commit",
+                     encode_text(source ? source->commit : NULL), "tier", encode_text(build->tier), "state",
+                     BUILD_STATE_NAMES[build->state], "reason", encode_text(build->reason), "source",
+                     source ? source_to_json(source) : NULL, "created_at", encode_time(build->created_at),
+                     "started_at", encode_time(build->started_at), "finished_at",
+                     encode_time(build->finished_at), "counts", counts, "cells",
+                     build->cells ? encode_list(build->cells, (Encoder)cell_to_json) : NULL, "causes",
+                     encode_list(build->causes, (Encoder)cause_to_json), "publish",
+                     build->publication ? publication_to_json(build->publication) : NULL);
 }
 
 Build *build_from_json(const json_t *json)
@@ -50,6 +51,7 @@ Build *build_from_json(const json_t *json)
         .source = json_is_object(source) ? source_from_json(source) : NULL,
         .state = decode_name(BUILD_STATE_NAMES, peek_text(json, "state"), BUILD_ERROR),
         .reason = decode_text(json, "reason"),
+        .carried_from = decode_integer(json, "carried_from"),
         .cells = decode_list(json, "cells", (Decoder)cell_from_json, (GDestroyNotify)cell_free),
         .causes = decode_list(json, "causes", (Decoder)cause_from_json, (GDestroyNotify)cause_free),
         .publication = publication_from_json(json_object_get(json, "publish")),

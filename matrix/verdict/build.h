@@ -32,6 +32,8 @@ typedef struct {
     Source *source; /* NULL until it is checked out */
     BuildState state;
     char *reason;
+    gint64
+        carried_from; /* the build whose verdict stands, if `paths` skipped this one. It then has no cells */
     gint64 created_at, started_at, finished_at; /* milliseconds since 1970, or 0 */
     gint64 counts[CELL_STATE_COUNT];            /* how many cells are in each state */
     GPtrArray *cells;                           /* Cell; NULL in a list of builds */

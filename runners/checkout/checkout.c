@@ -9,8 +9,6 @@
 #include "runners/checkout/mirror.h"
 #include "runners/checkout/working_tree.h"
 
-/* The time of a folder that has no commit: 2000-01-01, since zip archives cannot hold 1970. */
-#define TIME_WITHOUT_COMMIT 946684800
 #define DEFAULT_SILENCE_SECONDS 60
 
 static Revision *open_working_tree(const RepoUrl *url, GError **error)
@@ -22,24 +20,6 @@ static Revision *open_working_tree(const RepoUrl *url, GError **error)
                 "there is no folder %s: give the project's folder, or a URL such as https://host/path",
                 url->text);
     return NULL;
-}
-
-static Source *describe(const RepoUrl *url, const Revision *revision)
-{
-    Source *source = source_new();
-    source->url = g_strdup(url->text);
-    source->subdirectory = revision_subdirectory(revision, url->text);
-    source->time = TIME_WITHOUT_COMMIT;
-    if (!revision->commit)
-        return source;
-
-    const char *message = git_commit_message(revision->commit);
-    source->ref = g_strdup(revision->ref);
-    source->commit = g_strdup(git_oid_tostr_s(git_commit_id(revision->commit)));
-    source->subject = g_strndup(message, strcspn(message, "\r\n"));
-    source->author = g_strdup(git_commit_author(revision->commit)->name);
-    source->time = git_commit_time(revision->commit);
-    return source;
 }
 
 static char *make_destination(const char *destination, GError **error)
@@ -101,7 +81,7 @@ static Source *make(CheckoutRequest *request, const char *destination, CheckoutF
     facts->from_fork = request->from_fork;
     facts->head = request->interactive ? NULL : revision_default_branch(revision, request->last_head);
 
-    g_autoptr(Source) source = describe(url, revision);
+    g_autoptr(Source) source = revision_describe(revision, url->text);
     g_autoptr(GString) edits = g_string_new(NULL);
     g_autofree char *parent_folder = parent_folder_of(url, revision);
     Checkout checkout = {request, top,           source, g_get_real_time() / G_USEC_PER_SEC,

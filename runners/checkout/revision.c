@@ -11,6 +11,8 @@ static const char *const NAMESPACES[] = {"refs/heads/", "refs/tags/",    "",
                                          "refs/",       "refs/remotes/", "refs/remotes/origin/"};
 
 #define OWN_NAMESPACES 4
+/* The time of a folder that has no commit: 2000-01-01, since zip archives cannot hold 1970. */
+#define TIME_WITHOUT_COMMIT 946684800
 
 void revision_free(Revision *revision)
 {
@@ -164,6 +166,24 @@ char *revision_default_branch(const Revision *revision, const char *last)
                       git_branch_lookup(&branch, repository, last, GIT_BRANCH_LOCAL) == 0) ||
                      (git_repository_head(&branch, repository) == 0 && git_reference_is_branch(branch));
     return found ? g_strdup(git_reference_name(branch) + strlen(BRANCH_PREFIX)) : NULL;
+}
+
+Source *revision_describe(const Revision *revision, const char *url)
+{
+    Source *source = source_new();
+    source->url = g_strdup(url);
+    source->subdirectory = revision_subdirectory(revision, url);
+    source->time = TIME_WITHOUT_COMMIT;
+    if (!revision->commit)
+        return source;
+
+    const char *message = git_commit_message(revision->commit);
+    source->ref = g_strdup(revision->ref);
+    source->commit = g_strdup(git_oid_tostr_s(git_commit_id(revision->commit)));
+    source->subject = g_strndup(message, strcspn(message, "\r\n"));
+    source->author = g_strdup(git_commit_author(revision->commit)->name);
+    source->time = git_commit_time(revision->commit);
+    return source;
 }
 
 char *revision_subdirectory(const Revision *revision, const char *path)

@@ -1,6 +1,7 @@
 /* Resolves a branch, tag, ref or hash to a commit. */
 #pragma once
 
+#include "matrix/model/source.h"
 #include "runners/checkout/libgit.h"
 
 /* A commit, and the repository to read it from. */
@@ -26,6 +27,9 @@ gboolean revision_is_own(const Revision *revision);
 
 /* As `head` in CheckoutFacts. `last` may be NULL. The caller frees it. */
 char *revision_default_branch(const Revision *revision, const char *last);
+
+/* The Source of the revision at `url`, with no submodules or edits. */
+Source *revision_describe(const Revision *revision, const char *url);
 
 /* Whether this could be a commit's hash, in full or shortened. */
 gboolean revision_is_hash(const char *name);

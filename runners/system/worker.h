@@ -5,6 +5,7 @@
 #include "matrix/model/json_codec.h"
 
 #define ROLE_PREPARE "_prepare"
+#define ROLE_CHECK_PATHS "_check_paths"
 #define ROLE_JOB "_job"
 #define ROLE_REF_LISTING "_ref_listing"
 

@@ -44,6 +44,22 @@ static void assert_episodes(const Regression *regression, const char *expected)
     assert_string_equal(found->str, expected);
 }
 
+TEST(a_commit_that_carried_the_good_verdict_is_no_suspect)
+{
+    g_autoptr(FakeHistory) history = fake_history_new(9);
+    fake_history_build(history, "1", MAIN, "p");
+    commit_graph_set_same_as(history->graph, "3", "1");
+    fake_history_build(history, "5", MAIN, "f");
+    g_autoptr(Regression) narrow = update(history, NULL);
+    assert_episodes(narrow, "3..5 -, ");
+    assert_int_equal(narrow->suspects, 2);
+
+    commit_graph_set_same_as(history->graph, "5", "1");
+    g_autoptr(Regression) wide = update(history, NULL);
+    assert_episodes(wide, "1..5 -, ");
+    assert_int_equal(wide->suspects, 4);
+}
+
 TEST(a_regression_names_its_range_and_where_it_fails)
 {
     g_autoptr(FakeHistory) history = fake_history_new(9);
@@ -243,6 +259,7 @@ TEST(a_cause_is_new_in_the_build_that_opens_an_episode)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_commit_that_carried_the_good_verdict_is_no_suspect),
         cmocka_unit_test(a_regression_names_its_range_and_where_it_fails),
         cmocka_unit_test(a_cell_that_never_passed_is_no_regression),
         cmocka_unit_test(the_cheapest_cell_is_the_one_to_bisect),

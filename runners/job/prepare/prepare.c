@@ -8,6 +8,7 @@
 #include "runners/checkout/ref_listing.h"
 #include "runners/gpu/card_query.h"
 #include "runners/job/cache/cache_generation.h"
+#include "runners/job/prepare/check_paths.h"
 #include "runners/job/prepare/last_axes.h"
 #include "runners/job/workspace.h"
 #include "runners/system/untrusted_folder.h"
@@ -22,6 +23,7 @@ void prepared_free(Prepared *prepared)
     g_free(prepared->ref_ancestry);
     cache_generations_clear(&prepared->generations);
     g_free(prepared->recipe_text);
+    g_free(prepared->paths_hash);
     g_free(prepared->base_recipe_text);
     recipe_free(prepared->base_recipe);
     g_free(prepared->lock);
@@ -198,6 +200,7 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
     if (load_recipe(request, checkout, prepared, error) && find_ceilings(request, prepared, error) &&
         find_toolchains(request, checkout, prepared, error) &&
         (prepared->plan = make_plan(request, prepared, error))) {
+        prepared->paths_hash = check_paths_hash_prepared(&request->checkout, prepared);
         if (request->other_cpu_has_nodes)
             leave_to_nodes(prepared);
         if (prepared->recipe->fetch)
@@ -279,14 +282,14 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{sO* sb sb so so so ss* ss* so so so so so so}", "fetches", prepared->fetches,
-                     "untrusted", prepared->untrusted, "has_private_files", prepared->has_private_files,
-                     "remote_head", encode_text(prepared->remote_head), "base_recipe",
-                     encode_text(prepared->base_recipe_text), "source", source_to_json(prepared->source),
-                     "ancestry", prepared->ancestry, "ref_ancestry", prepared->ref_ancestry, "recipe",
-                     encode_text(prepared->recipe_text), "lock", encode_text(prepared->lock), "inventory",
-                     inventory_to_json(prepared->inventory), "cells",
-                     encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
+    return json_pack("{ss* sO* sb sb so so so ss* ss* so so so so so so}", "paths_hash", prepared->paths_hash,
+                     "fetches", prepared->fetches, "untrusted", prepared->untrusted, "has_private_files",
+                     prepared->has_private_files, "remote_head", encode_text(prepared->remote_head),
+                     "base_recipe", encode_text(prepared->base_recipe_text), "source",
+                     source_to_json(prepared->source), "ancestry", prepared->ancestry, "ref_ancestry",
+                     prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text), "lock",
+                     encode_text(prepared->lock), "inventory", inventory_to_json(prepared->inventory),
+                     "cells", encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
                      encode_list(prepared->plan->left_out, (Encoder)cell_to_json), "generations",
                      cache_generations_to_json(&prepared->generations));
 }
@@ -312,6 +315,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .recipe_text = decode_text(answer, "recipe"),
         .fetches = json_incref(json_object_get(answer, "fetches")),
         .lock = decode_text(answer, "lock"),
+        .paths_hash = decode_text(answer, "paths_hash"),
         .inventory = inventory_from_json(json_object_get(answer, "inventory")),
         .plan = plan_of(decode_list(answer, "cells", (Decoder)cell_from_json, (GDestroyNotify)cell_free),
                         decode_list(answer, "left_out", (Decoder)cell_from_json, (GDestroyNotify)cell_free)),

@@ -36,7 +36,8 @@ typedef struct {
     char *ancestry;     /* from ancestry_read; NULL for an interactive run, which keeps no history */
     char *ref_ancestry; /* as reachability_trace_ref gives it for `on_behalf_of` */
     char *recipe_text;
-    char *lock; /* the text that picked the toolchains, or NULL */
+    char *paths_hash; /* see paths_hash.h; or NULL */
+    char *lock;       /* the text that picked the toolchains, or NULL */
     Recipe *recipe;
     Inventory *inventory;
     Plan *plan;

@@ -1,0 +1,64 @@
+/* Decides whether a push or pull request is built, or carries the verdict of an earlier build that had the
+ * same hash of its `paths` (see paths_hash.h). When in doubt, it is built. */
+#pragma once
+
+#include "matrix/history/build_summary.h"
+#include "matrix/history/commit_graph.h"
+
+/* How many of a ref's latest builds are looked at. */
+#define CARRY_MAX_CANDIDATES 100
+
+/* A build that was not itself carried. */
+typedef struct {
+    BuildSummary *build;
+    char *hash;          /* of its `paths`; NULL if it has none, or has not got that far */
+    char *head;          /* as in its BuildRecord, or NULL */
+    gboolean whole;      /* it lists every cell of the matrix */
+    gboolean background; /* it takes only slots that no other build wants */
+    /* A cell that is not allowed to fail has no verdict, or has failed and lost its log to the retention. */
+    gboolean has_gaps;
+    gboolean sets_status; /* only for a re-run of chosen cells: see rerun_replaces_baseline */
+} CarryCandidate;
+
+void carry_candidate_free(CarryCandidate *candidate);
+
+/* Returns the CarryCandidates of a commit, newest first. They must last until the decision is made. */
+typedef const GPtrArray *CandidatesOfCommit(gpointer context, const char *commit);
+
+typedef struct {
+    const BuildSummary *build; /* with its commit and its tier */
+    const char *hash;
+    gboolean publishes; /* the recipe publishes on its event */
+    gboolean on_ref;    /* its ref still leads to the commit */
+    /* The CarryCandidates that came before it, newest first, without those of chosen cells: of its own ref,
+     * and of a pull request's base or else the default branch. */
+    const GPtrArray *own, *base;
+    const CommitGraph *graph; /* the commit and its ancestors */
+    CandidatesOfCommit *of_commit;
+    gpointer context;
+} CarryFacts;
+
+typedef enum {
+    CARRY_BUILD,
+    CARRY_WAIT, /* decide again once `source` has ended */
+    CARRY_VERDICT,
+} CarryAction;
+
+typedef struct {
+    CarryAction action;
+    const BuildSummary *source; /* NULL for CARRY_BUILD */
+} CarryDecision;
+
+/* Tags, schedules, re-runs, bisects and builds by hand are always built. So is a build that is resumed
+ * with its plan. */
+gboolean carry_is_allowed(const BuildRequest *request);
+
+CarryDecision carry_decide(const CarryFacts *facts);
+
+/* The build whose verdict now stands for that of the finished build `id`: the latest finished build of the
+ * same commit and tier that counts for the commit's status. That may be `id` itself. `of_commit` is as from
+ * CandidatesOfCommit. NULL if that build gave no verdict that can be carried. */
+const BuildSummary *carry_find_standing(const GPtrArray *of_commit, gint64 id);
+
+/* The `reason` of a build that carries the verdict of `source`. The caller frees it. */
+char *carry_explain(const BuildSummary *source);

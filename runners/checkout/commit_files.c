@@ -1,0 +1,61 @@
+#include "runners/checkout/commit_files.h"
+
+#include <limits.h>
+#include <string.h>
+
+/* As in Linux. */
+#define MAX_LINKS 40
+
+static char *read_blob(const git_tree *top, const git_tree_entry *entry, gsize limit)
+{
+    g_autoptr(git_object) object = NULL;
+    if (git_tree_entry_type(entry) != GIT_OBJECT_BLOB ||
+        git_tree_entry_to_object(&object, git_tree_owner(top), entry) < 0)
+        return NULL;
+    const char *text = git_blob_rawcontent((git_blob *)object);
+    git_object_size_t size = git_blob_rawsize((git_blob *)object);
+    return size <= limit && g_utf8_validate_len(text, size, NULL) ? g_strndup(text, size) : NULL;
+}
+
+static void drop_last_name(GString *path)
+{
+    const char *slash = strrchr(path->str, '/');
+    g_string_truncate(path, slash ? slash - path->str : 0);
+}
+
+git_tree_entry *commit_files_resolve(const git_tree *top, const char *path)
+{
+    g_autoptr(GString) done = g_string_new(NULL), rest = g_string_new(path);
+    git_tree_entry *entry = NULL;
+    for (int links = 0; rest->len > 0;) {
+        g_autofree char *name = g_strndup(rest->str, strcspn(rest->str, "/"));
+        g_string_erase(rest, 0, (gssize)MIN(strlen(name) + 1, rest->len));
+        if (g_str_equal(name, "..") && done->len == 0)
+            return NULL;
+        if (g_str_equal(name, ".."))
+            drop_last_name(done);
+        if (!*name || g_str_equal(name, ".") || g_str_equal(name, ".."))
+            continue;
+
+        g_string_append_printf(done, "%s%s", done->len ? "/" : "", name);
+        g_autoptr(git_tree_entry) step = NULL;
+        if (git_tree_entry_bypath(&step, top, done->str) < 0)
+            return NULL;
+        if (git_tree_entry_filemode(step) == GIT_FILEMODE_COMMIT)
+            return g_steal_pointer(&step);
+        if (git_tree_entry_filemode(step) != GIT_FILEMODE_LINK)
+            continue;
+        g_autofree char *target = read_blob(top, step, PATH_MAX);
+        if (!target || target[0] == '/' || ++links > MAX_LINKS)
+            return NULL;
+        drop_last_name(done);
+        g_string_prepend(g_string_prepend_c(rest, '/'), target);
+    }
+    return done->len > 0 && git_tree_entry_bypath(&entry, top, done->str) == 0 ? entry : NULL;
+}
+
+char *commit_files_read(const git_tree *top, const char *path, gsize limit)
+{
+    g_autoptr(git_tree_entry) entry = commit_files_resolve(top, path);
+    return entry ? read_blob(top, entry, limit) : NULL;
+}
