@@ -33,10 +33,11 @@ UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
 UNIT_TESTS := $(UNIT_SOURCES:%.c=build/asan/%)
 C_FILES := $(call files,matrix runners daemon tests,-name '*.[ch]')
 SCRIPTS := $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci examples tests daemon) daemon/packaging/completion.bash
+PRELOADS := $(patsubst runners/shim/preload/%.c,build/%.so,$(wildcard runners/shim/preload/*.c))
 # Embedded in the program, each under its path in the repository.
 RESOURCES := $(filter-out web/eslint.config.js,$(call files,web,-name '*.html' -o -name '*.js' -o -name '*.css' -o -name '*.svg')) \
 	$(filter-out daemon/packaging/%,$(call files,matrix runners daemon,-name '*.yml' -o -name '*.json')) \
-	$(wildcard migrations/*.sql) build/shim build/preload.so build/realpath.so build/downloads.so build/cuda-trial build/audit.so
+	$(wildcard migrations/*.sql) build/shim $(PRELOADS) build/downloads.so build/cuda-trial build/audit.so
 
 .PHONY: all deps demo test test-unit test-e2e test-gpu lint lint-c lint-other format clean FORCE
 .DELETE_ON_ERROR:
@@ -103,7 +104,7 @@ build/shim: $(SHIM_SOURCES) $(wildcard runners/shim/*.h)
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -static -s -o $@ $(SHIM_SOURCES)
 
-build/preload.so build/realpath.so: build/%.so: runners/shim/preload/%.c runners/shim/shim.h
+$(PRELOADS): build/%.so: runners/shim/preload/%.c $(wildcard runners/shim/*.h)
 	@echo "  link $@"
 	@mkdir -p $(@D)
 	@$(CC) -std=gnu17 -D_GNU_SOURCE -iquote . $(WARNINGS) -Os -fPIC -shared -nostdlib -s -o $@ $<

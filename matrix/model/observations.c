@@ -168,9 +168,9 @@ static CtestFindings ctest_from_json(const json_t *json)
 json_t *step_observations_to_json(const StepObservations *observed)
 {
     return json_pack(
-        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so* so*}", "step", encode_text(observed->step),
-        "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status", observed->status, "output",
-        output_to_json(&observed->output), "limit",
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so* so* so*}", "step",
+        encode_text(observed->step), "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status",
+        observed->status, "output", output_to_json(&observed->output), "limit",
         observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
         observed->check.message ? check_to_json(&observed->check) : NULL, "unusable",
         observed->unusable.path ? unusable_to_json(&observed->unusable) : NULL, "reports",
@@ -179,7 +179,8 @@ json_t *step_observations_to_json(const StepObservations *observed)
         "untrusted", observed->untrusted, "cross", observed->cross, "on_card", observed->on_card,
         "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card),
         "unbuilt_source", observed->unbuilt_source ? encode_text(observed->unbuilt_source) : NULL,
-        "unbuilt_is_link", observed->unbuilt_is_link ? json_true() : NULL);
+        "unbuilt_is_link", observed->unbuilt_is_link ? json_true() : NULL, "expected_crashes",
+        observed->expected_crashes ? json_integer(observed->expected_crashes) : NULL);
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -198,6 +199,7 @@ StepObservations *step_observations_from_json(const json_t *json)
         .reports = reports_from_json(json_object_get(json, "reports")),
         .ctest = ctest_from_json(json_object_get(json, "ctest")),
         .prints_committed_logs = decode_boolean(json, "prints_committed_logs"),
+        .expected_crashes = decode_integer(json, "expected_crashes"),
         .untrusted = decode_boolean(json, "untrusted"),
         .cross = decode_boolean(json, "cross"),
         .on_card = decode_boolean(json, "on_card"),

@@ -93,6 +93,7 @@ typedef struct {
     UnusableFile unusable;
     ReportSummary reports;
     CtestFindings ctest;
+    gint64 expected_crashes; /* of the crashes in its output, so many of the first were meant to happen */
     gboolean
         prints_committed_logs; /* every failed run of a test runner in its output is a file of the checkout */
     gboolean untrusted;        /* the commit is a fork's */

@@ -4,6 +4,7 @@
 
 /* A retry is looked for among this many later runs. */
 #define RETRY_DISTANCE 16
+#define MAX_CRASHES 1000
 
 static const char *const RUNNER_NAMES[] = {
     [RUNNER_CTEST] = "CTest",     [RUNNER_GOOGLETEST] = "GoogleTest", [RUNNER_CATCH2] = "Catch2",
@@ -76,6 +77,14 @@ static void add_failure(RunnerResults *results, const RunnerRun *run)
     results->cut_short = cut_short;
 }
 
+static void add_crash(RunnerResults *results, const RunnerRun *run)
+{
+    if (!run->failure.text || results->crashes->len == MAX_CRASHES)
+        return;
+    QuotedLine line = quoted_line_copy(run->failure);
+    g_array_append_val(results->crashes, line);
+}
+
 static void add_run(RunnerResults *results, const RunnerRun *run)
 {
     if (!run->banner && !run->summary.text && !run->failure.text)
@@ -98,12 +107,13 @@ RunnerResults *runner_results_new(const GPtrArray *runs)
     RunnerResults *results = g_new(RunnerResults, 1);
     *results = (RunnerResults){.failure_contexts = g_ptr_array_new_with_free_func(g_free),
                                .cases = g_ptr_array_new_with_free_func((GDestroyNotify)runner_case_free),
+                               .crashes = g_array_new(FALSE, FALSE, sizeof(QuotedLine)),
                                .not_run = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     for (guint i = 0; i < runs->len; i++) {
         RunnerRun *run = runs->pdata[i];
         if (run->failure.text && was_retried(runs, i))
             runner_run_mark_retried(run);
-        add_run(results, run);
+        (run->runner == RUNNER_SHELL ? add_crash : add_run)(results, run);
     }
     return results;
 }
@@ -114,6 +124,9 @@ void runner_results_free(RunnerResults *results)
     g_free(results->failure.text);
     g_ptr_array_unref(results->failure_contexts);
     g_ptr_array_unref(results->cases);
+    for (guint i = 0; i < results->crashes->len; i++)
+        g_free(g_array_index(results->crashes, QuotedLine, i).text);
+    g_array_unref(results->crashes);
     g_hash_table_unref(results->not_run);
     g_free(results);
 }

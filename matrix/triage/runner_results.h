@@ -15,6 +15,7 @@ typedef struct {
     GPtrArray *failure_contexts; /* the `failure_context` of each run that failed */
     /* RunnerCase: those of the runs that name the cases that pass, and the cases that were retried. */
     GPtrArray *cases;
+    GArray *crashes;     /* QuotedLine: the first few lines in which a shell says that a program crashed */
     GHashTable *not_run; /* the names of the programs that CTest skipped */
 } RunnerResults;
 

@@ -17,6 +17,8 @@ typedef enum {
     /* These judge the runs inside them, and their own results are not read. */
     RUNNER_CTEST_LOG, /* a LastTest.log that the step prints */
     RUNNER_BAZEL,
+    /* No runner: such a run is one line of a shell, which says that a program crashed. */
+    RUNNER_SHELL,
 } TestRunner;
 
 typedef struct {

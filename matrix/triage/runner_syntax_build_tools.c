@@ -1,5 +1,7 @@
-/* The lines of the runners that start test programs: CTest, Meson, Bazel, Cargo and gtest-parallel. */
+/* The lines of the runners that start test programs: CTest, Meson, Bazel, Cargo, gtest-parallel and shells.
+ */
 #include "matrix/triage/runner_syntax.h"
+#include "matrix/triage/shell_crash.h"
 
 static void count_cases(RunnerRun *run, TestState state, int change)
 {
@@ -88,6 +90,22 @@ static void read_handled_failure(RunnerOutput *output)
     g_ptr_array_set_size(run->cases, 0);
 }
 
+static void read_crash(RunnerOutput *output)
+{
+    runner_output_conclude(output, runner_runs_open(output->runs, RUNNER_SHELL, NULL), TRUE);
+}
+
+/* Any program may print that word, so it needs the last words of a program that called abort. */
+static void read_bare_abort(RunnerOutput *output)
+{
+    g_autofree char *before = runner_output_earlier_line(output, 1);
+    if (g_regex_match_simple(
+            "Assertion `.*' failed\\.$|^terminate called |^  what\\(\\): |^\\*\\*\\* .*: terminated$"
+            "|^(?:free|malloc|realloc|munmap_chunk)\\(\\): |^double free |^corrupted ",
+            before, G_REGEX_RAW, 0))
+        read_crash(output);
+}
+
 const RunnerSyntax RUNNER_SYNTAX_BUILD_TOOLS[] = {
     {RUNNER_CTEST, "Test project /", runner_read_banner},
     {RUNNER_CTEST,
@@ -115,5 +133,7 @@ const RunnerSyntax RUNNER_SYNTAX_BUILD_TOOLS[] = {
     {RUNNER_MESON, "Expected Fail: +\\d+$", read_meson_expected_failures},
     {RUNNER_CARGO, "running \\d+ tests?$", runner_read_banner},
     {RUNNER_CARGO, "test result: (?:ok|FAILED)\\. \\d+ passed", runner_read_summary},
+    {RUNNER_SHELL, "Aborted$", read_bare_abort},
+    {RUNNER_SHELL, SHELL_CRASH_BASH "|" SHELL_CRASH_DASH, read_crash},
     {0},
 };

@@ -18,6 +18,7 @@ void step_findings_free(StepFindings *findings)
     g_ptr_array_unref(findings->case_failures);
     g_free(findings->tests.fail.text);
     g_free(findings->runner_failure.text);
+    g_free(findings->crash.text);
     g_free(findings->tests.sanitizer_broke.text);
     g_free(findings);
 }
@@ -122,11 +123,21 @@ const RunnerResults *output_reader_runner_results(OutputReader *reader)
     return test_output_scan_finish(reader->scan)->runners;
 }
 
+static QuotedLine find_unexpected_crash(OutputReader *reader, const StepObservations *observed, LogCut cut)
+{
+    const GArray *crashes = output_reader_runner_results(reader)->crashes;
+    return (guint64)observed->expected_crashes < crashes->len
+               ? copy_quoted_line(g_array_index(crashes, QuotedLine, observed->expected_crashes), cut)
+               : (QuotedLine){0};
+}
+
 StepFindings *output_reader_finish(OutputReader *reader, const StepObservations *observed, LogCut cut)
 {
     StepFindings *findings = g_new0(StepFindings, 1);
     if (reader->scan && !observed->prints_committed_logs)
         findings->runner_failure = copy_quoted_line(output_reader_runner_results(reader)->failure, cut);
+    if (reader->scan)
+        findings->crash = find_unexpected_crash(reader, observed, cut);
     /* A limit or a report explains a failure by itself. An exit status or a runner's summary does not, so
      * then the triage gives its best guess even if no rule matches. */
     gboolean only_output_explains =

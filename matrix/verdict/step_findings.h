@@ -14,6 +14,7 @@ typedef struct {
     TestOutputFacts tests;    /* all unset unless it is a test step; the reader owns its `runners` */
     /* The line in which a test runner says that its run failed. Unset if the step only printed a log. */
     QuotedLine runner_failure;
+    QuotedLine crash; /* a shell says that a program crashed, and its script did not expect that */
 } StepFindings;
 
 void step_findings_free(StepFindings *findings);

@@ -31,6 +31,19 @@ static void fail_despite_exit_0(const VerdictDraft *draft, const char *why, cons
     }
 }
 
+static void say_how_to_allow(const VerdictDraft *draft, const char *how, const QuotedLine *line)
+{
+    draft_add_note(
+        draft, "if that is meant to happen, %s, or give `triage.ignore` a pattern for line %" G_GINT64_FORMAT,
+        how, line->line);
+}
+
+static void fail_by_crash(const VerdictDraft *draft)
+{
+    fail_despite_exit_0(draft, "a program crashed and its script went on", &draft->findings->crash);
+    say_how_to_allow(draft, "test the program's status in bash", &draft->findings->crash);
+}
+
 static void fail_by_runner_summary(const VerdictDraft *draft)
 {
     const RunnerResults *runners = draft->findings->tests.runners;
@@ -41,11 +54,7 @@ static void fail_by_runner_summary(const VerdictDraft *draft)
     Failure *cause = draft->verdict->failures->pdata[0];
     if (cause->category == CATEGORY_UNKNOWN)
         cause->category = CATEGORY_TEST_FAILURE;
-    draft_add_note(draft,
-                   "if that is meant to happen, keep the runner's output out of the log, or give "
-                   "`triage.ignore` a pattern "
-                   "for line %" G_GINT64_FORMAT,
-                   draft->findings->runner_failure.line);
+    say_how_to_allow(draft, "keep the runner's output out of the log", &draft->findings->runner_failure);
 }
 
 static gboolean has_run_tests(const VerdictDraft *draft)
@@ -72,6 +81,8 @@ static void confirm_pass(const VerdictDraft *draft)
         end_with_error(draft, "its `%s` pattern takes too long to match; simplify it", output->too_slow);
     else if (output->lacks_pass)
         fail_despite_exit_0(draft, "no line matches its `pass` pattern", NULL);
+    else if (draft->findings->crash.text)
+        fail_by_crash(draft);
     else if (reports->error)
         end_with_error(draft, "%s", reports->error);
     else if (reports->expected && reports->passed == 0 && reports->skipped > 0)

@@ -22,6 +22,7 @@ typedef struct {
 struct LaunchCounter {
     char *path, *library_inside;
     int file;
+    gint64 build_start;
     GArray *built;        /* BuiltKernel, one for each symbol, in the order of the file's entries */
     GHashTable *counting; /* the ids of processes that have both the driver and the file */
     char *unobserved_program;
@@ -56,12 +57,13 @@ static gboolean write_library(const char *folder, GError **error)
 }
 
 LaunchCounter *launch_counter_new(Sandbox *sandbox, const char *folder, const char *folder_inside,
-                                  const KernelList *kernels, GError **error)
+                                  const KernelList *kernels, gint64 build_start, GError **error)
 {
     g_autoptr(LaunchCounter) counter = g_new(LaunchCounter, 1);
     *counter = (LaunchCounter){
         .path = g_build_filename(folder, COUNTS_FILE_NAME, NULL),
         .library_inside = g_build_filename(folder_inside, AUDIT_LIBRARY_NAME, NULL),
+        .build_start = build_start,
         .built = list_built(kernels),
         .counting = g_hash_table_new(NULL, NULL),
     };
@@ -105,6 +107,7 @@ gboolean launch_counter_reset(LaunchCounter *counter, GError **error)
     g_clear_pointer(&counter->unobserved_program, g_free);
     gsize bytes = file_bytes(counter);
     g_autofree CountsFile *file = g_malloc0(bytes);
+    file->build_start = counter->build_start;
     file->spare_entries = SPARE_ENTRIES;
     for (guint i = 0; i < counter->built->len; i++)
         file->entries[KERNEL_FIRST_BUILT + i].name_hash = g_array_index(counter->built, BuiltKernel, i).hash;
@@ -222,6 +225,7 @@ GHashTable *launch_counter_read(const LaunchCounter *counter, const KernelList *
     if (counts->refused)
         counts->refusal = read_refusal(counter, file);
     counts->of_unknown_kernels = read_launches(file, KERNEL_UNKNOWN);
+    counts->of_other_kernels = read_launches(file, KERNEL_PREBUILT);
     for (KernelId id = KERNEL_FIRST_BUILT; find_built(counter, id); id++)
         count_kernel(counts, by_symbol, find_built(counter, id), read_launches(file, id));
     count_spare_entries(counter, file, of_step, counts, by_symbol);

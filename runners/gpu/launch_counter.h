@@ -8,9 +8,9 @@
 typedef struct LaunchCounter LaunchCounter;
 
 /* Writes the library and its file into `folder`, which steps see as `folder_inside`, and lets them write that
- * file. Borrows `kernels`, which may be NULL. */
+ * file. Borrows `kernels`, which may be NULL. counts_file.h explains `build_start`. */
 LaunchCounter *launch_counter_new(Sandbox *sandbox, const char *folder, const char *folder_inside,
-                                  const KernelList *kernels, GError **error);
+                                  const KernelList *kernels, gint64 build_start, GError **error);
 void launch_counter_free(LaunchCounter *counter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LaunchCounter, launch_counter_free)
 

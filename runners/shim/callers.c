@@ -3,6 +3,8 @@
 #include "runners/shim/text.h"
 
 #include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -71,8 +73,25 @@ static Caller classify_cmake(char **arguments)
     return CALLER_CONFIGURES;
 }
 
-static Caller classify(char **command)
+/* A dashboard client, such as `ctest -S` or `ctest -T Build`, builds the project too. While it does, it has
+ * the build's log open. */
+static bool ctest_is_building(const char *process)
 {
+    glob_t links = {0};
+    glob(format("/proc/%s/fd/*", process), GLOB_NOSORT, NULL, &links);
+    bool found = false;
+    for (size_t i = 0; i < links.gl_pathc && !found; i++) {
+        char path[PATH_MAX] = "";
+        found = readlink(links.gl_pathv[i], path, sizeof path - 1) > 0 &&
+                strstr(path, "/Testing/Temporary/LastBuild");
+    }
+    globfree(&links);
+    return found;
+}
+
+static Caller classify(const char *process)
+{
+    char **command = command_of(process);
     if (!*command || !*(command = skip_interpreter(command)))
         return CALLER_OTHER;
     const char *name = basename(*command), *first = command[1] ? command[1] : "";
@@ -81,8 +100,9 @@ static Caller classify(char **command)
     if (is_one_of(name, WORDS("cmake", "cmake3")))
         return classify_cmake(command + 1);
     bool is_meson = is_one_of(name, WORDS("meson", "meson.py"));
-    if (is_one_of(name, WORDS("ctest", "ctest3", "lit", "lit.py", "llvm-lit")) ||
-        (is_meson && strcmp(first, "test") == 0))
+    if (is_one_of(name, WORDS("ctest", "ctest3")))
+        return ctest_is_building(process) ? CALLER_BUILDS : CALLER_TESTS;
+    if (is_one_of(name, WORDS("lit", "lit.py", "llvm-lit")) || (is_meson && strcmp(first, "test") == 0))
         return CALLER_TESTS;
     return strcmp(name, "configure") == 0 || (is_meson && strcmp(first, "setup") == 0) ? CALLER_CONFIGURES
                                                                                        : CALLER_OTHER;
@@ -95,7 +115,7 @@ const char *callers_find_purpose(void)
     const char *purpose = "build", *process = "self";
     bool builds = false;
     for (int i = 0; i < MAX_CALLERS && (process = parent_of(process)); i++) {
-        Caller caller = classify(command_of(process));
+        Caller caller = classify(process);
         if (caller == CALLER_IS_JOB)
             break;
         if (caller == CALLER_CONFIGURES && !builds)

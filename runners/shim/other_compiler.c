@@ -83,6 +83,20 @@ void other_compiler_uncover_own(void)
     }
 }
 
+void other_compiler_stop_redirecting(void)
+{
+    char *libraries = getenv("LD_PRELOAD"), *others = NULL;
+    if (!libraries || !strstr(libraries, VIEW_REDIRECT))
+        return;
+    for (const char *library = strtok(strdup(libraries), ": "); library; library = strtok(NULL, ": "))
+        if (!strstr(library, VIEW_REDIRECT))
+            others = others ? format("%s:%s", others, library) : format("%s", library);
+    if (others)
+        setenv("LD_PRELOAD", others, true);
+    else
+        unsetenv("LD_PRELOAD");
+}
+
 void other_compiler_run_if_called(char **arguments)
 {
     if (arguments[1] && arguments[2] && strcmp(arguments[1], SHIM_OTHER_OPTION) == 0)

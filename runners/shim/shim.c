@@ -139,6 +139,7 @@ static void fill_closed_streams(void)
 int main(int count, char **arguments)
 {
     fill_closed_streams();
+    other_compiler_stop_redirecting();
     const char *name = basename(arguments[0]);
     if (strcmp(name, PTXAS) == 0)
         second_ptxas_run_first(arguments);

@@ -10,7 +10,7 @@ import pytest
 from harness import ROOT
 from harness.cards import build_driver, cuda_command
 
-HEADER = struct.Struct("QIIII60s4x")
+HEADER = struct.Struct("8xQIIII60s4x")
 BUILT = ["a", "b", "c", "no_image"]
 LINKED_LAUNCHES = 1 + 2 * 4 * 20000
 
@@ -39,10 +39,10 @@ def observe(drivers, tmp_path):
     counts, names = tmp_path / "heddle-launches.counts", sorted(BUILT, key=hash_name)
 
     def run(script, driver="new"):
-        counts.write_bytes(bytes(HEADER.size + 32) + b"".join(struct.pack("QQ", hash_name(n), 0) for n in names))
+        counts.write_bytes(bytes(HEADER.size + 48) + b"".join(struct.pack("QQ", hash_name(n), 0) for n in names))
         variables = {"LD_AUDIT": f"{tmp_path}/heddle-launches.so", "LD_LIBRARY_PATH": f"{drivers / driver}"}
         subprocess.run(["bash", "-ec", script], env=os.environ | variables, cwd=tmp_path, check=True)
-        data, ids = counts.read_bytes(), ["unknown", "other", *names]
+        data, ids = counts.read_bytes(), ["unknown", "other", "prebuilt", *names]
         refused, used, incomplete, error, kernel, error_name = HEADER.unpack_from(data)
         entries = struct.iter_unpack("QQ", data[HEADER.size :])
         seen = {name: count for name, (_, count) in zip(ids, entries, strict=True)}

@@ -170,18 +170,60 @@ def test_another_host_compiler_works_and_is_seen(heddle, repository, machine):
     if machine == "no nested namespaces":
         refuse_inner_namespace(heddle)
     heddle.configure("sandbox: off" if machine == "no sandbox" else "")
-    folder = "" if machine == "no sandbox" else "/usr/bin/"
-    compilers = {"gcc": f"{folder}g++-{OTHER_GCC}", "clang": f"{folder}clang++-{CLANG}", "own": f"{folder}g++"}
-    script = "case $HEDDLE_VAR_BY in {}esac; $compiler main.cpp -o app; ./app".format(
-        "".join(f"{name}) compiler={command};; " for name, command in compilers.items())
+    compilers = {"gcc": f"/usr/bin/g++-{OTHER_GCC}", "clang": f"/usr/bin/clang++-{CLANG}"}
+    compilers |= {"own": "/usr/bin/g++ -fsanitize=address", "name": f"g++-{OTHER_GCC}"}
+    script = "case $HEDDLE_VAR_BY in {}esac; $compiler main.cpp -o app; ASAN_OPTIONS=detect_leaks=0 ./app".format(
+        "".join(f"{name}) compiler='{command}';; " for name, command in compilers.items())
     )
-    files = recipe(script, "verify: false", "compiler: gcc-12, sm: 80, vars: {by: [gcc, clang, own]}")
+    files = recipe(script, "verify: false", "compiler: gcc-12, sm: 80, vars: {by: [gcc, clang, own, name]}")
 
-    gcc, clang, own = cells_of(heddle, repository, files | {"main.cpp": "#include <cstddef>\n" + MAIN}, 1)
+    gcc, clang, own, by_name = cells_of(heddle, repository, files | {"main.cpp": "#include <cstddef>\n" + MAIN}, 1)
 
     assert f"main.cpp was compiled with /usr/bin/g++-{OTHER_GCC} (gcc {OTHER_GCC}." in gcc["reason"]
     assert f"main.cpp was compiled with /usr/bin/clang++-{CLANG} (clang {CLANG}.0 for x86_64)" in clang["reason"]
     assert own["state"] == "passed"
+    assert f"g++-{OTHER_GCC} (gcc {OTHER_GCC}." in by_name["reason"]
+
+
+@pytest.mark.parametrize("machine", ["no nested namespaces", "no sandbox"])
+def test_the_cells_own_compiler_cannot_fail_unseen_by_its_full_path(heddle, repository, machine):
+    if machine == "no nested namespaces":
+        refuse_inner_namespace(heddle)
+    heddle.configure("sandbox: off" if machine == "no sandbox" else "")
+    script = f"/usr/bin/clang++-{CLANG} main.cpp; ./a.out; /usr/bin/clang++-{CLANG} -c broken.cpp || true"
+    files = recipe(script, matrix=f"compiler: clang-{CLANG}, cuda: none")
+
+    [cell] = cells_of(heddle, repository, files | {"main.cpp": MAIN, "broken.cpp": BROKEN}, 1)
+
+    assert "broken.cpp never compiled" in cell["reason"]
+
+
+def test_a_ctest_dashboard_script_builds_and_its_tests_may_fail_to_compile(heddle, repository):
+    cmake = """
+        cmake_minimum_required(VERSION 3.20)
+        project(p C)
+        enable_testing()
+        add_library(library $ENV{HEDDLE_VAR_SOURCE}.c)
+        add_library(rejected EXCLUDE_FROM_ALL rejected.c)
+        add_test(NAME rejected COMMAND ${CMAKE_COMMAND} --build . --target rejected)
+        set_tests_properties(rejected PROPERTIES WILL_FAIL TRUE)
+    """
+    dashboard = """
+        set(CTEST_SOURCE_DIRECTORY /src)
+        set(CTEST_BINARY_DIRECTORY /src/build)
+        set(CTEST_CMAKE_GENERATOR Ninja)
+        ctest_start(Experimental)
+        ctest_configure()
+        ctest_build(CAPTURE_CMAKE_ERROR ignored)
+        ctest_test()
+    """
+    files = recipe("ctest -S ci.cmake", matrix="compiler: gcc-12, cuda: none, vars: {source: [broken, sound]}")
+    files |= {"CMakeLists.txt": cmake, "ci.cmake": dashboard, "sound.c": MAIN, "broken.c": BROKEN, "rejected.c": BROKEN}
+
+    broken, sound = cells_of(heddle, repository, files, 1)
+
+    assert "broken.c never compiled" in broken["reason"]
+    assert sound["state"] == "passed"
 
 
 def test_a_cross_build_may_make_native_tools(heddle, repository):

@@ -51,6 +51,41 @@ def test_only_an_accepted_launch_of_the_cells_own_kernel_earns_ran(heddle, repos
     assert log_of(cells["refused"]).splitlines()[failure["line"] - 1] == failure["text"]
 
 
+PREBUILT = """
+import mmap
+def launch_from(module):
+    kernel = make("cuModuleGetFunction", module, b"_Z4fillv")
+    launch(kernel)
+    driver.cuDevicePrimaryCtxRelease()
+    launch(kernel)
+def library_of(path):
+    libc, file = ctypes.CDLL(None), open(path)
+    libc.mmap.restype = c_void_p
+    image = libc.mmap(None, 1, mmap.PROT_READ, mmap.MAP_PRIVATE, file.fileno(), 0)
+    wrapper = (ctypes.c_uint64 * 2)(0x1466243B1, image)
+    return make("cuLibraryGetModule", make("cuLibraryLoadData", wrapper))
+"""
+
+
+def test_a_prebuilt_kernel_earns_nothing_although_it_has_the_name_of_the_cells_own(heddle, repository):
+    ways = {
+        "installed": "launch_from(library_of('/bin/sh')); launch_from(make('cuModuleLoad', b'/bin/sh'))",
+        "built": "launch_from(library_of('main.o')); launch_from(make('cuModuleLoad', b'main.o'))",
+    }
+    script = "".join(
+        f"if [ $HEDDLE_VAR_WAY = {way} ]; then {cuda_command(PREBUILT + code)}; fi\n" for way, code in ways.items()
+    )
+    build = "nvcc -c $NVCC_GENCODE main.cu; touch -d 2001-01-01 main.o"
+    more = {"matrix": {"vars": {"way": list(ways)}}, "build": build, "verify": True}
+    repository.write({"main.cu": TWO_KERNELS} | gpu_recipe(script, allocates=False, **more))
+
+    installed, built = heddle.json("run", repository)["cells"]
+
+    assert (installed["evidence"], launches_of(installed)["fill()"]) == ("compiled", 0)
+    assert "only kernels that this cell did not build" in step_of(installed)["reason"]
+    assert (built["evidence"], launches_of(built)["fill()"]) == ("ran", 4)
+
+
 def test_a_kernel_earns_ran_if_any_step_built_it_for_the_cells_sm(heddle, repository):
     ways = {
         "added": ("nvcc -cubin -arch=sm_90 more.cu", "_Z4morev"),

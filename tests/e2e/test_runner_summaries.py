@@ -150,3 +150,39 @@ test('plain', find_program('true'))
 def test_meson_hides_no_summary(run, test, status, reason):
     files = {path.name: path.read_text() for path in SAMPLES.glob("googletest-*")} | {"meson.build": MESON_PROJECT}
     assert reason in (run(test, status, files, build="meson setup build")["reason"] or "")
+
+
+def test_a_crash_fails_the_step_unless_the_script_expects_it(heddle, repository):
+    scripts = {
+        "bash": "bash drops.sh",
+        "make": "make -f loop.mk",
+        "assertion": "sh -c './crash abort; true'",
+        "sound-step": "if ./crash; then false; fi",
+        "sound-script": "bash expects.sh",
+        "sound-word": "echo Aborted",
+        "sound-ignored": "bash ignored.sh",
+    }
+    recipe = {
+        "matrix": {"cuda": "none", "vars": {"case": list(scripts)}},
+        "build": "cc crash.c -o crash",
+        "overrides": [{"where": {"case": name}, "test": script} for name, script in scripts.items()],
+        "triage": {"ignore": ["^ignored.sh: line"]},
+    }
+    files = {
+        ".heddle.yml": json.dumps(recipe),
+        "crash.c": "#include <assert.h>\nint main(int count, char **words) { assert(count == 1); return *words[1]; }",
+        "drops.sh": "echo start\n./crash || echo failed\necho done\n",
+        "ignored.sh": "./crash\necho done\n",
+        "loop.mk": "check:\n\tfor test in ./crash true; do $$test; done\n",
+        "expects.sh": "if ./crash; then exit 1; fi\n./crash \\\n  abort\n\n[ $? = 134 ]\n",
+    }
+    repository.commit(files)
+
+    cells = {cell["axes"]["case"]: cell for cell in heddle.json("run", repository, status=1)["cells"]}
+
+    assert {name: cell["state"] for name, cell in cells.items()} == {
+        name: "passed" if name.startswith("sound-") else "failed" for name in scripts
+    }
+    assert "exited with status 0, but a program crashed" in cells["make"]["reason"]
+    line = int(log_of(cells["bash"]).split("a pattern for line ")[1].split()[0])
+    assert log_of(cells["bash"]).splitlines()[line - 1].startswith("drops.sh: line 2:")

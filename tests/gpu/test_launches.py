@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -142,3 +143,18 @@ def test_any_kernel_counts_if_the_cell_built_none(heddle, card, repository):
     recipe = {"matrix": {"sm": [card["sm"]]}, "verify": False, "build": build, "gpu_test": "./app"}
     repository.write({"main.c": NVRTC_ONLY, ".heddle.yml": json.dumps(recipe)})
     assert heddle.json("run", repository)["cells"][0]["evidence"] == "ran"
+
+
+def test_a_prebuilt_program_earns_nothing_with_the_same_kernels(heddle, card, repository):
+    source = "__global__ void first() {}\nint main() { first<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n"
+    recipe = {"matrix": {"sm": [card["sm"]]}, "build": "nvcc $NVCC_GENCODE main.cu -o app", "artifacts": ["app"]}
+    repository.commit({"main.cu": source, ".heddle.yml": json.dumps(recipe)})
+    [earlier] = heddle.json("run", repository)["cells"]
+    shutil.copy(next(Path(earlier["log"]).parent.parent.rglob("app")), repository.path / "prebuilt")
+    recipe["matrix"]["vars"] = {"program": ["app", "prebuilt"]}
+    repository.commit({".heddle.yml": json.dumps(recipe | {"gpu_test": "./$HEDDLE_VAR_PROGRAM"})})
+
+    built, prebuilt = heddle.json("run", repository)["cells"]
+
+    assert (built["evidence"], prebuilt["evidence"]) == ("ran", "compiled")
+    assert "only kernels that this cell did not build" in step_of(prebuilt)["reason"]

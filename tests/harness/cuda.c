@@ -121,7 +121,6 @@ int cuGetErrorName(int code, const char **name)
     }
 DOES_NOTHING(cuCtxSetCurrent)
 DOES_NOTHING(cuDevicePrimaryCtxRelease)
-DOES_NOTHING(cuModuleLoadData)
 DOES_NOTHING(cuMemAlloc_v2)
 
 static uint32_t memory[1024];

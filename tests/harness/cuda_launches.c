@@ -69,6 +69,27 @@ static int make_function(Function **function, int is_kernel, const char *name)
     return SUCCESS;
 }
 
+int cuModuleLoadData(void **module, UNUSED const void *image)
+{
+    *module = malloc(1);
+    return SUCCESS;
+}
+
+int cuLibraryLoadData(void **library, const void *image)
+{
+    return cuModuleLoadData(library, image);
+}
+
+int cuModuleLoad(void **module, const char *path)
+{
+    return cuModuleLoadData(module, path);
+}
+
+int cuLibraryGetModule(void **module, void *library)
+{
+    return cuModuleLoadData(module, library);
+}
+
 int cuModuleGetFunction(Function **function, UNUSED void *module, const char *name)
 {
     return make_function(function, 0, name);

@@ -80,6 +80,11 @@ bool counts_is_built(KernelId kernel)
     return kernel >= KERNEL_FIRST_BUILT && kernel < first_spare;
 }
 
+int64_t counts_build_start(void)
+{
+    return file->build_start;
+}
+
 void counts_add_launches(KernelId kernel, uint64_t launches)
 {
     __atomic_fetch_add(&file->entries[kernel].launches, launches, __ATOMIC_RELAXED);

@@ -11,6 +11,7 @@ bool counts_open(char *const *environment);
 KernelId counts_find_kernel(const char *name);
 /* Whether the cell had built the kernel before the step. */
 bool counts_is_built(KernelId kernel);
+int64_t counts_build_start(void);
 void counts_add_launches(KernelId kernel, uint64_t launches);
 /* `error_name` may be NULL. */
 void counts_add_refusal(KernelId kernel, int error, const char *error_name);

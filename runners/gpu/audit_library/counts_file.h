@@ -13,8 +13,9 @@
 /* An index into `entries`. */
 typedef uint32_t KernelId;
 enum {
-    KERNEL_UNKNOWN, /* the library could not find out which kernel it was */
-    KERNEL_OTHER,   /* a kernel that has no entry, and for which no spare one was left */
+    KERNEL_UNKNOWN,  /* the library could not find out which kernel it was */
+    KERNEL_OTHER,    /* a kernel that has no entry, and for which no spare one was left */
+    KERNEL_PREBUILT, /* a kernel from a file that the cell's build did not write, whatever its name */
     KERNEL_FIRST_BUILT,
 };
 
@@ -24,6 +25,7 @@ typedef struct {
 } CountsEntry;
 
 typedef struct {
+    int64_t build_start; /* in nanoseconds since 1970, or 0. A file that last changed before is prebuilt */
     uint64_t refused;    /* launches */
     uint32_t used;       /* not 0 after an allocation, a copy, or the launch of a graph */
     uint32_t incomplete; /* not 0 if launches may be missing from the counts */

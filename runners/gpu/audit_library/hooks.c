@@ -4,6 +4,7 @@
 #include "runners/gpu/audit_library/freestanding.h"
 #include "runners/gpu/audit_library/graphs.h"
 #include "runners/gpu/audit_library/kernel_handles.h"
+#include "runners/gpu/audit_library/modules.h"
 
 /* Until a process starts a capture, its launches need no question to the driver. */
 static bool may_be_capturing;
@@ -157,13 +158,44 @@ static void count_failed_load(const Call *call, KernelId kernel, int error)
         count_refusal(call, kernel, error);
 }
 
-static int look_up(const Call *call, HandleType type)
+static int load_code(const Call *call)
+{
+    int result = call_driver(call);
+    if (result == CUDA_SUCCESS && call->arguments[0] && call->arguments[1])
+        modules_add_image(*(void **)call->arguments[0], call->arguments[1]);
+    return result;
+}
+
+static int load_file(const Call *call)
 {
     int result = call_driver(call);
     if (result == CUDA_SUCCESS)
-        kernel_handles_add(*(void **)call->arguments[0], type, counts_find_kernel(call->arguments[2]));
-    else if (call->arguments[2])
-        count_failed_load(call, counts_find_kernel(call->arguments[2]), result);
+        modules_add_file(*(void **)call->arguments[0], call->arguments[1]);
+    return result;
+}
+
+static int get_module_of_library(const Call *call)
+{
+    int result = call_driver(call);
+    if (result == CUDA_SUCCESS)
+        modules_add_alias(*(void **)call->arguments[0], call->arguments[1]);
+    return result;
+}
+
+static KernelId find_kernel(void *module, const char *name)
+{
+    return modules_is_prebuilt(module) ? KERNEL_PREBUILT : counts_find_kernel(name);
+}
+
+static int look_up(const Call *call, HandleType type)
+{
+    int result = call_driver(call);
+    KernelId kernel =
+        call->arguments[2] ? find_kernel(call->arguments[1], call->arguments[2]) : KERNEL_UNKNOWN;
+    if (result == CUDA_SUCCESS)
+        kernel_handles_add(*(void **)call->arguments[0], type, kernel);
+    else
+        count_failed_load(call, kernel, result);
     return result;
 }
 
@@ -193,6 +225,12 @@ static int unload_code(const Call *call)
     int result = call_driver(call);
     kernel_handles_expire();
     return result;
+}
+
+static int unload_module(const Call *call)
+{
+    modules_remove(call->arguments[0]);
+    return unload_code(call);
 }
 
 static int use_memory(const Call *call)
@@ -239,11 +277,17 @@ static const struct {
     {"cuGraphExecNodeSetParams", set_any_node, false},
     {"cuGraphNodeSetEnabled", enable_node, false},
 
+    {"cuModuleLoadData", load_code, true},
+    {"cuModuleLoadFatBinary", load_code, false},
+    {"cuLibraryLoadData", load_code, false},
+    {"cuModuleLoad", load_file, false},
+    {"cuLibraryLoadFromFile", load_file, false},
+    {"cuLibraryGetModule", get_module_of_library, false},
     {"cuModuleGetFunction", look_up_function, false},
     {"cuLibraryGetKernel", look_up_kernel, false},
     {"cuKernelGetFunction", get_function_of_kernel, false},
-    {"cuModuleUnload", unload_code, false},
-    {"cuLibraryUnload", unload_code, false},
+    {"cuModuleUnload", unload_module, false},
+    {"cuLibraryUnload", unload_module, false},
     {"cuCtxDestroy", unload_code, false},
     {"cuDevicePrimaryCtxRelease", unload_code, false},
     {"cuDevicePrimaryCtxReset", unload_code, false},

@@ -46,6 +46,9 @@ KernelId kernel_handles_identify(const Driver *driver, void *handle)
     Entry entry = {.word = handle_map_get(&handles, handle)};
     if (entry.type && entry.word == current_entry(entry.type, entry.kernel).word)
         return entry.kernel;
+    /* Its name would not tell it from a kernel of the cell. */
+    if (entry.kernel == KERNEL_PREBUILT)
+        return entry.kernel;
     /* The likelier type comes first, because a profiler or sanitizer may report a call that fails. A driver
      * with no names gives out handles only by name, so an old entry is still right there. */
     HandleType type = entry.type ? entry.type : HANDLE_FUNCTION;

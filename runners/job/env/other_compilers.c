@@ -68,6 +68,14 @@ static void mount_shim_over(const Search *search, const char *real)
     sandbox_mount(env->sandbox, MOUNT_READ_ONLY, search->shim, covered);
 }
 
+static gboolean list_as_uncovered(const Search *search, const char *real, GError **error)
+{
+    g_autofree char *name = g_strconcat(WRAPPER_DIR_UNCOVERED, real, NULL);
+    g_autofree char *path = g_build_filename(search->env->wrapper_dir, name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+    return workspace_make_folder(folder, error) && wrapper_dir_write_file(search->env, name, "", error);
+}
+
 /* The question takes a sandbox, and a compiler has many names. */
 static gboolean allows_namespaces(void)
 {
@@ -81,8 +89,10 @@ static gboolean cover_own(const Search *search, const char *real, GError **error
 {
     const CellEnv *env = search->env;
     gboolean runs_anywhere = env->compiler->family == COMPILER_GCC && g_str_has_prefix(real, "/usr/bin/");
-    if (g_hash_table_contains(search->covered, real) || !(runs_anywhere || allows_namespaces()))
+    if (g_hash_table_contains(search->covered, real))
         return TRUE;
+    if (!env->job->sandbox.enabled || !(runs_anywhere || allows_namespaces()))
+        return list_as_uncovered(search, real, error);
     mount_shim_over(search, real);
     const char *link =
         g_strcmp0(real, search->own[0]) == 0 ? WRAPPER_DIR_COVERED_CC : WRAPPER_DIR_COVERED_CXX;
@@ -94,7 +104,7 @@ static gboolean cover_own(const Search *search, const char *real, GError **error
 static gboolean visit_own(const Search *search, const char *name, const char *real, GError **error)
 {
     const CellEnv *env = search->env;
-    if (env->job->sandbox.enabled && !cover_own(search, real, error))
+    if (!cover_own(search, real, error))
         return FALSE;
     /* In a cross cell, clang's own names stay the way to build a native tool. */
     if (!name || (env->compiler->flags && *env->compiler->flags))
@@ -121,7 +131,9 @@ static gboolean visit(const Search *search, const char *folder, const char *name
         mount_shim_over(search, real);
         return TRUE;
     }
-    return !is_found_on_path || wrapper_dir_write_shim_call(env, name, SHIM_OTHER_OPTION, path, NULL, error);
+    return list_as_uncovered(search, real, error) &&
+           (!is_found_on_path ||
+            wrapper_dir_write_shim_call(env, name, SHIM_OTHER_OPTION, path, NULL, error));
 }
 
 /* A folder may hold thousands of programs, so the expression sees only those that could match. */
@@ -197,4 +209,15 @@ gboolean other_compilers_cover(const CellEnv *env, const char *shim, GError **er
         if (!visit_folder(&search, *folder, error))
             return FALSE;
     return TRUE;
+}
+
+GStrv other_compilers_add_redirect(const CellEnv *env)
+{
+    GStrv environment = g_strdupv(env->environment);
+    /* LD_PRELOAD cannot name a path with a space or a colon. */
+    if (!fs_exists(env->wrapper_dir, WRAPPER_DIR_UNCOVERED) || strpbrk(env->paths.cuda, " :"))
+        return environment;
+    g_autofree char *library = g_build_filename(env->paths.cuda, VIEW_REDIRECT, NULL);
+    g_autofree char *libraries = g_strjoin(":", library, g_environ_getenv(environment, "LD_PRELOAD"), NULL);
+    return g_environ_setenv(environment, "LD_PRELOAD", libraries, TRUE);
 }

@@ -3,6 +3,7 @@
 #include "runners/job/workspace.h"
 #include "runners/shim/device_code.h"
 #include "runners/shim/device_link.h"
+#include "runners/shim/other_compiler.h"
 #include "runners/shim/second_ptxas.h"
 #include "runners/shim/shim.h"
 #include "runners/shim/unmarked_spills.h"
@@ -19,9 +20,9 @@
 
 /* These entries are made in the view, not linked. nvcc puts its own bin/ first on PATH, so a host compiler in
  * that folder would be used in place of the cell's. */
-static const char *const OWN_TOP_ENTRIES[] = {
-    "bin",        "targets",     "include",          "lib", "lib64", "conda-meta",
-    VIEW_PRELOAD, VIEW_REALPATH, VIEW_CLANG_HEADERS, NULL};
+static const char *const OWN_TOP_ENTRIES[] = {"bin",         "targets",          "include",    "lib",
+                                              "lib64",       "conda-meta",       VIEW_PRELOAD, VIEW_REALPATH,
+                                              VIEW_REDIRECT, VIEW_CLANG_HEADERS, NULL};
 static const char *const HIDDEN_PROGRAMS[] = {"nvcc",  "cc",      "c++",     "cpp",  "gcc", "g++",
                                               "clang", "clang++", FATBINARY, NVLINK, PTXAS, NULL};
 
@@ -82,6 +83,7 @@ static gboolean write_shim(const char *folder, GError **error)
 {
     return write_program(folder, "bin/nvcc", "/heddle/build/shim", error) &&
            write_program(folder, VIEW_PRELOAD, "/heddle/build/preload.so", error) &&
+           write_program(folder, VIEW_REDIRECT, "/heddle/build/redirect.so", error) &&
            write_program(folder, VIEW_REALPATH, "/heddle/build/realpath.so", error);
 }
 

@@ -119,7 +119,9 @@ static gboolean write_binutils(const CellEnv *env, GError **error)
 static gboolean write_emulator(const CellEnv *env, const char *qemu, GError **error)
 {
     g_autofree char *sysroot = compiler_path(env, env->compiler->sysroot ? env->compiler->sysroot : "/");
-    return write_wrapper(env, WRAPPER_DIR_EMULATOR, qemu, (char *[]){"-L", sysroot, NULL}, error);
+    /* A library that is preloaded into qemu is for the machine's CPU. */
+    char *flags[] = {"-L", sysroot, "-U", "LD_PRELOAD", NULL};
+    return write_wrapper(env, WRAPPER_DIR_EMULATOR, qemu, flags, error);
 }
 
 static gboolean write_cross_files(const CellEnv *env, GError **error)

@@ -7,6 +7,8 @@
 #include "matrix/verdict/compile_checks.h"
 #include "runners/device_code/device_code_reader.h"
 #include "runners/job/artifacts.h"
+#include "runners/job/env/other_compilers.h"
+#include "runners/job/steps/build_start.h"
 #include "runners/job/steps/compile_records.h"
 #include "runners/job/steps/tracked_files.h"
 #include "runners/job/workspace.h"
@@ -80,12 +82,24 @@ static gboolean fail_unbuilt(const CellAttempt *attempt, const BuildTarget *targ
     return step_conclude(attempt, &run);
 }
 
+static gboolean execute(const CellAttempt *attempt, StepRun *run)
+{
+    CellEnv *env = attempt->env;
+    build_start_mark(env->workspace);
+    GStrv of_other_steps = env->environment;
+    env->environment = other_compilers_add_redirect(env);
+    gboolean ran = step_execute(attempt, env->recipe->build, run);
+    g_strfreev(env->environment);
+    env->environment = of_other_steps;
+    return ran;
+}
+
 /* Returns the records of a script that passed with the cell's toolchain, else NULL. */
 static CompileRecords *run_script(const CellAttempt *attempt, const BuildTarget *target)
 {
     step_begin(attempt, STEP_BUILD);
     g_auto(StepRun) run = {0};
-    if (!step_execute(attempt, attempt->env->recipe->build, &run))
+    if (!execute(attempt, &run))
         return NULL;
     g_autoptr(CompileRecords) records = read_records(attempt->env, target);
     g_autofree char *replaced = compile_checks_explain_replaced_toolkit(target, records);

@@ -8,6 +8,7 @@
 #include "runners/gpu/nvml.h"
 #include "runners/gpu/quarantine.h"
 #include "runners/job/env/gpu_access.h"
+#include "runners/job/steps/build_start.h"
 #include "runners/job/steps/built_kernels.h"
 #include "runners/job/steps/compile_records.h"
 #include "runners/shim/shim.h"
@@ -34,8 +35,8 @@ static void add_audit_library(CellEnv *env, const char *library)
 CardObserver *card_observer_new(const CellAttempt *attempt, const LeasedCards *leased, GError **error)
 {
     CellEnv *env = attempt->env;
-    LaunchCounter *counter =
-        launch_counter_new(env->sandbox, env->wrapper_dir, env->paths.wrapper_dir, leased->kernels, error);
+    LaunchCounter *counter = launch_counter_new(env->sandbox, env->wrapper_dir, env->paths.wrapper_dir,
+                                                leased->kernels, build_start_read(env->workspace), error);
     if (!counter)
         return NULL;
     add_audit_library(env, launch_counter_library(counter));
