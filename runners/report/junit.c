@@ -1,9 +1,7 @@
 #include "runners/report/junit.h"
 
-#include "matrix/model/error.h"
 #include "matrix/model/secret_mask.h"
-
-#include <expat.h>
+#include "runners/report/xml_report.h"
 
 #define MAX_NAME_CHARACTERS 500
 #define MAX_MESSAGE_CHARACTERS 500
@@ -13,11 +11,8 @@
 #define CATCH2_MAY_FAIL "TEST_CASE tagged with !mayfail"
 
 typedef struct {
-    XML_Parser parser;
     GStrv secrets;
     GPtrArray *cases;
-    const char *stop_reason; /* why parsing was stopped, or NULL */
-    int depth;
     gboolean is_doctest;
     JunitCase *open; /* or NULL */
     int open_depth;
@@ -45,20 +40,6 @@ GPtrArray *junit_cases_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)junit_case_free);
 }
 
-static void stop_parsing(JunitReader *reader, const char *stop_reason)
-{
-    reader->stop_reason = stop_reason;
-    XML_StopParser(reader->parser, XML_FALSE);
-}
-
-static const char *attribute(const char **attributes, const char *name)
-{
-    for (; *attributes; attributes += 2)
-        if (g_str_equal(attributes[0], name))
-            return attributes[1];
-    return "";
-}
-
 /* Masks before cutting, because a partly cut secret would no longer be recognised. */
 static char *shorten(const JunitReader *reader, const char *text, glong characters)
 {
@@ -73,12 +54,12 @@ static gboolean is_one_of(const char *word, const char *const *words)
 }
 #define IS_ONE_OF(word, ...) is_one_of(word, (const char *const[]){__VA_ARGS__, NULL})
 
-static void open_case(JunitReader *reader, const char **attributes)
+static void open_case(JunitReader *reader, int depth, const char **attributes)
 {
-    const char *name = attribute(attributes, "name"), *class = attribute(attributes, "classname");
-    const char *status = attribute(attributes, "status");
+    const char *name = xml_attribute(attributes, "name"), *class = xml_attribute(attributes, "classname");
+    const char *status = xml_attribute(attributes, "status");
     g_autofree char *full = *class && !g_str_equal(class, name) ? g_strconcat(class, ".", name, NULL) : NULL;
-    double seconds = g_ascii_strtod(attribute(attributes, "time"), NULL);
+    double seconds = g_ascii_strtod(xml_attribute(attributes, "time"), NULL);
 
     JunitCase *test = reader->open = g_new(JunitCase, 1);
     *test =
@@ -89,18 +70,18 @@ static void open_case(JunitReader *reader, const char **attributes)
     if (IS_ONE_OF(status, "fail", "failed"))
         test->state = TEST_FAILED;
     else if (IS_ONE_OF(status, "notrun", "disabled", "skipped") ||
-             g_str_equal(attribute(attributes, "result"), "skipped"))
+             g_str_equal(xml_attribute(attributes, "result"), "skipped"))
         test->state = TEST_SKIPPED;
-    reader->open_depth = reader->depth;
+    reader->open_depth = depth;
     reader->may_fail = FALSE;
     g_string_truncate(reader->detail, 0);
     g_ptr_array_add(reader->cases, test);
 }
 
-static void on_text(void *context, const char *text, int length)
+static void on_text(gpointer context, int depth, const char *text, int length)
 {
     JunitReader *reader = context;
-    if (reader->open && reader->depth > reader->open_depth)
+    if (reader->open && depth > reader->open_depth)
         g_string_append_len(reader->detail, text, length);
 }
 
@@ -112,10 +93,10 @@ static void read_verdict(JunitReader *reader, const char *element, const char **
         return;
     }
     gboolean is_skipped = g_str_equal(element, "skipped");
-    if (is_skipped && g_str_equal(attribute(attributes, "message"), CATCH2_MAY_FAIL))
+    if (is_skipped && g_str_equal(xml_attribute(attributes, "message"), CATCH2_MAY_FAIL))
         reader->may_fail = TRUE;
     if (reader->may_fail || (is_skipped && test->state != TEST_FAILED &&
-                             g_str_equal(attribute(attributes, "type"), "pytest.xfail")))
+                             g_str_equal(xml_attribute(attributes, "type"), "pytest.xfail")))
         junit_case_expect_failure(test);
     else if (IS_ONE_OF(element, "failure", "error"))
         test->state = TEST_FAILED;
@@ -123,74 +104,41 @@ static void read_verdict(JunitReader *reader, const char *element, const char **
         test->state = TEST_SKIPPED;
     else
         return;
-    if (!test->message && *attribute(attributes, "message"))
-        test->message = shorten(reader, attribute(attributes, "message"), MAX_MESSAGE_CHARACTERS);
+    if (!test->message && *xml_attribute(attributes, "message"))
+        test->message = shorten(reader, xml_attribute(attributes, "message"), MAX_MESSAGE_CHARACTERS);
 }
 
-static void on_start(void *context, const char *element, const char **attributes)
+static const char *on_start(gpointer context, int depth, const char *element, const char **attributes)
 {
     JunitReader *reader = context;
-    if (++reader->depth > JUNIT_MAX_DEPTH)
-        stop_parsing(reader, "its elements are nested more than " G_STRINGIFY(JUNIT_MAX_DEPTH) " deep");
-    else if (reader->depth == 1 && !IS_ONE_OF(element, "testsuites", "testsuite"))
-        stop_parsing(reader, "this is not JUnit XML, which starts with <testsuites> or <testsuite>");
-    else if (reader->open)
+    if (depth == 1 && !IS_ONE_OF(element, "testsuites", "testsuite"))
+        return "this is not JUnit XML, which starts with <testsuites> or <testsuite>";
+    if (reader->open)
         read_verdict(reader, element, attributes);
     else if (g_str_equal(element, "testcase") && reader->cases->len >= JUNIT_MAX_TESTS)
-        stop_parsing(reader, "the reports pass the limit of " G_STRINGIFY(JUNIT_MAX_TESTS) " tests");
+        return "the reports pass the limit of " G_STRINGIFY(JUNIT_MAX_TESTS) " tests";
     else if (g_str_equal(element, "testcase"))
-        open_case(reader, attributes);
+        open_case(reader, depth, attributes);
     else if (g_str_equal(element, "testsuite"))
-        reader->is_doctest = *attribute(attributes, "doctest_version") != '\0';
+        reader->is_doctest = *xml_attribute(attributes, "doctest_version") != '\0';
+    return NULL;
 }
 
-static void on_end(void *context, G_GNUC_UNUSED const char *element)
+static void on_end(gpointer context, int depth)
 {
     JunitReader *reader = context;
-    on_text(reader, "\n", 1);
-    if (reader->open && reader->depth == reader->open_depth) {
+    on_text(reader, depth, "\n", 1);
+    if (reader->open && depth == reader->open_depth) {
         if (reader->open->state == TEST_FAILED)
             reader->open->detail = shorten(reader, reader->detail->str, MAX_DETAIL_CHARACTERS);
         reader->open = NULL;
     }
-    reader->depth--;
-}
-
-static void on_doctype(void *context, G_GNUC_UNUSED const char *name, G_GNUC_UNUSED const char *system_id,
-                       G_GNUC_UNUSED const char *public_id, int has_declarations)
-{
-    if (has_declarations)
-        stop_parsing(context, "it declares entities in a DOCTYPE, which a report may not");
-}
-
-static const char *explain(const JunitReader *reader)
-{
-    enum XML_Error code = XML_GetErrorCode(reader->parser);
-    if (reader->stop_reason)
-        return reader->stop_reason;
-    if (code == XML_ERROR_NO_ELEMENTS || code == XML_ERROR_UNCLOSED_TOKEN || code == XML_ERROR_PARTIAL_CHAR ||
-        code == XML_ERROR_UNCLOSED_CDATA_SECTION)
-        return "the report is cut short; the program that writes it may have crashed";
-    return XML_ErrorString(code);
 }
 
 gboolean junit_parse(const char *name, const char *text, gsize length, GStrv secrets, GPtrArray *cases,
                      GError **error)
 {
     g_autoptr(GString) detail = g_string_new(NULL);
-    JunitReader reader = {
-        .parser = XML_ParserCreate(NULL), .secrets = secrets, .cases = cases, .detail = detail};
-    XML_SetUserData(reader.parser, &reader);
-    XML_SetElementHandler(reader.parser, on_start, on_end);
-    XML_SetCharacterDataHandler(reader.parser, on_text);
-    XML_SetStartDoctypeDeclHandler(reader.parser, on_doctype);
-    gboolean parsed = XML_Parse(reader.parser, text, (int)length, XML_TRUE) == XML_STATUS_OK;
-    /* Debian 12's expat lacks the function that replaces this one. */
-    G_GNUC_BEGIN_IGNORE_DEPRECATIONS
-    unsigned long line = XML_GetCurrentLineNumber(reader.parser);
-    G_GNUC_END_IGNORE_DEPRECATIONS
-    if (!parsed)
-        heddle_fail(error, HEDDLE_ERROR_RECIPE, "%s:%lu: %s", name, line, explain(&reader));
-    XML_ParserFree(reader.parser);
-    return parsed;
+    JunitReader reader = {.secrets = secrets, .cases = cases, .detail = detail};
+    return xml_report_parse(name, text, length, &(XmlHandlers){on_start, on_end, on_text}, &reader, error);
 }

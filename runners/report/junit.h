@@ -4,7 +4,6 @@
 #include "matrix/model/test_result.h"
 
 #define JUNIT_MAX_TESTS 100000
-#define JUNIT_MAX_DEPTH 64
 
 typedef struct {
     char *name;          /* with the class name before it, if that adds information */

@@ -4,7 +4,8 @@
 FUZZ_CC ?= $(firstword $(wildcard /usr/bin/clang-14 /usr/bin/clang-17) clang)
 FUZZ_FLAGS := -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(wildcard matrix/yaml/*.c matrix/recipe/*.c matrix/triage/*.c) matrix/model/suggest_name.c \
-	matrix/model/axis_range.c runners/report/junit.c daemon/http/range.c \
+	matrix/model/axis_range.c daemon/http/range.c \
+	$(addprefix runners/report/,junit.c xml_report.c lenient_json.c) $(wildcard runners/report/benchmark_*.c) \
 	$(wildcard runners/device_code/*.c) $(addprefix matrix/model/,device_code.c kernel.c kernel_name.c) \
 	$(addprefix matrix/model/,kernel_figures.c linked_kernels.c) runners/shim/unmarked_spills.c \
 	$(addprefix daemon/forge/,webhook.c webhook_payload.c) matrix/model/forge_event.c

@@ -1,4 +1,5 @@
 #include "runners/report/junit.h"
+#include "runners/report/xml_report.h"
 #include "tests/unit/unit.h"
 
 static const char REPORT[] =
@@ -83,7 +84,7 @@ TEST(a_report_past_a_limit_or_of_another_kind_is_refused)
     static const char EXTERNAL[] = "<!DOCTYPE t [<!ENTITY e SYSTEM 'other.xml'>]><testsuite>&e;</testsuite>";
     assert_refused(EXTERNAL, strlen(EXTERNAL), "declares entities");
     assert_refused("\n<Site/>", strlen("\n<Site/>"), "r.xml:2: this is not JUnit XML");
-    assert_repetition_refused("<testsuite>", JUNIT_MAX_DEPTH, "nested");
+    assert_repetition_refused("<testsuite>", XML_REPORT_MAX_DEPTH, "nested");
     assert_repetition_refused("<testcase/>", JUNIT_MAX_TESTS + 1, "limit of 100000 tests");
 }
 
