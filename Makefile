@@ -9,7 +9,7 @@ export HEDDLE_DEV_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/heddle-dev
 export PATH := $(HEDDLE_DEV_CACHE)/node/bin:$(PATH):$(HEDDLE_DEV_CACHE)/bin
 
 LIBRARIES := gio-unix-2.0 jansson yaml-0.1 libpcre2-8 sqlite3 libzstd libmicrohttpd libgit2 libcurl libarchive expat libseccomp \
-	libelf liblz4
+	libelf liblz4 zlib
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

@@ -1,14 +1,16 @@
 #include "runners/checkout/clone.h"
 
-#include <errno.h>
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "matrix/model/error.h"
+#include "runners/checkout/file_writer.h"
 #include "runners/checkout/git_dir.h"
 #include "runners/checkout/lfs.h"
 #include "runners/checkout/submodules.h"
+#include "runners/system/fs.h"
 
 char *clone_path(const Clone *clone, const char *path)
 {
@@ -53,28 +55,32 @@ static time_t file_time(const Checkout *checkout)
     return CLAMP(checkout->source->time, 1, checkout->began);
 }
 
-static gboolean set_time(const char *path, time_t seconds, GError **error)
+static gboolean set_time(int folder, const char *name, time_t seconds, GError **error)
 {
     const struct timespec times[] = {{seconds, 0}, {seconds, 0}};
-    return utimensat(AT_FDCWD, path, times, AT_SYMLINK_NOFOLLOW) == 0 ||
-           heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot set the time of %s: %s", path,
-                       g_strerror(errno));
+    return utimensat(folder, name, times, AT_SYMLINK_NOFOLLOW) == 0 ||
+           fs_fail(error, "set the time of", name);
 }
 
 static gboolean set_times_below(const char *path, time_t seconds, GError **error)
 {
-    struct stat status;
-    if (lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && !g_str_has_suffix(path, "/.git")) {
-        g_autoptr(GDir) folder = g_dir_open(path, 0, error);
-        if (!folder)
-            return FALSE;
-        for (const char *name; (name = g_dir_read_name(folder));) {
-            g_autofree char *child = g_build_filename(path, name, NULL);
-            if (!set_times_below(child, seconds, error))
-                return FALSE;
-        }
+    DIR *folder = opendir(path);
+    if (!folder)
+        return fs_fail(error, "read", path);
+    gboolean done = TRUE;
+    for (const struct dirent *entry; done && (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        if (g_str_equal(name, ".") || g_str_equal(name, ".."))
+            continue;
+        struct stat status;
+        gboolean descends = (entry->d_type == DT_DIR || entry->d_type == DT_UNKNOWN) &&
+                            fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+                            S_ISDIR(status.st_mode) && !g_str_equal(name, ".git");
+        g_autofree char *inner = descends ? g_build_filename(path, name, NULL) : NULL;
+        done = inner ? set_times_below(inner, seconds, error) : set_time(dirfd(folder), name, seconds, error);
     }
-    return set_time(path, seconds, error);
+    closedir(folder);
+    return done && set_time(AT_FDCWD, path, seconds, error);
 }
 
 gboolean clone_set_times(const Checkout *checkout, GError **error)
@@ -106,28 +112,38 @@ gboolean clone_write_index(const Clone *clone, GHashTable *edited, GError **erro
         return libgit_fail(error, "cannot write the index of %s", git_repository_workdir(clone->copy));
     /* The index must be newer than the files. Otherwise git reads each file, and finds that an LFS file
      * differs from its pointer. */
-    return set_time(git_index_path(index), file_time(clone->checkout) + 1, error);
+    return set_time(AT_FDCWD, git_index_path(index), file_time(clone->checkout) + 1, error);
 }
 
-static gboolean write_files(const Clone *clone, git_index *index, GError **error)
+typedef struct {
+    const Clone *clone;
+    FileWriter *writer;
+    GPtrArray *pointers; /* the paths of the files that look like LFS pointers */
+} CloneFiles;
+
+static gboolean write_entry(const git_index_entry *entry, git_odb_object *blob, gpointer context,
+                            GError **error)
 {
-    git_checkout_options options;
-    git_checkout_options_init(&options, GIT_CHECKOUT_OPTIONS_VERSION);
-    options.checkout_strategy = GIT_CHECKOUT_FORCE | GIT_CHECKOUT_NO_REFRESH | GIT_CHECKOUT_DONT_UPDATE_INDEX;
-    int status = git_checkout_index(clone->copy, index, &options);
-    const char *hash = git_oid_tostr_s(git_commit_id(clone->revision->commit));
-    if (status == GIT_ENOTFOUND)
+    const CloneFiles *files = context;
+    if (!blob && entry->mode != GIT_FILEMODE_COMMIT)
         return heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE,
                            "%s lacks files of commit %.7s, as a partial clone does: check that commit out "
                            "there once, or give the remote's URL",
-                           clone->url->text, hash);
-    return status == 0 || libgit_fail(error, "cannot check out %s", hash);
+                           files->clone->url->text,
+                           git_oid_tostr_s(git_commit_id(files->clone->revision->commit)));
+    if (blob && lfs_is_pointer(git_odb_object_data(blob), git_odb_object_size(blob)))
+        g_ptr_array_add(files->pointers, g_strdup(entry->path));
+    return file_writer_add(files->writer, entry, blob, error);
 }
 
 gboolean clone_check_out(const Clone *target, GError **error)
 {
     g_autofree char *folder = clone_path(target, "");
-    g_autoptr(git_repository) copy = git_dir_create(target->revision, target->url->text, folder, error);
+    g_autoptr(FileWriter) writer = file_writer_new(folder);
+    g_autoptr(GPtrArray) pointers = g_ptr_array_new_with_free_func(g_free);
+    const EntryVisitor visitor = {write_entry, &(CloneFiles){target, writer, pointers}};
+    g_autoptr(git_repository) copy =
+        git_dir_create(target->revision, target->url->text, folder, &visitor, error);
     g_autoptr(git_index) index = NULL;
     if (!copy)
         return FALSE;
@@ -136,10 +152,7 @@ gboolean clone_check_out(const Clone *target, GError **error)
 
     Clone clone = *target;
     clone.copy = copy;
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (gsize i = 0; i < git_index_entrycount(index); i++)
-        g_ptr_array_add(paths, (char *)git_index_get_byindex(index, i)->path);
-    if (!write_files(&clone, index, error) || !lfs_resolve(&clone, paths, error))
+    if (!file_writer_convert(writer, copy, index, error) || !lfs_resolve(&clone, pointers, error))
         return FALSE;
     for (gsize i = 0; i < git_index_entrycount(index); i++) {
         const git_index_entry *entry = git_index_get_byindex(index, i);

@@ -37,6 +37,12 @@ static gboolean parse_pointer(const char *bytes, gsize length, LfsObject *object
     return TRUE;
 }
 
+gboolean lfs_is_pointer(const char *text, gsize length)
+{
+    LfsObject object;
+    return parse_pointer(text, length, &object);
+}
+
 gboolean lfs_points_to(const char *text, gsize length, const char *sha256)
 {
     LfsObject object;

@@ -10,3 +10,5 @@ gboolean lfs_resolve(const Clone *clone, const GPtrArray *paths, GError **error)
 
 /* Whether `text` is the pointer to a file with this SHA-256, in hexadecimal. */
 gboolean lfs_points_to(const char *text, gsize length, const char *sha256);
+/* Whether the text has the form of a pointer. */
+gboolean lfs_is_pointer(const char *text, gsize length);

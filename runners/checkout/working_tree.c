@@ -196,7 +196,7 @@ static gboolean prepare(WorkingTreeCopier *copier, GError **error)
     Clone *clone = &copier->clone;
     g_autofree char *folder = clone_path(clone, "");
     if (clone->revision->commit &&
-        !(clone->copy = git_dir_create(clone->revision, clone->url->text, folder, error)))
+        !(clone->copy = git_dir_create(clone->revision, clone->url->text, folder, NULL, error)))
         return FALSE;
     if (open_index(&copier->tracked, copier->original) < 0 ||
         (clone->copy ? git_repository_index(&copier->committed, clone->copy)
