@@ -98,7 +98,7 @@ static char *explain_compiler(const Recipe *recipe, const Inventory *inventory, 
 
 static char *explain_missing(const Recipe *own, const Inventory *inventory, const Axes *axes)
 {
-    if (!own->build && !own->test.run && !own->gpu_test.run)
+    if (!own->build && !own->test.run && !own->gpu_test.run && !own->benchmark.step.run)
         return g_strdup("The overrides leave this cell no step to run; give it one, or exclude it");
     char *reason = axes_use_cuda(axes) ? explain_toolkit(own, inventory, axes) : NULL;
     return reason ? reason : explain_compiler(own, inventory, axes);

@@ -59,6 +59,7 @@ json_t *recipe_settings(const Recipe *own)
     if (own->without_cuda) {
         json_object_del(settings, "needs");
         json_object_del(settings, "gpu_test");
+        json_object_del(settings, "benchmark");
     }
     return settings;
 }

@@ -11,11 +11,11 @@ static const struct {
     const char *key;
     gsize offset, size;
 } OVERRIDABLE[] = {
-    {"packages", MEMBER(packages)},   {"needs", MEMBER(needs)},       {"build", MEMBER(build)},
-    {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},         {"gpu_test", MEMBER(gpu_test)},
-    {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)},     {"verify", MEMBER(verify_ignore)},
-    {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)}, {"image", MEMBER(image)},
-    {"budgets", MEMBER(budgets)},
+    {"packages", MEMBER(packages)},   {"needs", MEMBER(needs)},         {"build", MEMBER(build)},
+    {"build", MEMBER(build_secrets)}, {"test", MEMBER(test)},           {"gpu_test", MEMBER(gpu_test)},
+    {"artifacts", MEMBER(artifacts)}, {"verify", MEMBER(verify)},       {"verify", MEMBER(verify_ignore)},
+    {"limits", MEMBER(memory_limit)}, {"limits", MEMBER(time_limit)},   {"image", MEMBER(image)},
+    {"budgets", MEMBER(budgets)},     {"benchmark", MEMBER(benchmark)},
 };
 
 struct OverrideIndex {
@@ -48,7 +48,7 @@ gboolean recipe_key_is_overridable(const char *key)
 
 gboolean override_drops_key(const char *key, const YamlNode *value)
 {
-    return g_strv_contains((const char *[]){"build", "test", "gpu_test", "image", NULL}, key) &&
+    return g_strv_contains((const char *[]){"build", "test", "gpu_test", "benchmark", "image", NULL}, key) &&
            value->kind == NODE_TEXT && g_ascii_strcasecmp(value->text, "false") == 0;
 }
 
@@ -171,7 +171,7 @@ static void drop_what_needs_cuda(Recipe *own)
 {
     static char *nothing[] = {NULL};
     own->needs = nothing;
-    own->gpu_test = (TestStep){.reports = nothing, .secrets = nothing};
+    own->gpu_test = own->benchmark.step = (TestStep){.reports = nothing, .secrets = nothing};
     own->without_cuda = TRUE;
 }
 

@@ -129,6 +129,7 @@ const Field RECIPE_FIELDS[] = {
     SECTION("build", read_build),
     FIELD("test", read_test, Recipe, test),
     FIELD("gpu_test", read_gpu_test, Recipe, gpu_test),
+    FIELD("benchmark", read_benchmark, Recipe, benchmark),
     FIELD("artifacts", read_checkout_paths, Recipe, artifacts),
     FIELD("budgets", read_budgets, Recipe, budgets),
     FIELD("publish", read_publish, Recipe, publish),
@@ -163,6 +164,7 @@ Recipe *recipe_new(void)
         .build_secrets = g_new0(char *, 1),
         .test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1)},
         .gpu_test = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1), .gpus = 1},
+        .benchmark.step = {.reports = g_new0(char *, 1), .secrets = g_new0(char *, 1), .gpus = 1},
         .publish = {.on = g_new0(char *, 1), .secrets = g_new0(char *, 1)},
         .artifacts = g_new0(char *, 1),
         .budgets = g_ptr_array_new_with_free_func((GDestroyNotify)budget_free),
@@ -212,6 +214,7 @@ static void recipe_clear(Recipe *recipe)
     g_strfreev(recipe->build_secrets);
     test_step_clear(&recipe->test);
     test_step_clear(&recipe->gpu_test);
+    test_step_clear(&recipe->benchmark.step);
     g_free(recipe->publish.run);
     g_strfreev(recipe->publish.on);
     g_strfreev(recipe->publish.secrets);

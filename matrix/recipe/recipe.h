@@ -36,6 +36,12 @@ typedef struct {
     GStrv inputs;    /* glob patterns for the only files that the step sees; NULL if it sees all */
 } TestStep;
 
+typedef struct {
+    TestStep step;    /* with only `run`, `reports`, `inputs` and what it asks of a card */
+    double threshold; /* the least change of time that counts: 0.03 for 3% */
+    int processes;    /* of each side in one round */
+} BenchmarkStep;
+
 /* What `publish.on` calls a build that someone asked for. */
 #define PUBLISH_ON_MANUAL "manual"
 
@@ -60,9 +66,10 @@ typedef enum {
 typedef struct {
     char *name;
     Cover cover;
-    GStrv on;         /* "push", "tag", "pull_request"; no two tiers share one */
-    char *schedule;   /* five cron fields, or NULL */
-    GPtrArray *cells; /* Selector; if it is empty, the tier starts from all cells */
+    GStrv on;           /* "push", "tag", "pull_request"; no two tiers share one */
+    char *schedule;     /* five cron fields, or NULL */
+    GPtrArray *cells;   /* Selector; if it is empty, the tier starts from all cells */
+    gboolean benchmark; /* whether its cells run their benchmark step */
 } Tier;
 
 typedef struct Recipe Recipe;
@@ -98,6 +105,7 @@ struct Recipe {
     GStrv fetch_secrets, build_secrets;
     TestStep test;
     TestStep gpu_test;
+    BenchmarkStep benchmark;
     PublishStep publish;
     GStrv artifacts;    /* paths or glob patterns inside the checkout */
     GPtrArray *budgets; /* Budget */
@@ -122,7 +130,7 @@ void recipe_free(Recipe *recipe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)
 
 /* The recipe of one cell, with the overrides that select it applied in order. With `cuda: none` it has no
- * `needs` or `gpu_test`. The cell need not be in the matrix, and `recipe` may be another cell's.
+ * `needs`, `gpu_test` or `benchmark`. The cell need not be in the matrix, and `recipe` may be another cell's.
  * No text is copied, so this is cheap. The caller frees the result, which may outlive `recipe`. */
 Recipe *recipe_for_cell(const Recipe *recipe, const Axes *axes);
 Recipe *recipe_parse_for_cell(const char *text, const Axes *axes, GError **error);
@@ -137,6 +145,9 @@ GStrv recipe_env(const Recipe *own);
  * as recipe_env gives it. */
 json_t *recipe_settings(const Recipe *own);
 char *recipe_settings_hash(const Recipe *own);
+
+/* Whether two recipes of a cell give its benchmark the same script and the same variables. */
+gboolean recipe_runs_same_benchmark(const Recipe *own, const Recipe *other);
 
 /* Like recipe_env, with only the overrides' entries that `wanted` accepts. */
 typedef gboolean EntryFilter(const Override *override, const char *entry, gconstpointer context);

@@ -88,7 +88,13 @@ FieldReader read_publish;             /* PublishStep */
 FieldReader read_checkout_path;       /* char * */
 FieldReader read_checkout_paths;      /* GStrv */
 FieldReader read_inputs;              /* GStrv */
+FieldReader read_gpus;                /* int */
+/* Reads a script, or a mapping with `fields`. `run` is the member of the object that gets the command. */
+gboolean read_step(const YamlNode *node, const Field *fields, gpointer object, char **run, GError **error);
 void test_step_clear(TestStep *step);
+
+/* benchmark.c */
+FieldReader read_benchmark; /* BenchmarkStep */
 
 /* paths.c */
 FieldReader read_paths; /* GStrv */

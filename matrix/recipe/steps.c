@@ -76,7 +76,7 @@ static gboolean read_retries(const YamlNode *node, gpointer target, GError **err
     return read_integer(node, 0, MAX_RETRIES, target, error);
 }
 
-static gboolean read_gpus(const YamlNode *node, gpointer target, GError **error)
+gboolean read_gpus(const YamlNode *node, gpointer target, GError **error)
 {
     return read_integer(node, 1, MAX_GPUS, target, error);
 }
@@ -98,9 +98,7 @@ static gboolean read_sanitizer(const YamlNode *node, gpointer target, GError **e
         FIELD("retries", read_retries, TestStep, retries), FIELD("pass", read_pattern, TestStep, pass), \
         FIELD("fail", read_pattern, TestStep, fail), FIELD("secrets", read_secrets, TestStep, secrets)
 
-/* `run` is the member of the object that the fields read the command into. */
-static gboolean read_step(const YamlNode *node, const Field *fields, gpointer object, char **run,
-                          GError **error)
+gboolean read_step(const YamlNode *node, const Field *fields, gpointer object, char **run, GError **error)
 {
     if (node->kind != NODE_MAPPING)
         return read_script(node, run, error);

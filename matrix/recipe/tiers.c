@@ -61,6 +61,7 @@ static gboolean read_tier(const YamlNode *key, const YamlNode *node, SelectorRea
         FIELD("cover", read_cover, Tier, cover),
         FIELD("on", read_events, Tier, on),
         FIELD("schedule", read_schedule, Tier, schedule),
+        FIELD("benchmark", read_boolean, Tier, benchmark),
         SECTION("cells", skip_field),
         {0},
     };
@@ -71,6 +72,7 @@ static gboolean read_tier(const YamlNode *key, const YamlNode *node, SelectorRea
     g_autoptr(Tier) tier = g_new(Tier, 1);
     *tier = (Tier){.name = g_strdup(key->text),
                    .on = g_new0(char *, 1),
+                   .benchmark = TRUE,
                    .cells = g_ptr_array_new_with_free_func((GDestroyNotify)selector_free)};
     gboolean only_cover = node->kind == NODE_TEXT && !node->blank;
     if (!(only_cover ? read_cover(node, &tier->cover, error) : read_fields(node, FIELDS, tier, error)) ||
