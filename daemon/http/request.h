@@ -1,4 +1,5 @@
-/* One HTTP request, as a route's handler sees it. Handlers run on the server's threads. */
+/* One HTTP request, as a route's handler sees it. Handlers run on the server's threads, or on those of
+ * route_queues.h. */
 #pragma once
 
 #include "daemon/config/config.h"

@@ -1,6 +1,7 @@
 #include "daemon/http/server.h"
 
 #include "daemon/http/reply.h"
+#include "daemon/http/route_queues.h"
 #include "daemon/http/routes.h"
 #include "daemon/http/session.h"
 
@@ -14,6 +15,8 @@
 #define USUAL_MAX_BODY (1024 * 1024)
 
 struct Server {
+    const ServerContext *shared;
+    RouteQueues *queues;
     struct MHD_Daemon *daemon;
     char *url;
 };
@@ -120,19 +123,27 @@ static enum MHD_Result send_reply(Request *request)
     return MHD_queue_response(request->connection, request->status, request->response);
 }
 
+static void handle(Request *request)
+{
+    g_autoptr(GError) error = NULL;
+    if (!request->route->handle(request, &error))
+        reply_error(request, error);
+}
+
 /* Called for the head, for each piece of the body, and once more at its end. A reply can be sent only in the
  * first and the last call, so the rest of a chunked body that is too large is thrown away. */
-static enum MHD_Result on_request(void *shared, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result on_request(void *context, struct MHD_Connection *connection, const char *path,
                                   const char *method, G_GNUC_UNUSED const char *version, const char *piece,
                                   size_t *piece_size, void **state)
 {
+    const Server *server = context;
     Request *request = *state;
     g_autoptr(GError) error = NULL;
     ClientConnection *client = client_of(connection);
     if (!request) {
         if (!connection_limiter_got_head(client))
             return MHD_NO;
-        *state = request = begin_request(shared, connection, method, path);
+        *state = request = begin_request(server->shared, connection, method, path);
         if (!request->response)
             return MHD_YES;
     } else if (*piece_size > 0) {
@@ -148,8 +159,14 @@ static enum MHD_Result on_request(void *shared, struct MHD_Connection *connectio
     }
     if (!connection_limiter_got_all(client))
         return MHD_NO;
-    if (!request->response && !request->route->handle(request, &error))
-        reply_error(request, error);
+    if (request->response)
+        return send_reply(request);
+    if (!route_has_queue(request->route))
+        handle(request);
+    else if (route_queues_add(server->queues, request, &error))
+        return MHD_YES;
+    else
+        reply_problem(request, heddle_error_http_status(error), error->message);
     return send_reply(request);
 }
 
@@ -199,25 +216,28 @@ Server *server_start(const ServerContext *shared, const char *address, GError **
                     problem ? problem->message : "no such address");
         return NULL;
     }
-    struct MHD_Daemon *daemon = MHD_start_daemon(
-        MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request, (void *)shared,
-        MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0),
-        MHD_OPTION_THREAD_POOL_SIZE, THREADS, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
-        MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED, on_request_ended, NULL,
-        MHD_OPTION_NOTIFY_CONNECTION, on_connection, shared->limiter, MHD_OPTION_UNESCAPE_CALLBACK,
-        leave_escaped, NULL, MHD_OPTION_END);
-    if (!daemon) {
+    Server *server = g_new(Server, 1);
+    *server = (Server){shared, route_queues_new(handle), NULL, url_of(socket)};
+    server->daemon =
+        MHD_start_daemon(MHD_USE_EPOLL_INTERNAL_THREAD | MHD_ALLOW_SUSPEND_RESUME, 0, NULL, NULL, on_request,
+                         server, MHD_OPTION_LISTEN_SOCKET, fcntl(g_socket_get_fd(socket), F_DUPFD_CLOEXEC, 0),
+                         MHD_OPTION_THREAD_POOL_SIZE, THREADS, MHD_OPTION_CONNECTION_LIMIT, MAX_CONNECTIONS,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_NOTIFY_COMPLETED,
+                         on_request_ended, NULL, MHD_OPTION_NOTIFY_CONNECTION, on_connection, shared->limiter,
+                         MHD_OPTION_UNESCAPE_CALLBACK, leave_escaped, NULL, MHD_OPTION_END);
+    if (!server->daemon) {
+        server_stop(server);
         heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "the HTTP server could not start");
         return NULL;
     }
-    Server *server = g_new(Server, 1);
-    *server = (Server){daemon, url_of(socket)};
     return server;
 }
 
 void server_stop(Server *server)
 {
-    MHD_stop_daemon(server->daemon);
+    route_queues_close(server->queues);
+    g_clear_pointer(&server->daemon, MHD_stop_daemon);
+    route_queues_free(server->queues);
     g_free(server->url);
     g_free(server);
 }
