@@ -21,6 +21,7 @@ static json_t *answer_job(const json_t *request)
     g_autoptr(Job) job = job_from_json(request);
     g_auto(JobResult) result;
     job_execute(job, &result);
+    packed_tests_pack(&result);
     json_t *answer = job_result_to_json(&result);
     g_auto(GStrv) masked = proxy_variables_secrets(job->secrets);
     packed_tests_mask_answer(masked, answer);

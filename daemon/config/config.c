@@ -200,6 +200,7 @@ static gboolean read_retention(const YamlNode *node, gpointer retention, GError 
 {
     static const Field FIELDS[] = {
         FIELD("logs", read_quota, Retention, logs),
+        FIELD("tests", read_quota, Retention, tests),
         FIELD("artifacts", read_quota, Retention, artifacts),
         FIELD("mirrors", read_quota, Retention, mirrors),
         FIELD("caches", read_quota, Retention, caches),
@@ -296,6 +297,7 @@ static Config *config_new(void)
         .process_limit = 8192,
         .request_time = 30,
         .retention = {.logs = {180 * DAY, 20 * GIB},
+                      .tests = {0, 5 * GIB},
                       .artifacts = {30 * DAY, 50 * GIB},
                       .mirrors = {90 * DAY, 50 * GIB},
                       .caches = {30 * DAY, 50 * GIB},

@@ -11,7 +11,7 @@ typedef struct {
 } Quota;
 
 typedef struct {
-    Quota logs, artifacts, mirrors, caches, images;
+    Quota logs, tests, artifacts, mirrors, caches, images;
 } Retention;
 
 typedef struct {

@@ -193,19 +193,14 @@ static gboolean change_project(Request *request, GError **error)
 static gboolean remove_project(Request *request, GError **error)
 {
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_ADMIN, error);
-    g_autoptr(GArray) cells = project ? project_remove(request->store, project->id, error) : NULL;
-    if (!cells)
+    if (!project || !project_remove(request->store, project->id, error))
         return FALSE;
     Janitor *janitor = scheduler_janitor(request->shared->scheduler);
     g_autofree char *mirrors = project_mirrors(request->shared->config->home, project->id);
     janitor_remove_folder(janitor, mirrors);
     g_autofree char *cache = project_cache(request->shared->config->home, project->id, NULL);
     janitor_remove_folder(janitor, cache);
-    for (guint i = 0; i < cells->len; i++) {
-        g_autofree char *artifacts = store_artifacts_folder(request->store, g_array_index(cells, gint64, i));
-        if (g_file_test(artifacts, G_FILE_TEST_EXISTS))
-            janitor_remove_folder(janitor, artifacts);
-    }
+    janitor_sweep(janitor);
     return reply_nothing(request);
 }
 

@@ -2,12 +2,13 @@
 
 json_t *test_statistics_to_json(const TestStatistics *test)
 {
-    return json_pack("{sI so so ss? sI sI sI sf sI}", "id", (json_int_t)test->id, "step",
-                     encode_text(test->step), "name", encode_text(test->name), "state",
-                     test->has_state ? TEST_STATE_NAMES[test->state] : NULL, "runs", (json_int_t)test->runs,
-                     "failed", (json_int_t)test->failed, "flaky", (json_int_t)test->flaky, "flaky_rate",
-                     test->runs ? (double)test->flaky / (double)test->runs : 0.0, "duration_ms",
-                     (json_int_t)test->duration_ms);
+    const TestTotals *totals = &test->totals;
+    return json_pack(
+        "{sI so so ss? sI sI sI sf sI}", "id", (json_int_t)test->id, "step", encode_text(test->step), "name",
+        encode_text(test->name), "state", totals->has_state ? TEST_STATE_NAMES[totals->state] : NULL, "runs",
+        (json_int_t)totals->runs, "failed", (json_int_t)totals->failed, "flaky", (json_int_t)totals->flaky,
+        "flaky_rate", totals->runs ? (double)totals->flaky / (double)totals->runs : 0.0, "duration_ms",
+        (json_int_t)(totals->runs ? totals->total_ms / totals->runs : 0));
 }
 
 json_t *test_run_to_json(const TestRun *run)

@@ -1,7 +1,6 @@
 /* A test's statistics and its runs, as the API shows them. */
 #pragma once
 
-#include "daemon/store/test_runs.h"
 #include "daemon/store/tests.h"
 
 json_t *test_statistics_to_json(const TestStatistics *test);

@@ -30,6 +30,7 @@
 ## How old and how large each kind may grow, or "off"; see operating.md for what is always kept.
 #retention:
   #logs: {age: 180d, size: 20G}
+  #tests: {age: off, size: 5G}
   #artifacts: {age: 30d, size: 50G}
   #mirrors: {age: 90d, size: 50G}
   #caches: {age: 30d, size: 50G}

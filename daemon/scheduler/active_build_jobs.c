@@ -2,8 +2,8 @@
 
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/publish_phase.h"
+#include "daemon/scheduler/save_cell.h"
 #include "daemon/scheduler/submit_job.h"
-#include "daemon/service/record_tests.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
 #include "matrix/model/each.h"
@@ -79,21 +79,6 @@ CardBacklog active_build_card_backlog(const ActiveBuild *active)
     return backlog;
 }
 
-static void finish_cell(ActiveBuild *active, const Cell *cell, JobResult *result)
-{
-    g_autoptr(GError) error = NULL;
-    result->outcome.kernel_counts = kernel_list_count(result->kernels);
-    if (!record_tests(active->store, active->project, cell->id, &result->outcome, result->manifest, &error) ||
-        !store_finish_cell(active->store, cell->id, &result->outcome, result->manifest, result->kernels,
-                           &error)) {
-        active_build_requeue_on_error(active, error);
-        return;
-    }
-    if (!active->shared->settings.interactive)
-        janitor_archive_log(active->shared->janitor, cell->id);
-    active_build_notify(active, CHANGE_CELL_FINISHED, cell->id, NULL);
-}
-
 /* If the fetch did not pass, none of its cells can be built. Each then gets the fetch's outcome and log. */
 static void finish_fetch(ActiveBuild *active, Fetch *fetch, JobResult *result)
 {
@@ -109,7 +94,7 @@ static void finish_fetch(ActiveBuild *active, Fetch *fetch, JobResult *result)
         g_autofree char *log = store_spool_path(active->store, cell->id);
         if (link(fetch_log, log) != 0)
             g_debug("cell %" G_GINT64_FORMAT " keeps the log that it has", cell->id);
-        finish_cell(active, cell, result);
+        save_cell_now(active, cell, result);
     }
     result->manifest = manifest;
 }
@@ -138,8 +123,10 @@ static void on_result(JobResult *result, gpointer context)
     scheduler_context_wake(active->shared);
     if (requeue_if_interrupted(job, result->outcome.state))
         return;
-    if (job->cell)
-        finish_cell(active, job->cell, result);
+    if (job->cell && save_cell_is_slow(result))
+        save_cell_later(active, job->cell, result);
+    else if (job->cell)
+        save_cell_now(active, job->cell, result);
     else
         finish_fetch(active, job->fetch, result);
 }
@@ -264,7 +251,7 @@ static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
         g_auto(JobResult) result;
         job_result_from_json(&result, NULL);
         outcome_set_state(&result.outcome, CELL_ERROR, "%s", note);
-        finish_cell(active, cell, &result);
+        save_cell_now(active, cell, &result);
     }
     return attempt <= most;
 }

@@ -50,8 +50,9 @@ void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
 
 gboolean active_build_is_idle(const ActiveBuild *active)
 {
-    return !active->preparation && active->jobs->len == 0 && active->gpu_phases->len == 0 &&
-           cell_queue_count(active->waiting) == 0 && fetch_queue_count(active->fetches) == 0;
+    return !active->preparation && !active->recording && active->jobs->len == 0 &&
+           active->gpu_phases->len == 0 && cell_queue_count(active->waiting) == 0 &&
+           fetch_queue_count(active->fetches) == 0;
 }
 
 gboolean active_build_is_stopping(const ActiveBuild *active)

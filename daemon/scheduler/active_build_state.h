@@ -39,6 +39,7 @@ typedef struct {
     FetchQueue *fetches;   /* their cells join `waiting` when they pass */
     GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
     GPtrArray *gpu_phases; /* RunningJob */
+    int recording;         /* how many tasks the recorder has for it */
     PublishPhase publish;
 
     ActiveState state;
@@ -68,7 +69,7 @@ void active_build_requeue_on_error(ActiveBuild *active, const GError *error);
 /* For a checkout or a fetch that gave no answer. If the worker died, the seed may be incomplete. The build is
  * then requeued to start again, if it has attempts left. */
 void active_build_retry_after_crash(ActiveBuild *active, const GError *failure);
-/* Whether no checkout, fetch or cell is running or still to start. */
+/* Whether no checkout, fetch or cell is running, still to start, or still to be saved. */
 gboolean active_build_is_idle(const ActiveBuild *active);
 gboolean active_build_is_stopping(const ActiveBuild *active);
 /* Whether a build that has just gone wrong should be requeued, because a full disk may be the cause. Sets

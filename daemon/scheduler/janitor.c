@@ -1,5 +1,6 @@
 #include "daemon/scheduler/janitor.h"
 
+#include "daemon/service/change_project.h"
 #include "daemon/service/reclassify.h"
 #include "daemon/service/retention.h"
 #include "daemon/store/logs.h"
@@ -58,9 +59,26 @@ static void reclassify(Janitor *janitor)
         enqueue(janitor, (JanitorTask){.reclassify = TRUE});
 }
 
+/* Returns TRUE if rows are left, and a new sweep has been queued behind the other tasks to go on. */
+static gboolean remove_history(Janitor *janitor)
+{
+    g_autoptr(GError) error = NULL;
+    gboolean done = FALSE;
+    if (!project_remove_history(janitor->store, &done, &error))
+        g_warning("a deleted project's history is not all gone, and will be tried again: %s", error->message);
+    if (done || error)
+        return FALSE;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&janitor->stop_lock);
+    if (!g_atomic_int_get(&janitor->stopping))
+        janitor_sweep(janitor);
+    return TRUE;
+}
+
 static void sweep(Janitor *janitor)
 {
     g_atomic_int_set(&janitor->sweep_queued, FALSE);
+    if (remove_history(janitor))
+        return;
     cgroup_sweep();
     g_autoptr(GError) error = NULL;
     if (!retention_apply(janitor->store, janitor->config, &janitor->stopping, &error))

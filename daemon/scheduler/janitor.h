@@ -12,8 +12,8 @@ void janitor_free(Janitor *janitor);
 
 void janitor_remove_folder(Janitor *janitor, const char *folder);
 void janitor_archive_log(Janitor *janitor, gint64 cell);
-/* Removes leftover cgroups, applies the retention, and archives each log in the spool whose cell has ended.
- * Does nothing if a sweep is already queued. */
+/* Removes the history of deleted projects and leftover cgroups, applies the retention, and archives each log
+ * in the spool whose cell has ended. Does nothing if a sweep is already queued. */
 void janitor_sweep(Janitor *janitor);
 /* Judges again the failures that another version of the triage has judged, and passes their notes and
  * regressions on to the new signatures. Call it only once. */

@@ -171,7 +171,7 @@ static void requeue_idle_builds(const Scheduler *scheduler)
 {
     EACH (ActiveBuild, active, scheduler->active)
         if (!active_build_is_over(active) && !active_build_count_jobs(active) &&
-            !active_build_count_gpu_phases(active))
+            !active_build_count_gpu_phases(active) && !active->recording)
             active_build_requeue(active);
 }
 
@@ -236,6 +236,7 @@ Scheduler *scheduler_new(const SchedulerSettings *settings, GError **error)
         .shared = {.settings = *settings,
                    .wakeup = g_source_new(&wakeup_functions, sizeof(GSource)),
                    .janitor = janitor_new(settings->store, settings->config),
+                   .recorder = recorder_new(),
                    .work = store_work_folder(settings->store),
                    .backends = backends,
                    .cards = card_queue_new(settings->config, backends_spare_capacity(backends))},
@@ -268,6 +269,7 @@ void scheduler_free(Scheduler *scheduler)
     g_clear_handle_id(&scheduler->janitor_timer, g_source_remove);
     g_source_destroy(scheduler->shared.wakeup);
     g_source_unref(scheduler->shared.wakeup);
+    recorder_free(scheduler->shared.recorder);
     janitor_free(scheduler->shared.janitor);
     rmdir(scheduler->shared.work);
     g_free(scheduler->shared.work);

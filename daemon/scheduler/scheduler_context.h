@@ -3,6 +3,7 @@
 
 #include "daemon/scheduler/card_queue.h"
 #include "daemon/scheduler/janitor.h"
+#include "daemon/scheduler/recorder.h"
 #include "daemon/scheduler/scheduler_settings.h"
 #include "runners/backend/registry/backends.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     SchedulerSettings settings;
     GSource *wakeup; /* runs the scheduler when it is ready */
     Janitor *janitor;
+    Recorder *recorder;
     char *work; /* the folder for seeds and workspaces */
     Backends *backends;
     CardQueue *cards;

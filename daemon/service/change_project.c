@@ -3,6 +3,7 @@
 #include "daemon/store/build_queue.h"
 #include "daemon/store/outbox.h"
 #include "daemon/store/poll_state.h"
+#include "daemon/store/project_deletion.h"
 #include "daemon/store/secret_erasure.h"
 #include "daemon/store/secrets.h"
 
@@ -54,13 +55,27 @@ gboolean project_add_listener(Store *store, gint64 project, Listener *listener, 
     return transaction_finish(transaction, error);
 }
 
-GArray *project_remove(Store *store, gint64 project, GError **error)
+gboolean project_remove(Store *store, gint64 project, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);
     gint64 unfinished = build_queue_find_of_project(transaction, project);
     if (unfinished)
         transaction_fail(transaction, HEDDLE_ERROR_CONFLICT,
                          "its build %" G_GINT64_FORMAT " has not finished; cancel that first", unfinished);
-    g_autoptr(GArray) cells = projects_delete(transaction, project);
-    return store_finish_and_erase(store, transaction, error) ? g_steal_pointer(&cells) : NULL;
+    project_deletion_begin(transaction, project);
+    return store_finish_and_erase(store, transaction, error);
+}
+
+gboolean project_remove_history(Store *store, gboolean *done, GError **error)
+{
+    *done = FALSE;
+    for (gint64 end = g_get_monotonic_time() + G_TIME_SPAN_SECOND; !*done && g_get_monotonic_time() < end;) {
+        g_autoptr(Transaction) transaction = transaction_write_progress(store);
+        do
+            *done = !project_deletion_continue(transaction);
+        while (!*done && transaction_has_time_left(transaction));
+        if (!transaction_finish(transaction, error))
+            return FALSE;
+    }
+    return TRUE;
 }

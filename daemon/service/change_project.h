@@ -11,5 +11,8 @@ gboolean project_set_secret(Store *store, gint64 project, const char *name, cons
                             GError **error);
 /* Sets the listener's id. Fails at the project's limit of listeners. */
 gboolean project_add_listener(Store *store, gint64 project, Listener *listener, GError **error);
-/* Fails if a build is queued or running. Returns the gint64 ids of the removed cells. */
-GArray *project_remove(Store *store, gint64 project, GError **error);
+/* Fails while one of its builds is unfinished. The project is gone for every reader on return, but its
+ * history is left for project_remove_history. */
+gboolean project_remove(Store *store, gint64 project, GError **error);
+/* Deletes rows of removed projects for about a second, and sets `done` if none is left. */
+gboolean project_remove_history(Store *store, gboolean *done, GError **error);

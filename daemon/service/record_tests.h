@@ -2,10 +2,11 @@
 #pragma once
 
 #include "daemon/store/store.h"
-#include "matrix/model/manifest.h"
+#include "runners/job/job.h"
 
-/* If the cell passed or failed, adds its tests to the history. A test is marked as flaky, in the history and
- * in the outcome, if it had a different result in another build of the same inputs. Then cuts the outcome's
- * list to TESTS_LISTED. */
-gboolean record_tests(Store *store, gint64 project, gint64 cell, Outcome *outcome, const Manifest *manifest,
-                      GError **error);
+/* If the cell passed or failed, adds its tests to the history, in place of those of an earlier attempt. A
+ * test is marked as flaky, in the history and in the outcome, if it had a different result in another build
+ * of the same inputs. Then leaves in the outcome the TESTS_LISTED tests that the cell lists.
+ *
+ * A long list takes many short transactions, and is never in memory as a whole. */
+gboolean record_tests(Store *store, gint64 project, gint64 cell, JobResult *result, GError **error);

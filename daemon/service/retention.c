@@ -8,6 +8,7 @@
 #include "daemon/store/projects.h"
 #include "daemon/store/regressions.h"
 #include "daemon/store/retention_items.h"
+#include "daemon/store/test_runs.h"
 #include "matrix/model/each.h"
 #include "runners/image/image_store.h"
 #include "runners/job/cache/cache_folder.h"
@@ -224,14 +225,32 @@ static gboolean remove_log(const RetentionSweep *sweep, RetentionItem *item,
     return store_expire_log(sweep->store, item->id, error);
 }
 
+static gboolean remove_test_runs(const RetentionSweep *sweep, RetentionItem *item,
+                                 G_GNUC_UNUSED gconstpointer context, GError **error)
+{
+    return store_delete_test_runs(sweep->store, item->id, TRUE, error);
+}
+
+static gboolean prune_test_runs(const RetentionSweep *sweep, GError **error)
+{
+    const Quota *quota = &sweep->config->retention.tests;
+    /* Measuring the runs reads them all. */
+    if (!quota->age && (!quota->size || store_size(sweep->store) <= quota->size))
+        return TRUE;
+    g_autoptr(GArray) cells = store_list_cells_with_test_runs(sweep->store, error);
+    if (!cells)
+        return FALSE;
+    retention_mark_needed_cells(&sweep->protected_ids, cells);
+    return enforce_quota(sweep, "cells' test runs", quota, cells, remove_test_runs, NULL, error);
+}
+
 static gboolean prune_logs(const RetentionSweep *sweep, GError **error)
 {
     g_autoptr(GArray) logs = store_list_logs(sweep->store, error);
     if (!logs)
         return FALSE;
     retention_mark_needed_cells(&sweep->protected_ids, logs);
-    return enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error) &&
-           store_shrink(sweep->store, sweep->stop, error);
+    return enforce_quota(sweep, "logs", &sweep->config->retention.logs, logs, remove_log, NULL, error);
 }
 
 static gboolean protect_open_work(Store *store, ProtectedIds *protected_ids, GError **error)
@@ -280,10 +299,10 @@ gboolean retention_apply(Store *store, const Config *config, const int *stop, GE
     const RetentionSweep sweep = {store, config, stop, protected_ids.time, protected_ids};
     const Retention *quotas = &config->retention;
     prune_images(config);
-    /* Logs come last: on a full disk, the database needs room even to delete. */
+    /* The database comes last: on a full disk, it needs room even to delete. */
     return prune_artifacts(&sweep, error) && remove_orphans(&sweep, error) && prune_scopes(&sweep, error) &&
            prune_folders(&sweep, "projects' caches", "cache/*", &quotas->caches, NULL, error) &&
            prune_folders(&sweep, "projects' mirrors", "mirrors/*", &quotas->mirrors, protected_ids.projects,
                          error) &&
-           prune_logs(&sweep, error);
+           prune_logs(&sweep, error) && prune_test_runs(&sweep, error) && store_shrink(store, stop, error);
 }

@@ -176,11 +176,12 @@ gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GE
 gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
                            const KernelList *kernels, GError **error)
 {
+    g_autoptr(EncodedKernels) encoded = kernels_encode(kernels);
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     sql_run(transaction, "UPDATE cells SET state = ?, outcome = ?, finished_at = ? WHERE id = ?", "tjii",
             CELL_STATE_NAMES[outcome->state], outcome_to_json(outcome), clock_now(), cell);
     if (manifest)
         manifests_save(transaction, cell, manifest);
-    kernels_save(transaction, cell, kernels);
+    kernels_save(transaction, cell, encoded);
     return transaction_finish(transaction, error);
 }

@@ -131,26 +131,46 @@ static gint64 insert_list(Saving *saving, GBytes *hash, const GPtrArray *chunks,
     return sql_inserted_id(saving->transaction);
 }
 
-static gint64 intern_list(Saving *saving, const KernelList *list)
-{
-    g_autoptr(GPtrArray) chunks = cut_into_chunks(list);
-    g_autoptr(GByteArray) launches = g_byte_array_new();
-    EACH (const Kernel, kernel, list->kernels)
-        add_number(launches, kernel->launches);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    EACH (const Chunk, chunk, chunks)
-        g_checksum_update(checksum, g_bytes_get_data(chunk->hash, NULL), HASH_BYTES);
-    g_checksum_update(checksum, launches->data, launches->len);
-    g_autoptr(GBytes) hash = finish_hash(checksum);
+struct EncodedKernels {
+    GPtrArray *chunks; /* Chunk */
+    GByteArray *launches;
+    GBytes *hash;
+};
 
+EncodedKernels *kernels_encode(const KernelList *list)
+{
+    if (!list || list->kernels->len == 0)
+        return NULL;
+    EncodedKernels *encoded = g_new(EncodedKernels, 1);
+    *encoded = (EncodedKernels){cut_into_chunks(list), g_byte_array_new(), NULL};
+    EACH (const Kernel, kernel, list->kernels)
+        add_number(encoded->launches, kernel->launches);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    EACH (const Chunk, chunk, encoded->chunks)
+        g_checksum_update(checksum, g_bytes_get_data(chunk->hash, NULL), HASH_BYTES);
+    g_checksum_update(checksum, encoded->launches->data, encoded->launches->len);
+    encoded->hash = finish_hash(checksum);
+    return encoded;
+}
+
+void encoded_kernels_free(EncodedKernels *encoded)
+{
+    g_ptr_array_unref(encoded->chunks);
+    g_byte_array_unref(encoded->launches);
+    g_bytes_unref(encoded->hash);
+    g_free(encoded);
+}
+
+static gint64 intern_list(Saving *saving, const EncodedKernels *list)
+{
     Transaction *transaction = saving->transaction;
     gint64 id = sql_number(
         transaction, sql_query(transaction, "SELECT id FROM kernel_lists WHERE project = ? AND hash = ?",
-                               "ib", saving->project, hash));
-    return id ? id : insert_list(saving, hash, chunks, launches);
+                               "ib", saving->project, list->hash));
+    return id ? id : insert_list(saving, list->hash, list->chunks, list->launches);
 }
 
-void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list)
+void kernels_save(Transaction *transaction, gint64 cell, const EncodedKernels *list)
 {
     kernels_remove(transaction, cell);
     gint64 project =
@@ -158,7 +178,7 @@ void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list)
                    sql_query(transaction,
                              "SELECT project FROM cells JOIN builds ON builds.id = build WHERE cells.id = ?",
                              "i", cell));
-    if (!project || !list || list->kernels->len == 0)
+    if (!project || !list)
         return;
     g_autoptr(ZSTD_CCtx) compressor = ZSTD_createCCtx();
     Saving saving = {transaction, compressor, project, 0};

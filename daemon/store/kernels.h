@@ -5,8 +5,16 @@
 #include "daemon/store/transaction.h"
 #include "matrix/history/kernel_source.h"
 
-/* Replaces any earlier list of the cell. `list` may be NULL. The kernels' symbols are not kept. */
-void kernels_save(Transaction *transaction, gint64 cell, const KernelList *list);
+/* A list that is ready to be saved. Encoding is most of the work, so do it before the transaction. */
+typedef struct EncodedKernels EncodedKernels;
+
+/* Returns NULL if `list` is NULL or empty. The kernels' symbols are not kept. */
+EncodedKernels *kernels_encode(const KernelList *list);
+void encoded_kernels_free(EncodedKernels *encoded);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EncodedKernels, encoded_kernels_free)
+
+/* Replaces any earlier list of the cell. `list` may be NULL. */
+void kernels_save(Transaction *transaction, gint64 cell, const EncodedKernels *list);
 /* Removes the cell's list, and what no other cell shares. */
 void kernels_remove(Transaction *transaction, gint64 cell);
 

@@ -3,9 +3,10 @@
 #include "daemon/store/rows.h"
 #include "runners/system/clock.h"
 
-#define SELECT_PROJECTS                                                                   \
-    "SELECT id, name, url, recipe, public, credentials, created_at, auto_bisect, forge, " \
-    "default_branch, remote_head, recipe_file FROM projects WHERE (public OR ?1 IN (-1, id)) "
+#define SELECT_PROJECTS                                                                                   \
+    "SELECT id, name, url, recipe, public, credentials, created_at, auto_bisect, forge, "                 \
+    "default_branch, remote_head, recipe_file FROM projects WHERE NOT deleted AND (public OR ?1 IN (-1, " \
+    "id)) "
 
 void project_free(Project *project)
 {
@@ -113,17 +114,6 @@ gboolean store_save_remote_head(Store *store, const Project *project, GError **e
     sql_run(transaction, "UPDATE projects SET remote_head = ? WHERE id = ? AND url = ?", "tit",
             project->remote_head, project->id, project->url);
     return transaction_finish(transaction, error);
-}
-
-GArray *projects_delete(Transaction *transaction, gint64 id)
-{
-    sqlite3_stmt *rows =
-        sql_query(transaction,
-                  "SELECT cells.id FROM cells JOIN builds ON builds.id = build WHERE project = ?", "i", id);
-    GArray *cells = sql_ids(transaction, rows);
-    sql_delete_in_bulk(transaction, "DELETE FROM builds WHERE project = ?", id);
-    sql_run(transaction, "DELETE FROM projects WHERE id = ?", "i", id);
-    return cells;
 }
 
 Project *projects_find(Transaction *transaction, gint64 id)

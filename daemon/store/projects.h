@@ -37,8 +37,6 @@ void projects_update(Transaction *transaction, const Project *project);
 void projects_clear_remote_head(Transaction *transaction, gint64 id);
 /* Changes nothing if the project has been given another URL meanwhile. */
 gboolean store_save_remote_head(Store *store, const Project *project, GError **error);
-/* Deletes the project with all its rows. Returns the gint64 ids of its cells. */
-GArray *projects_delete(Transaction *transaction, gint64 id);
 
 /* Fails the transaction and returns NULL if there is no such project. */
 Project *projects_find(Transaction *transaction, gint64 id);

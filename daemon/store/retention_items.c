@@ -35,25 +35,43 @@ static gint64 read_end_time(sqlite3_stmt *row)
     return time ? time : CELL_NOT_ENDED;
 }
 
+/* The query gives each item's time, id and bytes. */
+static GArray *list_items(Store *store, const char *query, GError **error)
+{
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *rows = sql_query(transaction, query, "");
+    while (sql_next(transaction, rows)) {
+        RetentionItem item = {.id = sqlite3_column_int64(rows, 1),
+                              .time = read_end_time(rows),
+                              .bytes = sqlite3_column_int64(rows, 2)};
+        g_array_append_val(items, item);
+    }
+    return transaction_finish(transaction, error) ? g_steal_pointer(&items) : NULL;
+}
+
 GArray *store_list_logs(Store *store, GError **error)
 {
-    g_autoptr(GArray) logs = g_array_new(FALSE, FALSE, sizeof(RetentionItem));
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *rows =
-        sql_query(transaction,
-                  "SELECT " END_OF_CELL ", cell, log_bytes + coalesce(cell_kernels.bytes, 0) FROM "
-                  "(SELECT cell, sum(length(data)) AS log_bytes FROM log_chunks GROUP BY cell) "
-                  "LEFT JOIN cell_kernels USING (cell) "
-                  "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
-                  "WHERE log_size IS NOT NULL",
-                  "");
-    while (sql_next(transaction, rows)) {
-        RetentionItem log = {.id = sqlite3_column_int64(rows, 1),
-                             .time = read_end_time(rows),
-                             .bytes = sqlite3_column_int64(rows, 2)};
-        g_array_append_val(logs, log);
-    }
-    return transaction_finish(transaction, error) ? g_steal_pointer(&logs) : NULL;
+    return list_items(store,
+                      "SELECT " END_OF_CELL ", cell, log_bytes + coalesce(cell_kernels.bytes, 0) FROM "
+                      "(SELECT cell, sum(length(data)) AS log_bytes FROM log_chunks GROUP BY cell) "
+                      "LEFT JOIN cell_kernels USING (cell) "
+                      "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
+                      "WHERE log_size IS NOT NULL",
+                      error);
+}
+
+/* What a row of test_run_blocks takes in its other columns and its indexes. */
+#define BLOCK_OVERHEAD "170"
+
+GArray *store_list_cells_with_test_runs(Store *store, GError **error)
+{
+    return list_items(
+        store,
+        "SELECT " END_OF_CELL ", cell, bytes FROM (SELECT cell, sum(" BLOCK_OVERHEAD " + length(durations) + "
+        "coalesce(length(ids), 0) + coalesce(length(tries), 0)) AS bytes FROM test_run_blocks GROUP BY cell) "
+        "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build",
+        error);
 }
 
 gboolean store_fill_cell_times(Store *store, GArray *items, GError **error)

@@ -18,5 +18,7 @@ GPtrArray *store_list_built_branches(Store *store, GError **error);
 
 /* Returns a RetentionItem for each log that is in the database. Its `time` is when the cell ended. */
 GArray *store_list_logs(Store *store, GError **error);
+/* The same for each cell that has test runs. */
+GArray *store_list_cells_with_test_runs(Store *store, GError **error);
 /* Sets each item's `time` to when the cell with the item's id ended, or to 0 if that cell is gone. */
 gboolean store_fill_cell_times(Store *store, GArray *items, GError **error);

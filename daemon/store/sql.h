@@ -16,7 +16,7 @@ gboolean sql_next(Transaction *transaction, sqlite3_stmt *rows);
 /* Returns how many rows it changed. */
 int sql_run(Transaction *transaction, const char *sql, const char *types, ...);
 /* Runs a deletion by one id, of many rows that hold no secret, without writing zeroes over their pages. */
-void sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id);
+int sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id);
 gint64 sql_inserted_id(const Transaction *transaction);
 /* Several statements with no parameters. */
 void sql_script(Transaction *transaction, const char *script);

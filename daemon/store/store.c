@@ -12,6 +12,8 @@
 #define PAGES_SHRUNK_AT_ONCE 1000
 #define MIGRATIONS "/heddle/migrations/"
 #define NEW_SCHEMA "schema.sql"
+/* The view takes the table's place in every query of a reader, and with a project goes all that joins it. */
+#define HIDE_DELETED_PROJECTS "CREATE TEMP VIEW projects AS SELECT * FROM main.projects WHERE NOT deleted;"
 
 struct Store {
     char *folder;
@@ -20,7 +22,12 @@ struct Store {
     /* SQLite 3.40 has a race between one connection's checkpoint and another's write, so only one connection
      * writes. */
     DbConnection *writer;
-    GAsyncQueue *idle_writer, *idle_readers;
+    GAsyncQueue *idle_readers;
+    /* Writers are served in order. Otherwise a thread that writes again and again could keep the others out.
+     */
+    GMutex turn_lock;
+    GCond turn_changed;
+    guint next_turn, present_turn;
 };
 
 static void finalize(gpointer statement)
@@ -51,11 +58,14 @@ static void in_range(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_
     sqlite3_result_int(context, axis && range && value && axis_range_holds(axis, range, value));
 }
 
-static DbConnection *connect_to(const Store *store, GAsyncQueue *idle, GError **error)
+static DbConnection *connect_to(Store *store, gboolean writing, GError **error)
 {
     DbConnection *connection = g_new0(DbConnection, 1);
     connection->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    g_async_queue_push(idle, connection);
+    if (writing)
+        store->writer = connection;
+    else
+        g_async_queue_push(store->idle_readers, connection);
     int mode = store->store_mode == STORE_READ_ONLY ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
     if (sqlite3_open_v2(store->path, &connection->handle, mode | SQLITE_OPEN_NOMUTEX, NULL) == SQLITE_OK &&
         sqlite3_busy_timeout(connection->handle, BUSY_TIMEOUT_MS) == SQLITE_OK &&
@@ -74,13 +84,23 @@ static gboolean configure(const Store *store, DbConnection *connection, const ch
 
 DbConnection *store_acquire_connection(Store *store, gboolean writing)
 {
-    return g_async_queue_pop(writing ? store->idle_writer : store->idle_readers);
+    if (!writing)
+        return g_async_queue_pop(store->idle_readers);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->turn_lock);
+    for (guint turn = store->next_turn++; turn != store->present_turn;)
+        g_cond_wait(&store->turn_changed, &store->turn_lock);
+    return store->writer;
 }
 
 void store_release_connection(Store *store, DbConnection *connection)
 {
-    g_async_queue_push_front(connection == store->writer ? store->idle_writer : store->idle_readers,
-                             connection);
+    if (connection != store->writer) {
+        g_async_queue_push_front(store->idle_readers, connection);
+        return;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&store->turn_lock);
+    store->present_turn++;
+    g_cond_broadcast(&store->turn_changed);
 }
 
 /* In order. Their names begin with their numbers. */
@@ -156,8 +176,7 @@ static gboolean open_to_write(Store *store, GError **error)
     if (!g_file_test(store->path, G_FILE_TEST_EXISTS) &&
         !g_file_set_contents_full(store->path, "", 0, G_FILE_SET_CONTENTS_CONSISTENT, 0600, error))
         return FALSE;
-    store->writer = connect_to(store, store->idle_writer, error);
-    int version = store->writer ? read_version(store, store->writer, error) : -1;
+    int version = connect_to(store, TRUE, error) ? read_version(store, store->writer, error) : -1;
     g_autofree char *settings =
         g_strconcat("PRAGMA synchronous = ", store->store_mode == STORE_DURABLE ? "FULL;" : "OFF;",
                     version == 0 ? "PRAGMA auto_vacuum = INCREMENTAL;" : "",
@@ -170,8 +189,8 @@ static gboolean open_to_write(Store *store, GError **error)
     /* The last daemon may have been killed before it had erased a deleted secret. */
     store_erase_deleted(store);
     for (int i = 0; i < READERS; i++) {
-        DbConnection *reader = connect_to(store, store->idle_readers, error);
-        if (!reader || !configure(store, reader, "PRAGMA query_only = ON", error))
+        DbConnection *reader = connect_to(store, FALSE, error);
+        if (!reader || !configure(store, reader, HIDE_DELETED_PROJECTS "PRAGMA query_only = ON", error))
             return FALSE;
     }
     return TRUE;
@@ -183,7 +202,7 @@ static gboolean open_to_read(Store *store, GError **error)
         return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
                            "no daemon has run in %s; set HEDDLE_HOME to the daemon's home, on its machine",
                            store->folder);
-    DbConnection *reader = connect_to(store, store->idle_readers, error);
+    DbConnection *reader = connect_to(store, FALSE, error);
     return reader && read_version(store, reader, error) >= 0;
 }
 
@@ -194,9 +213,10 @@ Store *store_open(const char *folder, StoreMode store_mode, GError **error)
         .folder = g_strdup(folder),
         .path = g_build_filename(folder, DATABASE_FILE, NULL),
         .store_mode = store_mode,
-        .idle_writer = g_async_queue_new_full((GDestroyNotify)connection_free),
         .idle_readers = g_async_queue_new_full((GDestroyNotify)connection_free),
     };
+    g_mutex_init(&store->turn_lock);
+    g_cond_init(&store->turn_changed);
     gboolean opened =
         store_mode == STORE_READ_ONLY ? open_to_read(store, error) : open_to_write(store, error);
     return opened ? g_steal_pointer(&store) : NULL;
@@ -205,7 +225,9 @@ Store *store_open(const char *folder, StoreMode store_mode, GError **error)
 void store_close(Store *store)
 {
     g_async_queue_unref(store->idle_readers);
-    g_async_queue_unref(store->idle_writer);
+    g_clear_pointer(&store->writer, connection_free);
+    g_mutex_clear(&store->turn_lock);
+    g_cond_clear(&store->turn_changed);
     if (store->store_mode == STORE_TEMPORARY)
         g_unlink(store->path);
     g_free(store->folder);
@@ -252,7 +274,6 @@ gboolean store_shrink(Store *store, const int *stop, GError **error)
         if (unused == 0 || unused >= before)
             break;
         before = unused;
-        g_usleep(G_TIME_SPAN_MILLISECOND); /* for other writers to take their turn */
     }
     return TRUE;
 }

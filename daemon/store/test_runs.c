@@ -2,81 +2,120 @@
 
 #include "daemon/store/rows.h"
 
-void test_runs_save(Transaction *transaction, const TestRunKey *key, const TestResult *result)
+#include <zstd.h>
+
+#define ROWS_DELETED_AT_ONCE 16
+#define COMPRESSION_LEVEL 1
+
+char *test_runs_encode_tries(const TestResult *test)
 {
-    const TestTry *last = test_result_last_try(result);
-    sql_run(transaction,
-            "REPLACE INTO test_runs (test, cell, inputs, state, flaky, duration_ms, tries) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            "iittdij", key->test, key->cell, key->inputs, TEST_STATE_NAMES[last->state], result->flaky,
-            last->duration_ms, encode_list(result->tries, (Encoder)test_try_to_json));
+    const TestTry *last = test_result_last_try(test);
+    if (test->tries->len == 1 && !last->card && !last->message && !last->has_tolerance)
+        return NULL;
+    /* The last try's duration is the run's. Without it, the tries of many runs are the same text. */
+    g_autoptr(json_t) tries = encode_list(test->tries, (Encoder)test_try_to_json);
+    json_object_del(json_array_get(tries, test->tries->len - 1), "duration_ms");
+    return encode_document(tries);
 }
 
-gboolean test_runs_mark_flaky(Transaction *transaction, const TestRunKey *key, const TestRunMatch *match)
+static GBytes *compress(Transaction *transaction, const GString *text)
 {
-    return sql_run(transaction,
-                   "UPDATE test_runs SET flaky = 1 WHERE test = ? AND inputs = ? AND cell != ? "
-                   "AND (state = ? OR (? AND flaky AND state != 'skipped'))",
-                   "ititd", key->test, key->inputs, key->cell, TEST_STATE_NAMES[match->state],
-                   match->or_any_flaky) > 0;
+    gsize room = ZSTD_compressBound(text->len);
+    void *frame = g_malloc(room);
+    gsize length = ZSTD_compress(frame, room, text->str, text->len, COMPRESSION_LEVEL);
+    if (ZSTD_isError(length)) {
+        transaction_fail(transaction, HEDDLE_ERROR_INTERNAL, "cannot compress the tests' tries: %s",
+                         ZSTD_getErrorName(length));
+        length = 0;
+    }
+    return g_bytes_new_take(frame, length);
 }
 
-EarlierRuns test_runs_find_earlier(Transaction *transaction, const TestRunKey *key, int window)
+void test_runs_save(Transaction *transaction, const TestRunKey *key, const TestSet *set,
+                    const NewTestRun runs[TESTS_PER_BLOCK])
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT max(flaky), max(state = 'failed' AND inputs = ?) FROM (SELECT flaky, state, inputs "
-                  "FROM test_runs WHERE test = ? AND cell != ? ORDER BY id DESC LIMIT ?)",
-                  "tiid", key->inputs, key->test, key->cell, window);
-    if (!sql_next(transaction, row))
-        return (EarlierRuns){0};
-    EarlierRuns earlier = {sqlite3_column_int(row, 0), sqlite3_column_int(row, 1)};
-    sqlite3_reset(row);
-    return earlier;
+    guint64 in_state[TEST_SKIPPED + 1] = {0}, flaky = 0;
+    g_autoptr(json_t) durations = json_array();
+    g_autoptr(GString) tries = g_string_new(NULL);
+    gboolean has_tries = FALSE;
+    for (int i = 0; i < TESTS_PER_BLOCK; i++) {
+        if (!(set->tests & test_bit(i)))
+            continue;
+        in_state[runs[i].state] |= test_bit(i);
+        flaky |= runs[i].flaky ? test_bit(i) : 0;
+        json_array_append_new(durations, json_integer(runs[i].duration_ms));
+        g_string_append(g_string_append_c(tries, tries->len ? ',' : '['),
+                        runs[i].tries ? runs[i].tries : "null");
+        has_tries |= runs[i].tries != NULL;
+    }
+    g_autoptr(GBytes) frame =
+        has_tries ? compress(transaction, g_string_append_c(tries, ']')) : g_bytes_new(NULL, 0);
+    sql_run(
+        transaction,
+        "INSERT INTO test_run_blocks (id, project, cell, block, inputs, ran, passed, failed, flaky, "
+        "durations, "
+        "tries) VALUES (? + coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'test_run_blocks'), 0), "
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "diiitiiiijb", TESTS_PER_BLOCK, set->project, key->cell, set->block, key->inputs, set->tests,
+        in_state[TEST_PASSED], in_state[TEST_FAILED], flaky, g_steal_pointer(&durations), frame);
 }
 
-static void test_run_free(TestRun *run)
-{
-    g_free(run->commit);
-    axes_free(run->axes);
-    g_ptr_array_unref(run->tries);
-    g_free(run);
-}
+#define MATCHING_RUNS "?5 & (iif(?6, passed, failed) | iif(?7, flaky & (passed | failed), 0))"
 
-static gpointer read_test_run(sqlite3_stmt *row)
+guint64 test_runs_mark_flaky(Transaction *transaction, const TestRunKey *key, const TestSet *set,
+                             const TestRunMatch *match)
 {
-    g_autoptr(json_t) axes = column_json(row, 4), tries = column_json(row, 9);
-    TestRun *run = g_new(TestRun, 1);
-    *run = (TestRun){
-        .id = sqlite3_column_int64(row, 0),
-        .build = sqlite3_column_int64(row, 1),
-        .cell = sqlite3_column_int64(row, 2),
-        .commit = column_text(row, 3),
-        .axes = axes_from_json(axes),
-        .finished_at = sqlite3_column_int64(row, 5),
-        .state = column_name(row, 6, TEST_STATE_NAMES),
-        .flaky = sqlite3_column_int(row, 7),
-        .duration_ms = sqlite3_column_int64(row, 8),
-        .tries = g_ptr_array_new_with_free_func((GDestroyNotify)test_try_free),
-    };
-    for (size_t i = 0; i < json_array_size(tries); i++)
-        g_ptr_array_add(run->tries, test_try_from_json(json_array_get(tries, i)));
-    return run;
-}
-
-GPtrArray *store_list_test_runs(Store *store, gint64 project, gint64 test, const Page *page, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    if (!sql_next(transaction, sql_query(transaction, "SELECT 1 FROM tests WHERE id = ? AND project = ?",
-                                         "ii", test, project)))
-        transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND, "there is no such test");
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT test_runs.id, build, cell, source ->> 'commit', axes, cells.finished_at, test_runs.state, "
-        "flaky, "
-        "duration_ms, tries FROM test_runs JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
-        "WHERE test = ? AND test_runs.id < ? ORDER BY test_runs.id DESC LIMIT ? + 1",
-        "iid", test, page->before, page->limit);
-    g_autoptr(GPtrArray) runs = sql_all(transaction, rows, read_test_run, (GDestroyNotify)test_run_free);
-    return transaction_finish(transaction, error) ? g_steal_pointer(&runs) : NULL;
+        "UPDATE test_run_blocks INDEXED BY test_run_blocks_alike SET flaky = flaky | (" MATCHING_RUNS ") "
+        "WHERE inputs = ?1 AND block = ?2 AND project = ?3 AND cell != ?4 AND " MATCHING_RUNS
+        " RETURNING " MATCHING_RUNS,
+        "tiiiidd", key->inputs, set->block, set->project, key->cell, set->tests, match->state == TEST_PASSED,
+        match->or_any_flaky);
+    guint64 marked = 0;
+    while (sql_next(transaction, rows))
+        marked |= sqlite3_column_int64(rows, 0);
+    return marked;
+}
+
+static void forget_unless_run(Transaction *transaction, TestSet set)
+{
+    sqlite3_stmt *rows =
+        sql_query(transaction, "SELECT ran FROM test_run_blocks WHERE project = ? AND block = ? AND ran & ?",
+                  "iii", set.project, set.block, set.tests);
+    while (set.tests && sql_next(transaction, rows))
+        set.tests &= ~(guint64)sqlite3_column_int64(rows, 0);
+    for (int i = 0; i < TESTS_PER_BLOCK; i++)
+        if (set.tests & test_bit(i))
+            sql_run(transaction, "DELETE FROM tests WHERE id = ?", "i", set.block * TESTS_PER_BLOCK + i);
+}
+
+/* Returns FALSE if no run is left. */
+static gboolean delete_some(Transaction *transaction, gint64 cell, gboolean forget_tests)
+{
+    sqlite3_stmt *rows = sql_query(transaction,
+                                   "DELETE FROM test_run_blocks WHERE id IN (SELECT id FROM test_run_blocks "
+                                   "WHERE cell = ? LIMIT ?) RETURNING project, block, ran",
+                                   "id", cell, ROWS_DELETED_AT_ONCE);
+    TestSet deleted[ROWS_DELETED_AT_ONCE];
+    int count = 0;
+    while (sql_next(transaction, rows))
+        deleted[count++] = (TestSet){sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 1),
+                                     sqlite3_column_int64(rows, 2)};
+    for (int i = 0; forget_tests && i < count; i++)
+        forget_unless_run(transaction, deleted[i]);
+    return count == ROWS_DELETED_AT_ONCE;
+}
+
+gboolean store_delete_test_runs(Store *store, gint64 cell, gboolean forget_tests, GError **error)
+{
+    for (gboolean more = TRUE; more;) {
+        g_autoptr(Transaction) transaction = transaction_write_progress(store);
+        do
+            more = delete_some(transaction, cell, forget_tests);
+        while (more && transaction_has_time_left(transaction));
+        if (!transaction_finish(transaction, error))
+            return FALSE;
+    }
+    return TRUE;
 }

@@ -1,7 +1,6 @@
 #include "daemon/store/tests.h"
 
 #include "daemon/store/rows.h"
-#include "matrix/model/each.h"
 
 gint64 tests_find_or_insert(Transaction *transaction, gint64 project, const char *step, const char *name)
 {
@@ -31,25 +30,23 @@ static gpointer read_test(sqlite3_stmt *row)
     return test;
 }
 
-static void add_statistics(Transaction *transaction, TestStatistics *test)
+/* The list is in the order of its ids, so the tests of a block are next to each other. */
+static void add_totals(Transaction *transaction, gint64 project, const GPtrArray *list)
 {
-    sqlite3_stmt *row = sql_query(
-        transaction,
-        "SELECT total(state != 'skipped'), total(state = 'failed'), total(flaky), "
-        "       avg(duration_ms) FILTER (WHERE state != 'skipped'), "
-        "       (SELECT state FROM test_runs WHERE test = ?1 ORDER BY id DESC LIMIT 1) "
-        "FROM (SELECT state, flaky, duration_ms FROM test_runs WHERE test = ?1 ORDER BY id DESC LIMIT ?2)",
-        "id", test->id, TESTS_WINDOW);
-    if (!sql_next(transaction, row))
-        return;
-    test->runs = sqlite3_column_int64(row, 0);
-    test->failed = sqlite3_column_int64(row, 1);
-    test->flaky = sqlite3_column_int64(row, 2);
-    test->duration_ms = sqlite3_column_int64(row, 3);
-    test->has_state = column_peek(row, 4) != NULL;
-    test->state = column_name(row, 4, TEST_STATE_NAMES);
-    sqlite3_reset(row);
+    TestStatistics **tests = (TestStatistics **)list->pdata;
+    for (guint first = 0, end = 0; first < list->len; first = end) {
+        TestSet set = {project, test_block(tests[first]->id), 0};
+        for (; end < list->len && test_block(tests[end]->id) == set.block; end++)
+            set.tests |= test_bit(tests[end]->id);
+        TestTotals totals[TESTS_PER_BLOCK] = {0};
+        test_history_sum_up(transaction, &set, totals);
+        for (guint i = first; i < end; i++)
+            tests[i]->totals = totals[test_position(tests[i]->id)];
+    }
 }
+
+/* Whether a column of test_run_blocks has the bit of the row of `tests`. */
+#define HAS_TEST(column) "block = tests.id / 64 AND " column " & (1 << (tests.id % 64))"
 
 GPtrArray *store_list_tests(Store *store, gint64 project, const TestFilter *filter, const Page *page,
                             GError **error)
@@ -59,12 +56,15 @@ GPtrArray *store_list_tests(Store *store, gint64 project, const TestFilter *filt
         sql_query(transaction,
                   "SELECT id, step, name FROM tests WHERE project = ?1 AND id < ?2 "
                   "AND (?3 IS NULL OR instr(lower(name), lower(?3))) "
-                  "AND (NOT ?4 OR EXISTS (SELECT 1 FROM test_runs WHERE test = tests.id AND flaky)) "
-                  "AND (?5 IS NULL OR EXISTS (SELECT 1 FROM test_runs WHERE cell = ?5 AND test = tests.id)) "
-                  "ORDER BY id DESC LIMIT ?6 + 1",
+                  "AND (NOT ?4 OR EXISTS (SELECT 1 FROM test_run_blocks INDEXED BY test_run_blocks_flaky "
+                  "WHERE project = ?1 AND flaky AND " HAS_TEST(
+                      "flaky") ")) "
+                               "AND (?5 IS NULL OR EXISTS (SELECT 1 FROM test_run_blocks INDEXED BY "
+                               "test_run_blocks_of_cell WHERE cell = ?5 AND " HAS_TEST(
+                                   "ran") ")) "
+                                          "ORDER BY id DESC LIMIT ?6 + 1",
                   "iitdnd", project, page->before, filter->name, filter->flaky, filter->cell, page->limit);
     g_autoptr(GPtrArray) tests = sql_all(transaction, rows, read_test, (GDestroyNotify)test_statistics_free);
-    EACH (TestStatistics, test, tests)
-        add_statistics(transaction, test);
+    add_totals(transaction, project, tests);
     return transaction_finish(transaction, error) ? g_steal_pointer(&tests) : NULL;
 }

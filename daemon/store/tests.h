@@ -1,21 +1,13 @@
 /* Stores the tests that a project has run, each known by its step and name. */
 #pragma once
 
-#include "daemon/store/transaction.h"
-#include "matrix/model/test_result.h"
-
-/* A test's statistics cover this many of its latest runs. */
-#define TESTS_WINDOW 1000
+#include "daemon/store/test_history.h"
 
 typedef struct {
     gint64 id;
     char *step;
     char *name;
-    gboolean has_state; /* FALSE if none of its runs is left */
-    TestState state;    /* of its latest run */
-    gint64 runs;        /* not counting those that were skipped */
-    gint64 failed, flaky;
-    gint64 duration_ms; /* the mean of `runs` */
+    TestTotals totals;
 } TestStatistics;
 
 /* Returns the test's id. */

@@ -4,11 +4,14 @@
 #include "daemon/store/sql.h"
 #include "matrix/model/each.h"
 
+#define TIME_SLICE (10 * G_TIME_SPAN_MILLISECOND)
+
 struct Transaction {
     Store *store;
     DbConnection *connection; /* NULL once the transaction has ended */
     GPtrArray *used;          /* the statements to reset */
     GError *error;
+    gint64 began_at; /* on the monotonic clock */
 };
 
 void transaction_fail(Transaction *transaction, HeddleError code, const char *format, ...)
@@ -34,7 +37,8 @@ static void check(Transaction *transaction, int status)
 static Transaction *begin(Store *store, gboolean writing, gboolean syncing)
 {
     Transaction *transaction = g_new(Transaction, 1);
-    *transaction = (Transaction){store, store_acquire_connection(store, writing), g_ptr_array_new(), NULL};
+    *transaction = (Transaction){store, store_acquire_connection(store, writing), g_ptr_array_new(), NULL, 0};
+    transaction->began_at = g_get_monotonic_time();
     if (transaction->connection->durable)
         sql_script(transaction, syncing ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL");
     sql_run(transaction, writing ? "BEGIN IMMEDIATE" : "BEGIN", "");
@@ -54,6 +58,11 @@ Transaction *transaction_write(Store *store)
 Transaction *transaction_write_progress(Store *store)
 {
     return begin(store, TRUE, FALSE);
+}
+
+gboolean transaction_has_time_left(const Transaction *transaction)
+{
+    return !transaction->error && g_get_monotonic_time() - transaction->began_at < TIME_SLICE;
 }
 
 static void end(Transaction *transaction, gboolean commit)
@@ -166,12 +175,13 @@ int sql_run(Transaction *transaction, const char *sql, const char *types, ...)
     return transaction->error ? 0 : sqlite3_changes(transaction->connection->handle);
 }
 
-void sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id)
+int sql_delete_in_bulk(Transaction *transaction, const char *sql, gint64 id)
 {
     sql_script(transaction, "PRAGMA secure_delete = FAST");
-    sql_run(transaction, sql, "i", id);
+    int deleted = sql_run(transaction, sql, "i", id);
     /* This must also run after an error, so it does not go through sql_script. */
     sqlite3_exec(transaction->connection->handle, "PRAGMA secure_delete = ON", NULL, NULL, NULL);
+    return deleted;
 }
 
 gint64 sql_inserted_id(const Transaction *transaction)

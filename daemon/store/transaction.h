@@ -13,6 +13,9 @@ Transaction *transaction_write(Store *store);
 /* For a write that is simply done again if a power cut loses it, so that the commit need not wait for the
  * disk. The write survives a kill, and reaches the disk no later than the next ordinary write. */
 Transaction *transaction_write_progress(Store *store);
+/* Work that may be long is done in many transactions, so that other writers get their turn. Each goes on
+ * while this is TRUE. */
+gboolean transaction_has_time_left(const Transaction *transaction);
 /* Commits, or reports the first error. */
 gboolean transaction_finish(Transaction *transaction, GError **error);
 /* Rolls back whatever was not finished. */

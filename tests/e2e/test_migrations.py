@@ -2,11 +2,13 @@
 
 import contextlib
 import json
+import random
 import re
 import sqlite3
 
 from harness import ROOT
 from harness.daemon_helpers import query
+from harness.large_reports import list_all
 from harness.repository import script_recipe
 
 PULL = "refs/pull/1/head"
@@ -132,3 +134,42 @@ def test_builds_that_were_queued_or_held_run_as_they_were_asked(heddle, serve, r
     assert result(held) == ("awaiting-approval", None, [])
     daemon.call("POST", f"builds/{held}/approve", status=202)
     assert result(held) == ("passed", "quick", ["17", "20"])
+
+
+def test_the_runs_of_tests_read_as_they_were_stored(heddle, serve):
+    chance = random.Random(5)
+    stored = {test: [] for test in (2, 3, 62, 63, 64, 127, 200)}
+    with first_release(heddle) as database:
+        database.executemany("INSERT INTO tests VALUES (?1, 1, 'test', 'case' || ?1)", [[test] for test in stored])
+        for cell in 3, 1, 4, 2:
+            for test in chance.sample(list(stored), 6):
+                state, flaky, ms = chance.choice(["passed", "failed", "skipped"]), chance.random() < 0.2, test * cell
+                last = {
+                    "state": state,
+                    "duration_ms": ms,
+                    "card": None,
+                    "message": None,
+                    "observed": None,
+                    "limit": None,
+                }
+                drifted = last | {
+                    "state": "failed",
+                    "card": "GPU-1",
+                    "message": 'a "b"\n',
+                    "observed": 0.5,
+                    "limit": 0.1,
+                }
+                tries = [drifted, last] if chance.random() < 0.2 else [last]
+                row = [test, cell, f"inputs{test % 2}", state, flaky, ms, json.dumps(tries, separators=",:")]
+                id = database.execute("INSERT INTO test_runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+                run = {"id": id, "cell": cell, "state": state, "flaky": flaky, "duration_ms": ms, "tries": tries}
+                stored[test].insert(0, run)
+
+    daemon = serve()
+    (project,) = daemon.get("projects")["items"]
+    tests = f"projects/{project['name']}/tests"
+    for test, runs in stored.items():
+        assert [{key: run[key] for key in runs[0]} for run in list_all(daemon, f"{tests}/{test}/runs?limit=1")] == runs
+    flaky = [test for test, runs in stored.items() if any(run["flaky"] for run in runs)]
+    assert [test["id"] for test in reversed(daemon.get(f"{tests}?flaky=true")["items"])] == flaky
+    assert query(heddle.home, "SELECT seq FROM sqlite_sequence WHERE name GLOB 'test_run*'") == [(id,)]

@@ -64,7 +64,8 @@ static gint64 save(Store *store, gint64 cell, const KernelList *list)
     const char *size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
     gint64 before = ask(store, size);
     g_autoptr(Transaction) transaction = transaction_write(store);
-    kernels_save(transaction, cell, list);
+    g_autoptr(EncodedKernels) encoded = kernels_encode(list);
+    kernels_save(transaction, cell, encoded);
     assert_true(transaction_finish(transaction, NULL));
     return ask(store, size) - before;
 }
