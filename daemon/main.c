@@ -53,6 +53,7 @@ static const struct {
     {"_image_search", command_image_search_role, NULL},
     {"_image_setup", command_image_setup_role, NULL},
     {"_prepare", command_prepare_role, NULL},
+    {"_check_paths", command_check_paths_role, NULL},
     {"_ref_listing", command_ref_listing_role, NULL},
     {"_job", command_job_role, NULL},
     {"_node", command_node_role, NULL},
@@ -108,7 +109,8 @@ static void preload_gio(void)
  * which they never use: HTTPS goes through libcurl. */
 static void preload_for_role(const char *role)
 {
-    if (g_str_equal(role, ROLE_PREPARE) || g_str_equal(role, ROLE_REF_LISTING))
+    if (g_str_equal(role, ROLE_PREPARE) || g_str_equal(role, ROLE_CHECK_PATHS) ||
+        g_str_equal(role, ROLE_REF_LISTING))
         ref_listing_preload();
 }
 

@@ -15,9 +15,9 @@ Command command_run, command_plan, command_init, command_doctor, command_explain
 /* shell_completion.c */
 Command command_complete_role;
 /* worker_roles.c */
-Command command_gpu_role, command_card_check_role, command_prepare_role, command_ref_listing_role,
-    command_job_role, command_node_role, command_srun_role, command_squeue_role, command_image_search_role,
-    command_image_setup_role;
+Command command_gpu_role, command_card_check_role, command_prepare_role, command_check_paths_role,
+    command_ref_listing_role, command_job_role, command_node_role, command_srun_role, command_squeue_role,
+    command_image_search_role, command_image_setup_role;
 
 /* How a command is called, for its --help and its usage errors. */
 typedef struct {

@@ -9,6 +9,7 @@
 #include "runners/image/setup_worker.h"
 #include "runners/job/execute/execute.h"
 #include "runners/job/packed_tests.h"
+#include "runners/job/prepare/check_paths.h"
 #include "runners/job/prepare/prepare.h"
 #include "runners/system/proxy_variables.h"
 #include "runners/system/worker.h"
@@ -36,6 +37,11 @@ ExitStatus command_job_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, G
 ExitStatus command_prepare_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
 {
     return worker_serve(prepare_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
+}
+
+ExitStatus command_check_paths_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)
+{
+    return worker_serve(check_paths_answer, error) ? EXIT_PASSED : EXIT_UNKNOWN;
 }
 
 ExitStatus command_ref_listing_role(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv, GError **error)

@@ -2,9 +2,11 @@
 
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/forecast_file.h"
+#include "daemon/service/carry.h"
 #include "daemon/service/finish_build.h"
 #include "daemon/service/record_build_start.h"
 #include "daemon/store/builds.h"
+#include "daemon/store/carried_builds.h"
 #include "matrix/history/publish_rules.h"
 #include "matrix/model/each.h"
 #include "matrix/verdict/required_cards.h"
@@ -55,6 +57,8 @@ static gboolean save_plan(ActiveBuild *active, GError **error)
         build_settings_secrets(active->store, active->project, prepared, settings->interactive, error);
     if (!active->secrets || !update_remote_head(active, error) ||
         (tier && !store_choose_tier(active->store, active->id, tier, error)) ||
+        ((prepared->paths_hash || active->paths_check) &&
+         !store_save_paths_hash(active->store, active->id, prepared->paths_hash, error)) ||
         !build_save_plan(active->store, active->id, prepared->source, prepared->ancestry,
                          prepared->ref_ancestry, prepared->recipe_text, prepared->plan->cells, error) ||
         !(active->planned = store_find_build(active->store, active->id, VISIBILITY_ALL, error)))
@@ -102,8 +106,12 @@ static void on_prepared(const json_t *answer, const GError *failure, gpointer co
         active_build_requeue_on_error(active, error);
 }
 
-static gboolean start_preparing(ActiveBuild *active, GError **error)
+static void on_paths_checked(const json_t *answer, const GError *failure, gpointer context);
+
+static gboolean start_preparing(ActiveBuild *active, gboolean may_carry, GError **error)
 {
+    g_clear_pointer(&active->settings, project_free);
+    g_clear_pointer(&active->build_request, build_request_free);
     g_autoptr(Build) build = store_find_build(active->store, active->id, VISIBILITY_ALL, error);
     const Project *project = active->settings =
         build ? store_find_project(active->store, build->project, VISIBILITY_ALL, error) : NULL;
@@ -126,9 +134,36 @@ static gboolean start_preparing(ActiveBuild *active, GError **error)
     const char *earlier_ref = build->source ? build->source->ref : NULL;
     prepare_request.on_behalf_of = build_request->commit ? build->ref : earlier_ref;
     g_autoptr(json_t) request = prepare_request_to_json(&prepare_request);
-    active->preparation = worker_start(ROLE_PREPARE, request, config->time_limit, on_prepared, active);
-    active_build_notify(active, CHANGE_BUILD_STARTED, 0, NULL);
+    active->preparation =
+        may_carry && carry_is_possible(active->store, active->project, build_request)
+            ? worker_start(ROLE_CHECK_PATHS, request, config->time_limit, on_paths_checked, active)
+            : worker_start(ROLE_PREPARE, request, config->time_limit, on_prepared, active);
     return TRUE;
+}
+
+void active_build_try_to_carry(ActiveBuild *active)
+{
+    g_autoptr(GError) error = NULL;
+    CarryAction action = CARRY_BUILD;
+    if ((active->paths_check &&
+         !carry_try(active->store, active->id, active->paths_check, &action, &active->awaited, &error)) ||
+        (action == CARRY_BUILD && !start_preparing(active, FALSE, &error)))
+        active_build_requeue_on_error(active, error);
+    else
+        active->carried = action == CARRY_VERDICT;
+    if (!active->awaited)
+        scheduler_context_wake(active->shared);
+}
+
+/* Without an answer the commit is built, and the preparation reports what is wrong. */
+static void on_paths_checked(const json_t *answer, G_GNUC_UNUSED const GError *failure, gpointer context)
+{
+    ActiveBuild *active = context;
+    active->preparation = NULL;
+    active->paths_check = paths_check_from_json(answer);
+    scheduler_context_wake(active->shared);
+    if (!active_build_is_stopping(active))
+        active_build_try_to_carry(active);
 }
 
 ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild *pending, int retries)
@@ -154,7 +189,11 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
     };
     active->seed = g_build_filename(active->folder, "seed", NULL);
     g_autoptr(GError) error = NULL;
-    if (!active->cancel_reason && !start_preparing(active, &error))
+    if (active->cancel_reason)
+        return active;
+    if (start_preparing(active, TRUE, &error))
+        active_build_notify(active, CHANGE_BUILD_STARTED, 0, NULL);
+    else
         active_build_requeue_on_error(active, error);
     return active;
 }
@@ -174,6 +213,7 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
     g_autoptr(Build) build = store_find_build(active->store, active->id, VISIBILITY_ALL, error);
     if (!build)
         return FALSE;
+    g_clear_pointer(&build->reason, g_free);
     if (active->cancel_reason) {
         build->state = BUILD_CANCELLED;
         build->reason = g_strdup(active->cancel_reason);
@@ -199,9 +239,9 @@ static gboolean commit_verdict(ActiveBuild *active, GError **error)
 gboolean active_build_close(ActiveBuild *active)
 {
     g_autoptr(GError) error = NULL;
-    if (active->state != ACTIVE_REQUEUED && !commit_verdict(active, &error))
+    if (active->state != ACTIVE_REQUEUED && !active->carried && !commit_verdict(active, &error))
         active_build_requeue_on_error(active, error);
-    gboolean finished = active->state != ACTIVE_REQUEUED;
+    gboolean finished = active->state != ACTIVE_REQUEUED || active->carried;
     if (finished)
         active_build_notify(active, CHANGE_BUILD_FINISHED, 0, active->prepare_error);
 
@@ -215,6 +255,7 @@ gboolean active_build_close(ActiveBuild *active)
     g_clear_pointer(&active->forecasts, g_hash_table_unref);
     g_ptr_array_unref(active->images);
     g_strfreev(active->secrets);
+    g_clear_pointer(&active->paths_check, paths_check_free);
     g_clear_pointer(&active->prepared, prepared_free);
     g_clear_error(&active->prepare_error);
     g_clear_pointer(&active->unprepared_source, source_free);

@@ -8,6 +8,10 @@
  */
 ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild *pending, int retries);
 
+/* For a build with a PathsCheck: carries an earlier verdict, sets `awaited`, or starts the preparation. Call
+ * it again once the awaited build has ended. */
+void active_build_try_to_carry(ActiveBuild *active);
+
 gboolean active_build_is_preparing(const ActiveBuild *active);
 /* Whether the build has no running job, and no job left to start. */
 gboolean active_build_is_over(const ActiveBuild *active);

@@ -14,6 +14,7 @@ static void stop_everything(ActiveBuild *active)
     cell_queue_clear(active->waiting);
     fetch_queue_clear(active->fetches);
     active->publish = PUBLISH_PHASE_NONE;
+    active->awaited = 0;
     if (active->preparation)
         worker_stop(active->preparation);
     EACH (const RunningJob, job, active->jobs)
@@ -50,7 +51,7 @@ void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
 
 gboolean active_build_is_idle(const ActiveBuild *active)
 {
-    return !active->preparation && !active->recording && active->jobs->len == 0 &&
+    return !active->preparation && !active->awaited && !active->recording && active->jobs->len == 0 &&
            active->gpu_phases->len == 0 && cell_queue_count(active->waiting) == 0 &&
            fetch_queue_count(active->fetches) == 0;
 }

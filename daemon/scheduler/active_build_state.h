@@ -7,6 +7,7 @@
 #include "daemon/scheduler/transitions.h"
 #include "daemon/store/build_queue.h"
 #include "daemon/store/projects.h"
+#include "matrix/model/paths_check.h"
 #include "matrix/plan/cell_order.h"
 #include "runners/job/prepare/prepare.h"
 
@@ -28,6 +29,9 @@ typedef struct {
     Worker *preparation; /* while it runs */
     Project *settings;   /* the project and the request, as they were when the preparation began */
     BuildRequest *build_request;
+    PathsCheck *paths_check; /* comes before the preparation, if the build may be carried; or NULL */
+    gint64 awaited;          /* the build whose verdict it waits for, or 0 */
+    gboolean carried;        /* it has ended with another build's verdict */
     Prepared *prepared;
     GPtrArray *images; /* KeptImage: held, so that nothing removes them before the build ends */
     GStrv secrets;

@@ -101,6 +101,28 @@ static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pen
            ready < config_total_slots(config);
 }
 
+/* Lets the builds go on whose awaited build has ended. A project prepares one build at a time, in order, so
+ * that each finds the hash of the one before it. */
+static void resume_waiting_builds(const Scheduler *scheduler)
+{
+    g_autoptr(GHashTable) preparing = g_hash_table_new(g_int64_hash, g_int64_equal),
+                          unfinished = g_hash_table_new(g_int64_hash, g_int64_equal);
+    EACH (ActiveBuild, active, scheduler->active) {
+        if (!active->carried)
+            g_hash_table_add(unfinished, &active->id);
+        if (active_build_is_preparing(active))
+            g_hash_table_add(preparing, &active->project);
+    }
+    EACH (ActiveBuild, active, scheduler->active) {
+        if (!active->awaited || g_hash_table_contains(unfinished, &active->awaited) ||
+            g_hash_table_contains(preparing, &active->project))
+            continue;
+        active_build_try_to_carry(active);
+        if (active_build_is_preparing(active))
+            g_hash_table_add(preparing, &active->project);
+    }
+}
+
 static void read_queue(Scheduler *scheduler)
 {
     g_autoptr(GError) error = NULL;
@@ -197,6 +219,8 @@ static gboolean on_wakeup(GSource *wakeup, G_GNUC_UNUSED GSourceFunc callback, g
     if (scheduler->draining)
         requeue_idle_builds(scheduler);
     close_finished_builds(scheduler);
+    if (may_start(scheduler) && !scheduler->pause)
+        resume_waiting_builds(scheduler);
     count_jobs(scheduler);
     if (scheduler->draining && scheduler->active->len == 0)
         notify(scheduler, CHANGE_DRAINED, NULL);

@@ -111,6 +111,7 @@ gboolean carry_try(Store *store, gint64 id, const PathsCheck *check, CarryAction
     CarryDecision decision = carry_decide(&(CarryFacts){
         .build = &build,
         .hash = check->hash,
+        .wider_tiers = check->wider_tiers,
         .publishes = check->publishes,
         .on_ref = check->ref_ancestry || build.event == FORGE_EVENT_PULL_REQUEST,
         .own = own,

@@ -9,9 +9,9 @@
 gboolean carry_is_possible(Store *store, gint64 project, const BuildRequest *request);
 
 /* Sets `action`. For CARRY_VERDICT, the build has then ended. For CARRY_WAIT, `awaited` is set to a build. */
-gboolean carry_try(Store *store, gint64 build, const PathsCheck *check, CarryAction *action, gint64 *awaited,
+gboolean carry_try(Store *store, gint64 id, const PathsCheck *check, CarryAction *action, gint64 *awaited,
                    GError **error);
 
 /* Call this when a re-run has ended. If its verdict now stands for its commit, the builds that were carried
  * from that commit get it too. */
-void carry_follow_rerun(Transaction *transaction, gint64 rerun);
+void carry_follow_rerun(Transaction *transaction, gint64 id);

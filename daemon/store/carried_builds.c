@@ -6,7 +6,7 @@
 #include "runners/system/clock.h"
 
 #define SELECT_CANDIDATES(index)                                                                           \
-    "SELECT id, paths_hash, head, whole, background OR event IS 'schedule', builds.state = 'failed' AND "  \
+    "SELECT id, paths_hash, head, background OR event IS 'schedule', builds.state = 'failed' AND "         \
     "EXISTS (SELECT 1 FROM cells WHERE cells.build = builds.id AND NOT allow_failure AND (cells.state IN " \
     "('error', 'cancelled') OR cells.state = 'failed' AND log_expired)) FROM builds INDEXED BY " index " " \
     "LEFT JOIN build_records ON build = id WHERE builds.project = ?1 AND carried_from IS NULL AND "
@@ -21,9 +21,8 @@ static GPtrArray *read_candidates(Transaction *transaction, sqlite3_stmt *rows)
             .build = build,
             .hash = column_text(rows, 1),
             .head = column_text(rows, 2),
-            .whole = sqlite3_column_int(rows, 3),
-            .background = sqlite3_column_int(rows, 4),
-            .has_gaps = sqlite3_column_int(rows, 5),
+            .background = sqlite3_column_int(rows, 3),
+            .has_gaps = sqlite3_column_int(rows, 4),
         };
         g_ptr_array_add(candidates, candidate);
     }

@@ -1,6 +1,6 @@
 #include "matrix/history/carry_rules.h"
 
-#include "matrix/history/timeline.h"
+#include "matrix/history/build_position.h"
 #include "matrix/model/each.h"
 
 static const CarryDecision BUILD = {CARRY_BUILD, NULL};
@@ -22,6 +22,19 @@ gboolean carry_is_allowed(const BuildRequest *request)
 static gboolean same(const char *a, const char *b)
 {
     return g_strcmp0(a, b) == 0;
+}
+
+GStrv carry_list_wider_tiers(const Recipe *recipe, const char *tier)
+{
+    gboolean benchmark = TRUE;
+    EACH (const Tier, own, recipe->tiers)
+        if (same(own->name, tier))
+            benchmark = own->benchmark;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    EACH (const Tier, other, recipe->tiers)
+        if (build_position_tier_is_whole(recipe, other->name) && (other->benchmark || !benchmark))
+            g_strv_builder_add(names, other->name);
+    return g_strv_builder_end(names);
 }
 
 static gboolean has_clear_verdict(const CarryCandidate *candidate)
@@ -80,7 +93,8 @@ static gboolean judge(const CarryFacts *facts, const CarryCandidate *candidate, 
 {
     const BuildSummary *build = candidate->build;
     gboolean same_tier = same(build->tier, facts->build->tier);
-    gboolean covers = same_tier || !build->tier || candidate->whole;
+    gboolean covers =
+        same_tier || !build->tier || g_strv_contains((const char *const *)facts->wider_tiers, build->tier);
     *decision = BUILD;
     if (!build_state_is_final(build->state) && !build->cancel_reason) {
         if (!covers || candidate->background || !does_what_is_owed(facts, build))

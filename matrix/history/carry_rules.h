@@ -13,7 +13,6 @@ typedef struct {
     BuildSummary *build;
     char *hash;          /* of its `paths`; NULL if it has none, or has not got that far */
     char *head;          /* as in its BuildRecord, or NULL */
-    gboolean whole;      /* it lists every cell of the matrix */
     gboolean background; /* it takes only slots that no other build wants */
     /* A cell that is not allowed to fail has no verdict, or has failed and lost its log to the retention. */
     gboolean has_gaps;
@@ -28,8 +27,9 @@ typedef const GPtrArray *CandidatesOfCommit(gpointer context, const char *commit
 typedef struct {
     const BuildSummary *build; /* with its commit and its tier */
     const char *hash;
-    gboolean publishes; /* the recipe publishes on its event */
-    gboolean on_ref;    /* its ref still leads to the commit */
+    char *const *wider_tiers; /* see carry_list_wider_tiers */
+    gboolean publishes;       /* the recipe publishes on its event */
+    gboolean on_ref;          /* its ref still leads to the commit */
     /* The CarryCandidates that came before it, newest first, without those of chosen cells: of its own ref,
      * and of a pull request's base or else the default branch. */
     const GPtrArray *own, *base;
@@ -52,6 +52,10 @@ typedef struct {
 /* Tags, schedules, re-runs, bisects and builds by hand are always built. So is a build that is resumed
  * with its plan. */
 gboolean carry_is_allowed(const BuildRequest *request);
+
+/* The names of the tiers that do all that `tier` does: they have the whole matrix, and leave out no benchmark
+ * that `tier` runs. `tier` may be NULL. The caller frees the list. */
+GStrv carry_list_wider_tiers(const Recipe *recipe, const char *tier);
 
 CarryDecision carry_decide(const CarryFacts *facts);
 

@@ -8,6 +8,7 @@ typedef struct {
     char *hash;         /* see paths_hash.h */
     char *recipe;       /* its text */
     char *tier;         /* the one that is `on` the event, or NULL */
+    GStrv wider_tiers;  /* see carry_rules.h */
     gboolean publishes; /* the recipe publishes on the event */
     char *ancestry;     /* as ancestry_read gives it */
     char *ref_ancestry; /* as reachability_trace_ref gives it, or NULL */

@@ -6,6 +6,8 @@
 
 #define COMMITS 20
 
+static char *const WIDER_TIERS[] = {"full", NULL};
+
 typedef struct {
     BuildSummary build;
     CarryFacts facts;
@@ -61,8 +63,8 @@ static Story *story_new(ForgeEventKind event)
     };
     for (int commit = 2; commit <= COMMITS; commit++)
         commit_graph_add(story->graph, commit_name(commit), commit_name(commit - 1));
-    story->facts = (CarryFacts){&story->build, "x",          FALSE,     TRUE, story->own,
-                                story->base,   story->graph, of_commit, story};
+    story->facts = (CarryFacts){&story->build, "x",         WIDER_TIERS,  FALSE,     TRUE,
+                                story->own,    story->base, story->graph, of_commit, story};
     return story;
 }
 
@@ -71,7 +73,7 @@ static CarryCandidate *add(Story *story, GPtrArray *list, int commit, const char
 {
     CarryCandidate *candidate = g_new(CarryCandidate, 1);
     *candidate =
-        (CarryCandidate){g_new(BuildSummary, 1), (char *)hash, commit_name(commit), .whole = list != NULL};
+        (CarryCandidate){g_new(BuildSummary, 1), (char *)hash, commit_name(commit), .background = FALSE};
     *candidate->build = (BuildSummary){
         .id = story->all->len + 1,
         .state = state,
@@ -87,12 +89,6 @@ static CarryCandidate *add(Story *story, GPtrArray *list, int commit, const char
     if (list)
         g_ptr_array_insert(list, 0, candidate);
     return candidate;
-}
-
-static void set_tier(CarryCandidate *candidate, const char *tier)
-{
-    candidate->build->tier = (char *)tier;
-    candidate->whole = !tier;
 }
 
 /* The id of the build whose verdict is carried, or minus that of the awaited build, or 0. */
@@ -169,15 +165,29 @@ TEST(another_tier_counts_only_if_it_is_whole_and_passed)
     story->build.tier = "quick";
     CarryCandidate *base = add(story, story->base, 1, "x", BUILD_PASSED);
     assert_int_equal(decide(story), 1);
+    base->build->tier = "full";
+    assert_int_equal(decide(story), 1);
     base->build->state = BUILD_FAILED;
     assert_int_equal(decide(story), 0);
-    set_tier(base, "quick");
+    base->build->tier = "quick";
     assert_int_equal(decide(story), 1);
     CarryCandidate *small = add(story, story->base, 2, "x", BUILD_PASSED);
-    set_tier(small, "smoke");
+    small->build->tier = "smoke";
     assert_int_equal(decide(story), 1);
     small->build->state = BUILD_FAILED;
     assert_int_equal(decide(story), 0);
+}
+
+TEST(a_wider_tier_has_every_cell_and_every_benchmark)
+{
+    const char *text =
+        "matrix: {sm: [80, 90]}\nbuild: make\nbenchmark: {run: bench, reports: [b.json]}\n"
+        "tiers: {full: full, fast: {benchmark: false}, one: {cells: [{sm: 80}], benchmark: false}}";
+    g_autoptr(Recipe) recipe = recipe_parse(RECIPE_FILE, text, strlen(text), NULL);
+    g_auto(GStrv) of_all = carry_list_wider_tiers(recipe, NULL),
+                  of_one = carry_list_wider_tiers(recipe, "one");
+    assert_true(g_strv_equal((const char *const *)of_all, (const char *[]){"full", NULL}));
+    assert_true(g_strv_equal((const char *const *)of_one, (const char *[]){"full", "fast", NULL}));
 }
 
 TEST(a_rerun_stands_if_it_sets_the_status)
@@ -240,7 +250,7 @@ static void add_random_build(Story *story, GRand *random, int commit, const char
     BuildState state = true_verdict(honest ? broken : g_rand_int(random), tier);
     CarryCandidate *candidate = add(story, list, commit, hash,
                                     one_in(random, 4) ? NO_VERDICT[g_rand_int_range(random, 0, 4)] : state);
-    set_tier(candidate, tier);
+    candidate->build->tier = tier;
     candidate->build->from_fork = from_fork;
     candidate->build->planned = candidate->build->state >= BUILD_FAILED || g_rand_boolean(random);
     candidate->sets_status = !list && sets_status;
@@ -282,6 +292,7 @@ int main(void)
         cmocka_unit_test(a_force_push_or_a_late_push_is_built),
         cmocka_unit_test(a_commit_that_was_built_is_built_again),
         cmocka_unit_test(another_tier_counts_only_if_it_is_whole_and_passed),
+        cmocka_unit_test(a_wider_tier_has_every_cell_and_every_benchmark),
         cmocka_unit_test(a_rerun_stands_if_it_sets_the_status),
         cmocka_unit_test(only_a_fork_takes_the_verdict_of_a_fork),
         cmocka_unit_test(a_push_that_publishes_needs_a_source_that_published),

@@ -117,7 +117,7 @@ static char *random_pattern(GRand *random, gboolean negated, GRegex **regex)
 {
     GString *pattern = g_string_new(negated ? "!" : "");
     g_autoptr(GString) expression = g_string_new("^");
-    const Name *name = NULL;
+    const Name *name = NAMES;
     for (int left = g_rand_int_range(random, 1, 4); left-- > 0;) {
         name = &NAMES[g_rand_int_range(random, 0, G_N_ELEMENTS(NAMES))];
         g_string_append_printf(pattern, "%s%s", name->pattern, left ? "/" : "");

@@ -1,5 +1,6 @@
 #include "runners/job/prepare/check_paths.h"
 
+#include "matrix/history/carry_rules.h"
 #include "matrix/model/paths_check.h"
 #include "runners/checkout/ancestry.h"
 #include "runners/checkout/commit_files.h"
@@ -33,6 +34,7 @@ static PathsCheck *check_paths(const CheckoutRequest *checkout, const char *own_
         !(check->hash = paths_hash_make(revision, check->source, recipe, text, checkout->recipe_file)))
         return NULL;
     check->tier = g_strdup(plan_tier_for_event(recipe, event));
+    check->wider_tiers = carry_list_wider_tiers(recipe, check->tier);
     check->publishes = g_strv_contains((const char *const *)recipe->publish.on, event);
     check->ancestry = ancestry_read(git_repository_path(revision->repository), check->source->commit);
     check->ref_ancestry = reachability_trace_ref(checkout, ref, check->source->commit);
