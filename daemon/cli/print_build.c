@@ -127,7 +127,7 @@ static void print_cache_use(const GPtrArray *cells)
 {
     gint64 hits = 0, compiles = 0;
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    TextCounts origins = text_counts_new();
+    TextCounts origins = text_counts_new(), gpu_origins = text_counts_new();
     EACH (const Cell, cell, cells) {
         const CacheCounts *cache = &cell->outcome.cache;
         hits += cache->hits;
@@ -136,11 +136,17 @@ static void print_cache_use(const GPtrArray *cells)
         g_ptr_array_add(texts, origin);
         if (origin)
             text_counts_add(&origins, origin);
+        const Step *step = outcome_find_step(&cell->outcome, STEP_GPU_TEST);
+        char *gpu_origin = step ? reuse_origin_describe(&step->reused_from) : NULL;
+        g_ptr_array_add(texts, gpu_origin);
+        if (gpu_origin)
+            text_counts_add(&gpu_origins, gpu_origin);
     }
     if (compiles > 0)
         print_coloured(NULL, "cache: %" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " compiles were hits\n", hits,
                        compiles);
     text_counts_print_and_free(&origins, "result reused", NULL);
+    text_counts_print_and_free(&gpu_origins, STEP_GPU_TEST " result reused", NULL);
 }
 
 static void print_cause(const Cause *cause, const char *folder)

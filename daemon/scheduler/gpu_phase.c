@@ -184,6 +184,30 @@ static void on_allocation(const GpuAllocation *allocation, gpointer context)
     }
 }
 
+/* Whatever went wrong in the search for a pass, the tests can still run. */
+static void on_pass_searched(const json_t *answer, G_GNUC_UNUSED const GError *failure, gpointer context)
+{
+    GpuPhase *phase = context;
+    phase->worker = NULL;
+    if (g_strcmp0(peek_text(json_object_get(answer, "outcome"), "state"), CELL_STATE_NAMES[CELL_PASSED]) ==
+        0) {
+        take_result(phase, answer);
+        finish(phase);
+    } else if (phase->stopping) {
+        end_as(phase, CELL_CANCELLED, "stopped while it waited for a card");
+    } else {
+        card_queue_join(phase->params.shared->cards, &phase->waiter);
+    }
+}
+
+/* A cell whose earlier pass stands need not wait for a card. The GPU job searches again, since a pass may
+ * come meanwhile, and only a node knows its own driver. */
+static gboolean may_search_before_waiting(const GpuPhase *phase)
+{
+    return phase->params.step->inputs && phase->job.cache.reuse_cells && phase->job.cache.size &&
+           phase->waiter.native && !phase->waiter.pool_match.placement.pools;
+}
+
 GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, const json_t *answer)
 {
     const SchedulerSettings *settings = &params->shared->settings;
@@ -194,6 +218,7 @@ GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, cons
     GpuOptions *gpu_options = &phase->job.gpu;
     gpu_options->built = json_incref((json_t *)answer);
     gpu_options->home = g_strdup(settings->config->home);
+    gpu_options->allowed = g_strdupv(settings->config->allowed_gpus);
     gpu_options->store = g_strdup(store_folder(settings->store));
     gpu_options->build = params->cell->build;
     gpu_options->cell = params->cell->id;
@@ -209,7 +234,11 @@ GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, cons
         .native = g_str_equal(cpu, platform_native()->cpu),
         .pool_match = placement_for_cards(settings->config->pools, phase->requirements, cpu),
     };
-    card_queue_join(params->shared->cards, &phase->waiter);
+    if (may_search_before_waiting(phase))
+        phase->worker = submit_job(params->shared, params->project, (Submission){.job = &phase->job},
+                                   &(JobCallbacks){on_wait, on_pass_searched, phase});
+    else
+        card_queue_join(params->shared->cards, &phase->waiter);
     return phase;
 }
 

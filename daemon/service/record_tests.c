@@ -23,9 +23,10 @@ typedef struct {
 typedef struct {
     Store *store;
     gint64 project;
-    TestRunKey keys[2]; /* by `on_card` */
-    GArray *runs;       /* CollectedRun */
-    GHashTable *tries;  /* a set of the runs' texts */
+    TestRunKey keys[2];          /* by `on_card` */
+    gboolean gpu_test_is_reused; /* its tests did not run in this cell */
+    GArray *runs;                /* CollectedRun */
+    GHashTable *tries;           /* a set of the runs' texts */
     gsize tries_bytes;
     GArray *findings; /* a Finding for each test so far */
 } Recording;
@@ -113,13 +114,17 @@ static gboolean collect(Recording *recording, const GPtrArray *tests, GError **e
 {
     g_autoptr(Transaction) transaction = transaction_write_progress(recording->store);
     EACH (const TestResult, test, tests) {
+        guint index = recording->findings->len;
+        gboolean on_card = g_str_equal(test->step, STEP_GPU_TEST);
+        g_array_set_size(recording->findings, index + 1);
+        if (on_card && recording->gpu_test_is_reused)
+            continue;
         const TestTry *last = test_result_last_try(test);
         CollectedRun run = {tests_find_or_insert(transaction, recording->project, test->step, test->name),
-                            recording->findings->len,
-                            g_str_equal(test->step, STEP_GPU_TEST),
+                            index,
+                            on_card,
                             {keep_tries(recording, test), last->duration_ms, last->state, test->flaky}};
         g_array_append_val(recording->runs, run);
-        g_array_set_size(recording->findings, run.index + 1);
     }
     return transaction_finish(transaction, error) &&
            (recording->tries_bytes < MAX_COLLECTED_BYTES || save_collected(recording, error));
@@ -199,10 +204,12 @@ gboolean record_tests(Store *store, gint64 project, gint64 cell, JobResult *resu
 
     g_autofree char *off_card = flakiness_hash_inputs(&result->manifest->inputs, NULL);
     g_autofree char *on_card = flakiness_hash_inputs(&result->manifest->inputs, outcome->cards);
+    const Step *gpu_test = outcome_find_step(outcome, STEP_GPU_TEST);
     g_auto(Recording) recording = {
         .store = store,
         .project = project,
         .keys = {{cell, off_card}, {cell, on_card}},
+        .gpu_test_is_reused = gpu_test && gpu_test->reused_from.build,
         .runs = g_array_new(FALSE, FALSE, sizeof(CollectedRun)),
         .tries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .findings = g_array_new(FALSE, TRUE, sizeof(Finding)),

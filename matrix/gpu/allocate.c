@@ -66,14 +66,20 @@ static void keep_best(const GpuRequirements *requirements, GPtrArray *cards)
     }
 }
 
-int gpu_allocate_expected_evidence(const GpuRequirements *requirements, const GpuInventory *gpu_inventory)
+GPtrArray *gpu_allocate_list_suitable(const GpuRequirements *requirements, const GpuInventory *gpu_inventory)
 {
-    g_autoptr(GPtrArray) cards = g_ptr_array_new();
+    GPtrArray *cards = g_ptr_array_new();
     g_autoptr(GPtrArray) reasons = g_ptr_array_new_with_free_func(g_free);
     filter_cards(requirements, gpu_inventory, cards, reasons);
+    keep_best(requirements, cards);
+    return cards;
+}
+
+int gpu_allocate_expected_evidence(const GpuRequirements *requirements, const GpuInventory *gpu_inventory)
+{
+    g_autoptr(GPtrArray) cards = gpu_allocate_list_suitable(requirements, gpu_inventory);
     if ((int)cards->len < requirements->step->gpus)
         return -1;
-    keep_best(requirements, cards);
     Evidence weakest = EVIDENCE_RAN;
     EACH (const Card, card, cards)
         weakest = MIN(weakest, gpu_compat_best_evidence(requirements, card));

@@ -19,6 +19,8 @@ typedef struct {
 void gpu_allocation_clear(GpuAllocation *allocation);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GpuAllocation, gpu_allocation_clear)
 
+/* The Cards among which the cell would get its own, whether or not they are free. The inventory owns them. */
+GPtrArray *gpu_allocate_list_suitable(const GpuRequirements *requirements, const GpuInventory *gpu_inventory);
 /* The Evidence of the cards that the cell would wait for, or -1 if there are none. */
 int gpu_allocate_expected_evidence(const GpuRequirements *requirements, const GpuInventory *gpu_inventory);
 

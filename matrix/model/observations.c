@@ -39,6 +39,7 @@ void step_observations_free(StepObservations *observed)
     g_free(observed->limit.source);
     failed_check_clear(&observed->check);
     g_free(observed->unbuilt_source);
+    g_free(observed->missed_input);
     g_free(observed->unusable.path);
     g_free(observed->reports.error);
     g_ptr_array_unref(observed->reports.failed_cases);
@@ -168,7 +169,7 @@ static CtestFindings ctest_from_json(const json_t *json)
 json_t *step_observations_to_json(const StepObservations *observed)
 {
     return json_pack(
-        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so* so* so*}", "step",
+        "{so ss si so so* so* so* so* so* sb sb sb sb sb so* so* so* so* so* ss*}", "step",
         encode_text(observed->step), "exit_reason", EXIT_REASON_NAMES[observed->exit_reason], "status",
         observed->status, "output", output_to_json(&observed->output), "limit",
         observed->exit_reason == EXIT_REASON_EXITED ? NULL : limit_to_json(&observed->limit), "check",
@@ -180,7 +181,8 @@ json_t *step_observations_to_json(const StepObservations *observed)
         "under_sanitizer", observed->under_sanitizer, "card", card_observations_to_json(observed->card),
         "unbuilt_source", observed->unbuilt_source ? encode_text(observed->unbuilt_source) : NULL,
         "unbuilt_is_link", observed->unbuilt_is_link ? json_true() : NULL, "expected_crashes",
-        observed->expected_crashes ? json_integer(observed->expected_crashes) : NULL);
+        observed->expected_crashes ? json_integer(observed->expected_crashes) : NULL, "only_inputs",
+        observed->only_inputs ? json_true() : NULL, "missed_input", observed->missed_input);
 }
 
 StepObservations *step_observations_from_json(const json_t *json)
@@ -204,6 +206,8 @@ StepObservations *step_observations_from_json(const json_t *json)
         .cross = decode_boolean(json, "cross"),
         .on_card = decode_boolean(json, "on_card"),
         .under_sanitizer = decode_boolean(json, "under_sanitizer"),
+        .only_inputs = decode_boolean(json, "only_inputs"),
+        .missed_input = decode_text(json, "missed_input"),
         .card = card_observations_from_json(json_object_get(json, "card")),
     };
     return observed;

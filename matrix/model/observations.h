@@ -100,6 +100,8 @@ typedef struct {
     gboolean cross;            /* the cell is for another CPU than the machine's */
     gboolean on_card;
     gboolean under_sanitizer; /* compute-sanitizer */
+    gboolean only_inputs;     /* the step saw only its `inputs` */
+    char *missed_input;       /* a file that those left out and that the output says was not found, or NULL */
     CardObservations *card;   /* NULL unless the step ran on cards */
 } StepObservations;
 

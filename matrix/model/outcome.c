@@ -12,6 +12,7 @@ static void step_free(Step *step)
 {
     g_free(step->name);
     g_free(step->reason);
+    g_free(step->reused_from.run);
     g_free(step);
 }
 

@@ -45,27 +45,6 @@ extern const char *const STEP_STATE_NAMES[];
 #define STEP_GPU_TEST "gpu_test"
 #define STEP_PUBLISH "publish"
 
-typedef struct {
-    char *name;
-    StepState state;
-    char *reason;
-    gint64 duration_ms;
-    gint64 line; /* where it starts in the log */
-    int retries; /* how often it was run again after a failure */
-    /* How many of its tests ended in each TestState. All 0 unless it has reports. */
-    gint64 tests[TEST_SKIPPED + 1];
-    CaseCounts counted; /* by the test runners in its last run, with or without reports */
-    CardUse card_use;   /* in its last run */
-} Step;
-
-/* One architecture of a fat cell. When the fat build fails, each is built singly to give these. */
-typedef struct {
-    char *sm;
-    CellState state;
-    Evidence evidence;
-    char *signature; /* of its first failure, or NULL */
-} ArchOutcome;
-
 /* The earlier cell whose result was reused. */
 typedef struct {
     gint64 build; /* 0 for none */
@@ -77,6 +56,28 @@ typedef struct {
 char *reuse_origin_describe(const ReuseOrigin *origin);
 json_t *reuse_origin_to_json(const ReuseOrigin *origin);
 ReuseOrigin reuse_origin_from_json(const json_t *json);
+
+typedef struct {
+    char *name;
+    StepState state;
+    char *reason;
+    gint64 duration_ms;
+    gint64 line; /* where it starts in the log */
+    int retries; /* how often it was run again after a failure */
+    /* How many of its tests ended in each TestState. All 0 unless it has reports. */
+    gint64 tests[TEST_SKIPPED + 1];
+    CaseCounts counted;      /* by the test runners in its last run, with or without reports */
+    CardUse card_use;        /* in its last run */
+    ReuseOrigin reused_from; /* if it did not run, since an earlier pass with the same `inputs` stands */
+} Step;
+
+/* One architecture of a fat cell. When the fat build fails, each is built singly to give these. */
+typedef struct {
+    char *sm;
+    CellState state;
+    Evidence evidence;
+    char *signature; /* of its first failure, or NULL */
+} ArchOutcome;
 
 /* How many compiles were hits and misses in the compiler cache, and how many could not be cached. */
 typedef struct {

@@ -18,6 +18,8 @@ static json_t *step_to_json(const Step *step)
                   (json_int_t)step->line, "retries", step->retries, "tests", tests);
     if (step->card_use != CARD_USE_NOT_RECORDED)
         json_object_set_new(json, "card_use", json_string(CARD_USE_NAMES[step->card_use]));
+    if (step->reused_from.build)
+        json_object_set_new(json, "reused_from", reuse_origin_to_json(&step->reused_from));
     return json;
 }
 
@@ -126,6 +128,7 @@ void outcome_from_json(Outcome *outcome, const json_t *json)
         step->duration_ms = decode_integer(item, "duration_ms");
         step->line = decode_integer(item, "line");
         step->card_use = decode_name(CARD_USE_NAMES, peek_text(item, "card_use"), CARD_USE_NOT_RECORDED);
+        step->reused_from = reuse_origin_from_json(json_object_get(item, "reused_from"));
         step->counted = case_counts_from_json(json_object_get(item, "counted"));
         step->retries = (int)decode_integer(item, "retries");
         for (int state = 0; TEST_STATE_NAMES[state]; state++)

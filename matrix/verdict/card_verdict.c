@@ -155,6 +155,13 @@ static char *explain_launches(const CardObservations *card)
     return gap ? g_strdup_printf("more kernels may have run than were counted, because %s", gap) : NULL;
 }
 
+CardVerdict card_verdict_of_launches(const CardObservations *card)
+{
+    CardVerdict verdict = {.use = find_use(&card->launches), .code_ran = has_launch_that_counts(card)};
+    verdict.reason = verdict.code_ran ? explain_launches(card) : explain_no_launch(card, verdict.use);
+    return verdict;
+}
+
 static void judge_evidence(const VerdictDraft *draft)
 {
     const CardObservations *card = draft->observed->card;
@@ -163,8 +170,7 @@ static void judge_evidence(const VerdictDraft *draft)
     verdict->use = find_use(&card->launches);
     if (cause && cause->category == CATEGORY_NO_KERNEL_IMAGE)
         return;
-    verdict->code_ran = has_launch_that_counts(card);
-    verdict->reason = verdict->code_ran ? explain_launches(card) : explain_no_launch(card, verdict->use);
+    *verdict = card_verdict_of_launches(card);
     if (verdict->reason)
         draft_add_note(draft, "%s", verdict->reason);
 }

@@ -5,3 +5,5 @@
 
 /* The last part of step_verdict_decide, for observations that have a `card`. */
 void card_verdict_judge(const VerdictDraft *draft);
+/* What the launches of a step show, if the machine is not to blame. The caller frees the reason. */
+CardVerdict card_verdict_of_launches(const CardObservations *card);

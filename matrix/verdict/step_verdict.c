@@ -212,6 +212,30 @@ static void judge_exit(const VerdictDraft *draft)
     }
 }
 
+/* A program that lacks a file may say anything, so a failure with no known cause gets the reminder too. */
+static void explain_missed_input(const VerdictDraft *draft)
+{
+    const StepObservations *observed = draft->observed;
+    Failure *cause = draft->verdict->failures->len ? draft->verdict->failures->pdata[0] : NULL;
+    g_autofree char *missed =
+        observed->missed_input ? g_strdup_printf("%s is in the checkout, but the step sees only its inputs. "
+                                                 "Add it to `%s.inputs`.",
+                                                 observed->missed_input, observed->step)
+                               : NULL;
+    if (missed && draft->verdict->state != STEP_PASSED)
+        draft_add_note(draft, "%s", missed);
+    if (!cause ||
+        (!missed && cause->category != CATEGORY_UNKNOWN && cause->category != CATEGORY_MISSING_DEPENDENCY &&
+         cause->category != CATEGORY_MISSING_HEADER))
+        return;
+    g_autofree char *own = g_steal_pointer(&cause->hint);
+    cause->hint = missed
+                      ? g_steal_pointer(&missed)
+                      : g_strdup_printf("%s%sThe step sees only the files in `%s.inputs`, and an empty home. "
+                                        "Check that it needs no other.",
+                                        own ? own : "", own ? " " : "", observed->step);
+}
+
 StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFindings *findings)
 {
     StepVerdict *verdict = g_new(StepVerdict, 1);
@@ -228,6 +252,8 @@ StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFin
         test_verdict_judge(&draft);
     if (observed->card)
         card_verdict_judge(&draft);
+    if (observed->only_inputs)
+        explain_missed_input(&draft);
     verdict->may_retry = verdict->state == STEP_FAILED && observed->exit_reason == EXIT_REASON_EXITED;
     return verdict;
 }

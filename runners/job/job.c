@@ -8,10 +8,11 @@ static const char *const NEXT_ACTION_NAMES[] = {"none",       "cards",      "oth
 
 static json_t *gpu_options_to_json(const GpuOptions *options)
 {
-    return json_pack("{sb so sO* so so sI sI}", "waived", options->skip_tests, "cards",
-                     encode_strv(options->cards), "built", options->built, "home", encode_text(options->home),
-                     "store", encode_text(options->store), "build", (json_int_t)options->build, "cell",
-                     (json_int_t)options->cell);
+    return json_pack(
+        "{sb so so* sO* sO* so so sI sI}", "waived", options->skip_tests, "cards",
+        encode_strv(options->cards), "allowed", options->allowed ? encode_strv(options->allowed) : NULL,
+        "passes", options->passes, "built", options->built, "home", encode_text(options->home), "store",
+        encode_text(options->store), "build", (json_int_t)options->build, "cell", (json_int_t)options->cell);
 }
 
 static GpuOptions gpu_options_from_json(const json_t *json)
@@ -19,6 +20,8 @@ static GpuOptions gpu_options_from_json(const json_t *json)
     return (GpuOptions){
         .skip_tests = decode_boolean(json, "waived"),
         .cards = decode_strv(json, "cards"),
+        .allowed = json_object_get(json, "allowed") ? decode_strv(json, "allowed") : NULL,
+        .passes = json_incref(json_object_get(json, "passes")),
         .built = json_incref(json_object_get(json, "built")),
         .home = decode_text(json, "home"),
         .store = decode_text(json, "store"),
@@ -30,6 +33,8 @@ static GpuOptions gpu_options_from_json(const json_t *json)
 void gpu_options_clear(GpuOptions *options)
 {
     g_strfreev(options->cards);
+    g_strfreev(options->allowed);
+    json_decref(options->passes);
     json_decref(options->built);
     g_free(options->home);
     g_free(options->store);
@@ -151,10 +156,11 @@ NextAction job_result_peek_next_action(const json_t *json)
 
 json_t *job_result_to_json(const JobResult *result)
 {
-    return json_pack("{so so* so* sO* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
+    return json_pack("{so so* so* sO* sO* ss sI}", "outcome", outcome_to_json(&result->outcome), "manifest",
                      result->manifest ? manifest_to_json(result->manifest) : NULL, "kernels",
-                     kernel_list_to_json(result->kernels), "packed_tests", result->packed_tests, "sequel",
-                     NEXT_ACTION_NAMES[result->next_action], "next_line", (json_int_t)result->next_line);
+                     kernel_list_to_json(result->kernels), "packed_tests", result->packed_tests, "gpu_record",
+                     result->gpu_record, "sequel", NEXT_ACTION_NAMES[result->next_action], "next_line",
+                     (json_int_t)result->next_line);
 }
 
 void job_result_from_json(JobResult *result, const json_t *json)
@@ -163,6 +169,7 @@ void job_result_from_json(JobResult *result, const json_t *json)
     result->manifest = manifest_from_json(json_object_get(json, "manifest"));
     result->kernels = kernel_list_from_json(json_object_get(json, "kernels"));
     result->packed_tests = json_incref(json_object_get(json, "packed_tests"));
+    result->gpu_record = json_incref(json_object_get(json, "gpu_record"));
     result->next_action = job_result_peek_next_action(json);
     result->next_line = decode_integer(json, "next_line");
 }
@@ -173,4 +180,5 @@ void job_result_clear(JobResult *result)
     g_clear_pointer(&result->manifest, manifest_free);
     g_clear_pointer(&result->kernels, kernel_list_free);
     g_clear_pointer(&result->packed_tests, json_decref);
+    g_clear_pointer(&result->gpu_record, json_decref);
 }

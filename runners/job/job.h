@@ -35,7 +35,9 @@ typedef struct {
 /* The members after `skip_tests` are only for a JOB_GPU_TEST. */
 typedef struct {
     gboolean skip_tests; /* gpu_test is to be skipped */
-    GStrv cards;         /* the UUIDs to lease */
+    GStrv cards;         /* the UUIDs to lease; with none, the job only looks for an earlier pass */
+    GStrv allowed;       /* as Config.allowed_gpus */
+    json_t *passes;      /* on a node, the result of gpu_result_cache_find; else NULL */
     json_t *built;       /* the build job's result */
     char *home;          /* where the quarantine is kept */
     /* These identify the lease's holder. */
@@ -94,6 +96,7 @@ typedef struct {
     KernelList *kernels; /* NULL if nothing was built */
     /* The tests that come before those of the outcome, or NULL; see packed_tests.h. */
     json_t *packed_tests;
+    json_t *gpu_record; /* from a node, for gpu_result_cache_store; else NULL */
     NextAction next_action;
     gint64 next_line; /* the log's next line number, after a build job with a next action */
 } JobResult;

@@ -16,7 +16,9 @@ def failed_outcomes(home):
 
 
 def forget_observations(home, cell, outcome):
-    """Store the outcome as Heddle 0.1.0 did."""
+    """Store the outcome as Heddle 0.1.0 did, unless its step has `inputs`, which that version lacked."""
+    if outcome.get("observations", {}).get("only_inputs"):
+        return
     outcome.pop("observations", None)
     for failure in outcome["failures"]:
         failure.pop("origin", None)

@@ -3,6 +3,7 @@
 #include "matrix/model/secret_mask.h"
 #include "runners/backend/remote/archive.h"
 #include "runners/job/artifacts.h"
+#include "runners/job/cache/gpu_result_cache.h"
 #include "runners/job/job_log.h"
 #include "runners/job/packed_tests.h"
 #include "runners/sandbox/supervise.h"
@@ -33,9 +34,11 @@ static void remove_own_archives(const Job *job)
 gboolean agent_client_init(AgentClient *client, const Submission *submission, GError **error)
 {
     *client = (AgentClient){.submission = submission, .parent = getppid()};
-    const Job *job = submission->job;
+    Job *job = submission->job;
     if (!job)
         return TRUE;
+    if (job->kind == JOB_GPU_TEST)
+        job->gpu.passes = gpu_result_cache_find(job);
     remove_own_archives(job); /* left by an attempt that was killed */
     g_autofree char *archive = archive_for(job, FRAME_INPUT);
     return job->kind == JOB_GPU_TEST ? archive_pack(job->workspace, archive, error)
@@ -194,6 +197,9 @@ json_t *agent_client_finish(AgentClient *client)
          !unpack_into(job, FRAME_WORKSPACE, job->workspace, &error)))
         return agent_client_fail(client, NEXT_NOTHING, "what node %s built could not be kept: %s",
                                  client->node, error->message);
+    if (job)
+        gpu_result_cache_store(job, json_object_get(client->answer, "gpu_record"));
+    json_object_del(client->answer, "gpu_record");
     json_object_set_new(client->answer, "node", encode_text(client->node));
     return json_incref(client->answer);
 }

@@ -10,6 +10,7 @@
 #include "runners/image/image_store.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/job_log.h"
+#include "runners/job/workspace.h"
 #include "runners/toolchain/toolchains.h"
 
 static void replace(char **text, const char *value)
@@ -92,7 +93,7 @@ gboolean localize_job(const Submission *submission, const JobDir *job_dir, GErro
     replace(&job->sandbox.hidden, job_dir->home);
     replace(&job->gpu.home, job_dir->home);
     move_cache(job, job_dir);
-    return (!job->sandbox.enabled || sandbox_check(error)) &&
+    return (!job->sandbox.enabled || sandbox_check(error)) && workspace_make_folder(job_dir->seed, error) &&
            archive_unpack(job_dir->archive, job->kind == JOB_GPU_TEST ? job_dir->workspace : job_dir->seed,
                           error) &&
            find_toolchain(submission, job_dir, error);

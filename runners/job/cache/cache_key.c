@@ -2,6 +2,7 @@
 
 #include "matrix/model/cell_inputs.h"
 #include "runners/job/cache/fetch_hash.h"
+#include "runners/job/input_workspace.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/root_fs.h"
 #include "runners/toolchain/probe_cache.h"
@@ -133,4 +134,31 @@ char *cache_key_of_cell(const Job *job, const Recipe *recipe)
                                stamp_all((const char *[]){"/proc/self/exe", NULL}), encode_text(source->url),
                                encode_text(seed), encode_strv(job->secrets), (json_int_t)job->limits.time,
                                (json_int_t)job->limits.log, job->limits.processes, job->gpu.skip_tests));
+}
+
+char *cache_key_of_gpu_test(const Job *job)
+{
+    /* These reach the step only through its inputs. Any other key counts. */
+    static const char *const OTHER_STEPS[] = {"fetch",   "build",  "test",      "artifacts",
+                                              "budgets", "verify", "benchmark", "publish"};
+    g_autofree char *inputs = input_workspace_read_hash(job->workspace);
+    g_autoptr(Recipe) recipe = recipe_parse_for_cell(job->recipe, job->axes, NULL);
+    if (!inputs || !recipe)
+        return NULL;
+    json_t *settings = recipe_settings(recipe);
+    for (gsize i = 0; i < G_N_ELEMENTS(OTHER_STEPS); i++)
+        json_object_del(settings, OTHER_STEPS[i]);
+    return hash_json(json_pack("[s o o o o]", inputs, settings, axes_to_json(job->axes),
+                               encode_text(job->source->subdirectory), encode_strv(job->secrets)));
+}
+
+char *cache_key_of_machine(const Job *job)
+{
+    json_t *surroundings = stamp_host_files(job);
+    if (!surroundings)
+        return NULL;
+    g_autofree char *toolchain = cache_key_of_compiles(job);
+    return hash_json(json_pack("[s o o I i]", toolchain, surroundings,
+                               stamp_all((const char *[]){"/proc/self/exe", NULL}),
+                               (json_int_t)job->limits.time, job->limits.processes));
 }

@@ -10,3 +10,7 @@
 char *cache_key_of_compiles(const Job *job);
 /* A hash of everything that a cell depends on. NULL if that cannot be determined. */
 char *cache_key_of_cell(const Job *job, const Recipe *recipe);
+/* For a GPU job whose step has `inputs`: a hash of those, and of all else that the project gives the step. */
+char *cache_key_of_gpu_test(const Job *job);
+/* A hash of what the machine gives that step, apart from the cards. NULL if that cannot be determined. */
+char *cache_key_of_machine(const Job *job);

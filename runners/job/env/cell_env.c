@@ -6,6 +6,7 @@
 #include "runners/job/env/toolkit_view.h"
 #include "runners/job/env/variables.h"
 #include "runners/job/env/wrapper_dir.h"
+#include "runners/job/input_workspace.h"
 #include "runners/job/workspace.h"
 #include "runners/sandbox/supervise.h"
 #include "runners/shim/device_code.h"
@@ -133,6 +134,7 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
     const char *cpu = axes_get(axes, AXIS_CPU);
     const Image *image = job->inventory->image;
     const RootFs root = image ? root_fs_of_image(image->root, image->environment) : HOST_ROOT_FS;
+    g_autofree char *inputs = input_workspace_read_hash(workspace);
     g_autoptr(CellEnv) env = g_new(CellEnv, 1);
     *env = (CellEnv){
         .job = job,
@@ -141,6 +143,7 @@ CellEnv *cell_env_new(const Job *job, const Recipe *recipe, const Axes *axes, co
         .toolkit = inventory_find_toolkit(job->inventory, axes_get(axes, AXIS_CUDA)),
         .compiler = inventory_cell_compiler(job->inventory, axes),
         .cross = !g_str_equal(cpu, job->inventory->cpu),
+        .only_inputs = inputs != NULL,
         .workspace = g_strdup(workspace),
         .wrapper_dir = g_build_filename(workspace, WRAPPER_FOLDER, NULL),
         .sandbox = sandbox_new_in(&job->sandbox, &root),

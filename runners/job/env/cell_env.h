@@ -26,7 +26,8 @@ typedef struct {
     const Toolkit *toolkit; /* NULL for `cuda: none` */
     const Compiler *compiler;
     gboolean cross;
-    gboolean cached; /* whether its compiles go through the cache */
+    gboolean cached;      /* whether its compiles go through the cache */
+    gboolean only_inputs; /* the workspace has only a step's `inputs`; see input_workspace.h */
     char *workspace;
     char *wrapper_dir; /* the real path of paths.wrapper_dir */
     char *project;     /* the folder that steps start in, as they see it */

@@ -176,7 +176,9 @@ GStrv variables_for_step(const CellEnv *env)
     GStrv environment = g_strsplit("CI=true USER=heddle LANG=C.UTF-8 TZ=UTC TERM=dumb", " ", 0);
     set(&environment, "HOME", "%s", env->paths.home);
     set(&environment, "TMPDIR", "%s", env->paths.temporary);
-    set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, env->job->source->time);
+    /* A step with `inputs` must not be able to tell one commit from another. */
+    if (!env->only_inputs)
+        set(&environment, "SOURCE_DATE_EPOCH", "%" G_GINT64_FORMAT, env->job->source->time);
     for (const char *const *name = CORE_COUNTS; *name; name++)
         set(&environment, *name, "%d", env->job->cores);
     if (env->job->kind == JOB_FETCH || env->job->kind == JOB_PUBLISH)

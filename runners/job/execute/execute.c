@@ -11,6 +11,7 @@
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/built_kernels.h"
 #include "runners/job/steps/compile_records.h"
+#include "runners/job/steps/declared_inputs.h"
 #include "runners/job/steps/fetch_step.h"
 #include "runners/job/steps/gpu_test.h"
 #include "runners/job/steps/publish_step.h"
@@ -160,6 +161,9 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
         result->outcome.peak_memory = MAX(result->outcome.peak_memory, compile->peak_memory);
     result->kernels = built_kernels_collect(env, records->cuda);
     built_kernels_remove_copies(env);
+    if (result->next_action == NEXT_GPU_TEST && recipe->gpu_test.inputs &&
+        !declared_inputs_keep(&attempt, STEP_GPU_TEST, recipe->gpu_test.inputs))
+        result->next_action = NEXT_NOTHING;
     warn_beside_first_step(&result->outcome, mismatch);
     result->manifest = manifest_make(env, records->cuda, &result->outcome);
     return TRUE;

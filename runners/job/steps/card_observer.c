@@ -1,6 +1,5 @@
 #include "runners/job/steps/card_observer.h"
 
-#include "matrix/gpu/launched_code.h"
 #include "matrix/gpu/sharing.h"
 #include "matrix/model/each.h"
 #include "runners/gpu/card_monitor.h"
@@ -21,6 +20,7 @@ struct CardObserver {
     GPtrArray *monitors; /* CardMonitor, one for each card */
     GpuInventory *after; /* from the last query, or NULL */
     GPtrArray *notes;    /* for the log */
+    json_t *launches;    /* the last run's LaunchRecord, or NULL */
     NextAction next_action;
 };
 
@@ -61,6 +61,7 @@ void card_observer_free(CardObserver *observer)
     g_ptr_array_unref(observer->monitors);
     g_clear_pointer(&observer->after, gpu_inventory_free);
     g_ptr_array_unref(observer->notes);
+    json_decref(observer->launches);
     g_free(observer);
 }
 
@@ -124,43 +125,33 @@ gboolean card_observer_saw_busy_card(const CardObserver *observer)
     return FALSE;
 }
 
-static void count_kernels(const CardObserver *observer, const CardObservations *observed,
-                          GHashTable *by_symbol)
+CardObservations *card_observer_finish(CardObserver *observer)
 {
-    KernelList *kernels = observer->leased.kernels;
-    launched_code_count(kernels, observer->leased.cards, &observed->launches, by_symbol);
-    KernelCounts counts = kernel_list_count(kernels);
+    /* `make check` and PyTorch's `load` compile kernels in the step that runs them. */
+    const CellEnv *env = observer->attempt->env;
+    g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
+    g_autoptr(CompileRecords) records = compile_records_read(path, NULL);
+    g_autoptr(KernelList) of_step = built_kernels_collect(env, records->cuda);
+
+    CardObservations *observed = card_observations_new();
+    g_autoptr(GHashTable) by_symbol = launch_counter_read(observer->counter, of_step, &observed->launches);
+    const LaunchRecord record = {observed, by_symbol, records->cuda, of_step};
+    json_decref(observer->launches);
+    observer->launches = launch_record_to_json(&record);
+    launch_record_apply(&record, &observer->leased);
+
+    KernelCounts counts = kernel_list_count(observer->leased.kernels);
     if (counts.ran + counts.not_run > 0)
         g_ptr_array_add(observer->notes,
                         g_strdup_printf("%" G_GINT64_FORMAT " of %" G_GINT64_FORMAT " kernels ran",
                                         counts.ran, counts.built));
-}
-
-/* `make check` and PyTorch's `load` compile kernels in the step that runs them. */
-static KernelList *collect_kernels_of_step(const CardObserver *observer)
-{
-    const CellEnv *env = observer->attempt->env;
-    g_autofree char *path = g_build_filename(env->wrapper_dir, WRAPPER_DIR_RECORDS, NULL);
-    g_autoptr(CompileRecords) records = compile_records_read(path, NULL);
-    gpu_requirements_add_compiles(observer->leased.requirements, records->cuda);
-    return built_kernels_collect(env, records->cuda);
-}
-
-CardObservations *card_observer_finish(CardObserver *observer)
-{
-    const LeasedCards *leased = &observer->leased;
-    CardObservations *observed = card_observations_new();
-    g_autoptr(KernelList) of_step = collect_kernels_of_step(observer);
-    g_autoptr(GHashTable) by_symbol = launch_counter_read(observer->counter, of_step, &observed->launches);
-    if (leased->kernels) {
-        kernel_list_merge(leased->kernels, of_step);
-        launched_code_find_other_architectures(&observed->launches, by_symbol,
-                                               leased->requirements->architectures, leased->kernels, of_step);
-        count_kernels(observer, observed, by_symbol);
-    }
-    launched_code_describe(observed, leased->requirements, leased->cards, leased->kernels);
     observed->fault = card_observer_check_health(observer);
     return observed;
+}
+
+json_t *card_observer_launches(const CardObserver *observer)
+{
+    return observer->launches;
 }
 
 void card_observer_examine_failure(CardObserver *observer, CardObservations *observed)

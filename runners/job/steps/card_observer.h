@@ -1,17 +1,8 @@
 /* Observes the leased cards during each run of a GPU step: their use, and their health. Calls NVML. */
 #pragma once
 
-#include "matrix/gpu/compat.h"
+#include "runners/job/steps/launch_record.h"
 #include "runners/job/steps/step.h"
-
-/* The cards of a GPU job, and what was built for them. */
-typedef struct {
-    const GpuInventory *inventory; /* as it was before the tests */
-    const GPtrArray *cards;        /* Card */
-    /* The observer adds what the step compiles to these two. */
-    GpuRequirements *requirements;
-    KernelList *kernels; /* or NULL */
-} LeasedCards;
 
 typedef struct CardObserver CardObserver;
 
@@ -28,6 +19,8 @@ const char *card_observer_uuids(const CardObserver *observer);
 gboolean card_observer_start(CardObserver *observer, StepRun *run);
 /* After the run. Sets the kernels' launches, and puts a card that has failed in quarantine. */
 CardObservations *card_observer_finish(CardObserver *observer);
+/* The last run's LaunchRecord, which the observer owns. */
+json_t *card_observer_launches(const CardObserver *observer);
 /* After the last run, if that did not pass: looks for a cause in the machine. No step can run after this. */
 void card_observer_examine_failure(CardObserver *observer, CardObservations *observed);
 

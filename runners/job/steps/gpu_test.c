@@ -2,10 +2,13 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "matrix/model/secret_mask.h"
 #include "runners/gpu/lease.h"
 #include "runners/gpu/nvml.h"
 #include "runners/gpu/quarantine.h"
+#include "runners/job/cache/gpu_result_cache.h"
 #include "runners/job/env/gpu_access.h"
+#include "runners/job/steps/gpu_reuse.h"
 #include "runners/job/steps/test_step.h"
 #include "runners/sandbox/supervise.h"
 
@@ -14,6 +17,7 @@ typedef struct {
     CellAttempt *attempt;
     const LeasedCards *leased;
     CardObserver *observer;
+    json_t **record; /* for gpu_result_cache_store */
 } GpuRun;
 
 /* Returns the job's cards, or NULL unless all are still free, as the scheduler saw them. By now nobody else
@@ -83,8 +87,11 @@ static NextAction run_trial_and_tests(const GpuRun *gpu_run)
 
     /* The trial's time does not count for the step. */
     attempt->deadline = job_deadline(attempt->env->job);
+    g_autoptr(json_t) begun = gpu_reuse_begin(attempt->env->job);
     if (test_step_run(attempt, STEP_GPU_TEST, gpu_run->leased->requirements->step, gpu_run->observer))
         attempt->outcome->state = CELL_PASSED;
+    *gpu_run->record = gpu_reuse_end(begun, attempt->outcome, gpu_run->observer);
+    secret_mask_json(attempt->env->job->secrets, *gpu_run->record);
     return card_observer_next_action(gpu_run->observer);
 }
 
@@ -116,11 +123,11 @@ static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *resul
     g_autoptr(CardObserver) observer = card_observer_new(&attempt, &leased, error);
     if (!observer)
         return FALSE;
-    result->next_action = run_trial_and_tests(&(GpuRun){&attempt, &leased, observer});
+    result->next_action = run_trial_and_tests(&(GpuRun){&attempt, &leased, observer, &result->gpu_record});
     return TRUE;
 }
 
-gboolean gpu_test_execute(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
+static gboolean lease_and_use_cards(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     LeaseHolder holder = {.store = job->gpu.store, .build = job->gpu.build, .cell = job->gpu.cell};
@@ -133,4 +140,22 @@ gboolean gpu_test_execute(const Job *job, const Recipe *recipe, JobResult *resul
     }
     result->next_action = NEXT_GPU_TEST;
     return TRUE;
+}
+
+gboolean gpu_test_execute(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
+{
+    if (gpu_reuse_take_pass(job, recipe, result))
+        return TRUE;
+    if (!*job->gpu.cards) {
+        result->outcome.state = CELL_RUNNING;
+        result->next_action = NEXT_GPU_TEST;
+        return TRUE;
+    }
+    gboolean done = lease_and_use_cards(job, recipe, result, error);
+    /* A node's record goes to the daemon's machine. */
+    if (!job->gpu.passes) {
+        g_autoptr(json_t) record = g_steal_pointer(&result->gpu_record);
+        gpu_result_cache_store(job, record);
+    }
+    return done;
 }

@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "matrix/model/secret_mask.h"
 #include "runners/job/env/secrets.h"
+#include "runners/job/steps/declared_inputs.h"
 #include "runners/job/steps/system_files.h"
 #include "runners/system/proxy_variables.h"
 
@@ -108,6 +109,8 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) secrets = secrets_for_step(env, step_latest(attempt)->name, attempt->log, &error);
     start_observing(attempt, run);
+    run->observed->only_inputs = env->only_inputs;
+    run->log_offset = job_log_size(attempt->log).bytes;
 
     g_auto(GStrv) command = secrets ? cell_env_command(env, script, secrets, &error) : NULL;
     OutputSinks output = {attempt->log, run};
@@ -146,6 +149,8 @@ const StepVerdict *step_judge(const CellAttempt *attempt, StepRun *run)
         run->findings = output_reader_finish(run->reader, run->observed, job_log_last_cut(attempt->log));
         if (run->observed->status != 0 || run->observed->unbuilt_source)
             run->observed->unusable = system_files_find_unusable(attempt->env, run->findings->failures);
+        if (run->observed->only_inputs)
+            run->observed->missed_input = declared_inputs_find_missed(attempt->env, run->log_offset);
     }
     g_clear_pointer(&run->verdict, step_verdict_free);
     return run->verdict = step_verdict_decide(run->observed, run->findings);

@@ -1,0 +1,16 @@
+/* Reduces a workspace to a step's `inputs` and an empty home. What is known about those inputs is kept beside
+ * them, where no step can see it, and travels with the workspace. */
+#pragma once
+
+#include "matrix/model/source.h"
+
+/* No step may be running. The errors are those of step_inputs_collect. */
+gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error);
+
+/* The hash of the inputs, which the caller frees. NULL if the workspace has not been reduced. */
+char *input_workspace_read_hash(const char *workspace);
+/* Call it before a step runs there. Returns whether none has, so that the files are still those of the hash.
+ */
+gboolean input_workspace_begin_use(const char *workspace);
+/* The files that were left out, relative to the checkout. A very large checkout has more. */
+GStrv input_workspace_list_left_out(const char *workspace);
