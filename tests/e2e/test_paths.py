@@ -73,9 +73,7 @@ def test_a_verdict_is_carried_to_the_status_the_badge_and_the_history(daemon, re
     assert (branch["commit"], branch["state"], branch["open_regressions"]) == (still["commit"], "failed", 1)
     comparison = daemon.get(f"builds/{still['id']}/compare")
     assert (len(comparison["still_failing"]), comparison["new"], comparison["fixed"]) == (1, [], [])
-    assert (
-        "verdict of build 3" in daemon.call("POST", "builds/4/rerun", {"failed": True}, status=409)["error"]["message"]
-    )
+    assert "verdict of build 3" in daemon.call("POST", "builds/4/rerun", {"failed": True}, status=409)["detail"]
     assert carried(daemon.rerun("builds/4")) == ("failed", None)
 
     fixed = project.push({"code": ""})
