@@ -34,7 +34,8 @@ static void print_family(const json_t *changes, size_t first, gboolean *printed)
     print_subject(lead);
     for (size_t i = first; i < json_array_size(changes); i++) {
         const json_t *change = json_array_get(changes, i);
-        if (!have_equal(change, lead, "family"))
+        if (!have_equal(change, lead, "family") ||
+            !json_object_get(change, "benchmark") != !json_object_get(lead, "benchmark"))
             continue;
         gboolean elsewhere = previous && !have_equal(change, previous, "summary");
         if (elsewhere)

@@ -12,6 +12,7 @@ extern const Route BUILD_ROUTES[];
 extern const Route CELL_ROUTES[];
 extern const Route KERNEL_ROUTES[];
 extern const Route KERNEL_HISTORY_ROUTES[];
+extern const Route BENCHMARK_ROUTES[];
 extern const Route REGRESSION_ROUTES[];
 extern const Route SIGNATURE_ROUTES[];
 extern const Route BRANCH_ROUTES[];

@@ -5,7 +5,6 @@
 #include "daemon/store/bisects.h"
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_queue.h"
-#include "daemon/store/kernels.h"
 #include "daemon/store/regressions.h"
 #include "matrix/history/bisect_progress.h"
 #include "matrix/history/bisect_search.h"
@@ -25,18 +24,14 @@ static char *find_approver(Transaction *transaction, gint64 build)
     return NULL;
 }
 
-static FigureSource figure_source(History *history)
-{
-    return (FigureSource){history_cell_source(history), kernels_source(history->transaction)};
-}
-
 /* The list borrows its Axes from the history. It is empty if the bisect's own cell is all that it builds. */
 static GPtrArray *choose_cells_for_figures(History *history, const Bisect *bisect)
 {
     g_autoptr(Regression) regression = bisect->performance && !bisect->axis
                                            ? regressions_find(history->transaction, bisect->regression)
                                            : NULL;
-    return regression ? baseline_choose_probe_cells(regression, figure_source(history)) : g_ptr_array_new();
+    return regression ? baseline_choose_probe_cells(regression, history_figure_source(history))
+                      : g_ptr_array_new();
 }
 
 static void queue_probe(History *history, const Bisect *bisect, int candidate)
@@ -80,8 +75,9 @@ static void judge_figures(History *history, Bisect *bisect, gint64 build)
     const GPtrArray *cells = history_cells(history, build);
     BisectMark mark = BISECT_MARK_SKIPPED;
     if (regression)
-        mark = bisect->axis ? baseline_mark_probe(regression, figure_source(history), bisect->axes, cells)
-                            : baseline_mark_commit(regression, figure_source(history), cells);
+        mark = bisect->axis
+                   ? baseline_mark_probe(regression, history_figure_source(history), bisect->axes, cells)
+                   : baseline_mark_commit(regression, history_figure_source(history), cells);
     bisect_set_mark(bisect, build, mark);
     bisects_mark_probe(history->transaction, build, mark);
     if (bisect->branch && !bisect->axis)

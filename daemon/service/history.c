@@ -1,12 +1,15 @@
 #include "daemon/service/history.h"
 
+#include "daemon/store/benchmarks.h"
 #include "daemon/store/branches.h"
 #include "daemon/store/build_records.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/commits.h"
+#include "daemon/store/kernels.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/result_summaries.h"
 #include "matrix/history/default_branch.h"
+#include "matrix/history/performance_update.h"
 #include "matrix/model/each.h"
 
 #define MIN_COMMITS_READ 16
@@ -17,6 +20,7 @@ void history_clear(History *history)
     g_clear_pointer(&history->records, g_ptr_array_unref);
     g_clear_pointer(&history->result_summaries, g_hash_table_unref);
     g_clear_pointer(&history->cells, g_hash_table_unref);
+    g_clear_pointer(&history->benchmarks, g_hash_table_unref);
     g_clear_pointer(&history->seen, g_hash_table_unref);
     g_clear_pointer(&history->commits, g_ptr_array_unref);
 }
@@ -112,6 +116,11 @@ gboolean history_read_more(History *history)
     return TRUE;
 }
 
+gboolean history_read_more_recent(History *history)
+{
+    return history->read < PERFORMANCE_MAX_COMMITS && history_read_more(history);
+}
+
 Timeline *history_timeline(History *history, const char *ref)
 {
     g_autoptr(GPtrArray) latest =
@@ -153,6 +162,34 @@ static const GPtrArray *cells_of(gpointer history, gint64 build)
 CellSource history_cell_source(History *history)
 {
     return (CellSource){cells_of, history};
+}
+
+static const BenchmarkRun *run_of(gpointer context, const Cell *cell)
+{
+    History *history = context;
+    if (!history->benchmarks)
+        history->benchmarks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)benchmark_run_free);
+    BenchmarkRun *run = g_hash_table_lookup(history->benchmarks, GSIZE_TO_POINTER(cell->id));
+    if (!run && (run = benchmarks_find(history->transaction, cell->id)))
+        g_hash_table_insert(history->benchmarks, GSIZE_TO_POINTER(cell->id), run);
+    return run;
+}
+
+static gboolean descends(gpointer context, const char *commit, const char *ancestor)
+{
+    History *history = context;
+    history_start_at(history, commit);
+    while (!commit_graph_descends(history->commit_graph, commit, ancestor))
+        if (commit_graph_descends(history->commit_graph, ancestor, commit) ||
+            !history_read_more_recent(history))
+            return FALSE;
+    return TRUE;
+}
+
+FigureSource history_figure_source(History *history)
+{
+    return (FigureSource){
+        history_cell_source(history), kernels_source(history->transaction), {run_of, descends, history}};
 }
 
 static const ResultSummary *find_result_summary(History *history, gint64 id)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "daemon/store/transaction.h"
-#include "matrix/history/cell_source.h"
+#include "matrix/history/performance_baseline.h"
 #include "matrix/history/timeline.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
     /* Private. */
     CommitGraph *commit_graph;
     GPtrArray *records;
-    GHashTable *result_summaries, *cells;
+    GHashTable *result_summaries, *cells, *benchmarks;
     GPtrArray *commits; /* the commits to read, in order; the first `read` of them are done */
     GHashTable *seen;   /* the same, as a set */
     guint read;
@@ -28,6 +28,8 @@ void history_start_at(History *history, const char *commit);
 void history_start_at_builds(History *history, const char *ref, gint64 since);
 /* Doubles the number of commits that have been read, nearest first. Returns FALSE if no ancestor was left. */
 gboolean history_read_more(History *history);
+/* The same, but it also returns FALSE once PERFORMANCE_MAX_COMMITS have been read. */
+gboolean history_read_more_recent(History *history);
 gboolean history_is_partial(const History *history);
 
 /* Reads enough history to tell which of the ref's builds is its tip, and returns the ref's timeline. */
@@ -46,6 +48,8 @@ const GPtrArray *history_records(History *history);
 const GPtrArray *history_cells(History *history, gint64 build);
 /* history_cells, for the rules in matrix/history/. */
 CellSource history_cell_source(History *history);
+/* The same, with the cells' kernels and benchmarks. */
+FigureSource history_figure_source(History *history);
 
 /* The full ref of the default branch, or NULL if that is not known. The caller frees it. */
 char *history_default_branch(History *history);

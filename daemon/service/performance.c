@@ -4,7 +4,6 @@
 #include "daemon/service/notify.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/cells.h"
-#include "daemon/store/kernels.h"
 #include "daemon/store/regressions.h"
 #include "matrix/history/performance_update.h"
 #include "matrix/history/regression_update.h"
@@ -18,7 +17,8 @@
 static gboolean has_figures(const GPtrArray *cells)
 {
     EACH (const Cell, cell, cells)
-        if (cell->outcome.kernel_counts.built > 0 || cell->outcome.artifacts->len > 0)
+        if (cell->outcome.kernel_counts.built > 0 || cell->outcome.artifacts->len > 0 ||
+            cell->outcome.benchmarks)
             return TRUE;
     return FALSE;
 }
@@ -33,7 +33,10 @@ static void save(History *history, const PerformanceUpdate *update)
         return;
     regression->project_id = history->project;
     g_clear_pointer(&regression->differences, g_ptr_array_unref);
-    regression_set_differences(regression, compare_cell_inputs(transaction, good, bad));
+    /* Both sides of a benchmark are built and run at one time, so only the code differs. */
+    regression_set_differences(regression, regression_is_slowdown(regression)
+                                               ? input_differences_new()
+                                               : compare_cell_inputs(transaction, good, bad));
     regressions_save(transaction, regression);
     notify_regression_change(transaction, regression,
                              &(RegressionChange){.was_open = update->was_open, .state = regression->state});
@@ -65,7 +68,7 @@ void performance_update_branch(History *history, const char *branch, gint64 buil
     PerformanceBranch view = {.name = branch,
                               .default_name = default_ref ? default_ref + strlen(BRANCH_PREFIX) : NULL,
                               .graph = history_commit_graph(history),
-                              .source = {history_cell_source(history), kernels_source(transaction)}};
+                              .source = history_figure_source(history)};
     do
         view.timeline = history_load_summaries(history, timeline);
     while (!performance_update_has_enough_history(&view, build, regressions) &&

@@ -1,5 +1,6 @@
 #include "daemon/store/cells.h"
 
+#include "daemon/store/benchmarks.h"
 #include "daemon/store/kernels.h"
 #include "daemon/store/manifests.h"
 #include "daemon/store/rows.h"
@@ -173,15 +174,27 @@ gboolean store_set_cell_reason(Store *store, gint64 cell, const char *reason, GE
     return transaction_finish(transaction, error);
 }
 
+/* The whole of a benchmark run has tables of its own. */
+static json_t *encode_finished(const Outcome *outcome)
+{
+    Outcome without = *outcome;
+    without.benchmarks = NULL;
+    json_t *json = outcome_to_json(&without);
+    if (outcome->benchmarks)
+        json_object_set_new(json, "benchmarks", benchmark_run_to_summary_json(outcome->benchmarks));
+    return json;
+}
+
 gboolean store_finish_cell(Store *store, gint64 cell, const Outcome *outcome, const Manifest *manifest,
                            const KernelList *kernels, GError **error)
 {
     g_autoptr(EncodedKernels) encoded = kernels_encode(kernels);
     g_autoptr(Transaction) transaction = transaction_write_progress(store);
     sql_run(transaction, "UPDATE cells SET state = ?, outcome = ?, finished_at = ? WHERE id = ?", "tjii",
-            CELL_STATE_NAMES[outcome->state], outcome_to_json(outcome), clock_now(), cell);
+            CELL_STATE_NAMES[outcome->state], encode_finished(outcome), clock_now(), cell);
     if (manifest)
         manifests_save(transaction, cell, manifest);
     kernels_save(transaction, cell, encoded);
+    benchmarks_save(transaction, cell, outcome->benchmarks);
     return transaction_finish(transaction, error);
 }

@@ -1,5 +1,6 @@
 #include "daemon/store/logs.h"
 
+#include "daemon/store/benchmarks.h"
 #include "daemon/store/kernels.h"
 #include "daemon/store/sql.h"
 #include "matrix/model/each.h"
@@ -167,6 +168,7 @@ gboolean store_expire_log(Store *store, gint64 cell, GError **error)
     g_autoptr(Transaction) transaction = transaction_write(store);
     sql_delete_in_bulk(transaction, "DELETE FROM log_chunks WHERE cell = ?", cell);
     kernels_remove(transaction, cell);
+    benchmarks_remove_results(transaction, cell);
     sql_run(transaction, "UPDATE cells SET log_size = 0, log_expired = TRUE WHERE id = ?", "i", cell);
     return transaction_finish(transaction, error);
 }

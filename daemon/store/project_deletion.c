@@ -26,6 +26,8 @@ static const char *const BY_PARTS[] = {
     DELETE_SOME("sightings", 50),
     ("DELETE FROM log_chunks WHERE rowid IN (SELECT log_chunks.rowid FROM cells JOIN log_chunks ON cell = id "
      "WHERE build = " FIRST_BUILD " LIMIT 32)"),
+    ("DELETE FROM benchmark_results WHERE rowid IN (SELECT benchmark_results.rowid FROM cells "
+     "JOIN benchmark_results ON cell = id WHERE build = " FIRST_BUILD " LIMIT 500)"),
     ("DELETE FROM cells WHERE id IN (SELECT id FROM cells WHERE build = " FIRST_BUILD " LIMIT 16)"),
     ("DELETE FROM builds WHERE id = " FIRST_BUILD),
     DELETE_SOME("bisects", 50),

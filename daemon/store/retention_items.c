@@ -53,9 +53,10 @@ static GArray *list_items(Store *store, const char *query, GError **error)
 GArray *store_list_logs(Store *store, GError **error)
 {
     return list_items(store,
-                      "SELECT " END_OF_CELL ", cell, log_bytes + coalesce(cell_kernels.bytes, 0) FROM "
+                      "SELECT " END_OF_CELL ", cell, log_bytes + coalesce(cell_kernels.bytes, 0) "
+                      "+ coalesce(benchmark_runs.bytes, 0) FROM "
                       "(SELECT cell, sum(length(data)) AS log_bytes FROM log_chunks GROUP BY cell) "
-                      "LEFT JOIN cell_kernels USING (cell) "
+                      "LEFT JOIN cell_kernels USING (cell) LEFT JOIN benchmark_runs USING (cell) "
                       "JOIN cells ON cells.id = cell JOIN builds ON builds.id = build "
                       "WHERE log_size IS NOT NULL",
                       error);

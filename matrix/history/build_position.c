@@ -30,9 +30,14 @@ void build_position_place_rerun(BuildRecord *rerun, const BuildRecord *latest, c
         g_clear_pointer(&rerun->ref, g_free);
 }
 
+gboolean build_position_follows_branch(const char *requested_base, const char *own_ref)
+{
+    return !requested_base && own_ref && g_str_has_prefix(own_ref, BRANCH_PREFIX);
+}
+
 char *build_position_base_ref(const char *requested_base, const char *own_ref, const char *default_ref)
 {
     if (requested_base)
         return g_strconcat(BRANCH_PREFIX, requested_base, NULL);
-    return own_ref && g_str_has_prefix(own_ref, BRANCH_PREFIX) ? NULL : g_strdup(default_ref);
+    return build_position_follows_branch(NULL, own_ref) ? NULL : g_strdup(default_ref);
 }

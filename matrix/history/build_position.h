@@ -19,6 +19,9 @@ char *build_position_credit(const char *requested_ref, gboolean ref_reaches_comm
  * re-run counts as an ordinary build. `tip` and `latest` may be NULL. */
 void build_position_place_rerun(BuildRecord *rerun, const BuildRecord *latest, const char *tip);
 
+/* Whether a build is one of a branch's own, which are compared with each other. Both may be NULL. */
+gboolean build_position_follows_branch(const char *requested_base, const char *own_ref);
+
 /* The full ref among whose builds a build's base is looked for, or NULL for any branch. Without a
  * `requested_base`, a branch is compared with whichever branch it was cut from, and anything else with the
  * default branch. Any argument may be NULL. The caller frees the result. */

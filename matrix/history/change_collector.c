@@ -157,7 +157,7 @@ void change_collector_add(ChangeCollector *collector, MeasurementPair pair)
                    (Change){.metric = pair.base ? METRIC_REMOVED : METRIC_ADDED});
         return;
     }
-    for (PerformanceCategory category = 0; category < PERFORMANCE_CATEGORY_COUNT; category++)
+    for (PerformanceCategory category = 0; category < PERFORMANCE_SLOWER; category++)
         change_collector_add_regressed(collector, pair, category);
     Change change;
     for (Metric metric = 0; metric < METRIC_COUNT; metric++)

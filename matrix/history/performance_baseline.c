@@ -2,6 +2,7 @@
 
 #include "matrix/history/cell_difference.h"
 #include "matrix/history/performance_rules.h"
+#include "matrix/history/slowdown_rules.h"
 #include "matrix/model/each.h"
 
 static const Cell *find_cell(CellSource source, gint64 build, gint64 id)
@@ -39,7 +40,8 @@ GHashTable *baseline_list_families(const Regression *regression)
 {
     GHashTable *families = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     EACH (const Change, change, regression->changes)
-        g_hash_table_add(families, g_strdup(change->family));
+        if (change->regressed)
+            g_hash_table_add(families, g_strdup(change->family));
     return families;
 }
 
@@ -110,22 +112,34 @@ static const char *only_member(GHashTable *set)
     return g_hash_table_size(set) == 1 ? members[0] : NULL;
 }
 
-BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, PerformanceCategory category,
+/* Returns FALSE if the kernels are no longer kept. */
+static gboolean judge_figures(const Cell *good, const Cell *bad, KernelSource source,
+                              PerformanceCategory category, GHashTable *families, const Cell *cell,
+                              GHashTable *by_family)
+{
+    g_autoptr(CellDifference) then = cell_difference_new(source, good, bad, only_member(families));
+    g_autoptr(CellDifference) now = cell_difference_new(source, good, cell, only_member(families));
+    if (category != PERFORMANCE_SIZE && !(then->kernels_known && now->kernels_known))
+        return FALSE;
+    g_autoptr(GHashTable) regressed = find_regressed(then, category, families);
+    judge_members(regressed, now, category, cell, by_family);
+    return TRUE;
+}
+
+BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, const Regression *regression,
                                GHashTable *families, const Cell *cell, GHashTable *by_family)
 {
     const Cell *good = baseline_good_cell(baseline, source.cells);
     const Cell *bad = baseline_bad_cell(baseline, source.cells);
     if (!good || !bad)
         return BASELINE_UNKNOWN;
-    g_autoptr(CellDifference) then = cell_difference_new(source.kernels, good, bad, only_member(families));
-    g_autoptr(CellDifference) now = cell_difference_new(source.kernels, good, cell, only_member(families));
-    if (category != PERFORMANCE_SIZE && !(then->kernels_known && now->kernels_known))
-        return BASELINE_UNKNOWN;
-
     g_autoptr(GHashTable) verdicts = by_family ? g_hash_table_ref(by_family)
                                                : g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) regressed = find_regressed(then, category, families);
-    judge_members(regressed, now, category, cell, verdicts);
+    if (regression_is_slowdown(regression))
+        slowdown_judge_cell(regression, source.benchmarks, families, bad, cell, verdicts);
+    else if (!judge_figures(good, bad, source.kernels, regression->performance_category, families, cell,
+                            verdicts))
+        return BASELINE_UNKNOWN;
     BaselineVerdict greatest = BASELINE_UNAFFECTED;
     GHashTableIter each;
     gpointer verdict;
@@ -139,8 +153,7 @@ static BaselineVerdict note_shown(const Regression *regression, const Baseline *
                                   GHashTable *families, const Cell *cell, GHashTable *shown)
 {
     g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    BaselineVerdict overall =
-        baseline_judge(baseline, source, regression->performance_category, families, cell, by_family);
+    BaselineVerdict overall = baseline_judge(baseline, source, regression, families, cell, by_family);
     GHashTableIter each;
     gpointer family, verdict;
     for (g_hash_table_iter_init(&each, by_family);
@@ -190,8 +203,7 @@ BisectMark baseline_mark_probe(const Regression *regression, FigureSource source
     if (!baseline || cells->len == 0 || !cell_is_measured(cells->pdata[0]))
         return BISECT_MARK_SKIPPED;
     g_autoptr(GHashTable) families = baseline_list_families(regression);
-    BaselineVerdict verdict =
-        baseline_judge(baseline, source, regression->performance_category, families, cells->pdata[0], NULL);
+    BaselineVerdict verdict = baseline_judge(baseline, source, regression, families, cells->pdata[0], NULL);
     if (verdict == BASELINE_UNKNOWN || verdict == BASELINE_UNAFFECTED)
         return BISECT_MARK_SKIPPED;
     return verdict == BASELINE_REGRESSED ? BISECT_MARK_BAD : BISECT_MARK_GOOD;

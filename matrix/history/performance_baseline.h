@@ -1,6 +1,7 @@
 /* Judges a later cell by one baseline of a performance regression: has what regressed there returned? */
 #pragma once
 
+#include "matrix/history/benchmark_source.h"
 #include "matrix/history/cell_source.h"
 #include "matrix/history/kernel_source.h"
 #include "matrix/model/bisect.h"
@@ -9,6 +10,7 @@
 typedef struct {
     CellSource cells;
     KernelSource kernels;
+    BenchmarkSource benchmarks;
 } FigureSource;
 
 /* Of several, the greatest counts. */
@@ -26,12 +28,13 @@ const Cell *baseline_bad_cell(const Baseline *baseline, CellSource source);
 /* The regression's baseline for a cell with these axes, or NULL. */
 Baseline *baseline_find(const Regression *regression, CellSource source, const Axes *axes);
 
-/* The set of the families that the regression is about. The caller owns it. */
+/* The set of the families that the regression is about. A benchmark is a family by itself. The caller owns
+ * it. */
 GHashTable *baseline_list_families(const Regression *regression);
 
 /* `cell` must be measured. Unless `by_family` is NULL, the verdict of each affected family is put in it,
  * under a key that it then owns. */
-BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, PerformanceCategory category,
+BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, const Regression *regression,
                                GHashTable *families, const Cell *cell, GHashTable *by_family);
 
 /* The cells that a bisect over commits builds: that of the first baseline, and as many more as it takes to

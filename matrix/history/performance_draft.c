@@ -174,7 +174,7 @@ static void collect_unaffected(Collection *collection, const Draft *draft, CellS
         collect_other_cells(collection, source, baseline->bad_build);
 }
 
-static char *describe_changes(const GPtrArray *changes)
+char *draft_describe_changes(const GPtrArray *changes)
 {
     const Change *first = changes->pdata[0];
     g_autofree char *name = change_subject(first), *subject = kernel_name_shorten(name),
@@ -185,7 +185,10 @@ static char *describe_changes(const GPtrArray *changes)
     if (others == 0)
         return g_strdup_printf("%s: %s", subject, words);
     return g_strdup_printf("%s: %s, and %" G_GINT64_FORMAT " more %s%s", subject, words, others,
-                           first->source ? "kernel" : "artifact", text_plural(others));
+                           first->benchmark ? "benchmark"
+                           : first->source  ? "kernel"
+                                            : "artifact",
+                           text_plural(others));
 }
 
 void draft_describe(Draft *draft, FigureSource source)
@@ -210,7 +213,7 @@ void draft_describe(Draft *draft, FigureSource source)
     g_ptr_array_unref(regression->changes);
     regression->changes = change_collector_list(all.collector);
     g_free(regression->text);
-    regression->text = describe_changes(regression->changes);
+    regression->text = draft_describe_changes(regression->changes);
 
     const Collection *present = open.cells->len > 0 ? &open : &all;
     g_clear_pointer(&regression->cells, g_array_unref);

@@ -43,6 +43,8 @@ void draft_set_range(Draft *draft, const Timeline *timeline, const char *last_go
 /* Sets `changes` and `text` from the baselines, and `where` and `cells` from those that are open, if any is.
  */
 void draft_describe(Draft *draft, FigureSource source);
+/* A regression's `text`, from its Changes. The caller frees it. */
+char *draft_describe_changes(const GPtrArray *changes);
 
 /* The index of the commit in the timeline's line, or -1. */
 int timeline_depth_of(const Timeline *timeline, const char *commit);

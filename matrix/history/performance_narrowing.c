@@ -36,10 +36,9 @@ static Findings examine(const PerformanceBranch *branch, const Draft *draft, con
         g_autofree char *key = bad ? axes_key(bad->axes) : NULL;
         const Cell *cell = key ? timeline_cell_at(branch, entry, key).cell : NULL;
         g_autoptr(GHashTable) by_family = table_by_family_new();
-        BaselineVerdict overall =
-            cell ? baseline_judge(baseline, branch->source, draft->regression->performance_category,
-                                  draft->families, cell, by_family)
-                 : BASELINE_UNKNOWN;
+        BaselineVerdict overall = cell ? baseline_judge(baseline, branch->source, draft->regression,
+                                                        draft->families, cell, by_family)
+                                       : BASELINE_UNKNOWN;
         gboolean decides = overall != BASELINE_UNKNOWN && overall != BASELINE_UNAFFECTED;
         g_ptr_array_add(findings.cells, decides ? (Cell *)cell : NULL);
         GHashTableIter each;
@@ -72,8 +71,8 @@ static const Baseline *prune_baselines(Draft *draft, FigureSource source, gint64
     GPtrArray *baselines = draft->regression->baselines;
     for (guint i = baselines->len; i-- > 0;) {
         const Cell *bad = baseline_bad_cell(baselines->pdata[i], source.cells);
-        if (bad && baseline_judge(baselines->pdata[i], source, draft->regression->performance_category,
-                                  draft->families, bad, NULL) == BASELINE_UNAFFECTED)
+        if (bad && baseline_judge(baselines->pdata[i], source, draft->regression, draft->families, bad,
+                                  NULL) == BASELINE_UNAFFECTED)
             g_ptr_array_remove_index(baselines, i);
     }
     for (guint i = 0; i < baselines->len; i++) {

@@ -4,11 +4,6 @@
 #include "matrix/history/performance_rules.h"
 #include "matrix/model/each.h"
 
-/* Two cells with the same axes that follow each other on the timeline. */
-typedef struct {
-    TimelineCell good, bad;
-} Neighbours;
-
 static const TimelineEntry *first_entry(const Timeline *timeline)
 {
     return &g_array_index(timeline->entries, TimelineEntry, 0);
@@ -98,10 +93,15 @@ static gboolean explains(const PerformanceBranch *branch, const Draft *draft, co
     return bad < cells->good.entry->depth && (good < 0 || good > cells->bad.entry->depth);
 }
 
-static void take_range(Draft *draft, const Timeline *timeline, const Neighbours *cells)
+static void take_range(Draft *draft, const PerformanceBranch *branch, const Neighbours *cells)
 {
-    draft_set_range(draft, timeline, cells->good.entry->record->commit, cells->good.cell->id,
+    draft_set_range(draft, branch->timeline, cells->good.entry->record->commit, cells->good.cell->id,
                     cells->bad.entry->record->commit, cells->bad.cell->id);
+    if (cells->good.entry->depth == DEPTH_OF_MERGED_COMMIT) {
+        const Episode *episode = draft_episode(draft);
+        g_autoptr(GPtrArray) path = commit_graph_path(branch->graph, episode->last_good, episode->first_bad);
+        draft->regression->suspects = MAX((int)path->len - 1, 1);
+    }
 }
 
 /* Replaces any baseline for the same axes. */
@@ -122,7 +122,7 @@ static void join(const PerformanceBranch *branch, Draft *draft, const Neighbours
     if (!draft_is_of_branch(draft, branch) || draft->regression->state == REGRESSION_ACCEPTED)
         return;
     if (was_rewritten(branch, draft, cells)) {
-        take_range(draft, branch->timeline, cells);
+        take_range(draft, branch, cells);
         g_ptr_array_set_size(draft->regression->baselines, 0);
     }
     const Baseline *known = baseline_find(draft->regression, branch->source.cells, cells->bad.cell->axes);
@@ -130,8 +130,8 @@ static void join(const PerformanceBranch *branch, Draft *draft, const Neighbours
         set_baseline(draft, branch->source.cells, cells);
 }
 
-static void open_family(Drafts *drafts, const Neighbours *cells, PerformanceCategory category,
-                        const char *family)
+void performance_open_family(Drafts *drafts, const Neighbours *cells, PerformanceCategory category,
+                             const char *family)
 {
     const PerformanceBranch *branch = drafts->branch;
     EACH (Draft, known, drafts->drafts)
@@ -143,7 +143,7 @@ static void open_family(Drafts *drafts, const Neighbours *cells, PerformanceCate
     const BuildRecord *good = cells->good.entry->record, *bad = cells->bad.entry->record;
     Draft *draft = drafts_find(drafts, category, good->commit, bad->commit, NULL);
     if (!draft)
-        take_range(draft = drafts_add(drafts, category, bad->build, family), branch->timeline, cells);
+        take_range(draft = drafts_add(drafts, category, bad->build, family), branch, cells);
     /* Nobody has accepted this part of it. */
     if (draft->regression->state == REGRESSION_ACCEPTED)
         regression_withdraw_acceptance(draft->regression);
@@ -155,7 +155,7 @@ static void open_between(Drafts *drafts, const Neighbours *cells)
 {
     g_autoptr(CellDifference) difference =
         cell_difference_new(drafts->branch->source.kernels, cells->good.cell, cells->bad.cell, NULL);
-    for (PerformanceCategory category = 0; category < PERFORMANCE_CATEGORY_COUNT; category++) {
+    for (PerformanceCategory category = 0; category < PERFORMANCE_SLOWER; category++) {
         g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
         for (guint i = 0; i < difference->pairs->len; i++) {
             MeasurementPair pair = g_array_index(difference->pairs, MeasurementPair, i);
@@ -164,7 +164,7 @@ static void open_between(Drafts *drafts, const Neighbours *cells)
                 continue;
             g_autofree char *family = measurement_family(pair.head);
             if (g_hash_table_add(seen, g_strdup(family)))
-                open_family(drafts, cells, category, family);
+                performance_open_family(drafts, cells, category, family);
         }
     }
 }

@@ -72,6 +72,8 @@ const char *performance_hint(PerformanceCategory category)
         [PERFORMANCE_OCCUPANCY] = "Fewer blocks fit on a multiprocessor. The second argument of "
                                   "__launch_bounds__ makes the compiler keep to a number of blocks.",
         [PERFORMANCE_SIZE] = "Look for more template instances, more architectures, or debug information.",
+        [PERFORMANCE_SLOWER] = "Look at the kernels that changed, and at the code that launches them. If the "
+                               "slowdown is intended, accept it.",
     };
     return HINTS[category];
 }

@@ -11,6 +11,7 @@ typedef enum {
     VERDICT_REGRESSED,
 } FigureVerdict;
 
+/* This and the next are not for PERFORMANCE_SLOWER, which slowdown_rules.h judges. */
 FigureVerdict performance_judge(PerformanceCategory category, const Measurement *base,
                                 const Measurement *head);
 

@@ -2,7 +2,28 @@
 
 #include "matrix/history/performance_narrowing.h"
 #include "matrix/history/performance_opening.h"
+#include "matrix/history/slowdown_draft.h"
 #include "matrix/model/each.h"
+
+/* The last commit of the line is only known as a parent, so its builds are still missing. */
+static gboolean has_read(const PerformanceBranch *branch, const char *commit)
+{
+    int depth = timeline_depth_of(branch->timeline, commit);
+    return depth >= 0 && depth + 1 < (int)branch->timeline->line->len;
+}
+
+static gboolean reaches_bases_of_slowdowns(const PerformanceBranch *branch, const TimelineEntry *entry)
+{
+    const GPtrArray *cells =
+        branch->source.cells.cells_of(branch->source.cells.context, entry->record->build);
+    EACH (const Cell, cell, cells) {
+        const BenchmarkRun *run = cell->outcome.benchmarks;
+        if (benchmark_run_was_compared(run) && run->counts[BENCHMARK_SLOWER] > 0 &&
+            !has_read(branch, run->base_commit))
+            return FALSE;
+    }
+    return TRUE;
+}
 
 gboolean performance_update_has_enough_history(const PerformanceBranch *branch, gint64 build,
                                                const GPtrArray *regressions)
@@ -22,7 +43,7 @@ gboolean performance_update_has_enough_history(const PerformanceBranch *branch, 
         if (timeline_cell_at(branch, entry, key).cell && !performance_find_previous(branch, entry, key).cell)
             return FALSE;
     }
-    return TRUE;
+    return !entry->own || reaches_bases_of_slowdowns(branch, entry);
 }
 
 static BaselineVerdict judge_entry(const PerformanceBranch *branch, const Draft *draft,
@@ -35,8 +56,7 @@ static BaselineVerdict judge_entry(const PerformanceBranch *branch, const Draft 
     if (entry->record->whole && result_summary_find(entry->record->result_summary, key) < 0)
         return BASELINE_GONE;
     const Cell *cell = timeline_cell_at(branch, entry, key).cell;
-    return cell ? baseline_judge(baseline, branch->source, draft->regression->performance_category,
-                                 draft->families, cell, NULL)
+    return cell ? baseline_judge(baseline, branch->source, draft->regression, draft->families, cell, NULL)
                 : BASELINE_UNKNOWN;
 }
 
@@ -104,8 +124,14 @@ static void review(const PerformanceBranch *branch, Draft *draft, const Timeline
         if (draft->changed)
             set_state(draft, branch->timeline);
     }
-    if (draft->baselines_changed || closed_some)
+    if (regression_is_slowdown(regression)) {
+        /* A first build of the last good commit shows how the kernels changed. */
+        draft->changed |= latest && g_str_equal(latest->record->commit, draft_episode(draft)->last_good);
+        if (draft->changed)
+            slowdown_describe(draft, branch);
+    } else if (draft->baselines_changed || closed_some) {
         draft_describe(draft, branch->source);
+    }
 }
 
 GArray *performance_update(const PerformanceBranch *branch, gint64 build, GPtrArray *regressions)
@@ -116,6 +142,7 @@ GArray *performance_update(const PerformanceBranch *branch, gint64 build, GPtrAr
     performance_narrow(&drafts);
     if (entry && entry->own) {
         performance_open(&drafts, entry);
+        slowdown_open(&drafts, entry);
         performance_narrow(&drafts);
     }
     EACH (Draft, draft, drafts.drafts)

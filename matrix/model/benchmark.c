@@ -60,6 +60,15 @@ void benchmark_result_free(BenchmarkResult *result)
     g_free(result);
 }
 
+int benchmark_result_compare(const BenchmarkResult *a, const BenchmarkResult *b)
+{
+    if (a->verdict != b->verdict)
+        return (int)a->verdict - (int)b->verdict;
+    double size_a = fabs(a->change.estimate), size_b = fabs(b->change.estimate);
+    gboolean by_size = a->verdict == BENCHMARK_SLOWER || a->verdict == BENCHMARK_FASTER;
+    return by_size && size_a != size_b ? (size_a < size_b) - (size_a > size_b) : strcmp(a->name, b->name);
+}
+
 char *benchmark_format_time(double seconds)
 {
     static const char *const UNITS[] = {"s", "ms", "us", "ns"};
@@ -178,6 +187,20 @@ void benchmark_run_add_pair(BenchmarkRun *run, const GPtrArray *base, const GPtr
     add_side(run, by_name, head, TRUE);
     if (base)
         add_side(run, by_name, base, FALSE);
+}
+
+gboolean benchmark_run_was_compared(const BenchmarkRun *run)
+{
+    return run && run->base_commit &&
+           (run->state == BENCHMARK_RUN_COMPARED || run->state == BENCHMARK_RUN_SAME_INPUTS);
+}
+
+gint64 benchmark_run_count_left_out(const BenchmarkRun *run)
+{
+    gint64 counted = 0;
+    for (int verdict = 0; verdict < BENCHMARK_VERDICT_COUNT; verdict++)
+        counted += run->counts[verdict];
+    return MAX(counted - run->results->len, 0);
 }
 
 char *benchmark_run_describe(const BenchmarkRun *run)

@@ -4,6 +4,8 @@
 
 #include "matrix/model/used_card.h"
 
+#define STEP_BENCHMARK "benchmark"
+
 #define BENCHMARK_DEFAULT_THRESHOLD 0.03
 /* How many pairs of processes, one on each side, a round has. */
 #define BENCHMARK_MIN_ROUND_PAIRS 4
@@ -54,7 +56,7 @@ typedef struct {
     double low, high; /* the 95% confidence interval */
 } TimeChange;
 
-typedef struct {
+typedef struct BenchmarkResult {
     char *name;
     BenchmarkVerdict verdict;
     char *message; /* why it failed, or NULL */
@@ -67,6 +69,8 @@ typedef struct {
 BenchmarkResult *benchmark_result_new(const char *name);
 BenchmarkResult *benchmark_result_copy(const BenchmarkResult *result);
 void benchmark_result_free(BenchmarkResult *result);
+/* Negative if `a` is the more important. */
+int benchmark_result_compare(const BenchmarkResult *a, const BenchmarkResult *b);
 /* "slower by 5.1% (4.7% to 5.5%), 1.20 ms -> 1.26 ms". The caller frees it. */
 char *benchmark_result_describe(const BenchmarkResult *result);
 /* "1.20 ms". The caller frees it. */
@@ -109,6 +113,10 @@ void benchmark_run_set_state(BenchmarkRun *run, BenchmarkRunState state, const c
 void benchmark_run_add_round(BenchmarkRun *run, CardClocks base, CardClocks head, const char *discarded);
 /* Adds the BenchmarkFigures of one process on each side. `base` is NULL if only the head ran. */
 void benchmark_run_add_pair(BenchmarkRun *run, const GPtrArray *base, const GPtrArray *head);
+/* Whether the run tells how the head compares with its base. `run` may be NULL. */
+gboolean benchmark_run_was_compared(const BenchmarkRun *run);
+/* How many results it counts but does not list, as in a summary. */
+gint64 benchmark_run_count_left_out(const BenchmarkRun *run);
 /* "1 slower, 12 same", or the reason why there is no verdict. The caller frees it. */
 char *benchmark_run_describe(const BenchmarkRun *run);
 

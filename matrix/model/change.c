@@ -1,7 +1,9 @@
 #include "matrix/model/change.h"
 
-const char *const METRIC_NAMES[] = {"spills",    "occupancy", "registers", "shared",    "stack", "size",
-                                    "code_size", "added",     "removed",   "code_hash", NULL};
+#include "matrix/model/benchmark.h"
+
+const char *const METRIC_NAMES[] = {"time", "spills",    "occupancy", "registers", "shared",    "stack",
+                                    "size", "code_size", "added",     "removed",   "code_hash", NULL};
 
 void change_free(Change *change)
 {
@@ -10,6 +12,7 @@ void change_free(Change *change)
     g_free(change->source);
     selector_free(change->where);
     g_free(change->summary);
+    g_clear_pointer(&change->benchmark, benchmark_result_free);
     g_free(change);
 }
 
@@ -48,6 +51,8 @@ static char *describe_sizes(const Change *change)
 
 char *change_describe(const Change *change)
 {
+    if (change->benchmark)
+        return benchmark_result_describe(change->benchmark);
     if (change->metric == METRIC_ADDED || change->metric == METRIC_REMOVED)
         return g_strdup(METRIC_NAMES[change->metric]);
     if (change->metric == METRIC_CODE_HASH)
@@ -77,13 +82,18 @@ static gint64 decode_figure(const json_t *json, const char *key)
 json_t *change_to_json(const Change *change)
 {
     g_autofree char *subject = change_subject(change), *text = change_describe(change);
-    return json_pack("{so ss so so so so so sb so sI so so}", "subject", encode_text(subject), "metric",
-                     METRIC_NAMES[change->metric], "base", encode_figure(change->metric, change->base),
-                     "head", encode_figure(change->metric, change->head), "where",
-                     selector_to_json(change->where), "summary", encode_text(change->summary), "text",
-                     encode_text(text), "regressed", change->regressed, "family", encode_text(change->family),
-                     "count", (json_int_t)change->count, "example", encode_text(change->example), "source",
-                     encode_text(change->source));
+    json_t *json = json_pack(
+        "{so ss so so so so so sb so sI so so}", "subject", encode_text(subject), "metric",
+        METRIC_NAMES[change->metric], "base", encode_figure(change->metric, change->base), "head",
+        encode_figure(change->metric, change->head), "where", selector_to_json(change->where), "summary",
+        encode_text(change->summary), "text", encode_text(text), "regressed", change->regressed, "family",
+        encode_text(change->family), "count", (json_int_t)change->count, "example",
+        encode_text(change->example), "source", encode_text(change->source));
+    if (change->benchmark) {
+        json_object_set_new(json, "benchmark", benchmark_result_to_json(change->benchmark));
+        json_object_set_new(json, "cell", json_integer(change->cell));
+    }
+    return json;
 }
 
 Change *change_from_json(const json_t *json)
@@ -100,7 +110,10 @@ Change *change_from_json(const json_t *json)
         .regressed = decode_boolean(json, "regressed"),
         .where = selector_from_json(json_object_get(json, "where")),
         .summary = decode_text(json, "summary"),
+        .cell = decode_integer(json, "cell"),
     };
+    const json_t *benchmark = json_object_get(json, "benchmark");
+    change->benchmark = benchmark ? benchmark_result_from_json(benchmark) : NULL;
     return change;
 }
 

@@ -1,4 +1,5 @@
-/* Defines a change: what happened to one figure of a kernel or an artifact between two builds. */
+/* Defines a change: what happened to one figure of a kernel, an artifact or a benchmark between two builds.
+ */
 #pragma once
 
 #include "matrix/model/axes.h"
@@ -8,6 +9,7 @@
 
 /* The most important first. */
 typedef enum {
+    METRIC_TIME, /* of a benchmark, in nanoseconds */
     METRIC_SPILLS,
     METRIC_OCCUPANCY, /* in percent */
     METRIC_REGISTERS,
@@ -35,6 +37,9 @@ typedef struct {
     gboolean regressed; /* it is large enough for a performance regression */
     Selector *where;    /* as in a Cause */
     char *summary;      /* `where` in words */
+    /* Only METRIC_TIME has these: the result in the cell where it changed most. */
+    struct BenchmarkResult *benchmark;
+    gint64 cell;
 } Change;
 
 void change_free(Change *change);

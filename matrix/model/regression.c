@@ -1,7 +1,7 @@
 #include "matrix/model/regression.h"
 
 const char *const REGRESSION_KIND_NAMES[] = {"failure", "performance", NULL};
-const char *const PERFORMANCE_CATEGORY_NAMES[] = {"spills", "occupancy", "size", NULL};
+const char *const PERFORMANCE_CATEGORY_NAMES[] = {"spills", "occupancy", "size", "slower", NULL};
 const char *const REGRESSION_STATE_NAMES[] = {"open", "fixed", "dropped", "accepted", NULL};
 const char *const REGRESSION_TRIGGER_NAMES[] = {"code", "environment", "both", NULL};
 
@@ -66,6 +66,12 @@ const char *regression_category_name(const Regression *regression)
     return regression->kind == REGRESSION_PERFORMANCE
                ? PERFORMANCE_CATEGORY_NAMES[regression->performance_category]
                : CATEGORY_NAMES[regression->category];
+}
+
+gboolean regression_is_slowdown(const Regression *regression)
+{
+    return regression->kind == REGRESSION_PERFORMANCE &&
+           regression->performance_category == PERFORMANCE_SLOWER;
 }
 
 void regression_accept(Regression *regression, const char *by, gint64 time)

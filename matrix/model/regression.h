@@ -15,6 +15,7 @@ typedef enum {
     PERFORMANCE_SPILLS,
     PERFORMANCE_OCCUPANCY,
     PERFORMANCE_SIZE,
+    PERFORMANCE_SLOWER, /* those before it are of the figures of kernels and artifacts */
     PERFORMANCE_CATEGORY_COUNT,
 } PerformanceCategory;
 
@@ -103,6 +104,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Regression, regression_free)
 
 const Episode *regression_latest_episode(const Regression *regression);
 const char *regression_category_name(const Regression *regression);
+gboolean regression_is_slowdown(const Regression *regression);
 
 /* Closes an open performance regression. `by` may be NULL. */
 void regression_accept(Regression *regression, const char *by, gint64 time);

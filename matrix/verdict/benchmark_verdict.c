@@ -103,12 +103,7 @@ static BenchmarkVerdict judge_result(BenchmarkResult *result, gboolean compared,
 
 static int compare_importance(gconstpointer first, gconstpointer second)
 {
-    const BenchmarkResult *a = *(BenchmarkResult *const *)first, *b = *(BenchmarkResult *const *)second;
-    if (a->verdict != b->verdict)
-        return (int)a->verdict - (int)b->verdict;
-    double size_a = fabs(a->change.estimate), size_b = fabs(b->change.estimate);
-    gboolean by_size = a->verdict == BENCHMARK_SLOWER || a->verdict == BENCHMARK_FASTER;
-    return by_size && size_a != size_b ? (size_a < size_b) - (size_a > size_b) : strcmp(a->name, b->name);
+    return benchmark_result_compare(*(BenchmarkResult *const *)first, *(BenchmarkResult *const *)second);
 }
 
 void benchmark_run_judge(BenchmarkRun *run)

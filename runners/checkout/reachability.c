@@ -22,6 +22,16 @@ char *reachability_trace_branch(const Revision *fetched, const char *branch)
     return ancestry_read(git_repository_path(fetched->repository), hash);
 }
 
+char *reachability_find_merge_base(const Revision *fetched, const char *branch)
+{
+    g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
+    git_oid tip, shared;
+    if (git_reference_name_to_id(&tip, fetched->repository, ref) < 0 ||
+        git_merge_base(&shared, fetched->repository, &tip, git_commit_id(fetched->commit)) < 0)
+        return NULL;
+    return g_strdup(git_oid_tostr_s(&shared));
+}
+
 char *reachability_trace_ref(const CheckoutRequest *request, const char *ref, const char *commit)
 {
     libgit_start();

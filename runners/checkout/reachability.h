@@ -9,6 +9,8 @@ Revision *reachability_find_fetched(const CheckoutRequest *request, const char *
 /* Returns the ancestry (see ancestry_read) of a branch's tip in that repository, or NULL if it has no such
  * branch. The caller frees the text. */
 char *reachability_trace_branch(const Revision *fetched, const char *branch);
+/* The hash of the nearest commit that a branch shares with the revision, or NULL. The caller frees it. */
+char *reachability_find_merge_base(const Revision *fetched, const char *branch);
 
 /* Returns the ancestry (see ancestry_read) of the commit that `ref` pointed at when `commit` was fetched.
  * Returns NULL unless the ref pointed at `commit`, or is a branch that reaches it. `ref` is a full ref or a

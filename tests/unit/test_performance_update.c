@@ -32,7 +32,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Project, project_clear)
 
 static FigureSource source_of(const Project *project)
 {
-    return (FigureSource){fake_history_cells(project->history), fake_kernels_source(project->kernels)};
+    return (FigureSource){.cells = fake_history_cells(project->history),
+                          .kernels = fake_kernels_source(project->kernels)};
 }
 
 /* `plot` has a word for each cell: - if it is left out, f if it fails, and else a digit for each of the

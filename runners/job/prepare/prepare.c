@@ -21,6 +21,7 @@ void prepared_free(Prepared *prepared)
     g_free(prepared->remote_head);
     g_free(prepared->ancestry);
     g_free(prepared->ref_ancestry);
+    g_free(prepared->merge_base);
     cache_generations_clear(&prepared->generations);
     g_free(prepared->recipe_text);
     g_free(prepared->paths_hash);
@@ -178,6 +179,26 @@ static ScopeGenerations find_generations(const PrepareRequest *request, const Pr
     return cache_generations_find(&wanted, &request->checkout);
 }
 
+static gboolean has_benchmarks(const Prepared *prepared)
+{
+    EACH (const Cell, cell, prepared->plan->cells) {
+        g_autoptr(Recipe) own = recipe_for_cell(prepared->recipe, cell->axes);
+        if (own->benchmark.step.run)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static char *find_merge_base(const PrepareRequest *request, const Prepared *prepared)
+{
+    const char *branch = request->base ?: request->default_branch ?: prepared->remote_head ?: request->checkout.last_head;
+    g_autoptr(Revision) fetched =
+        branch && prepared->ancestry && has_benchmarks(prepared)
+            ? reachability_find_fetched(&request->checkout, prepared->source->commit)
+            : NULL;
+    return fetched ? reachability_find_merge_base(fetched, branch) : NULL;
+}
+
 Prepared *prepare(const PrepareRequest *request, Source **source, GError **error)
 {
     g_autoptr(Prepared) prepared = g_new0(Prepared, 1);
@@ -201,6 +222,7 @@ Prepared *prepare(const PrepareRequest *request, Source **source, GError **error
         find_toolchains(request, checkout, prepared, error) &&
         (prepared->plan = make_plan(request, prepared, error))) {
         prepared->paths_hash = check_paths_hash_prepared(&request->checkout, prepared);
+        prepared->merge_base = find_merge_base(request, prepared);
         if (request->other_cpu_has_nodes)
             leave_to_nodes(prepared);
         if (prepared->recipe->fetch)
@@ -282,14 +304,15 @@ json_t *prepare_answer(const json_t *request)
     if (!prepared)
         return json_pack("{so si so*}", "error", encode_text(error->message), "code",
                          heddle_error_code(error), "source", source ? source_to_json(source) : NULL);
-    return json_pack("{ss* sO* sb sb so so so ss* ss* so so so so so so}", "paths_hash", prepared->paths_hash,
-                     "fetches", prepared->fetches, "untrusted", prepared->untrusted, "has_private_files",
-                     prepared->has_private_files, "remote_head", encode_text(prepared->remote_head),
-                     "base_recipe", encode_text(prepared->base_recipe_text), "source",
-                     source_to_json(prepared->source), "ancestry", prepared->ancestry, "ref_ancestry",
-                     prepared->ref_ancestry, "recipe", encode_text(prepared->recipe_text), "lock",
-                     encode_text(prepared->lock), "inventory", inventory_to_json(prepared->inventory),
-                     "cells", encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
+    return json_pack("{ss* ss* sO* sb sb so so so ss* ss* so so so so so so}", "merge_base",
+                     prepared->merge_base, "paths_hash", prepared->paths_hash, "fetches", prepared->fetches,
+                     "untrusted", prepared->untrusted, "has_private_files", prepared->has_private_files,
+                     "remote_head", encode_text(prepared->remote_head), "base_recipe",
+                     encode_text(prepared->base_recipe_text), "source", source_to_json(prepared->source),
+                     "ancestry", prepared->ancestry, "ref_ancestry", prepared->ref_ancestry, "recipe",
+                     encode_text(prepared->recipe_text), "lock", encode_text(prepared->lock), "inventory",
+                     inventory_to_json(prepared->inventory), "cells",
+                     encode_list(prepared->plan->cells, (Encoder)cell_to_json), "left_out",
                      encode_list(prepared->plan->left_out, (Encoder)cell_to_json), "generations",
                      cache_generations_to_json(&prepared->generations));
 }
@@ -310,6 +333,7 @@ Prepared *prepared_from_json(const json_t *answer, Source **source, GError **err
         .remote_head = decode_text(answer, "remote_head"),
         .base_recipe_text = decode_text(answer, "base_recipe"),
         .ancestry = decode_text(answer, "ancestry"),
+        .merge_base = decode_text(answer, "merge_base"),
         .ref_ancestry = decode_text(answer, "ref_ancestry"),
         .generations = cache_generations_from_json(json_object_get(answer, "generations")),
         .recipe_text = decode_text(answer, "recipe"),

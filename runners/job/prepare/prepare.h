@@ -35,6 +35,7 @@ typedef struct {
     Source *source;
     char *ancestry;     /* from ancestry_read; NULL for an interactive run, which keeps no history */
     char *ref_ancestry; /* as reachability_trace_ref gives it for `on_behalf_of` */
+    char *merge_base;   /* with the base or the default branch; NULL unless there are benchmarks */
     char *recipe_text;
     char *paths_hash; /* see paths_hash.h; or NULL */
     char *lock;       /* the text that picked the toolchains, or NULL */

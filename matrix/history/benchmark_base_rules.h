@@ -1,0 +1,28 @@
+/* Chooses the commit that one cell's benchmarks are measured against. */
+#pragma once
+
+#include "matrix/history/commit_graph.h"
+#include "matrix/model/benchmark.h"
+
+/* The cell's benchmark run in an earlier build of the branch. */
+typedef struct {
+    char *commit;
+    char *base_commit; /* or NULL */
+    BenchmarkRunState state;
+} PastRun;
+
+void past_run_free(PastRun *run);
+
+/* For a build that is no branch's own, such as a pull request's, the three lists are empty. */
+typedef struct {
+    const CommitGraph *graph;
+    const char *commit;
+    const char *merge_base;    /* with the branch that it is compared with; or NULL */
+    const GPtrArray *runs;     /* PastRun, the newest build first */
+    const GPtrArray *open;     /* the last good commit of each slowdown that is open in the cell */
+    const GPtrArray *accepted; /* the first bad commit of each that was accepted */
+} BaseFacts;
+
+/* Returns a commit that it borrows from the facts, or NULL for a first commit. Sets `certain` unless a longer
+ * graph could change the answer. */
+const char *benchmark_base_from(const BaseFacts *facts, gboolean *certain);
