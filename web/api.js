@@ -27,6 +27,9 @@ function noAnswer() {
 export async function request(path, options = {}) {
   const response = await fetch(API + path, options).catch(noAnswer);
   if (response.ok) return response;
+  // The daemon's own advice, to send a header, is for programs.
+  if (response.status === 401 && path !== "session")
+    throw new ApiError(401, "this browser is not signed in; sign in, and try again");
   const problem = await response.json().catch(() => ({}));
   throw new ApiError(response.status, problem.detail ?? `the server answered with status ${response.status}`);
 }
@@ -80,11 +83,6 @@ export async function send(method, path, body) {
     // No other site can send this header, so the daemon accepts the cookie for a write only with this header.
     headers: { "X-Heddle-Dashboard": "1", "Content-Type": isText ? "text/plain" : "application/json" },
     body: isText ? body : JSON.stringify(body),
-  })
-    .catch((error) => {
-      const signedOut = error.status === 401 && path !== "session";
-      throw signedOut ? new ApiError(401, "this browser was no longer signed in; sign in, and try again") : error;
-    })
-    .finally(clearCache);
+  }).finally(clearCache);
   return response.status === 204 ? null : response.json().catch(noAnswer);
 }

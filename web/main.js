@@ -8,6 +8,7 @@ import { find, h, updateChildren } from "./dom.js";
 import { listen, stopListening } from "./events.js";
 import { forgetDrafts, hasDrafts, recordDrafts, restoreDrafts } from "./form-drafts.js";
 import { errorPage, header, signInEnded } from "./page-frame.js";
+import { recordPosition, restorePosition } from "./scroll-positions.js";
 import { loadSession, token } from "./session.js";
 import { currentRoute } from "./urls.js";
 
@@ -83,13 +84,13 @@ function show(path, view, content) {
   document.title = view.title ? `${view.title} · Heddle` : "Heddle";
   const wanted = h("main", content);
   if (!wanted.querySelector(".pinned")) wanted.prepend(pinned());
+  recordPosition();
   if (arriving) main.replaceChildren();
   updateChildren(main, wanted);
   restoreDrafts(path);
-  if (arriving && shown) {
-    main.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
+  dispatchEvent(new Event("pagedrawn"));
+  if (arriving && shown) main.focus({ preventScroll: true });
+  restorePosition(arriving);
   shown = { path, view, signedIn: !!token };
 }
 

@@ -3,10 +3,10 @@
 import { ApiError, send } from "./api.js";
 import { button } from "./components/buttons.js";
 import { empty } from "./components/layout.js";
+import { message } from "./components/messages.js";
 import { unpinAll } from "./components/pinned-messages.js";
 import { h } from "./dom.js";
 import { forgetAllDrafts } from "./form-drafts.js";
-import { sentence } from "./format.js";
 import { token } from "./session.js";
 import { pageUrl, signInUrl } from "./urls.js";
 
@@ -68,5 +68,5 @@ export function errorPage(view, error) {
   const title = h("h1", view.title);
   if (status === 401)
     return empty(title, "Nothing public is at this address.", h("a.button.primary", { href: signInUrl() }, "Sign in"));
-  return empty(title, `${sentence(error.message)}.`, h("a.button", { href: pageUrl("") }, "All projects"));
+  return empty(title, message(`${error.message}.`), h("a.button", { href: pageUrl("") }, "All projects"));
 }

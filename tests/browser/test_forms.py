@@ -243,7 +243,7 @@ def test_an_ended_sign_in_loses_nothing_that_was_typed(browser, colleague, daemo
     browser.see("header a", "Sign in")
     assert browser.run("return document.querySelector('[name=recipe]')?.value") == MINE
     browser.fill("Save")
-    browser.see("output", "no longer signed in")
+    browser.see("output", "not signed in")
     browser.expect_refusal(401)
 
     if way == "token":

@@ -2,7 +2,7 @@
 
 import { enqueue } from "../action-queue.js";
 import { find, h } from "../dom.js";
-import { sentence } from "../format.js";
+import { message } from "./messages.js";
 
 const NOTICE_MILLISECONDS = 6000;
 
@@ -16,7 +16,7 @@ export function onRedraw(draw) {
 
 /** @param {string} text */
 export function notify(text) {
-  find("#notice").textContent = sentence(text);
+  find("#notice").replaceChildren(...message(text));
   clearTimeout(noticeTimer);
   noticeTimer = setTimeout(() => find("#notice").replaceChildren(), NOTICE_MILLISECONDS);
 }
@@ -50,8 +50,12 @@ export async function runAction(control, work, showError) {
  * @param {string} [question] to ask first, if the work cannot be undone
  */
 export function button(label, work, question) {
-  const onclick = (/** @type {Event} */ event) =>
-    (!question || confirm(question)) && runAction(/** @type {Element} */ (event.currentTarget), work, notify);
+  /** @param {MouseEvent} event */
+  function onclick(event) {
+    // By the second click of a double click, another button may have taken the place of the first.
+    if (event.detail > 1 || (question && !confirm(question))) return;
+    runAction(/** @type {Element} */ (event.currentTarget), work, notify);
+  }
   return h(question ? "button.danger" : "button", { key: label, type: "button", onclick }, label);
 }
 

@@ -1,8 +1,9 @@
 // A cause or a failure: what broke, the line that says so, and what to do.
 
 import { h } from "../dom.js";
-import { sentence } from "../format.js";
 import { pageUrl } from "../urls.js";
+import { copyable } from "./buttons.js";
+import { message } from "./messages.js";
 
 /**
  * Words to follow the category: "where cuda >= 12.9".
@@ -24,10 +25,19 @@ export function failureCard(failure, { title, tags, href, footer, chosen, fixed 
     h("div.spread", h("h3", h("b", failure.category), " ", title), h("div.actions", tags)),
     failure.test && h("p.quiet", "Test ", h("code", failure.test)),
     h(href ? "a.error-line" : "div.error-line", { href, title: href && "Open the log at this line" }, failure.text),
-    failure.hint && !fixed && h("p.hint", sentence(failure.hint)),
+    failure.hint && !fixed && h("p.hint", message(failure.hint)),
     footer && h("div.spread", footer),
   );
 }
 
 /** @param {{signature: string}} failure */
 export const signatureLink = ({ signature }) => h("a", { href: pageUrl(`signatures/${signature}`) }, "History");
+
+/**
+ * The command names this daemon, since the reader's terminal may be on another machine.
+ * @param {number} cell
+ */
+export function reproduceCommand(cell) {
+  const address = new URL(".", location.href).href.replace(/\/$/, "").replaceAll("'", "%27");
+  return copyable(`HEDDLE_URL=${/^[\w:/.%-]+$/.test(address) ? address : `'${address}'`} heddle reproduce ${cell}`);
+}

@@ -1,11 +1,13 @@
 // Fields that filter what a page lists. Their values are kept in the page's URL.
 
-import { get, getAll } from "../api.js";
+import { ApiError, get, getAll } from "../api.js";
 import { h } from "../dom.js";
 import { beginSave } from "../form-drafts.js";
 import { naturalOrder } from "../format.js";
 import { currentRoute, currentUrlWith } from "../urls.js";
 import { choice, field } from "./form-fields.js";
+import { empty } from "./layout.js";
+import { message } from "./messages.js";
 
 /**
  * A filter with a text field.
@@ -30,9 +32,10 @@ export function queryChoice(label, name, options, otherwise = "any") {
 
 /**
  * Fields that are kept in the view's query.
+ * @param {string} key tells the form from the other forms of its page
  * @param {Child[]} fields
  */
-export function filters(...fields) {
+export function filterForm(key, fields) {
   /** @param {Event} event */
   function apply(event) {
     event.preventDefault();
@@ -42,7 +45,23 @@ export function filters(...fields) {
     beginSave(element)();
     location.hash = currentUrlWith({ .../** @type {Query} */ (Object.fromEntries(values)), cursor: null });
   }
-  return h("form.filters", { key: "filters", onchange: apply, onsubmit: apply }, fields);
+  return h("form.filters", { key, onchange: apply, onsubmit: apply }, fields);
+}
+
+/**
+ * The filters of a whole page.
+ * @param {Child[]} fields
+ */
+export const filters = (...fields) => filterForm("filters", fields);
+
+/**
+ * Handles the failure of a request that a page's filters went into. If the daemon refused them, this says why in the
+ * place of the results, so that the filters stay on the page and can be mended.
+ * @param {Error} error
+ */
+export function explainRefusal(error) {
+  if (!(error instanceof ApiError) || ![400, 404, 413].includes(error.status)) throw error;
+  return empty("That cannot be looked for", message(error.message));
 }
 
 /** The API's schemas, which list the categories. @type {Record<string, {enum: string[]}> | undefined} */

@@ -2,8 +2,8 @@
 
 import { h, updateChildren } from "../dom.js";
 import { beginSave, defaultOf, discardDraft, draftsOf, fieldsOf, recordDrafts } from "../form-drafts.js";
-import { sentence } from "../format.js";
 import { notify, runAction } from "./buttons.js";
+import { message } from "./messages.js";
 
 /** @typedef {import("../form-drafts.js").Field} Field */
 /** @typedef {Record<string, string>} Values */
@@ -41,7 +41,7 @@ function formElement({ key, label, read, remarks, keep }, fields) {
         await work();
         if (!keep) saved();
       },
-      (message) => (problemOf(element).textContent = sentence(message)),
+      (problem) => problemOf(element).replaceChildren(...message(problem)),
     );
   }
   /** @param {Event} event */

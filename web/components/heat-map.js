@@ -1,8 +1,11 @@
 // Cells as a heat map.
 
 import { h } from "../dom.js";
-import { axesLabel, count, groupBy, number, sentence } from "../format.js";
+import { axesLabel, count, groupBy, naturalOrder, number } from "../format.js";
 import { pageUrl } from "../urls.js";
+import { filterForm, queryChoice } from "./filters.js";
+import { empty } from "./layout.js";
+import { message } from "./messages.js";
 import { pivotControls, pivotOf, pivotTable } from "./pivot-table.js";
 import { badge, byUrgency, styleFor } from "./state-style.js";
 
@@ -16,6 +19,9 @@ export const EVIDENCE = {
   "link-checked": "cross-linked, and not runnable here",
   partial: "only partly built for its sm",
 };
+
+/** A matrix with more cells than this has filters. */
+const MAX_UNFILTERED_CELLS = 24;
 
 /** @type {Record<string, [down: number, across: number]>} */
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -92,18 +98,47 @@ function reasons(cells) {
     h(
       "li",
       badge(members[0].state),
-      h("span", sentence(reason), h("span.quiet", ` (${count(members.length, "cell")})`)),
+      h("span", message(reason), h("span.quiet", ` (${count(members.length, "cell")})`)),
     ),
   );
   return lines.length > 0 && h("ul.reasons", lines);
 }
 
 /**
+ * The cells that the query's filters pick, and the fields for those filters: the state, and each axis that varies.
  * @param {Tile[]} cells
+ * @param {URLSearchParams} query
+ */
+function applyFilters(cells, query) {
+  const axes = [...new Set(cells.flatMap((cell) => Object.keys(cell.axes)))];
+  /** @type {{label: string, name: string, valueOf: (cell: Tile) => string | undefined}[]} */
+  const all = [
+    { label: "State", name: "state", valueOf: (cell) => cell.state },
+    ...axes.map((axis) => ({
+      label: axis,
+      name: `axis.${axis}`,
+      valueOf: (/** @type {Tile} */ cell) => cell.axes[axis],
+    })),
+  ];
+  const used = all.filter(({ name }) => query.get(name));
+  const fields = all.flatMap((filter) => {
+    const values = [...new Set(cells.flatMap((cell) => filter.valueOf(cell) ?? []))].sort(naturalOrder);
+    return values.length > 1 || used.includes(filter) ? [queryChoice(filter.label, filter.name, values)] : [];
+  });
+  return {
+    picked: cells.filter((cell) => used.every(({ name, valueOf }) => valueOf(cell) === query.get(name))),
+    form: (cells.length > MAX_UNFILTERED_CELLS || used.length > 0) && filterForm("matrix", fields),
+  };
+}
+
+/**
+ * @param {Tile[]} all
  * @param {URLSearchParams} query
  * @param {Set<number | undefined>} [highlighted] the ids of the cells to highlight
  */
-export function heatMap(cells, query, highlighted) {
+export function heatMap(all, query, highlighted) {
+  const { picked: cells, form } = applyFilters(all, query);
+  if (!cells.length) return h("div.card.heat-map", form, empty("No cell matches", "Try fewer filters."));
   const pivot = pivotOf(cells, query);
   let drawn = 0;
   const grid = pivotTable(cells, pivot, (cell, roomy) =>
@@ -112,9 +147,11 @@ export function heatMap(cells, query, highlighted) {
   const fixed = axesLabel(pivot.fixed);
   return h(
     "div.card.heat-map",
+    form,
+    cells.length < all.length && h("p.quiet", `${number(cells.length)} of ${count(all.length, "cell")}`),
     h("div.spread", pivotControls(pivot), legend(cells)),
     h("div.scrolls", { onkeydown: moveFocus }, grid),
-    h("output", { "aria-hidden": "true" }, fixed && `Every cell: ${fixed}`),
+    h("output", { "aria-hidden": "true" }, fixed && `Every cell${cells.length < all.length ? " shown" : ""}: ${fixed}`),
     reasons(cells),
   );
 }

@@ -1,8 +1,8 @@
 // Messages that stay, on whatever page, until the user dismisses them: a secret that is shown once, or a warning.
 
 import { h } from "../dom.js";
-import { sentence } from "../format.js";
 import { button, copyable } from "./buttons.js";
+import { message } from "./messages.js";
 
 /** @type {Set<{id: number, text: string, secret?: string}>} */
 const messages = new Set();
@@ -18,7 +18,7 @@ export function pinSecret(text, secret) {
 
 /** @param {{warnings?: string[]}} reply */
 export function pinWarnings({ warnings = [] }) {
-  for (const warning of warnings) messages.add({ id: ++lastId, text: `${sentence(warning)}.` });
+  for (const warning of warnings) messages.add({ id: ++lastId, text: `${warning}.` });
 }
 
 export function unpinAll() {
@@ -30,15 +30,15 @@ export function pinned() {
   return h(
     "div.pinned.stack",
     { role: "status" },
-    [...messages].map((message) =>
+    [...messages].map((pin) =>
       h(
-        `div.banner.spread.${message.secret ? "good" : "warn"}`,
-        { key: message.id },
-        h("p", message.text),
+        `div.banner.spread.${pin.secret ? "good" : "warn"}`,
+        { key: pin.id },
+        h("p", message(pin.text)),
         h(
           "div.actions",
-          message.secret && copyable(message.secret),
-          button("Dismiss", () => messages.delete(message)),
+          pin.secret && copyable(pin.secret),
+          button("Dismiss", () => messages.delete(pin)),
         ),
       ),
     ),

@@ -115,6 +115,28 @@ function spanOf(lines, index, depth) {
  */
 const gapBefore = (lines, index) => index > 0 && spanOf(lines, index, 0) > 1 && "gap";
 
+/** @param {number} depth of a row's heading */
+const stickLeft = (depth) => `--left: var(--row-heading-${depth})`;
+
+/** Headings stay in view while the table scrolls. CSS cannot tell how much room the headings before each one take. */
+function measureHeadings() {
+  const head = document.querySelector(".matrix thead");
+  const { style } = document.documentElement;
+  if (!head) return;
+  style.setProperty("--matrix-head", `${head.getBoundingClientRect().height}px`);
+  const widths = [...head.querySelectorAll(".names .axis")].map((name) => name.getBoundingClientRect().width);
+  const excess = widths.reduce((sum, width) => sum + width, 0) - innerWidth / 2;
+  // The outer headings give way where all of them would leave little room for the cells.
+  let left = -Math.max(0, excess);
+  for (const [depth, width] of widths.entries()) {
+    style.setProperty(`--row-heading-${depth}`, `${left}px`);
+    left += width;
+  }
+}
+
+addEventListener("resize", measureHeadings);
+addEventListener("pagedrawn", measureHeadings);
+
 /**
  * @param {Pivot} pivot
  * @param {string[][]} across
@@ -132,8 +154,8 @@ function headRows(pivot, across) {
       }),
     ),
   );
-  const names = pivot.rows.map((axis) => h("th.axis", axis));
-  return [levels, names.length > 0 && h("tr", names)];
+  const names = pivot.rows.map((axis, depth) => h("th.axis", { style: stickLeft(depth) }, axis));
+  return [levels, names.length > 0 && h("tr.names", names, h("th", { colspan: across.length }))];
 }
 
 /**
@@ -154,7 +176,8 @@ export function pivotTable(items, pivot, draw) {
       values.length === 0 && across[0].length > 0 && h("th"),
       values.map((value, depth) => {
         const rowspan = spanOf(down, index, depth);
-        return rowspan > 0 && h("th", { scope: "row", rowspan, title: value }, headingOf(value));
+        const attributes = { scope: "row", rowspan, title: value, style: stickLeft(depth) };
+        return rowspan > 0 && h("th", attributes, h("span", headingOf(value)));
       }),
       across.map((others, column) =>
         h(

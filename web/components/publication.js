@@ -1,10 +1,11 @@
 // A build's publish step: how it ended, and its log.
 
 import { h } from "../dom.js";
-import { axesLabel, sentence, took } from "../format.js";
+import { axesLabel, took } from "../format.js";
 import "../log/viewer.js";
 import { failureCard } from "./causes.js";
 import { section } from "./layout.js";
+import { message } from "./messages.js";
 import { badge, isActive } from "./state-style.js";
 
 /** @param {Publication} publish */
@@ -16,7 +17,7 @@ export function publication(publish) {
     h(
       "div.stack",
       h("p", badge(state), " ", h("span.quiet", facts)),
-      ["skipped", "cancelled"].includes(state) && reason && h("p", sentence(reason)),
+      ["skipped", "cancelled"].includes(state) && reason && h("p", message(reason)),
       failures.slice(0, 1).map((failure) => failureCard(failure, {})),
       id &&
         h("log-viewer", { cell: id, growing: isActive(publish), marked: failures.map(({ line }) => line).join(" ") }),

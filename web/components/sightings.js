@@ -27,13 +27,19 @@ export function describeNote({ note, issue, muted, muted_until }) {
   ];
 }
 
-/** @param {Sighting[]} sightings */
-export function sightingTable(sightings) {
+/**
+ * @param {(Sighting & Pick<Failure, "signature" | "category">)[]} sightings
+ * @param {boolean} [linked] whether each leads to its signature
+ */
+export function sightingTable(sightings, linked) {
   return table(sightings, {
     Seen: (sighting) => when(sighting.seen_at),
     Build: ({ project, build }) => h("span.together", projectLink(project), buildLink(build)),
     Commit: (sighting) => h("span.together", refOf(sighting), commitOf(sighting.commit)),
     Line: ({ cell, line, text }) => h("a.wide", { href: pageUrl(`cells/${cell}`, { line }) }, h("code.excerpt", text)),
+    ...(linked && {
+      Signature: ({ signature, category }) => h("a.together", { href: pageUrl(`signatures/${signature}`) }, category),
+    }),
     "#Cells": (sighting) => number(sighting.cells),
   });
 }

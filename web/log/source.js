@@ -10,11 +10,16 @@ const BLOCKS_HELD = 16;
 const BLOCKS_SEARCHED_AT_ONCE = 32;
 export const MAX_MATCHES = 10_000;
 const NEWLINE = 10;
+const RETRY_MILLISECONDS = 1000;
+/** After a cut in the network, a request may neither go on nor fail. */
+const MAX_SILENCE_MILLISECONDS = 20_000;
 
 /** @typedef {import("./ansi.js").Run[]} Line */
 
 export class LogSource {
   size = 0;
+  /** Whether a request has failed, and is being tried again. */
+  offline = false;
   #newlines = 0;
   #endsInNewline = true;
   /** Where each block starts, with lines counted from 0. */
@@ -25,10 +30,12 @@ export class LogSource {
   /**
    * @param {string} path
    * @param {AbortSignal} signal
+   * @param {() => void} onChange called when more has been read, and when `offline` changes
    */
-  constructor(path, signal) {
+  constructor(path, signal, onChange) {
     this.path = path;
     this.signal = signal;
+    this.onChange = onChange;
   }
 
   get lineCount() {
@@ -48,22 +55,58 @@ export class LogSource {
     if (piece.length) this.#endsInNewline = piece.at(-1) === NEWLINE;
   }
 
+  /** @param {boolean} offline */
+  #setOffline(offline) {
+    if (offline === this.offline) return;
+    this.offline = offline;
+    this.onChange();
+  }
+
   /**
-   * Reads what was added to the log since the last call.
-   * @param {() => void} onProgress
+   * Passes on the log's bytes from `start`, in pieces. If the network or the daemon fails, it goes on from where it was.
+   * @param {number} start
+   * @param {number} end Infinity for all that there is
+   * @param {(piece: Uint8Array) => void} take
    */
-  async catchUp(onProgress) {
-    // Asking again for the last byte keeps the range valid when there is nothing new.
-    let known = Math.min(1, this.size);
-    const headers = known ? { Range: `bytes=${this.size - 1}-` } : undefined;
-    const response = await request(this.path, { headers, signal: this.signal });
-    if (response.status !== 206) known = this.size;
-    const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
-    for (let piece; (piece = (await reader.read()).value);) {
-      this.#index(piece.subarray(known));
-      known = Math.max(0, known - piece.length);
-      onProgress();
+  async #download(start, end, take) {
+    while (start < end) {
+      const silence = new AbortController();
+      const watch = () => setTimeout(() => silence.abort(), MAX_SILENCE_MILLISECONDS);
+      let timer = watch();
+      try {
+        // Asking again for the byte before keeps the range valid when there is nothing new.
+        const from = Math.max(0, start - 1);
+        const headers =
+          from || end < Infinity ? { Range: `bytes=${from}-${end < Infinity ? end - 1 : ""}` } : undefined;
+        const response = await request(this.path, { headers, signal: AbortSignal.any([this.signal, silence.signal]) });
+        this.#setOffline(false);
+        let position = response.status === 206 ? from : 0;
+        const reader = /** @type {ReadableStream<Uint8Array>} */ (response.body).getReader();
+        for (let piece; (piece = (await reader.read()).value); position += piece.length) {
+          clearTimeout(timer);
+          timer = watch();
+          const unseen = piece.subarray(start - position, Math.max(0, end - position));
+          start += unseen.length;
+          take(unseen);
+        }
+        return;
+      } catch (error) {
+        const { status } = Object(error);
+        if (this.signal.aborted || (status >= 400 && status <= 500)) throw error;
+        this.#setOffline(true);
+      } finally {
+        clearTimeout(timer);
+      }
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
     }
+  }
+
+  /** Reads what was added to the log since the last call. */
+  catchUp() {
+    return this.#download(this.size, Infinity, (piece) => {
+      this.#index(piece);
+      this.onChange();
+    });
   }
 
   /** @param {number} block */
@@ -76,9 +119,10 @@ export class LogSource {
    * @param {number} end
    */
   async #read(start, end) {
-    if (start === end) return "";
-    const headers = { Range: `bytes=${start}-${end - 1}` };
-    return (await request(this.path, { headers, signal: this.signal })).text();
+    const decoder = new TextDecoder();
+    let text = "";
+    await this.#download(start, end, (piece) => (text += decoder.decode(piece, { stream: true })));
+    return text + decoder.decode();
   }
 
   /** @param {number} block */

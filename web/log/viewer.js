@@ -1,4 +1,5 @@
 // <log-viewer cell="7" line="120" marked="120 135" growing>: draws the lines in view of a cell's log.
+// With the attribute `fetch`, it draws the log of the running fetch that uses the cell's toolchain.
 
 import { API } from "../api.js";
 import { h, updateChildren } from "../dom.js";
@@ -48,7 +49,10 @@ class LogViewer extends HTMLElement {
     if (byReader) this.#targetLine = this.#scroller.atEnd && this.hasAttribute("growing") ? Infinity : null;
     this.#drawSoon();
   });
-  #source = new LogSource("", this.#stop.signal);
+  #source = new LogSource("", this.#stop.signal, () => {
+    this.#drawTools();
+    this.#drawSoon();
+  });
   /** The line to keep in view, from 1, until the reader scrolls. Infinity follows the end.
    * @type {number | null} */
   #targetLine = Infinity;
@@ -56,13 +60,17 @@ class LogViewer extends HTMLElement {
   #search = { text: "", lines: [], index: 0, done: true };
   /** Whether to scroll the page to the log, for a link to one of its lines. */
   #reveal = false;
+  /** Whether to scroll sideways to the chosen match. */
+  #revealMatch = false;
+  /** Why the log cannot be read, if it cannot. */
+  #problem = "";
   #readThrough = false;
   #drawing = false;
   #stale = false;
 
   connectedCallback() {
     const cell = this.getAttribute("cell");
-    this.#source.path = `cells/${cell}/log`;
+    this.#source.path = `cells/${cell}/${this.hasAttribute("fetch") ? "fetch-log" : "log"}`;
     const input = h("input", { type: "search", placeholder: "Search the log", "aria-label": "Search the log" });
     /** @type {(step: number) => (event: Event) => void} */
     const seek = (step) => (event) => {
@@ -83,7 +91,17 @@ class LogViewer extends HTMLElement {
     );
     this.replaceChildren(tools, this.#window);
     new ResizeObserver(() => this.#drawSoon()).observe(this.#window);
+    document.addEventListener("click", (event) => this.#followSameLink(event), { signal: this.#stop.signal });
     this.#follow();
+  }
+
+  /**
+   * A link to the line that the address already names changes no attribute.
+   * @param {Event} event
+   */
+  #followSameLink({ target }) {
+    const link = /** @type {Element} */ (target).closest("a");
+    if (link?.href === location.href && link.matches(".error-line, .step")) this.attributeChangedCallback("line");
   }
 
   disconnectedCallback() {
@@ -102,14 +120,16 @@ class LogViewer extends HTMLElement {
 
   /** @param {Error} error */
   #showError(error) {
-    this.#status.textContent = sentence(error.message);
+    this.#problem = sentence(error.message);
+    this.#drawTools();
   }
 
   async #follow() {
     while (!this.#stop.signal.aborted) {
       const last = !this.hasAttribute("growing");
       try {
-        await this.#source.catchUp(() => this.#drawSoon());
+        await this.#source.catchUp();
+        this.#problem = "";
         this.#readThrough = true;
         this.#drawSoon();
         if (last) return;
@@ -136,12 +156,13 @@ class LogViewer extends HTMLElement {
     let search = this.#search;
     if (text === search.text && search.lines.length) {
       search.index = (search.index + step + search.lines.length) % search.lines.length;
+      this.#revealMatch = true;
       return this.#show(search.lines[search.index] + 1);
     }
     search = this.#search = { text, lines: [], index: 0, done: false };
     for await (const lines of text ? this.#source.search(text) : []) {
       if (search !== this.#search) return;
-      if (lines.length && !search.lines.length) this.#targetLine = lines[0] + 1;
+      if (lines.length && !search.lines.length) [this.#targetLine, this.#revealMatch] = [lines[0] + 1, true];
       search.lines.push(...lines);
       this.#drawSoon();
     }
@@ -168,7 +189,20 @@ class LogViewer extends HTMLElement {
     const found = lines.length ? `${number(index + 1)} of ${all}` : done ? "No match" : "Searching…";
     updateChildren(this.#found, h("span", text && found));
     const live = this.hasAttribute("growing") ? (this.#targetLine === Infinity ? " · following" : " · growing") : "";
-    this.#status.textContent = `${count(this.#source.lineCount, "line")} · ${bytes(this.#source.size)}${this.#readThrough ? live : " · reading"}`;
+    const size = `${count(this.#source.lineCount, "line")} · ${bytes(this.#source.size)}`;
+    const problem = this.#source.offline ? "No connection; trying again" : this.#problem;
+    this.#status.textContent = problem || `${size}${this.#readThrough ? live : " · reading"}`;
+  }
+
+  /** @param {Element} row */
+  #scrollToMatch(row) {
+    // A match beyond the part of the line that is shown has no mark, and the line's end says where the rest is.
+    const match = (row.querySelector("mark") ?? row.querySelector("i"))?.getBoundingClientRect();
+    if (!match) return;
+    const width = this.#window.clientWidth;
+    const left = match.left - this.#rows.getBoundingClientRect().left;
+    this.#window.scrollLeft = left + match.width <= width ? 0 : left - width / 3;
+    this.#revealMatch = false;
   }
 
   async #draw() {
@@ -196,6 +230,9 @@ class LogViewer extends HTMLElement {
     });
     this.#rows.style.cssText = `top: ${first * LINE_HEIGHT + scroller.shift}px; --digits: ${String(lineCount).length}`;
     updateChildren(this.#rows, h("div", rows));
+    const matchRow = this.#rows.children[this.#search.lines[this.#search.index] - first];
+    if (this.#revealMatch && matchRow) this.#scrollToMatch(matchRow);
+    if (this.#reveal) this.#window.scrollLeft = 0;
     if (this.#reveal) this.scrollIntoView({ block: "nearest" });
     this.#reveal = false;
   }

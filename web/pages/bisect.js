@@ -28,6 +28,6 @@ export default async function bisectPage(view) {
       facts: [axesLabel(bisect.axes), when(bisect.created_at), bisect.kind === "failure" && signatureLink(bisect)],
       actions: probe && may("trigger", project) && button("Cancel", () => send("POST", `builds/${probe.build}/cancel`)),
     }),
-    bisectCard(bisect),
+    await bisectCard(bisect),
   ];
 }

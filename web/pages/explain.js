@@ -1,13 +1,15 @@
 // Finds the cause in a pasted log or bug report, and says where it has been seen.
 
-import { send } from "../api.js";
+import { getAll, send } from "../api.js";
 import { failureCard, signatureLink } from "../components/causes.js";
-import { textArea } from "../components/form-fields.js";
+import { choice, textArea } from "../components/form-fields.js";
 import { form } from "../components/forms.js";
 import { empty, furtherErrors, heading, section } from "../components/layout.js";
 import { describeNote, seenIn } from "../components/sightings.js";
 import { h } from "../dom.js";
-import { number } from "../format.js";
+import { naturalOrder, number } from "../format.js";
+import { requireScope, token } from "../session.js";
+import { withQuery } from "../urls.js";
 
 /** @typedef {Failure & {history: Signature | null}} Explained */
 
@@ -23,18 +25,21 @@ function card(failure) {
   });
 }
 
-/** @param {Explained[]} failures */
-function explanation([first, ...later]) {
+/** @param {{failures: Explained[], project: string | null}} answer */
+function explanation({ failures: [first, ...later], project }) {
   if (!first) return empty("No failure found", "Paste the whole output, with the first error in it.");
-  return section("The cause", card(first), furtherErrors(later.map(card)));
+  const rules = project && h("p.quiet", `Read with the triage rules of ${project}.`);
+  return section("The cause", rules, card(first), furtherErrors(later.map(card)));
 }
 
 /** @param {View} view */
 export default async function explain(view) {
   view.title = "Explain a log";
+  requireScope("read", token?.project);
   const { memory } = view;
-  const ask = async (/** @type {Record<string, string>} */ { log }) => {
-    memory.failures = (await send("POST", "explain", log)).failures;
+  const projects = (await getAll("projects")).map(({ name }) => name).sort(naturalOrder);
+  const ask = async (/** @type {Record<string, string>} */ { log, project }) => {
+    memory.answer = await send("POST", withQuery("explain", { project }), log);
   };
   return [
     heading({
@@ -46,8 +51,9 @@ export default async function explain(view) {
       form(
         { label: "Explain", send: ask, keep: true },
         textArea("A build log or a bug report", "log", { rows: 10, required: true, wrap: "off" }),
+        choice("Project, for its triage rules", "project", [["", "the one that has had this failure"], ...projects]),
       ),
     ),
-    memory.failures && explanation(memory.failures),
+    memory.answer && explanation(memory.answer),
   ];
 }

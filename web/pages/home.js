@@ -8,12 +8,13 @@ import { empty, factLine, heading, section, when } from "../components/layout.js
 import { regressionTable } from "../components/regressions.js";
 import { badge, isActive } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { count, naturalOrder } from "../format.js";
+import { count, naturalOrder, number } from "../format.js";
 import { may } from "../session.js";
-import { pageUrl } from "../urls.js";
+import { currentUrlWith, pageUrl } from "../urls.js";
 
 const STRIP_LENGTH = 12;
 const REGRESSIONS_SHOWN = 10;
+const QUEUE_SHOWN = 10;
 
 /**
  * A project's state is that of its default branch. Until that branch is built, it is the state of the latest build.
@@ -50,6 +51,22 @@ async function projectCard({ name }, regressions) {
   );
 }
 
+/**
+ * The builds that are running, then the oldest of those that wait.
+ * @param {View} view
+ * @param {Build[]} queue newest first
+ */
+function queueSection(view, queue) {
+  const isBuilding = (/** @type {Build} */ build) => Number(build.counts.running > 0);
+  const sorted = queue.toReversed().sort((a, b) => isBuilding(b) - isBuilding(a));
+  const shown = sorted.filter((build, index) => index < QUEUE_SHOWN || isBuilding(build) || view.query.has("all"));
+  return section(
+    "Running and queued",
+    buildTable(shown, true),
+    shown.length < queue.length && h("a", { href: currentUrlWith({ all: 1 }) }, `Show all ${number(queue.length)}`),
+  );
+}
+
 function welcome() {
   if (!may("admin")) {
     const signIn = h("a.button.primary", { href: pageUrl("sign-in") }, "Sign in");
@@ -80,18 +97,22 @@ function welcome() {
 
 /** @param {View} view */
 export default async function home(view) {
-  /** @type {[Project[], Regression[], List<Build>]} */
-  const [projects, regressions, queue] = await Promise.all([getAll("projects"), getAll("regressions"), get("queue")]);
+  /** @type {[Project[], Regression[], Build[]]} */
+  const [projects, regressions, queue] = await Promise.all([
+    getAll("projects"),
+    getAll("regressions"),
+    getAll("queue"),
+  ]);
   if (!projects.length) return welcome();
   const sorted = projects.toSorted((a, b) => naturalOrder(a.name, b.name));
-  view.busy = queue.items.length > 0;
+  view.busy = queue.length > 0;
   return [
     heading({
       title: "Projects",
       actions: may("admin") && h("a.button", { href: pageUrl("settings") }, "Add a project"),
     }),
     h("div.cards", await Promise.all(sorted.map((project) => projectCard(project, regressions)))),
-    view.busy && section("Running and queued", buildTable(queue.items.toReversed(), true)),
+    view.busy && queueSection(view, queue),
     regressions.length > 0 &&
       section(
         "Open regressions",

@@ -3,16 +3,17 @@
 import { get, send } from "../api.js";
 import { button, copyable } from "../components/buttons.js";
 import { empty, heading, section, table, when } from "../components/layout.js";
+import { message } from "../components/messages.js";
 import { pivotTable } from "../components/pivot-table.js";
 import { badge, styleFor } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { bytes, count, sentence } from "../format.js";
+import { bytes, count } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
 /** @param {Card} card */
 function use({ lease, quarantine, health, process }) {
-  if (quarantine || health.fault) return sentence(quarantine?.reason ?? health.fault ?? "");
+  if (quarantine || health.fault) return message(quarantine?.reason ?? health.fault ?? "");
   if (!lease) return process && `${process.name ?? "Another program"} (pid ${process.pid}) is using it`;
   const holder = lease.cell ? h("a", { href: pageUrl(`cells/${lease.cell}`) }, `Cell ${lease.cell}`) : "A heddle run";
   return [holder, " took it ", when(lease.since)];
@@ -21,10 +22,10 @@ function use({ lease, quarantine, health, process }) {
 async function cards() {
   /** @type {List<Card> & {driver: string | null, cuda: string | null, problem: string | null}} */
   const { items, driver, cuda, problem } = await get("gpus");
-  if (!items.length) return empty("No cards", sentence(problem ?? "the driver lists none"));
+  if (!items.length) return empty("No cards", message(problem ?? "the driver lists none"));
   const release = (/** @type {Card} */ { uuid }) => button("Release", () => send("POST", `gpus/${uuid}/release`));
   return [
-    problem && h("p.banner.warn", sentence(problem)),
+    problem && h("p.banner.warn", message(problem)),
     table(items, {
       State: (card) => badge(card.state),
       Card: (card) => h("div.wide", h("b", card.model), card.sm && ` sm_${card.sm}`, h("code.excerpt", card.uuid)),
@@ -45,7 +46,11 @@ function toolchainTable(toolchains) {
     "Builds for": ({ cpus }) => cpus.join(", "),
     From: ({ source }) => source,
     Details: ({ problem, components, root }) =>
-      h("div.wide", problem ? [badge("error"), " ", problem] : components?.join(", "), root && h("code.excerpt", root)),
+      h(
+        "div.wide",
+        problem ? [badge("error"), " ", message(problem)] : components?.join(", "),
+        root && h("code.excerpt", root),
+      ),
   });
 }
 

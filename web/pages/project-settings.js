@@ -7,7 +7,7 @@ import { editForm } from "../components/forms.js";
 import { pinned, pinWarnings } from "../components/pinned-messages.js";
 import { projectBody, projectFields, projectHeading } from "../components/projects.js";
 import { h } from "../dom.js";
-import { may } from "../session.js";
+import { may, requireScope } from "../session.js";
 import { pageUrl } from "../urls.js";
 
 /** @param {View} view */
@@ -15,6 +15,7 @@ export default async function projectSettings(view) {
   const path = `projects/${view.id}`;
   /** @type {Project} */
   const project = await get(path);
+  requireScope("admin", project.name);
   /**
    * @param {Record<string, unknown>} changes
    * @param {object} expected

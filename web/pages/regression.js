@@ -3,8 +3,8 @@
 import { get, send } from "../api.js";
 import { bisectCard, startBisect } from "../components/bisect.js";
 import { buildLink, commitOf, projectLink } from "../components/builds.js";
-import { button, copyable } from "../components/buttons.js";
-import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
+import { button } from "../components/buttons.js";
+import { describeWhere, failureCard, reproduceCommand, signatureLink } from "../components/causes.js";
 import { changeTable } from "../components/changes.js";
 import { differenceTable } from "../components/input-differences.js";
 import { heading, section, when } from "../components/layout.js";
@@ -74,11 +74,11 @@ export default async function regressionPage(view) {
     failureCard(regression, {
       title: describeWhere(regression),
       href: isFailure ? pageUrl(`cells/${cell}`) : undefined,
-      footer: [copyable(`heddle reproduce ${cell}`), isFailure && signatureLink(regression)],
+      footer: [reproduceCommand(cell), isFailure && signatureLink(regression)],
     }),
     !isFailure && section("What got worse", changeTable(regression, regression.episodes[0].first_build)),
     section("Timeline", timeline(regression)),
-    bisect && section("Bisect", bisectCard(bisect)),
+    bisect && section("Bisect", await bisectCard(bisect)),
     section("What changed", differenceTable(regression.differences, isFailure ? undefined : ["Before", "After"])),
   ];
 }

@@ -4,6 +4,7 @@ import { get } from "../api.js";
 import {
   axesFilter,
   categoryFilter,
+  explainRefusal,
   filters,
   projectFilter,
   queryChoice,
@@ -14,9 +15,22 @@ import { empty, heading, pager } from "../components/layout.js";
 import { regressionTable } from "../components/regressions.js";
 
 /** @param {View} view */
-export default async function regressions(view) {
+async function results(view) {
   /** @type {List<Regression>} */
   const list = await get("regressions", { ...withAxes(view.query), kind: view.query.get("kind") || "all" });
+  return [
+    list.items.length
+      ? regressionTable(list.items)
+      : empty(
+          view.query.size ? "No regression matches" : "No open regressions",
+          "One opens when a cell that passed on a branch fails there, or when its kernels or artifacts get worse.",
+        ),
+    pager(view, list),
+  ];
+}
+
+/** @param {View} view */
+export default async function regressions(view) {
   view.title = "Regressions";
   return [
     heading({ title: "Regressions" }),
@@ -30,12 +44,6 @@ export default async function regressions(view) {
       axesFilter(),
       queryField("Since", "since", { type: "date" }),
     ),
-    list.items.length
-      ? regressionTable(list.items)
-      : empty(
-          view.query.size ? "No regression matches" : "No open regressions",
-          "One opens when a cell that passed on a branch fails there, or when its kernels or artifacts get worse.",
-        ),
-    pager(view, list),
+    await results(view).catch(explainRefusal),
   ];
 }

@@ -4,9 +4,9 @@ import { send } from "../api.js";
 import { copyable } from "../components/buttons.js";
 import { field } from "../components/form-fields.js";
 import { form } from "../components/forms.js";
+import { message } from "../components/messages.js";
 import { h } from "../dom.js";
 import { pageWithDrafts } from "../form-drafts.js";
-import { sentence } from "../format.js";
 import { token } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -24,7 +24,7 @@ export default async function signIn(view) {
   return h(
     "div.card.stack.narrow",
     h("h1", "Sign in"),
-    problem && h("p.banner.warn", { role: "alert" }, sentence(problem)),
+    problem && h("p.banner.warn", { role: "alert" }, message(problem)),
     token && h("p", `This browser has the token “${token.name}” already. `, h("a", { href: pageUrl("") }, "Go on")),
     h("p", "For a link that signs this browser in, run this where the daemon runs:"),
     h("div", copyable("heddle login")),

@@ -1,6 +1,7 @@
 // One signature: where it has been seen, and what its projects have noted about it.
 
 import { get, send } from "../api.js";
+import { button } from "../components/buttons.js";
 import { failureCard } from "../components/causes.js";
 import { field, textArea } from "../components/form-fields.js";
 import { editForm } from "../components/forms.js";
@@ -17,6 +18,7 @@ import { pageUrl } from "../urls.js";
  */
 function noteOn({ signature, notes }, project) {
   const saved = notes.find((note) => note.project === project);
+  const path = `projects/${project}/signatures/${signature}`;
   const words = saved && h("p", describeNote(saved));
   if (!may("trigger", project)) return words && section(`Note for ${project}`, h("div.card", words));
   /**
@@ -25,19 +27,23 @@ function noteOn({ signature, notes }, project) {
    */
   function save(changes, expected) {
     const body = Object.entries(changes).map(([name, value]) => [name, value.trim() ? value : null]);
-    return send("PATCH", `projects/${project}/signatures/${signature}`, { ...Object.fromEntries(body), expected });
+    return send("PATCH", path, { ...Object.fromEntries(body), expected });
   }
   const fields = [
     textArea("Note", "note", { rows: 3, class: "prose" }, saved?.note),
     field("Link to an issue", "issue", { value: saved?.issue, type: "url" }),
     field("Mute until", "muted_until", { value: saved?.muted_until?.slice(0, 10), type: "date" }),
   ];
-  return section(`Note for ${project}`, h("div.card.stack", words, editForm({ key: project, saved, save }, fields)));
+  const unmute = saved?.muted && button("Unmute", () => send("PATCH", path, { muted_until: null }));
+  return section(
+    `Note for ${project}`,
+    h("div.card.stack", words && h("div.spread", words, unmute), editForm({ key: project, saved, save }, fields)),
+  );
 }
 
 /** @param {View} view */
 export default async function signaturePage(view) {
-  /** @type {[Signature, List<Sighting>]} */
+  /** @type {[Signature, List<Sighting & Failure>]} */
   const [signature, sightings] = await Promise.all([
     get(`signatures/${view.id}`),
     get("search", { signature: view.id, cursor: view.query.get("cursor") }),

@@ -1,7 +1,7 @@
 // Every kind of failure that has been seen, and a search of their lines.
 
 import { get } from "../api.js";
-import { categoryFilter, filters, projectFilter, queryField } from "../components/filters.js";
+import { categoryFilter, explainRefusal, filters, projectFilter, queryField } from "../components/filters.js";
 import { empty, heading, pager, table, when } from "../components/layout.js";
 import { sightingTable } from "../components/sightings.js";
 import { h } from "../dom.js";
@@ -24,7 +24,8 @@ function signatureTable(items) {
 async function results(view) {
   const searching = view.query.has("q");
   const list = await get(searching ? "search" : "signatures", Object.fromEntries(view.query));
-  if (list.items.length) return [(searching ? sightingTable : signatureTable)(list.items), pager(view, list)];
+  if (list.items.length)
+    return [searching ? sightingTable(list.items, true) : signatureTable(list.items), pager(view, list)];
   return empty(
     view.query.size ? "No failure matches" : "Nothing has failed yet",
     "Failures with one cause share a signature, whichever cell, build or project they strike.",
@@ -41,6 +42,6 @@ export default async function signatures(view) {
       await projectFilter(),
       await categoryFilter(),
     ),
-    await results(view).catch((error) => empty("That cannot be looked for", error.message)),
+    await results(view).catch(explainRefusal),
   ];
 }

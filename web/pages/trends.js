@@ -1,7 +1,7 @@
 // Build time and peak memory over a branch's commits.
 
 import { get } from "../api.js";
-import { axesFilter, filters, queryField, withAxes } from "../components/filters.js";
+import { axesFilter, explainRefusal, filters, queryField, withAxes } from "../components/filters.js";
 import { empty } from "../components/layout.js";
 import { plot } from "../components/plot.js";
 import { projectHeading } from "../components/projects.js";
@@ -23,15 +23,21 @@ function points(trends, figure) {
 }
 
 /** @param {View} view */
-export default async function trendsPage(view) {
-  const top = await projectHeading(view);
+async function plots(view) {
   /** @type {List<Trend>} */
   const { items } = await get(`projects/${view.id}/trends`, { ...withAxes(view.query), limit: BUILDS_SHOWN });
   return [
-    top,
-    filters(queryField("Branch", "branch", { placeholder: "the default branch" }), axesFilter()),
     plot("Build time, the mean of the cells that passed", points(items, "build_ms"), duration) ??
       empty("Nothing to plot", "Each build of the branch in which a cell passed becomes a point."),
     plot("Peak memory, the most that one of them took", points(items, "peak_memory"), bytes),
+  ];
+}
+
+/** @param {View} view */
+export default async function trendsPage(view) {
+  return [
+    await projectHeading(view),
+    filters(queryField("Branch", "branch", { placeholder: "the default branch" }), axesFilter()),
+    await plots(view).catch(explainRefusal),
   ];
 }
