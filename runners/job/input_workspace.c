@@ -1,5 +1,6 @@
 #include "runners/job/input_workspace.h"
 
+#include "runners/job/build_start.h"
 #include "runners/job/step_inputs.h"
 #include "runners/job/workspace.h"
 #include "runners/system/fs.h"
@@ -54,7 +55,8 @@ gboolean input_workspace_make(const char *workspace, const Source *source, GStrv
     g_autofree char *checkout = g_build_filename(workspace, WORKSPACE_SOURCE, NULL);
     g_autofree char *home = g_build_filename(workspace, WORKSPACE_HOME, NULL);
     g_autofree char *copy = g_build_filename(workspace, COPY, NULL);
-    g_autofree char *hash = step_inputs_collect(checkout, source, patterns, copy, error);
+    g_autofree char *hash =
+        step_inputs_collect(checkout, source, build_start_read(workspace), patterns, copy, error);
     if (!hash)
         return FALSE;
     g_autofree char *left_out = find_left_out(checkout, copy);

@@ -1,6 +1,7 @@
 #include "runners/job/step_inputs.h"
 
 #include "matrix/model/error.h"
+#include "runners/gpu/audit_library/counts_file.h"
 #include "runners/shim/shim.h"
 #include "runners/system/fs.h"
 
@@ -12,20 +13,16 @@
 /* As many as Linux follows in one path. */
 #define MAX_LINKS 40
 
-/* The start of 2000. What was built is newer than what was committed, so that make finds nothing to do, and
- * only committed files have a whole second, as committed_files.h expects. */
-static const struct timespec COMMITTED_TIME = {946684800, 0}, BUILT_TIME = {946684801, 500000000};
-
 typedef struct {
     mode_t mode;
-    gboolean committed;
-    gboolean listed; /* a folder whose contents have been added */
-    char *link;      /* the text of a link, else NULL */
+    struct timespec time; /* of the copy */
+    gboolean listed;      /* a folder whose contents have been added */
+    char *link;           /* the text of a link, else NULL */
 } Entry;
 
 typedef struct {
     const char *checkout;
-    gint64 commit_time;
+    gint64 commit_time, build_start;
     GTree *entries; /* an Entry for each path, which has no link before its last name */
     gint64 bytes;
 } Selection;
@@ -41,6 +38,25 @@ static int compare_paths(gconstpointer a, gconstpointer b, G_GNUC_UNUSED gpointe
     return strcmp(a, b);
 }
 
+static gint64 nanoseconds(struct timespec time)
+{
+    return CLAMP(time.tv_sec, 0, G_MAXUINT32) * G_GINT64_CONSTANT(1000000000) + time.tv_nsec;
+}
+
+/* A copy's time keeps two facts. What the build wrote is a second newer than the rest, so make finds nothing
+ * to do, and the audit library knows what is prebuilt. Only committed files have a whole second, as
+ * committed_files.h expects. */
+static struct timespec choose_time(const Selection *selection, const struct stat *status)
+{
+    /* The checkout may have been made in the clock's tick in which the build began. */
+    gboolean built = S_ISREG(status->st_mode) && selection->build_start &&
+                     (nanoseconds(status->st_ctim) > selection->build_start ||
+                      nanoseconds(status->st_mtim) >= selection->build_start);
+    gboolean committed = S_ISREG(status->st_mode) && status->st_mtim.tv_nsec == 0 &&
+                         status->st_mtime <= selection->commit_time;
+    return (struct timespec){PREBUILT_COPY_SECONDS + built, committed ? 0 : 500000000};
+}
+
 /* NULL if there is nothing, or only a pipe, socket or device. */
 static Entry *add_entry(Selection *selection, const char *name)
 {
@@ -54,7 +70,7 @@ static Entry *add_entry(Selection *selection, const char *name)
     entry = g_new(Entry, 1);
     *entry = (Entry){
         .mode = status.st_mode & (is_file ? S_IFMT | ACCESSPERMS : S_IFMT),
-        .committed = is_file && status.st_mtim.tv_nsec == 0 && status.st_mtime <= selection->commit_time,
+        .time = choose_time(selection, &status),
         .link = S_ISLNK(status.st_mode) ? g_file_read_link(path, NULL) : NULL,
     };
     selection->bytes += is_file ? MIN(status.st_size, STEP_INPUTS_MAX_BYTES + 1) : 0;
@@ -187,7 +203,7 @@ static gboolean set_times(GTree *entries, const char *destination, GError **erro
 {
     for (GTreeNode *node = g_tree_node_first(entries); node; node = g_tree_node_next(node)) {
         const Entry *entry = g_tree_node_value(node);
-        struct timespec time = entry->committed ? COMMITTED_TIME : BUILT_TIME;
+        struct timespec time = entry->time;
         g_autofree char *path = g_build_filename(destination, g_tree_node_key(node), NULL);
         if (utimensat(AT_FDCWD, path, (struct timespec[]){time, time}, AT_SYMLINK_NOFOLLOW) != 0)
             return fs_fail(error, "set the time of", path);
@@ -195,11 +211,11 @@ static gboolean set_times(GTree *entries, const char *destination, GError **erro
     return TRUE;
 }
 
-char *step_inputs_collect(const char *checkout, const Source *source, GStrv patterns, const char *destination,
-                          GError **error)
+char *step_inputs_collect(const char *checkout, const Source *source, gint64 build_start, GStrv patterns,
+                          const char *destination, GError **error)
 {
     g_autoptr(GTree) entries = g_tree_new_full(compare_paths, NULL, g_free, entry_free);
-    Selection selection = {checkout, source->time, entries, 0};
+    Selection selection = {checkout, source->time, build_start, entries, 0};
     add_entry(&selection, "/");
     g_autofree char *project =
         add_path(&selection, "/", source->subdirectory ? source->subdirectory : "", &(int){0});
@@ -218,7 +234,8 @@ char *step_inputs_collect(const char *checkout, const Source *source, GStrv patt
         g_autofree char *contents = copy_entry(checkout, name, entry, destination, error);
         if (!contents)
             return NULL;
-        g_autofree char *heading = g_strdup_printf("%o %d %s", entry->mode, entry->committed, name);
+        g_autofree char *heading =
+            g_strdup_printf("%o %" G_GINT64_FORMAT " %s", entry->mode, nanoseconds(entry->time), name);
         g_checksum_update(hash, (const guchar *)heading, (gssize)strlen(heading) + 1);
         g_checksum_update(hash, (const guchar *)contents, (gssize)strlen(contents) + 1);
     }

@@ -12,12 +12,13 @@
  * patterns. The patterns start in the source's subdirectory. Nothing outside `checkout` is read.
  *
  * Links stay links, and bring what they lead to in the checkout, except that a link inside a matched folder
- * brings no folder. All files get fixed times.
+ * brings no folder. All files get fixed times, which show only whether they were written after
+ * `build_start` (see build_start.h), and whether they were committed.
  *
  * Returns a hash of the names, modes, contents and links, which the caller frees. Errors of the project are
  * HEDDLE_ERROR_NOT_FOUND for a pattern that matches nothing, HEDDLE_ERROR_RECIPE and HEDDLE_ERROR_TOO_LARGE.
  * Any other error is the machine's. After an error, the caller removes `destination`. */
-char *step_inputs_collect(const char *checkout, const Source *source, GStrv patterns, const char *destination,
-                          GError **error);
+char *step_inputs_collect(const char *checkout, const Source *source, gint64 build_start, GStrv patterns,
+                          const char *destination, GError **error);
 /* Whether step_inputs_collect failed because of the project. */
 gboolean step_inputs_is_project_error(const GError *error);

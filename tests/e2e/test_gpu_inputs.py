@@ -40,11 +40,11 @@ def origin_of(build):
 
 
 def test_the_step_sees_only_its_inputs_and_nothing_that_tells_the_commit(heddle, repository):
-    script = "echo files $(find . ~ -mindepth 1 | sort); stat -c 'time %Y' data/a; env"
+    script = "echo files $(find . ~ -mindepth 1 | sort); stat -c 'time %Y' data/a built; env"
     repository.commit({"data/a": "", "data/b": ""})
     step = {"run": script, "inputs": ["data/a", "built"]}
     log = log_of(run_cell(heddle, repository, step, build="touch built other ~/left"))
-    assert "files ./built ./data ./data/a\ntime 946684800\n" in log
+    assert "files ./built ./data ./data/a\ntime 946700017\ntime 946700018\n" in log
     assert "HEDDLE_SM=" in log
     assert "SOURCE_DATE_EPOCH" not in log
 

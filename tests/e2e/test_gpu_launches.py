@@ -86,6 +86,14 @@ def test_a_prebuilt_kernel_earns_nothing_although_it_has_the_name_of_the_cells_o
     assert (built["evidence"], launches_of(built)["fill()"]) == ("ran", 4)
 
 
+def test_a_prebuilt_file_is_still_known_among_a_steps_inputs(heddle, repository):
+    code = "launch_from(library_of('committed.so')); launch_from(library_of('fetched.so')); launch('_Z4fillv')"
+    repository.commit({"main.cu": TWO_KERNELS, "committed.so": "x"})
+    step = {"run": cuda_command(PREBUILT + code + "; launch_from(library_of('main.o'))"), "inputs": ["*o"]}
+    cell = run_cell(heddle, repository, step, fetch="echo > fetched.so", build="nvcc -c $NVCC_GENCODE main.cu")
+    assert launches_of(cell)["fill()"] == 3
+
+
 def test_a_kernel_earns_ran_if_any_step_built_it_for_the_cells_sm(heddle, repository):
     ways = {
         "added": ("nvcc -cubin -arch=sm_90 more.cu", "_Z4morev"),

@@ -49,7 +49,7 @@ static char *collect_in(const char *subdirectory, const char *words, GError **er
     g_auto(GStrv) patterns = g_strsplit(words, " ", -1);
     g_autofree char *checkout = g_build_filename(folder, "src", NULL);
     fs_remove("copy", NULL);
-    return step_inputs_collect(checkout, &(Source){.time = 2000, .subdirectory = (char *)subdirectory},
+    return step_inputs_collect(checkout, &(Source){.time = 2000, .subdirectory = (char *)subdirectory}, 0,
                                patterns, "copy", error);
 }
 
@@ -72,7 +72,8 @@ static void assert_refuses(const char *patterns, const char *message)
 TEST(only_what_matches_is_copied)
 {
     assert_selects(NULL, "build/app data", "build build/app data data/a data/empty");
-    assert_prints("stat -c '%a %Y' copy/build/app; stat -c %Y copy/data/a", "755 946684801\n946684800");
+    assert_prints("stat -c '%a %.1Y' copy/build/app; stat -c %.1Y copy/data/a",
+                  "755 946700017.5\n946700017.0");
     assert_selects(NULL, "{build,docs}/a*", "build build/app build/app.o docs docs/a");
     assert_selects("build", "app", "build build/app");
     assert_selects(NULL, ".*", ".git .git/HEAD");

@@ -10,6 +10,10 @@
 #define AUDIT_LIBRARY_NAME "heddle-launches.so"
 #define COUNTS_FILE_NAME "heddle-launches.counts"
 
+/* A step's `inputs` are copies, whose change times tell nothing. There a prebuilt file has this modification
+ * time, which is early in 2000 and no date that a build would choose. */
+#define PREBUILT_COPY_SECONDS 946700017
+
 /* An index into `entries`. */
 typedef uint32_t KernelId;
 enum {

@@ -30,7 +30,8 @@ static bool is_prebuilt_file(const char *path)
 {
     struct stat status;
     return system_call(SYS_newfstatat, AT_FDCWD, (long)path, (long)&status, 0, 0, 0) == 0 &&
-           status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec < counts_build_start();
+           (status.st_mtim.tv_sec == PREBUILT_COPY_SECONDS ||
+            status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec < counts_build_start());
 }
 
 static uint64_t read_hexadecimal(const char **text)

@@ -1,4 +1,4 @@
-#include "runners/job/steps/build_start.h"
+#include "runners/job/build_start.h"
 
 #include <sys/stat.h>
 
