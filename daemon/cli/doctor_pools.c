@@ -87,6 +87,9 @@ static void report_trial(DoctorContext *doctor, const PoolTrial *trial)
     if (!decode_boolean(facts, "toolchains"))
         doctor_report(doctor, DOCTOR_WARNING, "mount it there, or remove the pool's `toolchains`",
                       "%s: %s cannot read %s, and will install its own", pool->name, node, pool->toolchains);
+    if (peek_text(facts, "cache"))
+        doctor_report(doctor, DOCTOR_WARNING, peek_text(facts, "cache"),
+                      "%s: %s cannot use the pool's cache, and will keep its own", pool->name, node);
     if (pool_has_cards(pool))
         report_cards(doctor, pool, facts);
 }

@@ -321,7 +321,8 @@ static gboolean read_file(Config *config, const char *path, GError **error)
     if (!g_file_get_contents(path, &text, &length, &problem))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "cannot read the configuration: %s", problem->message);
     g_autoptr(YamlDocument) document = document_parse(path, text, length, error);
-    if (!document || !read_fields(document->root, CONFIG_FIELDS, config, error))
+    if (!document || !read_fields(document->root, CONFIG_FIELDS, config, error) ||
+        !pools_check_caches(node_get(document->root, "pools"), config->pools, config->sandbox_mounts, error))
         return FALSE;
     const char *cpu = platform_native()->cpu;
     return config->slots > 0 || pools_building_on(config->pools, cpu) ||

@@ -2,6 +2,8 @@
 
 #include "matrix/model/each.h"
 #include "runners/backend/registry/backends.h"
+#include "runners/sandbox/root_fs.h"
+#include "runners/system/fs.h"
 #include "runners/toolchain/platform.h"
 
 #define MOST_JOBS 4096
@@ -123,6 +125,7 @@ static const Field POOL_FIELDS[] = {
     FIELD("program", read_program, Pool, program),
     FIELD("folder", read_path, Pool, folder),
     FIELD("toolchains", read_path, Pool, toolchains),
+    FIELD("cache", read_path, Pool, cache),
     FIELD("env", read_environment, Pool, environment),
     MISPLACED("gres", "write it as gpu: {gres: TYPE, ...}"),
     MISPLACED("memory", "a job asks for limits.memory, of the recipe or else of this file"),
@@ -161,6 +164,30 @@ gboolean read_pools(const YamlNode *node, gpointer target, GError **error)
                            &pool->name, error) ||
             !read_fields(node_get(node, pool->name), POOL_FIELDS, pool, error))
             return FALSE;
+    }
+    return TRUE;
+}
+
+static const char *find_folder_above(const char *path, GStrv folders)
+{
+    for (; folders && *folders; folders++)
+        if (fs_contains(*folders, path))
+            return *folders;
+    return NULL;
+}
+
+gboolean pools_check_caches(const YamlNode *node, const GPtrArray *pools, GStrv mounts, GError **error)
+{
+    EACH (const Pool, pool, pools) {
+        const char *seen = !pool->cache ? NULL
+                           : fs_contains(HOST_ROOT_FS.system, pool->cache)
+                               ? HOST_ROOT_FS.system
+                               : find_folder_above(pool->cache, mounts);
+        if (seen)
+            return node_fail(node_get(node_get(node, pool->name), "cache"), error,
+                             "every step sees %s, so a fork could read all that is cached; choose a folder "
+                             "outside it",
+                             seen);
     }
     return TRUE;
 }

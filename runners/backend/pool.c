@@ -12,6 +12,7 @@ void pool_free(Pool *pool)
     g_free(pool->program);
     g_free(pool->folder);
     g_free(pool->toolchains);
+    g_free(pool->cache);
     g_strfreev(pool->environment);
     g_free(pool->partition);
     g_free(pool->account);
@@ -55,12 +56,12 @@ int pools_count_jobs(const GPtrArray *pools, gboolean with_cards)
 json_t *pool_to_json(const Pool *pool)
 {
     const PoolCard *card = &pool->card;
-    return json_pack("{ss ss ss si si sI sI s{ss* ss* si sI si} ss ss* ss* so ss* ss* ss* ss*}", "name",
+    return json_pack("{ss ss ss si si sI sI s{ss* ss* si sI si} ss ss* ss* ss* so ss* ss* ss* ss*}", "name",
                      pool->name, "backend", pool->backend, "cpu", pool->cpu, "jobs", pool->jobs, "cores",
                      pool->cores, "wait", (json_int_t)pool->wait, "silence", (json_int_t)pool->silence,
                      "card", "gres", card->gres, "model", card->model, "sm", card->sm, "memory",
                      (json_int_t)card->memory, "count", card->count, "program", pool->program, "folder",
-                     pool->folder, "toolchains", pool->toolchains, "environment",
+                     pool->folder, "toolchains", pool->toolchains, "cache", pool->cache, "environment",
                      encode_strv(pool->environment), "partition", pool->partition, "account", pool->account,
                      "qos", pool->qos, "constraint", pool->constraint);
 }
@@ -82,6 +83,7 @@ Pool *pool_from_json(const json_t *json)
         .program = decode_text(json, "program"),
         .folder = decode_text(json, "folder"),
         .toolchains = decode_text(json, "toolchains"),
+        .cache = decode_text(json, "cache"),
         .environment = decode_strv(json, "environment"),
         .partition = decode_text(json, "partition"),
         .account = decode_text(json, "account"),

@@ -28,10 +28,11 @@ typedef struct {
     gint64 silence; /* seconds that a node may send nothing */
     PoolCard card;
 
-    /* These four apply on the nodes. */
+    /* These five apply on the nodes. */
     char *program;
     char *folder;      /* or NULL for a folder in /var/tmp */
     char *toolchains;  /* a folder that is only read, or NULL */
+    char *cache;       /* a folder that the nodes share, or NULL */
     GStrv environment; /* "NAME=VALUE", for Heddle itself and not for steps */
 
     /* Options for Slurm. Each may be NULL. */

@@ -42,10 +42,11 @@ void gpu_options_clear(GpuOptions *options)
 
 static json_t *cache_options_to_json(const CacheOptions *options)
 {
-    return json_pack("{so so sb sI sb sb so}", "folder", encode_text(options->folder), "scopes",
+    return json_pack("{so so sb sI sb sb so so}", "folder", encode_text(options->folder), "scopes",
                      encode_strv(options->scopes), "writes", options->writes, "size",
                      (json_int_t)options->size, "reuse_compiles", options->reuse_compiles, "reuse_cells",
-                     options->reuse_cells, "self", reuse_origin_to_json(&options->self));
+                     options->reuse_cells, "self", reuse_origin_to_json(&options->self), "node_folder",
+                     encode_text(options->node_folder));
 }
 
 static CacheOptions cache_options_from_json(const json_t *json)
@@ -56,7 +57,8 @@ static CacheOptions cache_options_from_json(const json_t *json)
                           decode_boolean(json, "writes"),
                           decode_boolean(json, "reuse_compiles"),
                           decode_boolean(json, "reuse_cells"),
-                          reuse_origin_from_json(json_object_get(json, "self"))};
+                          reuse_origin_from_json(json_object_get(json, "self")),
+                          decode_text(json, "node_folder")};
 }
 
 json_t *job_to_json(const Job *job)
@@ -118,6 +120,7 @@ void job_free(Job *job)
     sandbox_settings_clear(&job->sandbox);
     g_strfreev(job->secrets);
     g_free(job->cache.folder);
+    g_free(job->cache.node_folder);
     g_strfreev(job->cache.scopes);
     g_free(job->cache.self.run);
     gpu_options_clear(&job->gpu);

@@ -30,6 +30,8 @@ typedef struct {
     /* If these are FALSE, results are still stored, and replace the earlier ones. */
     gboolean reuse_compiles, reuse_cells;
     ReuseOrigin self; /* the origin that a later cell reports if it reuses this result */
+    /* Set if `folder` is one that a pool's nodes share: the project's cache folder on this node. */
+    char *node_folder;
 } CacheOptions;
 
 /* The members after `skip_tests` are only for a JOB_GPU_TEST. */

@@ -49,7 +49,8 @@ static char *list_entries(const char *path)
 }
 
 /* Heddle's own programs in the toolkit view are written anew on each machine, and the key has their version.
- * A toolchain's files are hard links into a package cache, so each install moves their change time. */
+ * A toolchain's files are hard links into a package cache, so each install moves their change time.
+ * Machines with the same packages agree only on the modification time. */
 static char *describe_times(const PathState *state)
 {
     static const char *view;
@@ -57,8 +58,9 @@ static char *describe_times(const PathState *state)
         die(WRAPPER_DIR_VIEW);
     if (starts_with(state->real_path, view))
         return "";
-    struct timespec time =
-        starts_with(state->real_path, WRAPPER_DIR_MOUNT "/") ? state->status.st_mtim : state->status.st_ctim;
+    bool by_modification = starts_with(state->real_path, WRAPPER_DIR_MOUNT "/") ||
+                           access(in_wrapper_dir(WRAPPER_DIR_SHARED_CACHE), F_OK) == 0;
+    struct timespec time = by_modification ? state->status.st_mtim : state->status.st_ctim;
     return format("%ld.%ld", (long)time.tv_sec, time.tv_nsec);
 }
 

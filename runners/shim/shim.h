@@ -48,7 +48,8 @@
 #define WRAPPER_DIR_FAKE_COMPILER "deposit" /* the script that ccache runs as the compiler */
 /* A hash of the compile inputs that are the same throughout a job. */
 #define WRAPPER_DIR_CACHE_KEY "identity"
-#define WRAPPER_DIR_REFRESH "refresh" /* exists if results are to be stored, but not reused */
+#define WRAPPER_DIR_SHARED_CACHE "shared" /* exists if other machines use the cache too */
+#define WRAPPER_DIR_REFRESH "refresh"     /* exists if results are to be stored, but not reused */
 
 /* As the first argument, this makes the shim run the host compiler that the next argument names. */
 #define SHIM_HOST_OPTION "--heddle-host"

@@ -63,6 +63,11 @@ mount -t tmpfs tmpfs {hidden}
 mount --bind -o ro {toolchains} {toolchains}
 mount --bind {own}/driver {root}/driver
 mount --bind {own}/tmp /var/tmp
+# As on machines that were installed one after the other, these have other inodes and change times.
+for file in /etc/ld.so.cache $(realpath /usr/bin/as); do
+  cp -p $file {own}/
+  mount --bind {own}/$(basename $file) $file
+done
 slurmd -D -N {name} &
 wait
 """

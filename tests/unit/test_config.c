@@ -107,6 +107,8 @@ TEST(a_mistake_gets_its_place_and_a_way_out)
         {"pools: {a: {cpu: arm}}", "unknown CPU"},
         {"pools: {a: {backend: pbs}}", "unknown back end"},
         {"pools: {a: {folder: ~/x}}", "an absolute path on the nodes"},
+        {"pools: {a: {cache: shared}}", "an absolute path on the nodes"},
+        {"pools: {a: {cache: /tmp/x}}\nsandbox: {mounts: [/tmp]}", "config.yml:1:20: every step sees /tmp"},
         {"pools: {a: {gpu: {gres: 'gpu:h100:1'}}}", "the card's type alone"},
         {"pools: {a: {gpu: {sm: 9.0}}}", "without its point"},
         {"pools: {a: {gpu: {gres: h100}}}", "need a model, an sm and their memory"},

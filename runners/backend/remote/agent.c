@@ -122,6 +122,11 @@ static void run_node_check(Agent *agent)
     agent->answer = json_pack("{so so so sb}", "folder", encode_text(agent->job_dir->home), "memory",
                               encode_text(memory), "sandbox", encode_text(sandbox ? sandbox->message : NULL),
                               "toolchains", !shared || access(shared, R_OK | X_OK) == 0);
+    const char *cache = agent->submission->pool->cache;
+    g_autoptr(GError) cache_error = NULL;
+    g_autofree char *caches = cache ? job_dir_open_shared_cache(cache, &cache_error) : NULL;
+    if (cache && !caches)
+        json_object_set_new(agent->answer, "cache", encode_text(cache_error->message));
     if (agent->submission->cards == 0)
         return;
     g_autoptr(GpuInventory) gpu_inventory = localize_find_cards(agent->job_dir, agent->granted);

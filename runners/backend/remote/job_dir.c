@@ -20,17 +20,17 @@ static int lock_folder(const char *path, int how)
 }
 
 /* A node has other users, and Heddle runs programs from this folder. */
-static gboolean check_home(const char *home, GError **error)
+static gboolean check_owner(const char *folder, const char *key, GError **error)
 {
     struct stat status;
-    if (lstat(home, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+    if (lstat(folder, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
         !(status.st_mode & (S_IWGRP | S_IWOTH)))
         return TRUE;
     return heddle_fail(
         error, HEDDLE_ERROR_UNAVAILABLE,
         "%s must be a folder, not a link, that only Heddle's user owns and can write; mend it, or "
-        "give the pool another `folder`",
-        home);
+        "give the pool another `%s`",
+        folder, key);
 }
 
 static void clear_abandoned(const char *work)
@@ -50,7 +50,7 @@ static gboolean create_locked_folder(JobDir *job_dir, GError **error)
 {
     /* The path holds the host's name, in case nodes share the folder but not its locks. */
     g_autofree char *work = g_build_filename(job_dir->home, "work", g_get_host_name(), NULL);
-    if (!workspace_make_folder(job_dir->home, error) || !check_home(job_dir->home, error) ||
+    if (!workspace_make_folder(job_dir->home, error) || !check_owner(job_dir->home, "folder", error) ||
         !workspace_make_folder(work, error))
         return FALSE;
     /* Without this lock, one job could remove another job's new folder as abandoned. */
@@ -79,6 +79,16 @@ JobDir *job_dir_new(const char *home, GError **error)
     job_dir->workspace = g_build_filename(job_dir->folder, "workspace", NULL);
     job_dir->artifacts = g_build_filename(job_dir->folder, "artifacts", NULL);
     return g_steal_pointer(&job_dir);
+}
+
+char *job_dir_open_shared_cache(const char *cache, GError **error)
+{
+    /* Heddle removes what it does not use, so it keeps to a folder of its own. */
+    g_autofree char *folder = g_build_filename(cache, "heddle-projects", NULL);
+    return workspace_make_folder(folder, error) && check_owner(folder, "cache", error) &&
+                   (access(folder, W_OK) == 0 || fs_fail(error, "write", folder))
+               ? g_steal_pointer(&folder)
+               : NULL;
 }
 
 void job_dir_free(JobDir *job_dir)

@@ -16,3 +16,6 @@ JobDir *job_dir_new(const char *home, GError **error);
 /* Also removes the job's folder. */
 void job_dir_free(JobDir *job_dir);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobDir, job_dir_free)
+
+/* Makes and checks the folder for projects' caches in a pool's `cache`. The caller frees its path. */
+char *job_dir_open_shared_cache(const char *cache, GError **error);

@@ -70,7 +70,22 @@ static gboolean find_toolchain(const Submission *submission, const JobDir *job_d
     return resolve_toolchain(submission, recipe, &images, own, TRUE, error);
 }
 
-static void move_cache(Job *job, const JobDir *job_dir)
+static void share_cache(Job *job, const char *cache, const char *name, const char *log)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *caches = job_dir_open_shared_cache(cache, &error);
+    if (!caches) {
+        g_autofree char *note =
+            g_strconcat("the node uses its own cache, and not the pool's: ", error->message, NULL);
+        job_log_append_note(log, note);
+        return;
+    }
+    cache_folder_prune_all(caches);
+    job->cache.node_folder = job->cache.folder;
+    job->cache.folder = g_build_filename(caches, name, NULL);
+}
+
+static void move_cache(Job *job, const Pool *pool, const JobDir *job_dir)
 {
     /* The folder's name alone could also belong to another daemon's project. */
     g_autofree char *project = g_strjoin("\n", job->cache.folder, job->source->url, NULL);
@@ -79,6 +94,8 @@ static void move_cache(Job *job, const JobDir *job_dir)
     g_autofree char *folder = g_strdup_printf("%s/%.32s", caches, hash);
     cache_folder_prune_all(caches);
     replace(&job->cache.folder, folder);
+    if (pool->cache && job->cache.size && job->kind != JOB_GPU_TEST)
+        share_cache(job, pool->cache, strrchr(folder, '/') + 1, job_dir->log);
     /* A pass that is cached on this node may have been replaced by a newer result on another node. */
     job->cache.reuse_cells = FALSE;
 }
@@ -92,7 +109,7 @@ gboolean localize_job(const Submission *submission, const JobDir *job_dir, GErro
     replace(&job->artifacts, job_dir->artifacts);
     replace(&job->sandbox.hidden, job_dir->home);
     replace(&job->gpu.home, job_dir->home);
-    move_cache(job, job_dir);
+    move_cache(job, submission->pool, job_dir);
     return (!job->sandbox.enabled || sandbox_check(error)) && workspace_make_folder(job_dir->seed, error) &&
            archive_unpack(job_dir->archive, job->kind == JOB_GPU_TEST ? job_dir->workspace : job_dir->seed,
                           error) &&

@@ -50,10 +50,12 @@ static json_t *stamp_root(const Image *image)
 
 char *cache_key_of_compiles(const Job *job)
 {
+    /* That stamp differs from node to node. The shim still checks each file that a compile uses. */
+    json_t *root = job->cache.node_folder ? json_null() : stamp_root(job->inventory->image);
     return hash_json(json_pack("[s o o I o o]", HEDDLE_VERSION,
                                toolchains_lock_cell(job->inventory, job->axes),
                                encode_variables(job->inventory->host_tools), (json_int_t)job->limits.memory,
-                               stamp_root(job->inventory->image), describe_processor()));
+                               root, describe_processor()));
 }
 
 /* What the commit does not decide in the seed, or NULL if that is not known. The tags matter because `git

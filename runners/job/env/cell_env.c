@@ -67,7 +67,9 @@ static gboolean mount_view(CellEnv *env, const ToolkitView *view, GError **error
 {
     const Job *job = env->job;
     g_autofree char *shared_folder =
-        job->cache.size && job->sandbox.enabled ? g_build_filename(job->cache.folder, "views", NULL) : NULL;
+        job->cache.size && job->sandbox.enabled
+            ? g_build_filename(job->cache.node_folder ?: job->cache.folder, "views", NULL)
+            : NULL;
     g_autofree char *folder = shared_folder ? toolkit_view_share(view, shared_folder) : NULL;
     if (!folder) {
         folder = g_build_filename(env->workspace, ENV_FOLDER "/cuda", NULL);

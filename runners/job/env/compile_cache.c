@@ -60,6 +60,7 @@ static gboolean write_files(const CellEnv *env, const char *ccache, GError **err
            wrapper_dir_write_file(env, WRAPPER_DIR_CCACHE_SETTINGS, settings, error) &&
            wrapper_dir_write_file(env, WRAPPER_DIR_FAKE_COMPILER, FAKE_COMPILER, error) &&
            wrapper_dir_write_file(env, WRAPPER_DIR_CACHE_KEY, key, error) &&
+           (!job->cache.node_folder || wrapper_dir_write_file(env, WRAPPER_DIR_SHARED_CACHE, "", error)) &&
            (job->cache.reuse_compiles || wrapper_dir_write_file(env, WRAPPER_DIR_REFRESH, "", error));
 }
 

@@ -2,10 +2,13 @@
 
 import os
 
-from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork
-from harness.cluster import SHARING
+from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork, tally
+from harness.cards import gpu_recipe, step_of
+from harness.cluster import H100_POOL, SHARING, nodes_in, run_cells
 from harness.daemon_helpers import add
 from harness.forges import Hooked
+from harness.program import log_of
+from harness.repository import KERNEL, script_recipe
 from harness.syncs import SyncTrace
 
 pytestmark = SHARING
@@ -43,6 +46,58 @@ def test_a_fork_sees_nothing_of_a_removed_commit_on_a_node(cluster, heddle, serv
     repository.git("reset", "--quiet", "--hard", "HEAD~")
     daemon.build("p")
     assert notes_seen_by_fork(hooked, repository) == {"first"}
+
+
+def test_a_compile_on_one_node_is_a_hit_on_another_through_the_pools_cache(cluster, heddle, repository, tmp_path):
+    def build_on(feature, **pool):
+        cluster.connect(heddle, {"ci": {"constraint": feature, **pool}})
+        (cell,) = run_cells(heddle, repository, {"build": "nvcc $NVCC_GENCODE -c main.cu; cc -c plain.c"})
+        return nodes_in(log_of(cell)), cell["cache"]["hits"], "its own cache" in log_of(cell)
+
+    repository.write({"main.cu": KERNEL, "plain.c": "int a;"})
+    shared = tmp_path / "shared"
+    assert build_on("one", cache=str(shared)) == (["n1"], 0, False)
+    assert build_on("two", cache=str(shared)) == (["n2"], 2, False)
+
+    # Another user could have put anything there.
+    (shared / "heddle-projects").chmod(0o777)
+    assert build_on("two", cache=str(shared)) == (["n2"], 0, True)
+    assert "n2 cannot use the pool's cache" in heddle("doctor").stdout
+
+
+def test_a_pools_cache_keeps_the_scopes_and_the_size(cluster, heddle, serve, repository, tmp_path):
+    shared = tmp_path / "shared"
+    cluster.connect(heddle, {"ci": {"jobs": 1, "cache": str(shared)}}, cache={"size": "2M"})
+    daemon = serve()
+    repository.commit(note_recipe("main"))
+    hooked = Hooked(daemon, repository)
+    free = cluster.occupy("n2", "--cpus-per-task=2")
+    daemon.build("p")
+    commit_to_branch(repository, "feature", note_recipe("feature"))
+    daemon.build("p", "feature")
+    free()
+
+    cluster.occupy("n1", "--cpus-per-task=2")
+    assert notes_seen_by_fork(hooked, repository) == {"main"}
+    source = 'char a[] = \\"$(head -c 50000 /dev/urandom | base64 -w0)\\";'
+    flood = f'for i in $(seq 15); do echo "{source}" > $i.c; cc -c $i.c; done'
+    for branch in "abc":
+        commit_to_branch(repository, branch, {".heddle.yml": script_recipe(flood), "name": branch})
+        assert tally(daemon.build("p", branch)) == (0, 15)
+    stored = sum(path.stat().st_size for path in shared.glob("**/compiles/**/*") if path.is_file())
+    assert 2**20 < stored < 1.5 * 2**20
+
+
+def test_only_the_inputs_reach_a_node_and_its_pass_stands(cluster, heddle, repository):
+    def gpu_test():
+        (cell,) = heddle.json("run", repository)["cells"]
+        return "reused_from" in step_of(cell), "saw ./a\n" in log_of(cell)
+
+    cluster.connect(heddle, {"ci": {"constraint": "two"}, "hopper": {"gpu": H100_POOL}})
+    repository.commit({"a": "", "b": ""} | gpu_recipe({"run": "echo saw $(find . -type f)", "inputs": ["a"]}))
+    assert gpu_test() == (False, True)
+    repository.commit({"b": "changed"})
+    assert gpu_test() == (True, False)
 
 
 def test_the_artifacts_of_a_node_are_synced_before_the_verdict(cluster, heddle, serve, repository):
