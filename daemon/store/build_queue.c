@@ -103,8 +103,9 @@ void build_queue_mark_cancelled(Transaction *transaction, gint64 build, const ch
 void build_queue_mark_running(Transaction *transaction, gint64 build)
 {
     sql_run(transaction,
-            "UPDATE builds SET state = 'running', started_at = coalesce(started_at, ?) WHERE id = ?", "ii",
-            clock_now(), build);
+            "UPDATE builds SET state = 'running', reason = NULL, started_at = coalesce(started_at, ?), "
+            "paths_hash = iif(recipe IS NULL, NULL, paths_hash) WHERE id = ?",
+            "ii", clock_now(), build);
 }
 
 gboolean build_queue_mark_planned(Transaction *transaction, gint64 build, const Source *source,

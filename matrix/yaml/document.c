@@ -88,6 +88,8 @@ static const char *syntax_advice(const char *problem)
         const char *problem, *advice;
     } ADVICE[] = {
         {"cannot start any token", "quote a value that starts with @, ` or %"},
+        {"expected alphabetic or numeric", "quote a value that starts with * or &"},
+        {"expected whitespace or line break", "quote a value that starts with !"},
         {"mapping values are not allowed", "check the indentation, and quote a value that holds \": \""},
         {"expected ',' or", "close the bracket, and quote a value that holds any of {}[],"},
         {"expected ':'", "a key needs a colon and a space after it"},

@@ -74,8 +74,9 @@ TEST(a_mistake_gets_its_place_and_a_way_out)
         {"[a/../../b]", "not inside the project"},
         {"[$SRC]", "not expanded"},
         {"[{ignore: docs}]", ":1:9: "},
-        {"\n  - '**'\n  - !docs/**", "quote"},
-        {"\n  - **/*.cu", "quote"},
+        {"\n  - '**'\n  - !docs/**", "quote a value that starts with !"},
+        {"['**', !docs/**]", "quote a value that starts with !"},
+        {"\n  - **/*.cu", "quote a value that starts with *"},
         {"[src]\noverrides: [{where: {sm: 90}, paths: [a]}]\nmatrix: {sm: 90}", "the same for all cells"},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(CASES); i++) {
