@@ -133,7 +133,8 @@ static gboolean write_entry(const git_index_entry *entry, git_odb_object *blob, 
                            git_oid_tostr_s(git_commit_id(files->clone->revision->commit)));
     if (blob && lfs_is_pointer(git_odb_object_data(blob), git_odb_object_size(blob)))
         g_ptr_array_add(files->pointers, g_strdup(entry->path));
-    return file_writer_add(files->writer, entry, blob, error);
+    file_writer_add(files->writer, entry, blob);
+    return TRUE;
 }
 
 gboolean clone_check_out(const Clone *target, GError **error)
@@ -152,7 +153,7 @@ gboolean clone_check_out(const Clone *target, GError **error)
 
     Clone clone = *target;
     clone.copy = copy;
-    if (!file_writer_convert(writer, copy, index, error) || !lfs_resolve(&clone, pointers, error))
+    if (!file_writer_finish(writer, copy, index, error) || !lfs_resolve(&clone, pointers, error))
         return FALSE;
     for (gsize i = 0; i < git_index_entrycount(index); i++) {
         const git_index_entry *entry = git_index_get_byindex(index, i);

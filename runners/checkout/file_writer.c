@@ -2,6 +2,7 @@
 
 #include "matrix/model/each.h"
 #include "matrix/model/error.h"
+#include "runners/checkout/blob_queue.h"
 #include "runners/system/fs.h"
 
 #include <errno.h>
@@ -12,30 +13,22 @@
 
 #define MAX_PATTERNS 100
 
+/* A copy, since a failed checkout frees its index while the thread still runs. */
+typedef struct {
+    guint32 mode;
+    char path[];
+} Entry;
+
 struct FileWriter {
+    BlobQueue *queue;
+    GPtrArray *entries; /* the queue's items */
+    /* The rest belongs to the queue's thread, until that has ended. */
     char *top;
     char *folder; /* that of the last entry, as "" or "a/b/" */
     int opened;   /* that folder, or -1 */
     /* Patterns for a file's own name. They match at least every file that is converted. */
     GPtrArray *patterns;
 };
-
-FileWriter *file_writer_new(const char *folder)
-{
-    FileWriter *writer = g_new(FileWriter, 1);
-    *writer = (FileWriter){g_strdup(folder), NULL, -1, g_ptr_array_new_with_free_func(g_free)};
-    return writer;
-}
-
-void file_writer_free(FileWriter *writer)
-{
-    if (writer->opened >= 0)
-        close(writer->opened);
-    g_ptr_array_unref(writer->patterns);
-    g_free(writer->folder);
-    g_free(writer->top);
-    g_free(writer);
-}
 
 static const char *own_name(const char *path)
 {
@@ -75,7 +68,7 @@ static gboolean write_file(int folder, const char *name, mode_t mode, git_odb_ob
     return close(file) == 0 && data == end;
 }
 
-static gboolean create(int folder, const git_index_entry *entry, git_odb_object *blob)
+static gboolean create(int folder, const Entry *entry, git_odb_object *blob)
 {
     const char *name = own_name(entry->path);
     if (!blob)
@@ -103,9 +96,10 @@ static void note_patterns(FileWriter *writer, git_odb_object *attributes)
     }
 }
 
-gboolean file_writer_add(FileWriter *writer, const git_index_entry *entry, git_odb_object *blob,
-                         GError **error)
+static gboolean write_entry(git_odb_object *blob, gconstpointer item, gpointer context, GError **error)
 {
+    FileWriter *writer = context;
+    const Entry *entry = item;
     const char *name = own_name(entry->path);
     gboolean is_attributes = blob && g_ascii_strcasecmp(name, ".gitattributes") == 0;
     if (S_ISLNK(entry->mode) && g_ascii_strcasecmp(name, ".gitmodules") == 0)
@@ -124,6 +118,39 @@ gboolean file_writer_add(FileWriter *writer, const git_index_entry *entry, git_o
            fs_fail(error, "check out", entry->path);
 }
 
+FileWriter *file_writer_new(const char *folder)
+{
+    FileWriter *writer = g_new(FileWriter, 1);
+    *writer = (FileWriter){.queue = blob_queue_new(write_entry, writer),
+                           .entries = g_ptr_array_new_with_free_func(g_free),
+                           .top = g_strdup(folder),
+                           .opened = -1,
+                           .patterns = g_ptr_array_new_with_free_func(g_free)};
+    return writer;
+}
+
+void file_writer_free(FileWriter *writer)
+{
+    blob_queue_free(writer->queue);
+    if (writer->opened >= 0)
+        close(writer->opened);
+    g_ptr_array_unref(writer->entries);
+    g_ptr_array_unref(writer->patterns);
+    g_free(writer->folder);
+    g_free(writer->top);
+    g_free(writer);
+}
+
+void file_writer_add(FileWriter *writer, const git_index_entry *entry, git_odb_object *blob)
+{
+    gsize size = strlen(entry->path) + 1;
+    Entry *own = g_malloc(sizeof *own + size);
+    own->mode = entry->mode;
+    memcpy(own->path, entry->path, size);
+    g_ptr_array_add(writer->entries, own);
+    blob_queue_push(writer->queue, blob, own);
+}
+
 static gboolean may_be_converted(const FileWriter *writer, const git_index_entry *entry)
 {
     if (!S_ISREG(entry->mode))
@@ -134,8 +161,10 @@ static gboolean may_be_converted(const FileWriter *writer, const git_index_entry
     return writer->patterns->len > MAX_PATTERNS;
 }
 
-gboolean file_writer_convert(FileWriter *writer, git_repository *repository, git_index *index, GError **error)
+gboolean file_writer_finish(FileWriter *writer, git_repository *repository, git_index *index, GError **error)
 {
+    if (!blob_queue_finish(writer->queue, error))
+        return FALSE;
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     for (gsize i = 0; writer->patterns->len > 0 && i < git_index_entrycount(index); i++) {
         const git_index_entry *entry = git_index_get_byindex(index, i);

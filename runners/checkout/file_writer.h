@@ -11,9 +11,7 @@ void file_writer_free(FileWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileWriter, file_writer_free)
 
 /* Takes the entries of an index, in their order. `blob` is NULL for a submodule, which gets an empty folder.
- * Follows no link. */
-gboolean file_writer_add(FileWriter *writer, const git_index_entry *entry, git_odb_object *blob,
-                         GError **error);
-/* Applies `eol` and `ident`. By now the folder's repository must hold the blobs. */
-gboolean file_writer_convert(FileWriter *writer, git_repository *repository, git_index *index,
-                             GError **error);
+ * A thread writes the files, and follows no link. */
+void file_writer_add(FileWriter *writer, const git_index_entry *entry, git_odb_object *blob);
+/* Waits for the files, and applies `eol` and `ident`. By now the folder's repository must hold the blobs. */
+gboolean file_writer_finish(FileWriter *writer, git_repository *repository, git_index *index, GError **error);

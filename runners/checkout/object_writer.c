@@ -1,6 +1,7 @@
 /* The formats are those of gitformat-pack(5), with zlib streams (RFC 1950) of stored blocks (RFC 1951). */
 #include "runners/checkout/object_writer.h"
 
+#include "runners/checkout/blob_queue.h"
 #include "runners/system/fs.h"
 
 #include <errno.h>
@@ -10,7 +11,6 @@
 
 /* A pack ends with the hash of all its bytes. From this size on, a file of its own costs a blob less. */
 #define MIN_LOOSE_BYTES (32L * 1024)
-#define MAX_PENDING_BYTES (16L * 1024 * 1024)
 #define BUFFER_BYTES (128 * 1024)
 #define PACK_COUNT_OFFSET 8
 /* In an index, an offset with this bit is a position in the table of 64-bit offsets. */
@@ -27,11 +27,7 @@ struct ObjectWriter {
     FILE *pack;
     char pack_buffer[BUFFER_BYTES];
     GArray *packed; /* PackedObject */
-    /* A thread writes the loose objects, and hands each back. The writer itself tells it to end. */
-    GThread *thread;
-    GAsyncQueue *pending, *written;
-    gsize pending_bytes;
-    int loose_errno;
+    BlobQueue *loose;
 };
 
 static void put_block(FILE *file, const guchar *data, guint16 size, gboolean last)
@@ -70,53 +66,20 @@ static gboolean close_object_file(FILE *file)
     return fclose(file) == 0 && written;
 }
 
-static gboolean write_loose(const char *objects, git_odb_object *blob)
+static gboolean write_loose(git_odb_object *blob, gconstpointer objects, G_GNUC_UNUSED gpointer context,
+                            GError **error)
 {
     char id[GIT_OID_HEXSZ + 1], buffer[BUFFER_BYTES];
     git_oid_tostr(id, sizeof id, git_odb_object_id(blob));
-    g_autofree char *folder = g_strdup_printf("%s/%.2s", objects, id);
+    g_autofree char *folder = g_strdup_printf("%s/%.2s", (const char *)objects, id);
     g_autofree char *path = g_build_filename(folder, id + 2, NULL);
     g_autofree char *header = g_strdup_printf("blob %zu", git_odb_object_size(blob));
     FILE *file = mkdir(folder, 0755) == 0 || errno == EEXIST ? fopen(path, "we") : NULL;
     if (!file)
-        return FALSE;
+        return fs_fail(error, "write", path);
     setvbuf(file, buffer, _IOFBF, sizeof buffer);
     put_stream(file, header, blob);
-    return close_object_file(file);
-}
-
-static gpointer write_pending(gpointer context)
-{
-    ObjectWriter *writer = context;
-    for (gpointer blob; (blob = g_async_queue_pop(writer->pending)) != writer;) {
-        if (!writer->loose_errno && !write_loose(writer->folder, blob))
-            writer->loose_errno = errno ? errno : EIO;
-        g_async_queue_push(writer->written, blob);
-    }
-    return NULL;
-}
-
-static void add_loose(ObjectWriter *writer, git_odb_object *blob)
-{
-    if (!writer->thread)
-        writer->thread = g_thread_new("objects", write_pending, writer);
-    git_odb_object *own = NULL;
-    git_odb_object_dup(&own, blob);
-    writer->pending_bytes += git_odb_object_size(own);
-    g_async_queue_push(writer->pending, own);
-    /* Waiting for all but the latest lets the caller go on with that blob, however large it is. */
-    while (writer->pending_bytes - git_odb_object_size(blob) > MAX_PENDING_BYTES) {
-        g_autoptr(git_odb_object) done = g_async_queue_pop(writer->written);
-        writer->pending_bytes -= git_odb_object_size(done);
-    }
-}
-
-static void end_thread(ObjectWriter *writer)
-{
-    if (!writer->thread)
-        return;
-    g_async_queue_push(writer->pending, writer);
-    g_thread_join(g_steal_pointer(&writer->thread));
+    return close_object_file(file) || fs_fail(error, "write", path);
 }
 
 ObjectWriter *object_writer_new(const char *folder, GError **error)
@@ -125,8 +88,7 @@ ObjectWriter *object_writer_new(const char *folder, GError **error)
     writer->folder = g_strdup(folder);
     writer->draft = g_build_filename(folder, "pack", "draft", NULL);
     writer->packed = g_array_new(FALSE, FALSE, sizeof(PackedObject));
-    writer->pending = g_async_queue_new();
-    writer->written = g_async_queue_new_full((GDestroyNotify)git_odb_object_free);
+    writer->loose = blob_queue_new(write_loose, NULL);
     if (!(writer->pack = fopen(writer->draft, "we"))) {
         fs_fail(error, "write", writer->draft);
         return NULL;
@@ -141,11 +103,9 @@ ObjectWriter *object_writer_new(const char *folder, GError **error)
 
 void object_writer_free(ObjectWriter *writer)
 {
-    end_thread(writer);
+    blob_queue_free(writer->loose);
     if (writer->pack)
         fclose(writer->pack);
-    g_async_queue_unref(writer->pending);
-    g_async_queue_unref(writer->written);
     g_array_unref(writer->packed);
     g_free(writer->folder);
     g_free(writer->draft);
@@ -156,7 +116,7 @@ void object_writer_add(ObjectWriter *writer, git_odb_object *object)
 {
     gsize size = git_odb_object_size(object);
     if (git_odb_object_type(object) == GIT_OBJECT_BLOB && size >= MIN_LOOSE_BYTES) {
-        add_loose(writer, object);
+        blob_queue_push(writer->loose, object, writer->folder);
         return;
     }
     PackedObject packed = {.id = *git_odb_object_id(object), .start = ftello(writer->pack)};
@@ -241,12 +201,8 @@ static GByteArray *make_index(GArray *packed, const git_oid *pack_hash)
 gboolean object_writer_finish(ObjectWriter *writer, GError **error)
 {
     git_oid hash = {{0}};
-    if (!close_pack(writer, &hash, error))
+    if (!close_pack(writer, &hash, error) || !blob_queue_finish(writer->loose, error))
         return FALSE;
-    end_thread(writer);
-    errno = writer->loose_errno;
-    if (writer->loose_errno)
-        return fs_fail(error, "write to", writer->folder);
     g_autoptr(GByteArray) index = make_index(writer->packed, &hash);
     g_autofree char *stem = g_strconcat(writer->folder, "/pack/pack-", git_oid_tostr_s(&hash), NULL);
     g_autofree char *pack = g_strconcat(stem, ".pack", NULL), *of_index = g_strconcat(stem, ".idx", NULL);

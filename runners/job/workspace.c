@@ -12,6 +12,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#define STEP_UMASK 022
+
 gboolean workspace_copy(const char *seed, const char *workspace, GError **error)
 {
     if (workspace_make_root(workspace, error) && file_tree_copy(seed, workspace, error))
@@ -44,6 +46,10 @@ gboolean workspace_make_root(const char *path, GError **error)
 
 gboolean workspace_reset_modes(const char *folder, GError **error)
 {
+    mode_t mask = umask(STEP_UMASK);
+    umask(mask);
+    if (mask == STEP_UMASK)
+        return TRUE;
     FTS *walk = fts_open((char *[]){(char *)folder, NULL}, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
     if (!walk)
         return fs_fail(error, "read", folder);

@@ -12,7 +12,8 @@
 /* Makes the folder of a seed or a workspace. It is closed to other users, and what is made in it inherits no
  * default ACL and no group from the folders above. */
 gboolean workspace_make_root(const char *path, GError **error);
-/* Gives all in `folder` the modes that it would have had under the umask of steps, 022. */
+/* Gives all that this process made in `folder` the modes that it would have had under the umask of steps,
+ * 022. */
 gboolean workspace_reset_modes(const char *folder, GError **error);
 
 /* `workspace` must not exist. */
