@@ -10,6 +10,7 @@
 
 /* In a seed: the time of the last change below each path, as the first cell that asked found it. */
 #define LAST_CHANGES "last-changes.json"
+#define MAX_THREADS 8
 
 /* No program can set the change time back, and that of a folder covers what is removed from it. */
 static gint64 change_time(const struct stat *status)
@@ -28,23 +29,72 @@ static gboolean is_passed_over(const char *name)
     return g_str_equal(name, ".") || g_str_equal(name, "..") || g_str_equal(name, "__pycache__");
 }
 
-static gint64 find_last_change_in(const Job *job, const char *path)
+/* Threads share the folders. Each puts the folders that it finds into the queue. */
+typedef struct {
+    const Job *job;
+    GAsyncQueue *folders; /* paths; the walk itself stands for the end */
+    int unfinished;       /* the number of folders in the queue or being read */
+} Walk;
+
+typedef struct {
+    Walk *walk;
+    gint64 last_change;
+} Walker;
+
+static void read_folder(Walker *walker, const char *path)
 {
+    Walk *walk = walker->walk;
     DIR *folder = opendir(path);
-    gint64 last = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         struct stat status;
         if (is_passed_over(entry->d_name) ||
             fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
         g_autofree char *inner = S_ISDIR(status.st_mode) ? g_build_filename(path, entry->d_name, NULL) : NULL;
-        if (inner && is_hidden(job, inner))
+        if (inner && is_hidden(walk->job, inner))
             continue;
-        gint64 below = inner ? find_last_change_in(job, inner) : 0;
-        last = MAX(last, MAX(below, change_time(&status)));
+        walker->last_change = MAX(walker->last_change, change_time(&status));
+        if (inner) {
+            g_atomic_int_inc(&walk->unfinished);
+            g_async_queue_push(walk->folders, g_steal_pointer(&inner));
+        }
     }
     if (folder)
         closedir(folder);
+}
+
+static gpointer read_folders(gpointer context)
+{
+    Walker *walker = context;
+    Walk *walk = walker->walk;
+    for (gpointer path; (path = g_async_queue_pop(walk->folders)) != walk;) {
+        read_folder(walker, path);
+        g_free(path);
+        if (g_atomic_int_dec_and_test(&walk->unfinished))
+            break;
+    }
+    g_async_queue_push(walk->folders, walk);
+    return NULL;
+}
+
+/* The build's other cells wait for the answer, so their cores are free. */
+static gint64 find_last_change_in(const Job *job, const char *path)
+{
+    g_autoptr(GAsyncQueue) folders = g_async_queue_new();
+    Walk walk = {job, folders, 1};
+    g_async_queue_push(folders, g_strdup(path));
+    Walker walkers[MAX_THREADS];
+    GThread *threads[MAX_THREADS];
+    guint count = MIN(g_get_num_processors(), MAX_THREADS);
+    for (guint i = 0; i < count; i++) {
+        walkers[i] = (Walker){&walk, 0};
+        threads[i] = g_thread_new("walk", read_folders, &walkers[i]);
+    }
+    gint64 last = 0;
+    for (guint i = 0; i < count; i++) {
+        g_thread_join(threads[i]);
+        last = MAX(last, walkers[i].last_change);
+    }
     return last;
 }
 
@@ -53,7 +103,7 @@ static gint64 find_last_change(const Job *job, const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return 0;
-    gint64 below = find_last_change_in(job, path);
+    gint64 below = S_ISDIR(status.st_mode) ? find_last_change_in(job, path) : 0;
     return MAX(below, change_time(&status));
 }
 
