@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from harness.checkouts import CLEAN, build_error, build_log, recipe, run
+from harness.program import log_of
+from harness.repository import script_recipe
 
 LIST = (
     "export LC_ALL=C; find . -name .git -prune -o -printf '%p %y %m %l\\n' | sort\n"
@@ -79,3 +81,20 @@ def test_a_damaged_tree_writes_nothing_outside_the_checkout(daemon, repository, 
         repository.git("update-ref", "refs/heads/main", repository.git("commit-tree", "-m", "Bad", tree(*entries)))
         assert cause in build_error(daemon)
     assert not any(outside.iterdir())
+
+
+def test_cells_of_a_large_checkout_get_the_unchanged_files_of_earlier_ones_and_nothing_else(heddle, repository):
+    script = f"""{CLEAN}
+        test ! -e ~/note -a -z "$(find . -name .git -prune -o -newer .git/index -print)"
+        echo sum $({{ {LIST}; }} | md5sum) born $(stat -c %i/%w still/0)
+        perl -e 'rename "moved", "new" or die $!'
+        echo changed >edited/0; touch -r edited/1 edited/0 ~/note
+        git tag cell"""
+    files = {f"{folder}/{number}": str(number) for folder in ("still", "moved", "edited") for number in range(200)}
+    repository.commit(files | {".heddle.yml": script_recipe(script, "matrix: {vars: {n: [1, 2, 3]}}")})
+    cells = heddle.json("run", repository, "--slots", 1)["cells"]
+    seen = [line for cell in cells for line in log_of(cell).splitlines() if line.startswith("sum ")]
+    kind = subprocess.check_output(["stat", "--file-system", "--format=%T", heddle.home], text=True).strip()
+    if kind not in ("ext2/ext3", "xfs", "btrfs"):
+        seen = [line.partition("born")[0] for line in seen]
+    assert seen == seen[:1] * 3

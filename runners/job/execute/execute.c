@@ -7,6 +7,7 @@
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/manifest.h"
+#include "runners/job/spare_files.h"
 #include "runners/job/steps/budgets.h"
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/built_kernels.h"
@@ -73,7 +74,7 @@ static gboolean wants_card(const CellAttempt *attempt)
 static CellEnv *set_up_cell_env(const Job *job, const Recipe *recipe, const Axes *axes, GError **error)
 {
     workspace_remove(job->workspace);
-    return workspace_copy(job->seed, job->workspace, error)
+    return spare_files_fill(job->seed, job->workspace, error)
                ? cell_env_new(job, recipe, axes, job->workspace, error)
                : NULL;
 }
@@ -228,8 +229,10 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     gint64 started = g_get_real_time();
     gboolean done = execute_build(job, recipe, log, result, error);
     find_failing_architectures(job, recipe, log, &result->outcome);
-    if (result->next_action == NEXT_NOTHING)
+    if (result->next_action == NEXT_NOTHING) {
+        spare_files_keep(job->workspace);
         workspace_remove(job->workspace);
+    }
     if (key && !supervise_is_cancelled())
         result_cache_store(job, key, started, result);
     if (job->cache.size && job->cache.writes)
