@@ -3,13 +3,11 @@
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/forecast_file.h"
 #include "daemon/service/carry.h"
-#include "daemon/service/finish_build.h"
 #include "daemon/service/record_build_start.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/carried_builds.h"
 #include "matrix/history/publish_rules.h"
 #include "matrix/model/each.h"
-#include "matrix/verdict/required_cards.h"
 #include "runners/image/image_store.h"
 
 static gboolean update_remote_head(const ActiveBuild *active, GError **error)
@@ -208,40 +206,9 @@ gboolean active_build_is_over(const ActiveBuild *active)
     return active_build_is_idle(active) && active->publish == PUBLISH_PHASE_NONE;
 }
 
-static gboolean commit_verdict(ActiveBuild *active, GError **error)
-{
-    g_autoptr(Build) build = store_find_build(active->store, active->id, VISIBILITY_ALL, error);
-    if (!build)
-        return FALSE;
-    g_clear_pointer(&build->reason, g_free);
-    if (active->cancel_reason) {
-        build->state = BUILD_CANCELLED;
-        build->reason = g_strdup(active->cancel_reason);
-    } else if (active->prepare_error) {
-        /* After a restart, the build may already have failed cells. */
-        g_autofree char *unused = NULL;
-        build->state =
-            build_verdict(build->cells, REQUIRE_NONE, &unused) == BUILD_FAILED ? BUILD_FAILED : BUILD_ERROR;
-        build->reason = g_strdup(active->prepare_error->message);
-    } else if (active->shared->settings.no_gpu) {
-        build->state = build_verdict(build->cells, REQUIRE_NONE, &build->reason);
-    } else {
-        build->state = required_cards_verdict(build->cells, active->prepared->recipe, &build->reason);
-    }
-    publish_apply_to_verdict(build);
-    if (active->planned && !active->prepared->untrusted)
-        forecast_file_add(active->cache.folder, build->cells);
-    if (!build->source)
-        build->source = g_steal_pointer(&active->unprepared_source);
-    return build_finish(active->store, build, error);
-}
-
 gboolean active_build_close(ActiveBuild *active)
 {
-    g_autoptr(GError) error = NULL;
-    if (active->state != ACTIVE_REQUEUED && !active->carried && !commit_verdict(active, &error))
-        active_build_requeue_on_error(active, error);
-    gboolean finished = active->state != ACTIVE_REQUEUED || active->carried;
+    gboolean finished = active->verdict_saved || active->carried;
     if (finished)
         active_build_notify(active, CHANGE_BUILD_FINISHED, 0, active->prepare_error);
 

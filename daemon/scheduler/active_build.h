@@ -1,5 +1,5 @@
-/* Begins and ends a build that the scheduler works on: its preparation and its verdict. What happens in
- * between is in active_build_jobs.h. */
+/* Begins and ends a build that the scheduler works on: its preparation and its clean-up. What happens in
+ * between is in active_build_jobs.h and save_verdict.h. */
 #pragma once
 
 #include "daemon/scheduler/active_build_state.h"
@@ -15,6 +15,6 @@ void active_build_try_to_carry(ActiveBuild *active);
 gboolean active_build_is_preparing(const ActiveBuild *active);
 /* Whether the build has no running job, and no job left to start. */
 gboolean active_build_is_over(const ActiveBuild *active);
-/* Commits the verdict, and frees the ActiveBuild. Returns FALSE if the build stays in the queue with no
+/* Frees the ActiveBuild, after save_verdict. Returns FALSE if the build stays in the queue with no
  * verdict. */
 gboolean active_build_close(ActiveBuild *active);

@@ -47,6 +47,7 @@ typedef struct {
     PublishPhase publish;
 
     ActiveState state;
+    gboolean verdict_saved;
     char *cancel_reason;
     gboolean may_requeue; /* after an error; see transition_may_requeue */
 } ActiveBuild;

@@ -3,6 +3,7 @@
 #include "daemon/scheduler/active_build.h"
 #include "daemon/scheduler/active_build_jobs.h"
 #include "daemon/scheduler/publish_phase.h"
+#include "daemon/scheduler/save_verdict.h"
 #include "daemon/service/retention.h"
 #include "matrix/model/each.h"
 #include "runners/sandbox/cgroup.h"
@@ -175,8 +176,11 @@ static gboolean start_a_job(Scheduler *scheduler)
 static void close_finished_builds(Scheduler *scheduler)
 {
     for (guint i = 0; i < scheduler->active->len;) {
-        gint64 id = ((const ActiveBuild *)scheduler->active->pdata[i])->id;
-        if (!active_build_is_over(scheduler->active->pdata[i])) {
+        ActiveBuild *active = scheduler->active->pdata[i];
+        gint64 id = active->id;
+        if (active_build_is_over(active))
+            save_verdict(active);
+        if (!active_build_is_over(active)) {
             i++;
         } else if (active_build_close(g_ptr_array_steal_index(scheduler->active, i))) {
             g_hash_table_remove(scheduler->retries, GSIZE_TO_POINTER(id));

@@ -10,13 +10,16 @@
 gboolean build_finish(Store *store, const Build *build, GError **error)
 {
     g_autoptr(GPtrArray) causes = causes_find(build->cells);
+    g_autoptr(ReadAhead) ahead = NULL;
+    if (read_ahead_is_needed(build) && !(ahead = read_ahead_new(store, build, error)))
+        return FALSE;
     g_autoptr(Transaction) transaction = transaction_write(store);
     publish_abandon(transaction, build->id);
     cells_end_unfinished(transaction, build->id,
                          build->state == BUILD_CANCELLED ? CELL_CANCELLED : CELL_ERROR, build->reason);
     build_queue_mark_finished(transaction, build, causes);
     notify_build_change(transaction, build->id);
-    history_update_finish_build(transaction, build->id);
+    history_update_finish_build(transaction, build->id, ahead);
     if (build->request->kind == REQUEST_RERUN)
         carry_follow_rerun(transaction, build->id);
     return transaction_finish(transaction, error);

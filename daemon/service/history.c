@@ -143,15 +143,35 @@ gboolean history_extend_timeline(History *history, const char *ref, Timeline **t
     return TRUE;
 }
 
-const GPtrArray *history_cells(History *history, gint64 build)
+void history_set_cells(History *history, gint64 build, GPtrArray *cells)
 {
     if (!history->cells)
         history->cells = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
-    GPtrArray *cells = g_hash_table_lookup(history->cells, GSIZE_TO_POINTER(build));
-    if (!cells)
-        g_hash_table_insert(history->cells, GSIZE_TO_POINTER(build),
-                            cells = cells_read(history->transaction, build));
-    return cells;
+    g_hash_table_insert(history->cells, GSIZE_TO_POINTER(build), g_ptr_array_ref(cells));
+}
+
+void history_share_cells(History *history, const History *other)
+{
+    history->cells = other->cells ? g_hash_table_ref(other->cells) : NULL;
+}
+
+const GPtrArray *history_cells(History *history, gint64 build)
+{
+    if (!history->cells || !g_hash_table_contains(history->cells, GSIZE_TO_POINTER(build))) {
+        g_autoptr(GPtrArray) cells = cells_read(history->transaction, build);
+        history_set_cells(history, build, cells);
+    }
+    return g_hash_table_lookup(history->cells, GSIZE_TO_POINTER(build));
+}
+
+void history_save_result_summary(History *history, gint64 build)
+{
+    g_autoptr(ResultSummary) summary = result_summary_new(history_cells(history, build));
+    gboolean has_verdict = FALSE;
+    for (int cell = 0; cell < result_summary_size(summary); cell++)
+        has_verdict |= result_summary_has_verdict(summary, cell);
+    gint64 id = has_verdict ? result_summaries_intern(history->transaction, history->project, summary) : 0;
+    build_records_set_results(history->transaction, build, id, TRIAGE_VERSION);
 }
 
 static const GPtrArray *cells_of(gpointer history, gint64 build)

@@ -51,5 +51,13 @@ CellSource history_cell_source(History *history);
 /* The same, with the cells' kernels and benchmarks. */
 FigureSource history_figure_source(History *history);
 
+/* Gives the History cells that were read elsewhere. The second is for a History that has read none yet, and
+ * makes the two share all their cells from now on. */
+void history_set_cells(History *history, gint64 build, GPtrArray *cells);
+void history_share_cells(History *history, const History *other);
+
+/* Saves what passed and failed in the build, which puts the build on its timelines. */
+void history_save_result_summary(History *history, gint64 build);
+
 /* The full ref of the default branch, or NULL if that is not known. The caller frees it. */
 char *history_default_branch(History *history);

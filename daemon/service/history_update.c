@@ -9,7 +9,6 @@
 #include "daemon/store/build_origins.h"
 #include "daemon/store/build_records.h"
 #include "daemon/store/commits.h"
-#include "daemon/store/result_summaries.h"
 #include "daemon/store/sightings.h"
 #include "matrix/history/build_position.h"
 #include "matrix/model/each.h"
@@ -75,16 +74,6 @@ void history_update_add_build(Transaction *transaction, gint64 build, const char
     build_records_insert(transaction, origin->project, record);
 }
 
-static void save_result_summary(History *history, gint64 build)
-{
-    g_autoptr(ResultSummary) summary = result_summary_new(history_cells(history, build));
-    gboolean has_verdict = FALSE;
-    for (int cell = 0; cell < result_summary_size(summary); cell++)
-        has_verdict |= result_summary_has_verdict(summary, cell);
-    gint64 id = has_verdict ? result_summaries_intern(history->transaction, history->project, summary) : 0;
-    build_records_set_results(history->transaction, build, id, TRIAGE_VERSION);
-}
-
 /* Call this for causes first, so that a sighting points at a cell in which the failure is a cause. */
 static void add_sightings(History *history, const Cell *cell, gboolean causes)
 {
@@ -111,7 +100,7 @@ void history_update_record_results(History *history, gint64 build)
     g_autoptr(Bisect) bisect = bisects_find_of_probe(history->transaction, build);
     /* A bisect along an axis may build cells that are not in the matrix, so its results are not recorded. */
     if (!bisect || !bisect->axis)
-        save_result_summary(history, build);
+        history_save_result_summary(history, build);
     if (bisect)
         return;
 
@@ -128,17 +117,20 @@ void history_update_record_results(History *history, gint64 build)
         mark_what_is_new(history, build);
 }
 
-void history_update_finish_build(Transaction *transaction, gint64 build)
+void history_update_finish_build(Transaction *transaction, gint64 build, ReadAhead *ahead)
 {
     g_autoptr(BuildOrigin) origin = build_origins_find(transaction, build);
     g_autoptr(BuildRecord) record = build_records_find(transaction, build);
     g_auto(History) history = {.transaction = transaction, .project = origin->project};
+    if (ahead)
+        history_share_cells(&history, &ahead->history);
     if (record)
         history_update_record_results(&history, build);
     if (!bisect_finish_probe(&history, build, origin->cancelled) && record) {
         if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX)) {
             regression_update_branch(&history, record->ref, build);
-            performance_update_branch(&history, record->ref + strlen(BRANCH_PREFIX), build);
+            if (!ahead || !ahead->performance || !performance_judgement_save(ahead->performance, &history))
+                performance_update_branch(&history, record->ref + strlen(BRANCH_PREFIX), build);
             confirm_failures(&history, record->ref + strlen(BRANCH_PREFIX), build);
         } else {
             regression_update_narrow_all(&history);

@@ -14,7 +14,7 @@
 /* Besides the branch's open regressions, so many of the project's latest may explain what a build shows. */
 #define RECENT_REGRESSIONS 100
 
-static gboolean has_figures(const GPtrArray *cells)
+gboolean performance_has_figures(const GPtrArray *cells)
 {
     EACH (const Cell, cell, cells)
         if (cell->outcome.kernel_counts.built > 0 || cell->outcome.artifacts->len > 0 ||
@@ -55,26 +55,96 @@ static void save_all(History *history, const GArray *updates)
         }
 }
 
+struct PerformanceJudgement {
+    char *ref, *default_ref;
+    gint64 build;
+    GPtrArray *regressions;
+    Timeline *timeline;
+    char *basis;     /* the members above, as text, before judging changed the regressions */
+    GArray *updates; /* PerformanceUpdate */
+};
+
+static PerformanceBranch view_of(const PerformanceJudgement *judgement, History *history)
+{
+    const char *default_ref = judgement->default_ref;
+    return (PerformanceBranch){.name = judgement->ref + strlen(BRANCH_PREFIX),
+                               .default_name = default_ref ? default_ref + strlen(BRANCH_PREFIX) : NULL,
+                               .timeline = judgement->timeline,
+                               .graph = history_commit_graph(history),
+                               .source = history_figure_source(history)};
+}
+
+static char *describe_basis(const PerformanceJudgement *judgement)
+{
+    g_autoptr(json_t) basis = json_pack("[o]", encode_text(judgement->default_ref));
+    EACH (const Regression, regression, judgement->regressions)
+        json_array_append_new(basis, json_pack("[I i i o]", (json_int_t)regression->id, regression->state,
+                                               regression->suspects, encode_text(regression->branch)));
+    for (guint i = 0; i < judgement->timeline->entries->len; i++) {
+        const TimelineEntry *entry = &g_array_index(judgement->timeline->entries, TimelineEntry, i);
+        json_array_append_new(basis, json_pack("[I b]", (json_int_t)entry->record->build, entry->own));
+    }
+    return encode_document(basis);
+}
+
+PerformanceJudgement *performance_judgement_load(History *history, const char *branch, gint64 build)
+{
+    g_autoptr(GPtrArray) regressions =
+        regressions_list_performance(history->transaction, history->project, branch, RECENT_REGRESSIONS);
+    if (regressions->len == 0 && !performance_has_figures(history_cells(history, build)))
+        return NULL;
+    PerformanceJudgement *judgement = g_new(PerformanceJudgement, 1);
+    *judgement = (PerformanceJudgement){.ref = g_strconcat(BRANCH_PREFIX, branch, NULL),
+                                        .default_ref = history_default_branch(history),
+                                        .build = build,
+                                        .regressions = g_ptr_array_ref(regressions)};
+    judgement->timeline = history_timeline(history, judgement->ref);
+    PerformanceBranch view = view_of(judgement, history);
+    do
+        view.timeline = history_load_summaries(history, judgement->timeline);
+    while (!performance_update_has_enough_history(&view, build, regressions) &&
+           history_extend_timeline(history, judgement->ref, &judgement->timeline));
+    judgement->basis = describe_basis(judgement);
+    return judgement;
+}
+
+void performance_judgement_run(PerformanceJudgement *judgement, History *history)
+{
+    PerformanceBranch view = view_of(judgement, history);
+    judgement->updates = performance_update(&view, judgement->build, judgement->regressions);
+}
+
+gboolean performance_judgement_save(const PerformanceJudgement *judgement, History *history)
+{
+    /* A new History reads as far back as the judgement's did. */
+    g_auto(History) fresh = {.transaction = history->transaction, .project = history->project};
+    history_share_cells(&fresh, history);
+    g_autoptr(PerformanceJudgement) now =
+        performance_judgement_load(&fresh, judgement->ref + strlen(BRANCH_PREFIX), judgement->build);
+    if (!now || !g_str_equal(now->basis, judgement->basis))
+        return FALSE;
+    save_all(history, judgement->updates);
+    return TRUE;
+}
+
+void performance_judgement_free(PerformanceJudgement *judgement)
+{
+    g_free(judgement->ref);
+    g_free(judgement->default_ref);
+    g_ptr_array_unref(judgement->regressions);
+    timeline_free(judgement->timeline);
+    g_free(judgement->basis);
+    g_clear_pointer(&judgement->updates, g_array_unref);
+    g_free(judgement);
+}
+
 void performance_update_branch(History *history, const char *branch, gint64 build)
 {
-    Transaction *transaction = history->transaction;
-    g_autoptr(GPtrArray) regressions =
-        regressions_list_performance(transaction, history->project, branch, RECENT_REGRESSIONS);
-    if (regressions->len == 0 && !has_figures(history_cells(history, build)))
+    g_autoptr(PerformanceJudgement) judgement = performance_judgement_load(history, branch, build);
+    if (!judgement)
         return;
-    g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch, NULL);
-    g_autofree char *default_ref = history_default_branch(history);
-    g_autoptr(Timeline) timeline = history_timeline(history, ref);
-    PerformanceBranch view = {.name = branch,
-                              .default_name = default_ref ? default_ref + strlen(BRANCH_PREFIX) : NULL,
-                              .graph = history_commit_graph(history),
-                              .source = history_figure_source(history)};
-    do
-        view.timeline = history_load_summaries(history, timeline);
-    while (!performance_update_has_enough_history(&view, build, regressions) &&
-           history_extend_timeline(history, ref, &timeline));
-    g_autoptr(GArray) updates = performance_update(&view, build, regressions);
-    save_all(history, updates);
+    performance_judgement_run(judgement, history);
+    save_all(history, judgement->updates);
 }
 
 gboolean performance_accept(Store *store, gint64 id, const char *by, GError **error)

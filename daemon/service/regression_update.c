@@ -17,7 +17,33 @@ typedef struct {
     History *history;
     const char *ref;
     const char *name; /* `ref` without refs/heads/ */
+    /* One commit may break hundreds of tests in the same cells. These two keep what they share. */
+    GHashTable *known_causes;
+    GHashTable *differences; /* lists of InputDifference, by the ids of the good and the bad cell */
 } BranchUpdate;
+
+static BranchUpdate branch_update_new(History *history, const char *ref)
+{
+    return (BranchUpdate){
+        history, ref, ref + strlen(BRANCH_PREFIX), regression_update_new_known_causes(),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
+}
+
+static void branch_update_clear(BranchUpdate *branch)
+{
+    g_hash_table_unref(branch->known_causes);
+    g_hash_table_unref(branch->differences);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BranchUpdate, branch_update_clear)
+
+static GPtrArray *find_differences(const BranchUpdate *branch, const Cell *good, const Cell *bad)
+{
+    g_autofree char *key = g_strdup_printf("%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, good->id, bad->id);
+    if (!g_hash_table_contains(branch->differences, key))
+        g_hash_table_insert(branch->differences, g_strdup(key),
+                            compare_cell_inputs(branch->history->transaction, good, bad));
+    return g_ptr_array_ref(g_hash_table_lookup(branch->differences, key));
+}
 
 static gboolean is_inherited(const BranchUpdate *branch, const Regression *regression)
 {
@@ -40,8 +66,7 @@ static void save(const BranchUpdate *branch, RegressionUpdate update, const Regr
     Transaction *transaction = branch->history->transaction;
     regression->project_id = branch->history->project;
     regression->branch = g_strdup(branch->name);
-    regression_set_differences(regression,
-                               compare_cell_inputs(transaction, update.last_good, update.first_bad));
+    regression_set_differences(regression, find_differences(branch, update.last_good, update.first_bad));
 
     gboolean was_open = stored && stored->state == REGRESSION_OPEN;
     gboolean is_open = regression->state == REGRESSION_OPEN;
@@ -66,7 +91,8 @@ static void update_orphaned(const BranchUpdate *branch, const BranchReplay *repl
         continue;
     g_autoptr(Timeline) timeline =
         timeline_via_build(history_commit_graph(history), history_records(history), branch->ref, last_build);
-    BranchReplay detour = {history_load_summaries(history, timeline), 0, replay->from_scratch, replay->cells};
+    BranchReplay detour = {history_load_summaries(history, timeline), 0, replay->from_scratch, replay->cells,
+                           replay->known_causes};
     g_autoptr(GPtrArray) episodes = regression_replay(timeline, failure_key);
     save(branch, regression_update_make(&detour, failure_key->signature, episodes, stored), stored);
 }
@@ -112,6 +138,7 @@ static BranchReplay prepare_replay(const BranchUpdate *branch, Timeline **timeli
         .lead_in = history_is_partial(history) ? replay_window_start(*timeline, spans) : 0,
         .from_scratch = from_scratch,
         .cells = history_cell_source(history),
+        .known_causes = branch->known_causes,
     };
 }
 
@@ -124,7 +151,7 @@ static GPtrArray *list_causes(const BranchUpdate *branch, const char *signature,
 
 void regression_update_branch(History *history, const char *ref, gint64 build)
 {
-    BranchUpdate branch = {history, ref, ref + strlen(BRANCH_PREFIX)};
+    g_auto(BranchUpdate) branch = branch_update_new(history, ref);
     g_autoptr(Timeline) timeline = history_timeline(history, ref);
     gboolean in_order = replay_window_only_extends(timeline, history_records(history), ref, build);
     g_autoptr(GPtrArray) causes = in_order ? list_causes(&branch, NULL, build, build) : NULL;
@@ -141,7 +168,7 @@ void regression_update_branch(History *history, const char *ref, gint64 build)
 void regression_update_narrow(History *history, const char *branch_name, const char *signature)
 {
     g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch_name, NULL);
-    BranchUpdate branch = {history, ref, branch_name};
+    g_auto(BranchUpdate) branch = branch_update_new(history, ref);
     g_autoptr(GPtrArray) causes = list_causes(&branch, signature, 0, 0);
     if (causes->len == 0)
         return;

@@ -177,6 +177,15 @@ GPtrArray *regressions_list_of_signature(Transaction *transaction, gint64 projec
     return sql_all(transaction, rows, read_regression, (GDestroyNotify)regression_free);
 }
 
+GArray *regressions_list_builds_of_open(Transaction *transaction, gint64 project, const char *branch)
+{
+    return sql_ids(transaction, sql_query(transaction,
+                                          "SELECT DISTINCT build FROM regressions CROSS JOIN cells ON "
+                                          "cells.id IN (last_good_cell, first_bad_cell) "
+                                          "WHERE project = ? AND branch = ? AND regressions.state = 'open'",
+                                          "it", project, branch));
+}
+
 GPtrArray *regressions_list_open(Transaction *transaction)
 {
     sqlite3_stmt *rows =

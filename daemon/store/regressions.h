@@ -23,6 +23,8 @@ GPtrArray *regressions_list_of_signature(Transaction *transaction, gint64 projec
 /* The branch's open performance Regressions, and the `recent` latest of the whole project. Oldest first. */
 GPtrArray *regressions_list_performance(Transaction *transaction, gint64 project, const char *branch,
                                         int recent);
+/* The gint64 ids of the builds of the last good and first bad cells of the branch's open regressions. */
+GArray *regressions_list_builds_of_open(Transaction *transaction, gint64 project, const char *branch);
 /* Of both kinds, over all projects. */
 GPtrArray *regressions_list_open(Transaction *transaction);
 

@@ -78,13 +78,23 @@ static void end(Transaction *transaction, gboolean commit)
     store_release_connection(transaction->store, g_steal_pointer(&transaction->connection));
 }
 
-gboolean transaction_finish(Transaction *transaction, GError **error)
+static gboolean end_and_report(Transaction *transaction, gboolean commit, GError **error)
 {
-    end(transaction, TRUE);
+    end(transaction, commit);
     if (!transaction->error)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&transaction->error));
     return FALSE;
+}
+
+gboolean transaction_finish(Transaction *transaction, GError **error)
+{
+    return end_and_report(transaction, TRUE, error);
+}
+
+gboolean transaction_roll_back(Transaction *transaction, GError **error)
+{
+    return end_and_report(transaction, FALSE, error);
 }
 
 void transaction_free(Transaction *transaction)

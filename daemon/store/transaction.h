@@ -18,6 +18,8 @@ Transaction *transaction_write_progress(Store *store);
 gboolean transaction_has_time_left(const Transaction *transaction);
 /* Commits, or reports the first error. */
 gboolean transaction_finish(Transaction *transaction, GError **error);
+/* Discards the changes, and reports the first error. */
+gboolean transaction_roll_back(Transaction *transaction, GError **error);
 /* Rolls back whatever was not finished. */
 void transaction_free(Transaction *transaction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transaction, transaction_free)

@@ -4,6 +4,9 @@
 #include "matrix/model/each.h"
 #include "matrix/verdict/causes.h"
 
+/* How many sets of cells have their causes kept. */
+#define MAX_KNOWN_CAUSES 8
+
 static gboolean is_in_lead_in(const BranchReplay *branch, const TimelineEntry *entry)
 {
     return entry < &g_array_index(branch->timeline->entries, TimelineEntry, 0) + branch->lead_in;
@@ -153,6 +156,25 @@ static int compare_ids(gconstpointer a, gconstpointer b)
     return (left > right) - (left < right);
 }
 
+GHashTable *regression_update_new_known_causes(void)
+{
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
+                                 (GDestroyNotify)g_ptr_array_unref);
+}
+
+static GPtrArray *find_all_causes(GHashTable *known, const GPtrArray *cells)
+{
+    if (!known)
+        return causes_find(cells);
+    g_autoptr(GBytes) key = g_bytes_new(cells->pdata, cells->len * sizeof *cells->pdata);
+    if (!g_hash_table_contains(known, key)) {
+        if (g_hash_table_size(known) == MAX_KNOWN_CAUSES)
+            g_hash_table_remove_all(known);
+        g_hash_table_insert(known, g_bytes_ref(key), causes_find(cells));
+    }
+    return g_ptr_array_ref(g_hash_table_lookup(known, key));
+}
+
 /* Finds the signature's Cause among the latest results of each combination of axes, which may come from
  * different builds. */
 static Cause *find_cause(const BranchReplay *branch, const ReplayedEpisode *episode, const char *signature)
@@ -164,10 +186,12 @@ static Cause *find_cause(const BranchReplay *branch, const ReplayedEpisode *epis
             g_ptr_array_add(cells, (Cell *)cell);
     }
     g_ptr_array_sort(cells, compare_ids);
-    g_autoptr(GPtrArray) causes = causes_find(cells);
-    for (guint i = 0; i < causes->len; i++)
-        if (g_str_equal(((Cause *)causes->pdata[i])->signature, signature))
-            return g_ptr_array_steal_index(causes, i);
+    g_autoptr(GPtrArray) causes = find_all_causes(branch->known_causes, cells);
+    EACH (const Cause, cause, causes)
+        if (g_str_equal(cause->signature, signature)) {
+            g_autoptr(json_t) copy = cause_to_json(cause);
+            return cause_from_json(copy);
+        }
     return NULL;
 }
 

@@ -10,7 +10,11 @@ typedef struct {
     guint lead_in;         /* how many entries at the start have too few earlier builds to be judged */
     gboolean from_scratch; /* the failures themselves may have changed */
     CellSource cells;
+    GHashTable *known_causes; /* from regression_update_new_known_causes, or NULL */
 } BranchReplay;
+
+/* Lets the failures of one replay share the search for the causes among the same cells. */
+GHashTable *regression_update_new_known_causes(void);
 
 /* In all of these, `stored` is NULL if the failure has no regression on the branch yet. */
 

@@ -1,5 +1,6 @@
 /* What lists of kernels cost in the database and in a comparison: 50 cells with 20,000 kernels each, and then
  * a commit that changes ten kernels in every cell. No two cells share any figures, which is the worst case.
+ * A third commit changes every kernel, while another thread measures how long it waits for the writer.
  * Prints JSON. */
 #include "daemon/http/comparison_json.h"
 #include "daemon/service/finish_build.h"
@@ -12,13 +13,14 @@
 #include "runners/job/workspace.h"
 
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define CELLS 50
 #define KERNELS 20000
 #define CHANGED 10
 
-static KernelList *make_list(int cell, gboolean changed)
+static KernelList *make_list(int cell, int commit)
 {
     KernelList *list = kernel_list_new();
     GRand *random = g_rand_new_with_seed(cell);
@@ -31,7 +33,7 @@ static KernelList *make_list(int cell, gboolean changed)
                 "solver::Relu>>(float const*, float const*, float*, solver::Shape)",
                 i, noise % 256, noise % 97, noise),
             "source", json_sprintf("src/gemm_%d.cu", i / 100), "sm", "90");
-        gint64 added = changed && i % (KERNELS / CHANGED) == 1 ? 64 : 0;
+        gint64 added = commit == 3 ? 512 : commit == 2 && i % (KERNELS / CHANGED) == 1 ? 64 : 0;
         kernel_list_add_stored(list, json)->figures = (KernelFigures){
             .values = {g_rand_int_range(random, 16, 255), added, added, (gint64)noise % 48 * 1024,
                        (gint64)g_rand_int_range(random, 4, 900) * 128 + 2 * added},
@@ -63,7 +65,7 @@ static Cell *make_cell(guint number)
     return cell;
 }
 
-/* Builds commit 1 or its child 2 on a branch. Returns how many bytes the database grew by. */
+/* Builds commit N, the child of N - 1, on a branch. Returns how many bytes the database grew by. */
 static gint64 save_build(Store *store, gint64 project, int commit, double *finish_ms)
 {
     gint64 before = measure_size(store);
@@ -74,11 +76,11 @@ static gint64 save_build(Store *store, gint64 project, int commit, double *finis
     source->ref = g_strdup(BRANCH_PREFIX "main");
     source->commit = g_strdup_printf("%d", commit);
     gint64 id = trigger_queue_build(store, project, &(BuildRequest){0}, NULL);
-    if (!build_save_plan(store, id, source, commit == 1 ? "1\n" : "2 1\n1\n", NULL, "build: make", cells,
-                         NULL))
+    const char *ancestry = (const char *[]){"1\n", "2 1\n1\n", "3 2\n2 1\n1\n"}[commit - 1];
+    if (!build_save_plan(store, id, source, ancestry, NULL, "build: make", cells, NULL))
         g_error("cannot save a build");
     for (int cell = 1; cell <= CELLS; cell++) {
-        g_autoptr(KernelList) list = make_list(cell, commit == 2);
+        g_autoptr(KernelList) list = make_list(cell, commit);
         g_auto(Outcome) outcome;
         outcome_init(&outcome, CELL_PASSED);
         outcome.kernel_counts = kernel_list_count(list);
@@ -104,6 +106,38 @@ static double measure_comparison(Store *store)
     return cpu_ms() - start;
 }
 
+typedef struct {
+    Store *store;
+    int stop; /* atomic */
+    gint64 longest_wait;
+} OtherWriter;
+
+static gpointer keep_writing(gpointer context)
+{
+    OtherWriter *writer = context;
+    while (!g_atomic_int_get(&writer->stop)) {
+        gint64 start = g_get_monotonic_time();
+        transaction_free(transaction_write(writer->store));
+        writer->longest_wait = MAX(writer->longest_wait, g_get_monotonic_time() - start);
+        g_usleep(10 * G_TIME_SPAN_MILLISECOND);
+    }
+    return NULL;
+}
+
+static void report_full_change(Store *store, gint64 project)
+{
+    OtherWriter writer = {.store = store};
+    GThread *thread = g_thread_new("writer", keep_writing, &writer);
+    double finish_ms;
+    save_build(store, project, 3, &finish_ms);
+    g_atomic_int_set(&writer.stop, TRUE);
+    g_thread_join(thread);
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf(", \"all_changed\": {\"finish_cpu_ms\": %.1f, \"longest_wait_ms\": %.1f, \"peak_mib\": %ld}}\n",
+           finish_ms, (double)writer.longest_wait / G_TIME_SPAN_MILLISECOND, usage.ru_maxrss / 1024);
+}
+
 int main(void)
 {
     g_autofree char *folder = g_dir_make_tmp("heddle-bench-XXXXXX", NULL);
@@ -115,8 +149,9 @@ int main(void)
     gint64 first = save_build(store, project.id, 1, &finish_ms);
     gint64 second = save_build(store, project.id, 2, &finish_ms);
     printf("{\"first_bytes\": %" G_GINT64_FORMAT ", \"second_bytes\": %" G_GINT64_FORMAT
-           ", \"finish_cpu_ms\": %.1f, \"compare_cpu_ms\": %.1f}\n",
+           ", \"finish_cpu_ms\": %.1f, \"compare_cpu_ms\": %.1f",
            first, second, finish_ms, measure_comparison(store));
+    report_full_change(store, project.id);
     store_close(store);
     workspace_remove(folder);
     return 0;

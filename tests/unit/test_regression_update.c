@@ -24,7 +24,7 @@ static Regression *update_with(FakeHistory *history, const Regression *stored, g
                                gboolean from_scratch)
 {
     g_autoptr(Timeline) timeline = fake_history_timeline(history);
-    BranchReplay replay = {timeline, lead_in, from_scratch, fake_history_cells(history)};
+    BranchReplay replay = {timeline, lead_in, from_scratch, fake_history_cells(history), NULL};
     g_autoptr(GPtrArray) episodes = regression_update_replay(&replay, &KEY, stored);
     return regression_update_make(&replay, SIGNATURE, episodes, stored).regression;
 }
