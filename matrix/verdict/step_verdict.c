@@ -212,28 +212,36 @@ static void judge_exit(const VerdictDraft *draft)
     }
 }
 
-/* A program that lacks a file may say anything, so a failure with no known cause gets the reminder too. */
+/* A program that lacks a file may say anything. */
+static gboolean may_be_missed_input(Category category)
+{
+    return category == CATEGORY_UNKNOWN || category == CATEGORY_MISSING_DEPENDENCY ||
+           category == CATEGORY_MISSING_HEADER;
+}
+
 static void explain_missed_input(const VerdictDraft *draft)
 {
     const StepObservations *observed = draft->observed;
-    Failure *cause = draft->verdict->failures->len ? draft->verdict->failures->pdata[0] : NULL;
-    g_autofree char *missed =
-        observed->missed_input ? g_strdup_printf("%s is in the checkout, but the step sees only its inputs. "
-                                                 "Add it to `%s.inputs`.",
-                                                 observed->missed_input, observed->step)
-                               : NULL;
-    if (missed && draft->verdict->state != STEP_PASSED)
-        draft_add_note(draft, "%s", missed);
-    if (!cause ||
-        (!missed && cause->category != CATEGORY_UNKNOWN && cause->category != CATEGORY_MISSING_DEPENDENCY &&
-         cause->category != CATEGORY_MISSING_HEADER))
+    const StepVerdict *verdict = draft->verdict;
+    if (verdict->state == STEP_PASSED || verdict->card.voids_tests ||
+        observed->exit_reason != EXIT_REASON_EXITED)
         return;
-    g_autofree char *own = g_steal_pointer(&cause->hint);
-    cause->hint = missed
-                      ? g_steal_pointer(&missed)
-                      : g_strdup_printf("%s%sThe step sees only the files in `%s.inputs`, and an empty home. "
-                                        "Check that it needs no other.",
-                                        own ? own : "", own ? " " : "", observed->step);
+    g_autofree char *hint =
+        observed->missed_input
+            ? g_strdup_printf(
+                  "%s is in the checkout, but the step sees only its inputs. Add it to `%s.inputs`.",
+                  observed->missed_input, observed->step)
+            : g_strdup_printf("The step sees only the files in `%s.inputs`, and an empty home. Check that it "
+                              "needs no other.",
+                              observed->step);
+    Failure *cause = verdict->failures->len ? verdict->failures->pdata[0] : NULL;
+    if (!cause) {
+        draft_conclude(draft, verdict->cell_state, "%s. %s", verdict->reason, hint);
+    } else if (observed->missed_input || may_be_missed_input(cause->category)) {
+        g_autofree char *own = g_steal_pointer(&cause->hint);
+        cause->hint =
+            own && !observed->missed_input ? g_strjoin(" ", own, hint, NULL) : g_steal_pointer(&hint);
+    }
 }
 
 StepVerdict *step_verdict_decide(const StepObservations *observed, const StepFindings *findings)

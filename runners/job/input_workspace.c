@@ -1,6 +1,7 @@
 #include "runners/job/input_workspace.h"
 
 #include "runners/job/build_start.h"
+#include "runners/job/spare_files.h"
 #include "runners/job/step_inputs.h"
 #include "runners/job/workspace.h"
 #include "runners/system/fs.h"
@@ -60,6 +61,7 @@ gboolean input_workspace_make(const char *workspace, const Source *source, GStrv
     if (!hash)
         return FALSE;
     g_autofree char *left_out = find_left_out(checkout, copy);
+    spare_files_keep(workspace);
     workspace_remove(checkout);
     workspace_remove(home);
     /* Each of these fails if anything of the old folder is left. */

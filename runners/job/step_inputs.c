@@ -6,12 +6,14 @@
 #include "runners/system/fs.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <gio/gio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 /* As many as Linux follows in one path. */
 #define MAX_LINKS 40
+#define CTEST_FILE "CTestTestfile.cmake"
 
 typedef struct {
     mode_t mode;
@@ -139,6 +141,20 @@ static gboolean add_contents(Selection *selection, const char *name, GError **er
     return TRUE;
 }
 
+/* CTest silently passes over a subfolder that lacks its list of tests. With every list, it reports a test
+ * whose program is not among the inputs. */
+static void add_ctest_files_below(Selection *selection, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autofree char *path = g_build_filename(selection->checkout, folder, NULL);
+    FTS *walk = fts_open((char *[]){path, NULL}, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+    for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+        if (g_str_equal(entry->fts_name, CTEST_FILE))
+            g_free(add_path(selection, "/", entry->fts_path + strlen(selection->checkout), &(int){0}));
+    if (walk)
+        fts_close(walk);
+}
+
 static gboolean add_pattern(Selection *selection, const char *project, const char *pattern, GError **error)
 {
     g_autofree char *base = g_strconcat(selection->checkout, project, "/", NULL);
@@ -149,6 +165,8 @@ static gboolean add_pattern(Selection *selection, const char *project, const cha
         if (g_str_has_suffix(*match, "/.") || g_str_has_suffix(*match, "/.."))
             continue;
         g_autofree char *name = add_path(selection, project, *match + strlen(base), &(int){0});
+        if (name && g_str_has_suffix(name, "/" CTEST_FILE))
+            add_ctest_files_below(selection, name);
         if (name && !add_contents(selection, name, error))
             return FALSE;
         found |= name != NULL;

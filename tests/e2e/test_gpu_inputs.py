@@ -72,6 +72,18 @@ def test_a_failure_names_the_file_that_was_not_declared(heddle, repository):
     assert "sees only the files in `gpu_test.inputs`" in silent
 
 
+def test_ctest_leaves_no_test_out_silently(heddle, repository):
+    cmake = "cmake_minimum_required(VERSION 3.18)\nproject(p NONE)\nenable_testing()\nadd_subdirectory(a/b)\n"
+    repository.write(
+        {"CMakeLists.txt": cmake + "add_test(top true)", "a/b/CMakeLists.txt": "add_test(deep /src/out/deep)"}
+    )
+    step, build = {"run": "ctest --test-dir out"}, "cmake -B out; cp /bin/true out/deep"
+    cell = run_cell(heddle, repository, step | {"inputs": ["out/CTestTestfile.cmake"]}, status=1, build=build)
+    assert cell["failures"][0]["hint"].startswith("out/deep is in the checkout")
+    cell = run_cell(heddle, repository, step | {"inputs": ["out/deep"]}, status=3, build=build)
+    assert "sees only the files in `gpu_test.inputs`" in cell["reason"]
+
+
 def test_a_real_build_of_an_unrelated_commit_keeps_the_evidence_and_takes_no_lease(heddle, repository, machine):
     launches = cuda_command("launch('_Z4blurv'); launch('_Z4blurv')")
     changes = {"run: out/tests\n": f"run: {json.dumps(f'{COUNT_RUN}; out/tests; {launches}')}\n"}

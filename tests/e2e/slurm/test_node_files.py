@@ -3,8 +3,8 @@
 import os
 
 from harness.caches import commit_to_branch, note_recipe, notes_seen, notes_seen_by_fork, tally
-from harness.cards import gpu_recipe, step_of
-from harness.cluster import H100_POOL, SHARING, nodes_in, run_cells
+from harness.cards import CARD, gpu_recipe, step_of
+from harness.cluster import A100_POOL, H100_POOL, SHARING, nodes_in, run_cells
 from harness.daemon_helpers import add
 from harness.forges import Hooked
 from harness.program import log_of
@@ -88,16 +88,19 @@ def test_a_pools_cache_keeps_the_scopes_and_the_size(cluster, heddle, serve, rep
     assert 2**20 < stored < 1.5 * 2**20
 
 
-def test_only_the_inputs_reach_a_node_and_its_pass_stands(cluster, heddle, repository):
-    def gpu_test():
-        (cell,) = heddle.json("run", repository)["cells"]
+def test_only_the_inputs_reach_a_node_and_its_pass_stands_until_they_fail(cluster, heddle, repository):
+    def gpu_test(pool, status=0):
+        cluster.connect(heddle, {"ci": {"constraint": "two"}, "cards": {"gpu": pool}})
+        (cell,) = heddle.json("run", repository, status=status)["cells"]
         return "reused_from" in step_of(cell), "saw ./a\n" in log_of(cell)
 
-    cluster.connect(heddle, {"ci": {"constraint": "two"}, "hopper": {"gpu": H100_POOL}})
-    repository.commit({"a": "", "b": ""} | gpu_recipe({"run": "echo saw $(find . -type f)", "inputs": ["a"]}))
-    assert gpu_test() == (False, True)
+    step = {"run": f"echo saw $(find . -type f); grep -q H100 {CARD}", "inputs": ["a"]}
+    repository.commit({"a": "", "b": ""} | gpu_recipe(step, matrix={"sm": 80}))
+    assert gpu_test(H100_POOL) == (False, True)
     repository.commit({"b": "changed"})
-    assert gpu_test() == (True, False)
+    assert gpu_test(H100_POOL) == (True, False)
+    assert gpu_test(A100_POOL, status=1) == (False, True)
+    assert gpu_test(H100_POOL) == (False, True)
 
 
 def test_the_artifacts_of_a_node_are_synced_before_the_verdict(cluster, heddle, serve, repository):
