@@ -2,7 +2,7 @@
 -- to its user_version, and the later ones run after it. A test checks that both ways give the same schema.
 --
 -- Times are milliseconds since 1970. Ids are never used twice, since people quote them.
-PRAGMA user_version = 15;
+PRAGMA user_version = 18;
 
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -16,7 +16,8 @@ CREATE TABLE projects (
     created_at INTEGER NOT NULL,
     default_branch TEXT, -- set by an admin; like the next, a name without refs/heads/
     remote_head TEXT, -- as of the last checkout
-    recipe_file TEXT -- NULL stands for .heddle.yml
+    recipe_file TEXT, -- NULL stands for .heddle.yml
+    deleted INTEGER NOT NULL DEFAULT 0 -- its rows are being removed, and readers no longer see it
 ) STRICT;
 
 CREATE TABLE tokens (
@@ -134,6 +135,26 @@ CREATE TABLE cell_kernels (
     bytes INTEGER NOT NULL -- what this cell added to the two tables above
 ) STRICT;
 CREATE INDEX cell_kernels_by_list ON cell_kernels (list);
+
+-- One cell's `benchmark` step. Its summary is in the cell's outcome.
+CREATE TABLE benchmark_runs (
+    cell INTEGER PRIMARY KEY REFERENCES cells ON DELETE CASCADE,
+    project INTEGER NOT NULL,
+    axes_key TEXT NOT NULL,
+    state TEXT NOT NULL,
+    base_commit TEXT,
+    bytes INTEGER NOT NULL DEFAULT 0 -- of its results
+) STRICT;
+CREATE INDEX benchmark_runs_of_axes ON benchmark_runs (project, axes_key);
+
+-- Retention removes these with the cell's log.
+CREATE TABLE benchmark_results (
+    cell INTEGER NOT NULL REFERENCES benchmark_runs ON DELETE CASCADE,
+    name TEXT NOT NULL,
+    position INTEGER NOT NULL, -- the most important first
+    result TEXT NOT NULL, -- JSON, with the samples
+    PRIMARY KEY (cell, name)
+) STRICT;
 
 -- The commit graph.
 CREATE TABLE commits (
@@ -363,7 +384,20 @@ CREATE TABLE listeners (
     UNIQUE (project, url)
 ) STRICT;
 
--- A row is a commit's status or a notification. It is written in the transaction of the change that it reports.
+-- A pull request, as of its newest webhook.
+CREATE TABLE pull_requests (
+    project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
+    ref TEXT NOT NULL,
+    hash TEXT NOT NULL, -- of its head
+    base_branch TEXT NOT NULL,
+    details TEXT NOT NULL, -- JSON; see matrix/model/pull_request.h
+    status_refused INTEGER NOT NULL DEFAULT 0, -- a fork on GitLab takes no status from the project's token
+    comment TEXT, -- JSON; see matrix/history/comment_rules.h
+    PRIMARY KEY (project, ref)
+) STRICT;
+
+-- A row is a commit's status, a pull request's comment or a notification. It is written in the transaction of the change
+-- that it reports.
 CREATE TABLE outbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     project INTEGER NOT NULL REFERENCES projects ON DELETE CASCADE,
@@ -379,11 +413,13 @@ CREATE TABLE outbox (
     error TEXT,
     text TEXT, -- what was last tried, in short
     receipt TEXT, -- a digest of the request that the receiver is known to have had last
+    pull_request TEXT, -- its ref, for a comment
     UNIQUE (project, hash)
 ) STRICT;
 CREATE INDEX outbox_of_project ON outbox (project, id);
 CREATE INDEX outbox_waiting ON outbox (project, listener) WHERE state = 'waiting';
 CREATE INDEX outbox_by_age ON outbox (changed_at);
+CREATE UNIQUE INDEX outbox_of_pull_request ON outbox (project, pull_request) WHERE pull_request IS NOT NULL;
 
 -- Receivers that have asked for a pause.
 CREATE TABLE rate_limits (
@@ -400,21 +436,26 @@ CREATE TABLE tests (
 ) STRICT;
 CREATE INDEX tests_of_project ON tests (project, id);
 
--- One test in one cell.
-CREATE TABLE test_runs (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    test INTEGER NOT NULL REFERENCES tests ON DELETE CASCADE,
+-- The runs in one cell of up to 64 tests, whose ids divided by 64 give `block`. `ran` to `flaky` have a bit for each
+-- test, and each JSON array has an item for each bit of `ran`.
+CREATE TABLE test_run_blocks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, -- rises by 64; a run's id is this plus the number of its bit
+    project INTEGER NOT NULL,
     cell INTEGER NOT NULL REFERENCES cells ON DELETE CASCADE,
-    inputs TEXT NOT NULL, -- a hash of all that should decide the result
-    state TEXT NOT NULL,
+    block INTEGER NOT NULL,
+    inputs TEXT NOT NULL, -- a hash of all that should decide the results
+    ran INTEGER NOT NULL,
+    passed INTEGER NOT NULL,
+    failed INTEGER NOT NULL,
     flaky INTEGER NOT NULL,
-    duration_ms INTEGER NOT NULL,
-    tries TEXT NOT NULL, -- JSON
-    UNIQUE (cell, test)
+    durations TEXT NOT NULL, -- JSON, in milliseconds
+    ids TEXT, -- JSON; only for runs that once had rows of their own
+    tries ANY -- JSON, as text or in one zstd frame; NULL, like an item of it, if the state and the duration say all
 ) STRICT;
-CREATE INDEX test_runs_of_test ON test_runs (test);
-CREATE INDEX test_runs_alike ON test_runs (test, inputs);
-CREATE INDEX test_runs_flaky ON test_runs (test) WHERE flaky;
+CREATE INDEX test_run_blocks_of_cell ON test_run_blocks (cell, block);
+CREATE INDEX test_run_blocks_in_order ON test_run_blocks (project, block, id, ran);
+CREATE INDEX test_run_blocks_alike ON test_run_blocks (inputs, block);
+CREATE INDEX test_run_blocks_flaky ON test_run_blocks (project, block, flaky) WHERE flaky;
 
 -- A project's sightings of one signature, as a cause and as a later failure, summed up by triggers.
 CREATE TABLE signature_totals (

@@ -22,6 +22,7 @@ interface Forge {
   api_url: string | null;
   repo: string | null;
   context: string;
+  comments: boolean;
   poll: number;
   has_secret: boolean;
   has_token: boolean;
@@ -68,7 +69,16 @@ interface Publication extends Timed {
   failures: Failure[];
 }
 
+interface PullRequest {
+  number: number;
+  title: string | null;
+  author: string | null;
+  url: string | null;
+  diff_url: string | null;
+}
+
 interface Build extends Timed {
+  pull_request: PullRequest | null;
   publish?: Publication;
   id: number;
   project: string;

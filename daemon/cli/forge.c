@@ -40,6 +40,9 @@ static void print_forge(const json_t *project)
                        peek_text(forge, "api_url"), peek_text(forge, "context"));
     else
         print_coloured(NULL, "Statuses  none, without --repo and --token-file\n");
+    if (peek_text(forge, "repo") && decode_boolean(forge, "has_token"))
+        print_coloured(NULL, "Comments  %s\n",
+                       decode_boolean(forge, "comments") ? "on pull requests" : "none");
     print_filter(forge, "branches", "Branches");
     print_filter(forge, "tags", "Tags");
     if (decode_integer(forge, "poll"))
@@ -116,7 +119,7 @@ static gboolean save(const char *name, json_t *forge, GError **error)
 static gboolean set(int argc, char **argv, GError **error)
 {
     g_autofree char *type = NULL, *repo = NULL, *api_url = NULL, *secret = NULL, *token = NULL,
-                    *branches = NULL, *tags = NULL, *context = NULL;
+                    *branches = NULL, *tags = NULL, *context = NULL, *comments = NULL;
     int poll = G_MININT;
     const GOptionEntry options[] = {
         {"type", 0, 0, G_OPTION_ARG_STRING, &type, "github, gitlab, gitea, forgejo or generic", "TYPE"},
@@ -128,6 +131,8 @@ static gboolean set(int argc, char **argv, GError **error)
          "URL"},
         {"context", 0, 0, G_OPTION_ARG_STRING, &context, "The name of its statuses; by default heddle",
          "NAME"},
+        {"comments", 0, 0, G_OPTION_ARG_STRING, &comments,
+         "Whether to comment on pull requests; by default yes", "yes|no"},
         {"branches", 0, 0, G_OPTION_ARG_STRING, &branches, "Build only these, such as 'main,release/*'",
          "LIST"},
         {"tags", 0, 0, G_OPTION_ARG_STRING, &tags, "Likewise; '' for none", "LIST"},
@@ -142,6 +147,10 @@ static gboolean set(int argc, char **argv, GError **error)
     g_autoptr(json_t) forge =
         json_pack("{ss* ss* ss* ss* so*}", "type", type, "context", context, "repo", repo, "api_url", api_url,
                   "poll", poll == G_MININT ? NULL : json_integer(poll));
+    if (comments && !g_str_equal(comments, "yes") && !g_str_equal(comments, "no"))
+        return heddle_fail(error, HEDDLE_ERROR_USAGE, "--comments must be yes or no");
+    if (comments)
+        json_object_set_new(forge, "comments", json_boolean(g_str_equal(comments, "yes")));
     add_patterns(forge, "branches", branches);
     add_patterns(forge, "tags", tags);
     return add_from_file(forge, "secret", secret, error) && add_from_file(forge, "token", token, error) &&
@@ -166,8 +175,8 @@ static gboolean deliveries(int argc, char **argv, GError **error)
 
 static gboolean outbox(int argc, char **argv, GError **error)
 {
-    ListCommand command = {"outbox", "Lists a project's statuses and notifications, sent or not.",
-                           (const char *[]){"id", "commit", "state", "text", "error", NULL}};
+    ListCommand command = {"outbox", "Lists a project's statuses, comments and notifications, sent or not.",
+                           (const char *[]){"id", "commit", "pull_request", "state", "text", "error", NULL}};
     return list_command_run_in_project(&command, argc, argv, error);
 }
 
@@ -196,10 +205,19 @@ ExitStatus command_forge(int argc, char **argv, GError **error)
         {"remove", remove_action, "Untie it"},
         {"deliveries", deliveries, "List what came in, and what came of it"},
         {"replay", replay, "Act on a delivery again"},
-        {"outbox", outbox, "List the statuses and notifications that go out"},
+        {"outbox", outbox, "List the statuses, comments and notifications that go out"},
         {0},
     };
     return cli_run_action(ACTIONS, argc, argv, error);
+}
+
+static void print_pull_request(const json_t *pull_request)
+{
+    const char *title = peek_text(pull_request, "title"), *author = peek_text(pull_request, "author");
+    if (title)
+        print_coloured(NULL, "It is \"%s\"%s%s.\n", title, author ? ", by " : "", author ? author : "");
+    if (peek_text(pull_request, "diff_url"))
+        print_coloured(NULL, "Its diff is at %s\n", peek_text(pull_request, "diff_url"));
 }
 
 ExitStatus command_approve(int argc, char **argv, GError **error)
@@ -212,5 +230,6 @@ ExitStatus command_approve(int argc, char **argv, GError **error)
     if (build)
         print_coloured(NULL, "Build %s, of %s at %.7s, is queued.\n", id, peek_text(build, "ref"),
                        peek_text(build, "commit"));
+    print_pull_request(json_object_get(build, "pull_request"));
     return EXIT_PASSED;
 }

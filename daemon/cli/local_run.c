@@ -165,6 +165,11 @@ Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError 
                : NULL;
 }
 
+Store *local_run_store(const LocalRun *run)
+{
+    return run->store;
+}
+
 const char *local_run_folder(const LocalRun *run)
 {
     return run->folder;

@@ -19,6 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalRun, local_run_free)
  * build. If the build cannot be planned, for example because the recipe is wrong, that is an error. */
 Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError **error);
 
+Store *local_run_store(const LocalRun *run);
 const char *local_run_folder(const LocalRun *run);
 /* NULL if the cell has no manifest. The caller owns the result. */
 Manifest *local_run_manifest(const LocalRun *run, const Cell *cell);

@@ -194,8 +194,9 @@ static void print_comparison(const json_t *comparison)
 ExitStatus command_compare(int argc, char **argv, GError **error)
 {
     g_autofree char *base = NULL;
-    gboolean json = FALSE;
+    gboolean json = FALSE, markdown = FALSE;
     const GOptionEntry options[] = {
+        {"markdown", 0, 0, G_OPTION_ARG_NONE, &markdown, "Print the text of a pull request's comment", NULL},
         {"base", 0, 0, G_OPTION_ARG_STRING, &base, "By default, the nearest ancestor's build", "BUILD"},
         JSON_OPTION(&json),
         {0},
@@ -207,10 +208,19 @@ ExitStatus command_compare(int argc, char **argv, GError **error)
                    1, 1, options};
     if (!cli_parse(&usage, &argc, &argv, error))
         return EXIT_USAGE;
+    if (json && markdown) {
+        heddle_fail(error, HEDDLE_ERROR_USAGE, "give either --json or --markdown");
+        return EXIT_USAGE;
+    }
     g_autoptr(GString) path = api_client_path("builds", argv[1], "/compare");
     api_client_add_parameter(path, "base", base);
     g_autoptr(json_t) comparison = api_client_call("GET", NULL, error, "%s", path->str);
-    if (comparison)
+    api_client_add_parameter(path, "format", "markdown");
+    g_autoptr(json_t) text =
+        comparison && markdown ? api_client_call("GET", NULL, error, "%s", path->str) : NULL;
+    if (json_is_string(text))
+        print_coloured(NULL, "%s", json_string_value(text));
+    else if (comparison && !markdown)
         (json ? cli_print_json : print_comparison)(comparison);
     if (json_array_size(json_object_get(comparison, DIFF_NAMES[DIFF_NEW])) > 0)
         return EXIT_FAILED;

@@ -73,7 +73,7 @@ static void print_rebuild_diff(const RebuildDiff *diff, const char *folder)
 
 ExitStatus command_run(int argc, char **argv, GError **error)
 {
-    g_auto(RunArgs) args = {0};
+    g_auto(RunArgs) args = {.takes_reports = TRUE};
     if (!run_args_parse(
             &args,
             "Builds a project's matrix here, with no daemon. A PATH with no --rev means the working tree.",
@@ -81,8 +81,10 @@ ExitStatus command_run(int argc, char **argv, GError **error)
         return EXIT_USAGE;
     g_autoptr(LocalRun) run = local_run_new(args.config, args.url, args.no_gpu, error);
     g_autoptr(Build) build = run ? local_run_build(run, args.build_request, error) : NULL;
-    if (!build)
+    if (!build) {
+        run_reports_write_error(&args.reports, (*error)->message);
         return EXIT_UNKNOWN;
+    }
 
     gboolean twice = args.twice && build->state != BUILD_CANCELLED && build->counts[CELL_PASSED] > 0;
     g_autoptr(json_t) differences = json_array();
@@ -100,6 +102,8 @@ ExitStatus command_run(int argc, char **argv, GError **error)
         print_build(build, local_run_folder(run));
         print_rebuild_diff(&diff, local_run_folder(run));
     }
+    if (!run_reports_write(&args.reports, run, build, error))
+        return EXIT_UNKNOWN;
     if (json_array_size(differences) > 0)
         return EXIT_FAILED;
     if (twice && diff.files == 0)

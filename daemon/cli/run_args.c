@@ -48,7 +48,7 @@ static gboolean is_bare_repository(const char *path)
 gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **argv, GError **error)
 {
     BuildRequest *build_request = g_new0(BuildRequest, 1);
-    *args = (RunArgs){.build_request = build_request};
+    *args = (RunArgs){.build_request = build_request, .takes_reports = args->takes_reports};
     g_autofree char *recipe = NULL, *recipe_file = NULL;
     g_auto(GStrv) selections = NULL;
     int slots = SLOTS_UNSET;
@@ -68,9 +68,14 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
         {"twice", 0, 0, G_OPTION_ARG_NONE, &args->twice,
          "Build each cell twice, and name the artifacts that differ", NULL},
         JSON_OPTION(&args->json),
+        /* For `plan`, the list ends here. */
+        {args->takes_reports ? "markdown" : NULL, 0, 0, G_OPTION_ARG_FILENAME, &args->reports.markdown,
+         "Also write the text of a pull request's comment", "FILE"},
+        {"junit", 0, 0, G_OPTION_ARG_FILENAME, &args->reports.junit, "Also write a JUnit report", "FILE"},
         {0},
     };
     if (!cli_parse(&(Usage){"[PATH|URL]", summary, 0, 1, options}, &argc, &argv, error) ||
+        !run_reports_check(&args->reports, error) ||
         (recipe_file &&
          !(build_request->recipe_file = recipe_file_parse(recipe_file, "--recipe-file", error))) ||
         !take_selections(build_request, selections, error) || !(args->config = config_load(NULL, error)) ||
@@ -93,5 +98,7 @@ void run_args_clear(RunArgs *args)
 {
     g_clear_pointer(&args->config, config_free);
     g_free(args->url);
+    g_free(args->reports.markdown);
+    g_free(args->reports.junit);
     build_request_free(args->build_request);
 }

@@ -1,6 +1,7 @@
 /* The arguments that `run` and `plan` share: which project, and which of its cells. */
 #pragma once
 
+#include "daemon/cli/run_reports.h"
 #include "daemon/config/config.h"
 #include "daemon/store/build_queue.h"
 
@@ -15,6 +16,8 @@ typedef struct {
     char *url; /* a URL, or an absolute path */
     BuildRequest *build_request;
     gboolean json, no_gpu, twice;
+    gboolean takes_reports; /* set by the caller, before parsing */
+    RunReports reports;
 } RunArgs;
 
 gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **argv, GError **error);

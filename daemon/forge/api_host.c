@@ -31,6 +31,11 @@ static gboolean api_is_on_project_host(const char *api_url, const char *old_defa
            (api && old && new &&g_strcmp0(api->host, old->host) == 0 && g_strcmp0(api->host, new->host) != 0);
 }
 
+static gboolean has_same_api(ForgeType a, ForgeType b)
+{
+    return (a == FORGE_FORGEJO ? FORGE_GITEA : a) == (b == FORGE_FORGEJO ? FORGE_GITEA : b);
+}
+
 char *api_host_follow(const Forge *before, const char *old_url, const char *new_url, json_t *changes)
 {
     g_autoptr(Forge) asked = forge_from_json(changes);
@@ -40,10 +45,12 @@ char *api_host_follow(const Forge *before, const char *old_url, const char *new_
     const char *old_api = before->api_url ? before->api_url : old_default;
 
     gboolean named = json_object_get(changes, "api_url") != NULL;
+    gboolean moves = (type != before->type || url_implies_api(old_url, new_url)) &&
+                     !(keeps_host(old_default, new_default) && keeps_host(new_default, old_default));
+    /* Another kind of forge has its API under another path, even on the same host. */
     gboolean follows = !named && before->api_url &&
                        api_is_on_project_host(before->api_url, old_default, old_url, new_url) &&
-                       (type != before->type || url_implies_api(old_url, new_url)) &&
-                       !(keeps_host(old_default, new_default) && keeps_host(new_default, old_default));
+                       (moves || (new_default && !has_same_api(type, before->type)));
     if (follows)
         json_object_set_new(changes, "api_url", json_null());
     const char *chosen = named || follows ? asked->api_url : before->api_url;

@@ -1,5 +1,6 @@
 #include "daemon/forge/commit_status.h"
 
+#include "daemon/forge/forge_api.h"
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
 
@@ -15,21 +16,7 @@ static const struct {
     [BUILD_PASSED] = {"success", "success"},
 };
 
-typedef struct {
-    const char *api_root; /* the path after the server's address; not added if api_url ends with it */
-    const char *repositories;
-    const char *authorization;
-    int description_limit;
-    int gap_ms;
-} StatusApi;
-
-static const StatusApi APIS[] = {
-    /* GitHub asks for a second between requests that write. */
-    [FORGE_GITHUB] = {"", "repos", "Authorization: Bearer ", 140, 1000},
-    [FORGE_GITLAB] = {"/api/v4", "projects", "PRIVATE-TOKEN: ", 255, 0},
-    [FORGE_GITEA] = {"/api/v1", "repos", "Authorization: token ", 255, 0},
-    [FORGE_FORGEJO] = {"/api/v1", "repos", "Authorization: token ", 255, 0},
-};
+#define DAY_MS (G_TIME_SPAN_DAY / G_TIME_SPAN_MILLISECOND)
 
 /* Joins `head` and `tail` in at most `limit` characters. Only `head` is cut. */
 static char *truncate_description(const char *head, const char *tail, int limit)
@@ -132,36 +119,39 @@ char *commit_status_describe(const Build *build, int limit)
     return truncate_description(build->reason ? build->reason : BUILD_STATE_NAMES[build->state], "", limit);
 }
 
-static char *status_url(const Forge *forge, const char *commit)
+static char *status_url(const Forge *forge, const StatusTarget *target)
 {
-    const StatusApi *api = &APIS[forge->type];
-    g_autoptr(GString) server = g_string_new(forge->api_url);
-    while (g_str_has_suffix(server->str, "/"))
-        g_string_truncate(server, server->len - 1);
-    g_autofree char *repo = g_uri_escape_string(forge->repo, forge->type == FORGE_GITLAB ? NULL : "/", FALSE);
-    return g_strdup_printf("%s%s/%s/%s/statuses/%s", server->str,
-                           g_str_has_suffix(server->str, api->api_root) ? "" : api->api_root,
-                           api->repositories, repo, commit);
+    g_autofree char *number = target->project ? g_strdup_printf("%" G_GINT64_FORMAT, target->project) : NULL;
+    g_autofree char *repository = forge_api_repository_url(forge, number ? number : forge->repo);
+    return g_strconcat(repository, "/statuses/", target->commit, NULL);
 }
 
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const char *commit,
+/* GitHub takes 1,000 statuses for a commit, which an hourly schedule would use up in weeks. So a scheduled
+ * build's status counts as sent if one with its state was sent for a build of the same day. */
+static void ignore_repeats(OutgoingRequest *outgoing, const Forge *forge, const Build *build, const char *ref)
+{
+    g_autofree char *content =
+        g_strdup_printf("%s %" G_GINT64_FORMAT " %s %s", BUILD_STATE_NAMES[build->state],
+                        build->created_at / DAY_MS, ref ?: "", forge_context(forge));
+    outgoing_request_set_digest(outgoing, outgoing->url, content);
+}
+
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const StatusTarget *target,
                                        const char *site)
 {
-    const StatusApi *api = &APIS[forge->type];
     gboolean gitlab = forge->type == FORGE_GITLAB;
     const char *state = gitlab ? STATES[build->state].gitlab : STATES[build->state].like_github;
     const char *prefix = build->request->cells ? "re-run: " : "";
-    g_autofree char *verdict = commit_status_describe(build, api->description_limit - (int)strlen(prefix));
+    int limit = forge->type == FORGE_GITHUB ? 140 : 255;
+    g_autofree char *verdict = commit_status_describe(build, limit - (int)strlen(prefix));
     g_autofree char *description = g_strconcat(prefix, verdict, NULL);
     g_autofree char *link = g_strdup_printf("%s/#/builds/%" G_GINT64_FORMAT, site, build->id);
-    /* GitLab files a status under a branch that holds the commit. A fork's commit is on no branch, so name
-     * its ref. */
-    json_t *body = json_pack("{ss ss ss ss ss*}", "state", state, gitlab ? "name" : "context",
+    json_t *body = json_pack("{ss ss ss ss so*}", "state", state, gitlab ? "name" : "context",
                              forge_context(forge), "description", description, "target_url", link, "ref",
-                             gitlab && build->request->from_fork ? build->ref : NULL);
-    OutgoingRequest *outgoing =
-        outgoing_request_new(status_url(forge, commit), g_strconcat(api->authorization, forge->token, NULL),
-                             body, g_strconcat(state, ": ", description, NULL));
-    outgoing->gap_ms = api->gap_ms;
+                             target->ref ? encode_text(target->ref) : NULL);
+    OutgoingRequest *outgoing = forge_api_request(forge, status_url(forge, target), body,
+                                                  g_strconcat(state, ": ", description, NULL));
+    if (build->request->kind == REQUEST_EVENT && build->request->event == FORGE_EVENT_SCHEDULE)
+        ignore_repeats(outgoing, forge, build, target->ref);
     return outgoing;
 }

@@ -9,6 +9,13 @@
  * characters, and none that takes four bytes in UTF-8. The caller frees it. */
 char *commit_status_describe(const Build *build, int limit);
 
+/* Only GitLab takes more than the commit. */
+typedef struct {
+    const char *commit;
+    gint64 project;  /* the number of a fork; 0 for forge.repo */
+    const char *ref; /* or NULL */
+} StatusTarget;
+
 /* `site` is the dashboard's address, with no final slash. */
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const char *commit,
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const StatusTarget *target,
                                        const char *site);

@@ -21,9 +21,12 @@ char *forge_default_api_url(ForgeType type, const char *project_url)
 {
     g_autoptr(RepoUrl) url = repo_url_parse(project_url, NULL);
     const char *host = url ? url->host : NULL;
-    if (type == FORGE_GITHUB && (!host || g_str_equal(host, "github.com")))
+    if (type == FORGE_GITHUB &&
+        (!host || g_regex_match_simple("\\A(ssh\\.|www\\.)?github\\.com\\z", host, 0, 0)))
         return g_strdup("https://api.github.com");
-    if (!host)
+    if (type == FORGE_GITHUB && g_str_has_suffix(host, ".ghe.com"))
+        return g_strconcat("https://api.", host, NULL);
+    if (!host || (type == FORGE_GITLAB && g_str_equal(host, "altssh.gitlab.com")))
         return type == FORGE_GITLAB ? g_strdup("https://gitlab.com") : NULL;
     gboolean plain = url->transport == TRANSPORT_HTTP;
     gboolean own_port = plain ? url->port != 80 : url->transport == TRANSPORT_HTTPS && url->port != 443;

@@ -4,13 +4,13 @@
 
 #define CONNECT_SECONDS 10L
 #define TOTAL_SECONDS 30L
-#define MAX_RESPONSE_BYTES (64 * 1024)
 
 struct HttpTransfer {
     CURLM *transfers;
     CURL *curl;
     struct curl_slist *headers;
     GString *body;
+    gsize max_bytes;
     CURLcode result;
     char *retry_after, *remaining, *reset;
     gpointer context;
@@ -18,8 +18,8 @@ struct HttpTransfer {
 
 static size_t keep_start(const char *data, G_GNUC_UNUSED size_t one, size_t length, void *context)
 {
-    GString *body = context;
-    g_string_append_len(body, data, (gssize)MIN(length, MAX_RESPONSE_BYTES - body->len));
+    HttpTransfer *transfer = context;
+    g_string_append_len(transfer->body, data, (gssize)MIN(length, transfer->max_bytes - transfer->body->len));
     return length;
 }
 
@@ -44,20 +44,23 @@ static size_t on_header(const char *data, G_GNUC_UNUSED size_t one, size_t lengt
 HttpTransfer *http_transfer_start(CURLM *transfers, const OutgoingRequest *outgoing, gpointer context)
 {
     HttpTransfer *transfer = g_new(HttpTransfer, 1);
-    *transfer = (HttpTransfer){transfers, curl_easy_init(), .body = g_string_new(NULL), .context = context};
+    *transfer = (HttpTransfer){transfers, curl_easy_init(), .body = g_string_new(NULL),
+                               .max_bytes = outgoing->max_response_bytes, .context = context};
     const char *headers[] = {"Content-Type: application/json", "Expect:", outgoing->authorization, NULL};
     for (const char **header = headers; *header; header++)
         transfer->headers = curl_slist_append(transfer->headers, *header);
     CURL *curl = transfer->curl;
     curl_easy_setopt(curl, CURLOPT_URL, outgoing->url);
-    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, outgoing->body);
+    if (outgoing->body)
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, outgoing->body);
+    curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, outgoing->method);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "heddle/" HEDDLE_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, TOTAL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_start);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer->body);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, on_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, transfer);
     curl_easy_setopt(curl, CURLOPT_PRIVATE, transfer);
@@ -96,9 +99,15 @@ gpointer http_transfer_take_finished(CURLM *transfers)
 
 Response http_transfer_response(HttpTransfer *transfer)
 {
-    long status = 0;
+    long status = 0, sent_bytes = 0;
     curl_easy_getinfo(transfer->curl, CURLINFO_RESPONSE_CODE, &status);
-    return status >= 200 ? (Response){status, transfer->body->str, transfer->retry_after, transfer->remaining,
-                                      transfer->reset}
-                         : (Response){.body = curl_easy_strerror(transfer->result)};
+    curl_easy_getinfo(transfer->curl, CURLINFO_REQUEST_SIZE, &sent_bytes);
+    return status >= 200
+               ? (Response){status,
+                            transfer->body->str,
+                            transfer->retry_after,
+                            transfer->remaining,
+                            transfer->reset,
+                            FALSE}
+               : (Response){.body = curl_easy_strerror(transfer->result), .unsent = sent_bytes == 0};
 }

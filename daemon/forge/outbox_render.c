@@ -1,19 +1,19 @@
 #include "daemon/forge/outbox_render.h"
 
-#include "daemon/forge/commit_status.h"
+#include "daemon/forge/comment_delivery.h"
+#include "daemon/forge/forge_api.h"
 #include "daemon/forge/notification.h"
-#include "daemon/service/commit_status.h"
+#include "daemon/forge/status_delivery.h"
 #include "daemon/service/notify.h"
-#include "daemon/store/projects.h"
 
-static OutgoingRequest *render_status(Store *store, const OutboxMessage *message, const char *site,
-                                      GError **error)
+static OutgoingRequest *render_for_forge(Store *store, const OutboxMessage *message, const char *site,
+                                         GError **error)
 {
     g_autoptr(Project) project = store_find_project(store, message->project, VISIBILITY_ALL, error);
-    if (!project || !forge_posts_statuses(project->forge))
+    if (!project)
         return NULL;
-    g_autoptr(Build) build = commit_status_find_build(store, project->id, message->commit, error);
-    return build ? commit_status_request(project->forge, build, message->commit, site) : NULL;
+    return (message->commit ? status_delivery_next : comment_delivery_next)(store, project, message, site,
+                                                                            error);
 }
 
 static OutgoingRequest *render_notification(Store *store, const OutboxMessage *message, const char *site,
@@ -28,5 +28,17 @@ static OutgoingRequest *render_notification(Store *store, const OutboxMessage *m
 OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,
                                        GError **error)
 {
-    return (message->commit ? render_status : render_notification)(store, message, site, error);
+    return (message->listener ? render_notification : render_for_forge)(store, message, site, error);
+}
+
+char *outbox_render_limit_group(Store *store, const OutboxMessage *message)
+{
+    g_autoptr(Project) project =
+        message->pull_request ? store_find_project(store, message->project, VISIBILITY_ALL, NULL) : NULL;
+    if (!project || !forge_posts_comments(project->forge))
+        return NULL;
+    const Forge *forge = project->forge;
+    g_autoptr(OutgoingRequest) any =
+        forge_api_request(forge, forge_api_repository_url(forge, forge->repo), NULL, NULL);
+    return g_steal_pointer(&any->limit_group);
 }

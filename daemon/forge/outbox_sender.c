@@ -1,5 +1,6 @@
 #include "daemon/forge/outbox_sender.h"
 
+#include "daemon/forge/hourly_limit.h"
 #include "daemon/forge/http_transfer.h"
 #include "daemon/forge/outbox_render.h"
 #include "matrix/model/each.h"
@@ -21,6 +22,7 @@ typedef struct {
     gboolean busy;
     int failures; /* in a row */
     gint64 paused_until;
+    GArray *counted; /* for hourly_limit.h */
 } LimitGroup;
 
 typedef struct {
@@ -51,6 +53,12 @@ static void in_flight_free(InFlight *in_flight)
     g_free(in_flight);
 }
 
+static void limit_group_free(gpointer limit_group)
+{
+    g_array_unref(((LimitGroup *)limit_group)->counted);
+    g_free(limit_group);
+}
+
 static LimitGroup *find_limit_group(OutboxSender *sender, const OutgoingRequest *outgoing)
 {
     const char *name = outgoing->limit_group;
@@ -59,16 +67,11 @@ static LimitGroup *find_limit_group(OutboxSender *sender, const OutgoingRequest 
         limit_group = g_new(LimitGroup, 1);
         /* The daemon before this one may have sent a request just before it ended. */
         gint64 asked = store_find_rate_limit(sender->store, name);
-        *limit_group = (LimitGroup){.paused_until = MAX(asked, sender->started_at + outgoing->gap_ms)};
+        *limit_group = (LimitGroup){.paused_until = MAX(asked, sender->started_at + outgoing->gap_ms),
+                                    .counted = g_array_new(FALSE, FALSE, sizeof(gint64))};
         g_hash_table_insert(sender->limit_groups, g_strdup(name), limit_group);
     }
     return limit_group;
-}
-
-static char *receipt_for(const OutgoingRequest *outgoing)
-{
-    g_autofree char *request = g_strjoin(" ", outgoing->url, outgoing->body, NULL);
-    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, request, -1);
 }
 
 static gboolean save_message(OutboxSender *sender, const OutboxMessage *message)
@@ -100,6 +103,28 @@ static gboolean is_in_flight(const OutboxSender *sender, const OutboxMessage *me
     return FALSE;
 }
 
+static gboolean has_to_wait(OutboxSender *sender, const LimitGroup *limit_group)
+{
+    gboolean paused = limit_group->paused_until > clock_now();
+    if (paused && !limit_group->busy)
+        check_again_at(sender, limit_group->paused_until);
+    return paused || limit_group->busy;
+}
+
+/* The message steps aside, so that others of its project can go. */
+static gboolean postpone_at_hourly_limit(OutboxSender *sender, OutboxMessage *message,
+                                         const OutgoingRequest *outgoing, const LimitGroup *limit_group)
+{
+    gint64 next = outgoing->most_per_hour
+                      ? hourly_limit_next(limit_group->counted, outgoing->most_per_hour, clock_now())
+                      : 0;
+    if (next) {
+        message->due_at = next;
+        save_unsent_message(sender, message, MESSAGE_WAITING);
+    }
+    return next != 0;
+}
+
 /* Returns TRUE if it took ownership of the message. */
 static gboolean send_if_due(OutboxSender *sender, OutboxMessage *message)
 {
@@ -107,22 +132,26 @@ static gboolean send_if_due(OutboxSender *sender, OutboxMessage *message)
         check_again_at(sender, message->due_at);
         return FALSE;
     }
+    g_autofree char *foreseen = outbox_render_limit_group(sender->store, message);
+    const LimitGroup *known = foreseen ? g_hash_table_lookup(sender->limit_groups, foreseen) : NULL;
+    if (known && has_to_wait(sender, known))
+        return FALSE;
     g_autoptr(GError) error = NULL;
     g_autoptr(OutgoingRequest) outgoing = outbox_render_request(sender->store, message, sender->site, &error);
-    g_autofree char *receipt = outgoing ? receipt_for(outgoing) : NULL;
     if (error && heddle_error_code(error) != HEDDLE_ERROR_NOT_FOUND)
         return FALSE;
-    if (!outgoing || g_strcmp0(receipt, message->receipt) == 0) {
+    if (!outgoing || outgoing_request_is_in_receipt(outgoing, message->receipt)) {
+        if (message->pull_request)
+            g_clear_pointer(&message->error, g_free);
         save_unsent_message(sender, message, message->receipt ? MESSAGE_SENT : MESSAGE_DROPPED);
         return FALSE;
     }
     LimitGroup *limit_group = find_limit_group(sender, outgoing);
-    if (limit_group->busy)
+    const SendHooks *hooks = outgoing->hooks;
+    if (has_to_wait(sender, limit_group) ||
+        postpone_at_hourly_limit(sender, message, outgoing, limit_group) ||
+        (hooks && hooks->before_sending && !hooks->before_sending(outgoing->context, NULL)))
         return FALSE;
-    if (limit_group->paused_until > clock_now()) {
-        check_again_at(sender, limit_group->paused_until);
-        return FALSE;
-    }
     limit_group->busy = TRUE;
     if (!sender->transfers) {
         curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -156,28 +185,37 @@ static void pause_limit_group(OutboxSender *sender, const InFlight *in_flight, c
     gint64 back_off =
         limit_group->failures ? back_off_ms(limit_group->failures, LONGEST_GROUP_BACK_OFF_MS) : 0;
     limit_group->paused_until = MAX(asked, now + MAX(back_off, in_flight->outgoing->gap_ms));
+    if (in_flight->outgoing->most_per_hour && response->status / 100 == 2)
+        hourly_limit_count(limit_group->counted, in_flight->outgoing->most_per_hour, now);
     if (asked)
         store_save_rate_limit(sender->store, in_flight->outgoing->limit_group, asked, NULL);
 }
 
 static void record_response(OutboxMessage *message, const OutgoingRequest *outgoing, const Response *response,
-                            SendResult send_result)
+                            const SendOutcome *outcome)
 {
     g_free(message->text);
     message->text = g_strdup(outgoing->text);
-    message->attempts++;
     /* Even a request that seemed to fail may have been carried out. */
-    g_clear_pointer(&message->receipt, g_free);
-    g_clear_pointer(&message->error, g_free);
-    if (send_result == SEND_DELIVERED) {
-        message->state = MESSAGE_SENT;
-        message->receipt = receipt_for(outgoing);
+    g_free(message->receipt);
+    message->receipt = outcome->result == SEND_DELIVERED
+                           ? g_strjoin(" ", outgoing->digest, outgoing->receipt, NULL)
+                           : g_strdup(outgoing->receipt);
+    if (outcome->result == SEND_CONTINUE) {
+        message->due_at = outcome->not_before;
         return;
     }
-    message->error = response->status ? response_explain(response, outgoing)
-                                      : g_strconcat("the server did not answer: ", response->body, NULL);
+    message->attempts++;
+    g_clear_pointer(&message->error, g_free);
+    if (outcome->result == SEND_DELIVERED) {
+        message->state = outgoing->has_next ? MESSAGE_WAITING : MESSAGE_SENT;
+        return;
+    }
+    message->error = outcome->error     ? g_strdup(outcome->error)
+                     : response->status ? response_explain(response, outgoing)
+                                        : g_strconcat("the server did not answer: ", response->body, NULL);
     message->due_at = clock_now() + back_off_ms(message->attempts, LONGEST_BACK_OFF_MS);
-    if (send_result == SEND_REFUSED || message->attempts >= MOST_ATTEMPTS)
+    if (outcome->result == SEND_REFUSED || message->attempts >= MOST_ATTEMPTS)
         message->state = MESSAGE_FAILED;
 }
 
@@ -189,9 +227,11 @@ static void collect_responses(OutboxSender *sender)
     curl_multi_perform(sender->transfers, &running);
     for (InFlight *in_flight; (in_flight = http_transfer_take_finished(sender->transfers));) {
         Response response = http_transfer_response(in_flight->transfer);
-        SendResult send_result = response_classify(&response);
-        record_response(in_flight->message, in_flight->outgoing, &response, send_result);
-        pause_limit_group(sender, in_flight, &response, send_result);
+        SendOutcome outcome = {.result = response_classify(&response)};
+        if (in_flight->outgoing->hooks)
+            in_flight->outgoing->hooks->after_response(in_flight->outgoing->context, &response, &outcome);
+        record_response(in_flight->message, in_flight->outgoing, &response, &outcome);
+        pause_limit_group(sender, in_flight, &response, outcome.result);
         /* Without this pause, a full disk would make the same message be sent again and again. */
         if (!save_message(sender, in_flight->message))
             in_flight->limit_group->paused_until = clock_now() + LONGEST_GROUP_BACK_OFF_MS;
@@ -233,7 +273,7 @@ OutboxSender *outbox_sender_new(Store *store)
     *sender = (OutboxSender){
         .store = store,
         .wakeup_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-        .limit_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .limit_groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, limit_group_free),
         .all_in_flight = g_ptr_array_new_with_free_func((GDestroyNotify)in_flight_free),
     };
     return sender;
@@ -241,7 +281,7 @@ OutboxSender *outbox_sender_new(Store *store)
 
 void outbox_sender_start(OutboxSender *sender, const char *site)
 {
-    sender->site = g_strdup(site);
+    g_atomic_pointer_set(&sender->site, g_strdup(site));
     sender->started_at = clock_now();
     sender->thread = g_thread_new("outbox", run, sender);
 }
@@ -258,6 +298,11 @@ void outbox_sender_free(OutboxSender *sender)
     close(sender->wakeup_fd);
     g_free(sender->site);
     g_free(sender);
+}
+
+const char *outbox_sender_site(OutboxSender *sender)
+{
+    return g_atomic_pointer_get(&sender->site);
 }
 
 void outbox_sender_wake(OutboxSender *sender)

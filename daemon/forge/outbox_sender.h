@@ -16,3 +16,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutboxSender, outbox_sender_free)
 
 /* Makes the sender check the outbox now. Any thread may call this. */
 void outbox_sender_wake(OutboxSender *sender);
+/* The dashboard's address, as messages give it. NULL until the sender has started. */
+const char *outbox_sender_site(OutboxSender *sender);

@@ -105,6 +105,7 @@ static ForgeEvent *read_deletion(const json_t *body, GError **error)
 typedef struct {
     const char *namespace;
     const char *number, *commit, *base, *head, *title, *message, *time, *head_repository, *base_repository;
+    const char *url, *diff_page, *repository_url;
     /* The former values are present only after a change. */
     const char *state, *former_title, *former_bases[2];
 } PullLayout;
@@ -115,6 +116,40 @@ static gint64 read_time(const char *text)
     g_string_replace(iso, " UTC", "Z", 1); /* as older GitLabs write it */
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(iso->str, NULL);
     return time ? g_date_time_to_unix(time) : 0;
+}
+
+/* Only a web address may become a link. */
+static char *read_link(const json_t *body, const char *path)
+{
+    const char *url = text_at(body, path);
+    return url && g_regex_match_simple("\\Ahttps?://[^/@\\s]+/[!-~]{1,500}\\z", url, 0, 0) ? g_strdup(url)
+                                                                                           : NULL;
+}
+
+/* GitLab names only the user who acted, who need not be the author. */
+static const char *read_author(const json_t *body)
+{
+    if (json_equal(member(body, "user.id"), member(body, "object_attributes.author_id")))
+        return text_at(body, "user.username");
+    return text_at(body, "pull_request.user.login");
+}
+
+static PullRequest *read_details(const json_t *body, const PullLayout *layout, const char *title)
+{
+    const json_t *visibility = member(body, "project.visibility_level"); /* GitLab's; 0 is private */
+    PullRequest *details = g_new(PullRequest, 1);
+    *details = (PullRequest){
+        .title = g_strdup(title),
+        .author = g_strndup(read_author(body), 255),
+        .url = read_link(body, layout->url),
+        .repository_url = read_link(body, layout->repository_url),
+        .source_branch = g_strdup(need_ref(body, layout->head, NULL)),
+        .source_project = json_integer_value(member(body, layout->head_repository)),
+        .is_private = json_is_true(member(body, "repository.private")) ||
+                      (json_is_integer(visibility) && json_integer_value(visibility) == 0),
+    };
+    details->diff_url = details->url ? g_strconcat(details->url, layout->diff_page, NULL) : NULL;
+    return details;
 }
 
 static ForgeEvent *read_pull(const json_t *body, const PullLayout *layout, ForgeEventKind kind,
@@ -146,6 +181,7 @@ static ForgeEvent *read_pull(const json_t *body, const PullLayout *layout, Forge
         return NULL;
     forge_event->commit = g_ascii_strdown(commit, -1);
     forge_event->base = g_strdup(base);
+    forge_event->pull_request = read_details(body, layout, forge_event->title);
     forge_event->head = forge_event->from_fork ? NULL : g_strdup(text_at(body, layout->head));
     forge_event_read_message(forge_event, layout->message ? text_at(body, layout->message) : NULL);
     return g_steal_pointer(&forge_event);
@@ -179,6 +215,9 @@ static ForgeEvent *read_pull_request(const json_t *body, GError **error)
         .time = "pull_request.updated_at",
         .head_repository = "pull_request.head.repo.id",
         .base_repository = "pull_request.base.repo.id",
+        .url = "pull_request.html_url",
+        .diff_page = "/files",
+        .repository_url = "repository.html_url",
         .state = "pull_request.state",
         .former_title = "changes.title.from",
         .former_bases = {"changes.base.ref.from", "changes.ref.from"}, /* GitHub's, and Gitea's */
@@ -211,6 +250,9 @@ static ForgeEvent *read_merge_request(const json_t *body, GError **error)
         .time = "object_attributes.updated_at",
         .head_repository = "object_attributes.source_project_id",
         .base_repository = "object_attributes.target_project_id",
+        .url = "object_attributes.url",
+        .diff_page = "/diffs",
+        .repository_url = "project.web_url",
         .state = "object_attributes.state",
         .former_title = "changes.title.previous",
         .former_bases = {"changes.target_branch.previous"},

@@ -5,6 +5,7 @@
 #include "daemon/http/routes.h"
 #include "daemon/service/cancel_build.h"
 #include "daemon/service/trigger.h"
+#include "daemon/service/write_report.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "matrix/model/each.h"
@@ -166,8 +167,16 @@ static gboolean show_comparison(Request *request, GError **error)
                                 ? find_build(request, request_id(request, 0), error)
                                 : NULL;
     g_autoptr(Build) base = head && asked ? find_build(request, base_id, error) : NULL;
-    g_autoptr(BuildComparison) compared =
-        head && (base || !asked) ? compare_builds(request->store, head->id, base_id, error) : NULL;
+    if (!head || (asked && !base) ||
+        !request_check_choice(request, "format", (const char *[]){"json", "markdown", NULL}, error))
+        return FALSE;
+    if (g_strcmp0(request_parameter(request, "format"), "markdown") == 0) {
+        ReportRequest report = {head->id, base_id,
+                                .site = outbox_sender_site(request->shared->outbox_sender)};
+        char *markdown = report_write(request->store, &report, NULL, error);
+        return markdown && reply_text(request, "text/markdown; charset=utf-8", markdown);
+    }
+    g_autoptr(BuildComparison) compared = compare_builds(request->store, head->id, base_id, error);
     if (!compared)
         return FALSE;
     json_t *comparison = build_comparison_to_json(compared);
@@ -215,7 +224,7 @@ const Route BUILD_ROUTES[] = {
     {"GET", API "/builds", list_builds, ACCESS_PUBLIC, "project state ref commit branch purpose limit cursor",
      0},
     {"GET", API "/builds/*", show_build, ACCESS_PUBLIC, NULL, 0},
-    {"GET", API "/builds/*/compare", show_comparison, ACCESS_PUBLIC, "base", 0},
+    {"GET", API "/builds/*/compare", show_comparison, ACCESS_PUBLIC, "base format", 0},
     {"POST", API "/builds/*/approve", approve_build, ACCESS_TOKEN, NULL, 0},
     {"POST", API "/builds/*/cancel", cancel_build, ACCESS_TOKEN, NULL, 0},
     {"POST", API "/builds/*/rerun", rerun_build, ACCESS_TOKEN, NULL, 0},

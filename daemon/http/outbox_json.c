@@ -1,12 +1,18 @@
 #include "daemon/http/outbox_json.h"
 
+#include "matrix/model/pull_request.h"
+
 json_t *outbox_message_to_json(const OutboxMessage *message)
 {
-    return json_pack("{sI ss so so so ss so si so so so}", "id", (json_int_t)message->id, "kind",
-                     message->commit ? "status" : "notification", "commit", encode_text(message->commit),
-                     "listener", encode_id(message->listener), "regression", encode_id(message->regression),
-                     "state", MESSAGE_STATE_NAMES[message->state], "text", encode_text(message->text),
-                     "attempts", message->attempts, "error", encode_text(message->error), "changed_at",
+    return json_pack("{sI ss so so so so ss so si so so so}", "id", (json_int_t)message->id, "kind",
+                     message->commit         ? "status"
+                     : message->pull_request ? "comment"
+                                             : "notification",
+                     "commit", encode_text(message->commit), "pull_request",
+                     encode_id(pull_request_number(message->pull_request)), "listener",
+                     encode_id(message->listener), "regression", encode_id(message->regression), "state",
+                     MESSAGE_STATE_NAMES[message->state], "text", encode_text(message->text), "attempts",
+                     message->attempts, "error", encode_text(message->error), "changed_at",
                      encode_time(message->changed_at), "retry_at",
                      encode_time(message->state == MESSAGE_WAITING ? message->due_at : 0));
 }

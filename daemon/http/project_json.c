@@ -9,6 +9,7 @@ static json_t *forge_to_public_json(const Forge *forge, const char *project)
     json_object_update_new(json, json_pack("{sb sb ss+}", "has_secret", forge->secret != NULL, "has_token",
                                            forge->token != NULL, "hook", FORGE_WEBHOOK_PATH, project));
     json_object_set_new(json, "context", encode_text(forge_context(forge)));
+    json_object_set_new(json, "comments", json_boolean(!forge->no_comments));
     json_object_set_new(json, "secret_changed_at", encode_time(forge->secret_changed_at));
     json_object_set_new(json, "token_changed_at", encode_time(forge->token_changed_at));
     return json;

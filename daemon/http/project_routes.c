@@ -78,11 +78,17 @@ static gboolean take_address_and_credentials(Project *project, const char *url, 
 static gboolean check_forge(const Request *request, const Forge *before, const json_t *changes,
                             GError **error)
 {
-    static const BodyField FIELDS[] = {{"type", JSON_STRING, FALSE},    {"secret", JSON_STRING, FALSE},
-                                       {"api_url", JSON_STRING, FALSE}, {"repo", JSON_STRING, FALSE},
-                                       {"token", JSON_STRING, FALSE},   {"branches", JSON_ARRAY, FALSE},
-                                       {"tags", JSON_ARRAY, FALSE},     {"poll", JSON_INTEGER, FALSE},
-                                       {"context", JSON_STRING, FALSE}, {0}};
+    static const BodyField FIELDS[] = {{"type", JSON_STRING, FALSE},
+                                       {"secret", JSON_STRING, FALSE},
+                                       {"api_url", JSON_STRING, FALSE},
+                                       {"repo", JSON_STRING, FALSE},
+                                       {"token", JSON_STRING, FALSE},
+                                       {"branches", JSON_ARRAY, FALSE},
+                                       {"tags", JSON_ARRAY, FALSE},
+                                       {"poll", JSON_INTEGER, FALSE},
+                                       {"context", JSON_STRING, FALSE},
+                                       {"comments", JSON_TRUE, FALSE},
+                                       {0}};
     /* api_url decides where requests and the token go, so only an admin of the whole daemon may change it. */
     const char *api_url = peek_text(changes, "api_url");
     gboolean redirects =

@@ -37,15 +37,33 @@ gboolean rerun_sets_status(Transaction *transaction, gint64 id)
     return chosen_cells_set_status(transaction, builds, rerun);
 }
 
+static const BuildSummary *choose_build(Transaction *transaction, const GPtrArray *builds)
+{
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    EACH (BuildSummary, summary, builds)
+        if (summary->chosen_cells ? chosen_cells_set_status(transaction, builds, summary)
+                                  : !commit_status_awaits_repeat(builds, summary))
+            g_ptr_array_add(candidates, summary);
+    return commit_status_choose_build(candidates);
+}
+
+BuildSummary *commit_status_find_of_pull_request(Transaction *transaction, gint64 project, const char *ref,
+                                                 const char *commit, const char *base)
+{
+    g_autoptr(GPtrArray) builds = builds_list_of_commit(transaction, project, commit);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    EACH (BuildSummary, summary, builds)
+        if (g_strcmp0(summary->ref, ref) == 0 && g_strcmp0(summary->base, base) == 0)
+            g_ptr_array_add(own, summary);
+    const BuildSummary *chosen = choose_build(transaction, own);
+    return chosen ? builds_find_summary(transaction, chosen->id) : NULL;
+}
+
 Build *commit_status_find_build(Store *store, gint64 project, const char *commit, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_autoptr(GPtrArray) builds = builds_list_of_commit(transaction, project, commit);
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
-    EACH (BuildSummary, summary, builds)
-        if (!summary->chosen_cells || chosen_cells_set_status(transaction, builds, summary))
-            g_ptr_array_add(candidates, summary);
-    const BuildSummary *chosen = commit_status_choose_build(candidates);
+    const BuildSummary *chosen = choose_build(transaction, builds);
     g_autoptr(Build) build = chosen ? builds_find(transaction, chosen->id) : NULL;
     if (build)
         builds_load_cells(transaction, build);

@@ -59,22 +59,29 @@ static char *find_commit(Transaction *transaction, gint64 build)
     return g_steal_pointer(&origin->commit);
 }
 
+BuildComparison *compare_with_cells(History *history, gint64 head, const GPtrArray *cells, gint64 base)
+{
+    Transaction *transaction = history->transaction;
+    g_autoptr(GPtrArray) found = base ? NULL : find_base_cells(history, head, &base);
+    const GPtrArray *before =
+        found ? found : history_cells(history, carried_builds_resolve(transaction, base));
+    BuildComparison *compared = g_new(BuildComparison, 1);
+    *compared = (BuildComparison){head,
+                                  base,
+                                  find_commit(transaction, head),
+                                  find_commit(transaction, base),
+                                  comparison_new(before, cells),
+                                  figure_comparison_make(kernels_source(transaction), before, cells)};
+    return compared;
+}
+
 BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_autoptr(BuildOrigin) origin = build_origins_find(transaction, head);
     g_auto(History) history = {.transaction = transaction, .project = origin->project};
-    g_autoptr(GPtrArray) found = base ? NULL : find_base_cells(&history, head, &base);
-    const GPtrArray *before =
-                        found ? found : history_cells(&history, carried_builds_resolve(transaction, base)),
-                    *after = history_cells(&history, carried_builds_resolve(transaction, head));
-    g_autoptr(BuildComparison) compared = g_new(BuildComparison, 1);
-    *compared = (BuildComparison){head,
-                                  base,
-                                  g_strdup(origin->commit),
-                                  find_commit(transaction, base),
-                                  comparison_new(before, after),
-                                  figure_comparison_make(kernels_source(transaction), before, after)};
+    g_autoptr(BuildComparison) compared = compare_with_cells(
+        &history, head, history_cells(&history, carried_builds_resolve(transaction, head)), base);
     return transaction_finish(transaction, error) ? g_steal_pointer(&compared) : NULL;
 }
 

@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildComparison, build_comparison_free)
 /* Anyone who may see both builds may see the comparison. If `base` is 0, it is the nearest ancestor that has
  * been built. */
 BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error);
+/* The same, with these Cells for those of the head. */
+BuildComparison *compare_with_cells(History *history, gint64 head, const GPtrArray *cells, gint64 base);
 /* Compares the build's failures with those of all builds of that ancestor. */
 Comparison *compare_with_base(History *history, gint64 build);
 

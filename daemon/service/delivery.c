@@ -7,6 +7,7 @@
 #include "daemon/store/build_queue.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/deliveries.h"
+#include "daemon/store/pull_requests.h"
 #include "matrix/model/each.h"
 
 static void load_facts(Transaction *transaction, gint64 project, const Delivery *delivery,
@@ -36,6 +37,9 @@ static void act_on_event(Transaction *transaction, const Project *project, Deliv
 {
     g_auto(TriggerFacts) facts = {0};
     load_facts(transaction, project->id, delivery, &facts);
+    if (delivery->forge_event->kind == FORGE_EVENT_PULL_REQUEST)
+        pull_requests_save(transaction, project->id, delivery->forge_event,
+                           delivery->via != VIA_REPLAY && !facts.original.id && !facts.newer_delivery);
     g_autoptr(TriggerDecision) decision = trigger_decide(delivery, project->forge, &facts);
     EACH (const Cancellation, cancellation, decision->cancellations)
         build_cancel_unfinished(transaction, cancellation->build, cancellation->reason);

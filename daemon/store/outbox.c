@@ -7,7 +7,7 @@
 
 #define SELECT_MESSAGES                                                                                    \
     "SELECT outbox.id, name, hash, listener, regression, event, version, state, attempts, due_at, error, " \
-    "text, receipt, changed_at FROM outbox CROSS JOIN projects ON projects.id = project "
+    "text, receipt, changed_at, pull_request FROM outbox CROSS JOIN projects ON projects.id = project "
 
 const char *const MESSAGE_STATE_NAMES[] = {"waiting", "sent", "failed", "dropped", NULL};
 
@@ -15,6 +15,7 @@ void outbox_message_free(OutboxMessage *message)
 {
     g_free(message->project);
     g_free(message->commit);
+    g_free(message->pull_request);
     g_free(message->event);
     g_free(message->error);
     g_free(message->text);
@@ -29,6 +30,15 @@ void outbox_queue_status(Transaction *transaction, gint64 project, const char *c
             "SET version = version + 1, state = 'waiting', attempts = 0, due_at = 0, "
             "changed_at = excluded.changed_at",
             "it", project, commit);
+}
+
+void outbox_queue_comment(Transaction *transaction, gint64 project, const char *ref)
+{
+    sql_run(transaction,
+            "INSERT INTO outbox (project, pull_request) VALUES (?, ?) ON CONFLICT DO UPDATE "
+            "SET version = version + 1, state = 'waiting', attempts = 0, due_at = 0, "
+            "changed_at = excluded.changed_at",
+            "it", project, ref);
 }
 
 void outbox_reset_attempts(Transaction *transaction, gint64 project)
@@ -64,6 +74,7 @@ static gpointer read_message(sqlite3_stmt *row)
         .text = column_text(row, 11),
         .receipt = column_text(row, 12),
         .changed_at = sqlite3_column_int64(row, 13),
+        .pull_request = column_text(row, 14),
     };
     return message;
 }
@@ -74,7 +85,7 @@ GPtrArray *store_list_next_messages(Store *store, GError **error)
     sqlite3_stmt *rows =
         sql_query(transaction,
                   SELECT_MESSAGES "WHERE outbox.id IN (SELECT first_value(id) OVER "
-                                  "  (PARTITION BY project, listener "
+                                  "  (PARTITION BY project, listener, pull_request IS NULL "
                                   "   ORDER BY iif(listener IS NULL, max(due_at, changed_at), 0), id) "
                                   "  FROM outbox WHERE state = 'waiting') ORDER BY max(due_at, changed_at)",
                   "");

@@ -15,7 +15,8 @@ extern const char *const MESSAGE_STATE_NAMES[];
 typedef struct {
     gint64 id;
     char *project;
-    char *commit; /* for a status; else NULL */
+    char *commit;       /* for a status; else NULL */
+    char *pull_request; /* its ref, for a comment; else NULL */
     gint64 listener, regression;
     char *event; /* for a notification: the state that the regression entered */
     gint64 version;
@@ -25,13 +26,15 @@ typedef struct {
     gint64 changed_at; /* when there was last something new to send */
     char *error;
     char *text;    /* a summary of the last attempt's body */
-    char *receipt; /* a digest of the last request that the receiver is known to have got */
+    char *receipt; /* see OutgoingRequest */
 } OutboxMessage;
 
 void outbox_message_free(OutboxMessage *message);
 
 /* A commit has one row for its status. This adds the row, or makes it wait again. */
 void outbox_queue_status(Transaction *transaction, gint64 project, const char *commit);
+/* The same for a pull request's comment. */
+void outbox_queue_comment(Transaction *transaction, gint64 project, const char *ref);
 /* Makes the project's waiting messages due at once. */
 void outbox_reset_attempts(Transaction *transaction, gint64 project);
 /* Adds a notification for each of the project's listeners that hears of the regression's kind. `event` is the
@@ -40,8 +43,8 @@ void outbox_insert_notifications(Transaction *transaction, gint64 project, gint6
                                  gboolean is_performance, const char *event);
 
 /* The OutboxMessages that are next in line, whether or not they are due. For each project, that is the status
- * that is due first. For each listener, it is the oldest notification, since notifications must arrive in
- * order. */
+ * and the comment that are due first. For each listener, it is the oldest notification, since notifications
+ * must arrive in order. */
 GPtrArray *store_list_next_messages(Store *store, GError **error);
 /* Saves the message's state, attempts, due time, error, text and receipt. If the message has changed since it
  * was read, it stays waiting. */

@@ -11,6 +11,7 @@ static const char *const AT_ONCE[] = {
     DELETE_ALL("tokens"),
     DELETE_ALL("secrets"),
     DELETE_ALL("outbox"),
+    DELETE_ALL("pull_requests"),
     DELETE_ALL("listeners"),
     DELETE_ALL("polls"),
     DELETE_ALL("schedules"),

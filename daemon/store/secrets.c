@@ -17,6 +17,16 @@ gint64 secrets_count_others(Transaction *transaction, gint64 project, const char
     return sql_number(transaction, row);
 }
 
+GStrv secrets_read_all(Transaction *transaction, gint64 project)
+{
+    g_autoptr(GStrvBuilder) secrets = g_strv_builder_new();
+    sqlite3_stmt *rows =
+        sql_query(transaction, "SELECT name || '=' || value FROM secrets WHERE project = ?", "i", project);
+    while (sql_next(transaction, rows))
+        g_strv_builder_add(secrets, column_peek(rows, 0));
+    return g_strv_builder_end(secrets);
+}
+
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_write(store);

@@ -14,6 +14,8 @@ typedef struct {
 void secrets_save(Transaction *transaction, gint64 project, const char *name, const char *value);
 /* How many secrets the project has, apart from that of this name. */
 gint64 secrets_count_others(Transaction *transaction, gint64 project, const char *name);
+/* "NAME=VALUE" for each of the project's secrets. */
+GStrv secrets_read_all(Transaction *transaction, gint64 project);
 gboolean store_remove_secret(Store *store, gint64 project, const char *name, GError **error);
 /* Returns a list of SecretInfo. */
 GPtrArray *store_list_secrets(Store *store, gint64 project, const Page *page, GError **error);

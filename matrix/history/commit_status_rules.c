@@ -4,6 +4,8 @@
 #include "matrix/model/each.h"
 #include "matrix/verdict/required_cards.h"
 
+#define MOST_REFS 10
+
 /* Only the builds with the lowest number count. */
 static int doubt(const BuildSummary *build)
 {
@@ -54,6 +56,36 @@ const BuildSummary *commit_status_choose_build(const GPtrArray *builds)
     return worst;
 }
 
+gboolean commit_status_awaits_repeat(const GPtrArray *builds, const BuildSummary *build)
+{
+    if (build->kind != REQUEST_EVENT || build->event != FORGE_EVENT_SCHEDULE ||
+        build_state_is_final(build->state))
+        return FALSE;
+    EACH (const BuildSummary, earlier, builds)
+        if (same_text(earlier->tier, build->tier) && !earlier->chosen_cells && doubt(earlier) == 0 &&
+            build_state_is_final(earlier->state))
+            return TRUE;
+    return FALSE;
+}
+
+/* A build by hand may name its commit by a hash or an expression. */
+static gboolean names_ref(const BuildSummary *build)
+{
+    return build->kind != REQUEST_BISECT && build->ref_name &&
+           !g_str_has_prefix(build->commit, build->ref_name) &&
+           !g_regex_match_simple("\\AHEAD\\z|[~^:@]", build->ref_name, 0, 0);
+}
+
+GPtrArray *commit_status_list_refs(const GPtrArray *builds)
+{
+    GPtrArray *newest = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (BuildSummary, build, builds)
+        if (newest->len < MOST_REFS && names_ref(build) && g_hash_table_add(seen, build->ref_name))
+            g_ptr_array_add(newest, build);
+    return newest;
+}
+
 static gboolean is_earlier_peer(const BuildSummary *build, const BuildSummary *rerun)
 {
     return build->id < rerun->id && same_text(build->tier, rerun->tier) &&
@@ -74,6 +106,14 @@ const BuildSummary *rerun_find_baseline(const GPtrArray *builds, const BuildSumm
             cancelled = build;
     }
     return cancelled;
+}
+
+gboolean rerun_builds_on(const GPtrArray *builds, const BuildSummary *rerun, const BuildSummary *build)
+{
+    const BuildSummary *baseline = rerun_find_baseline(builds, rerun);
+    return build->id == rerun->id || build == baseline ||
+           (baseline && build->kind == REQUEST_RERUN && build->id > baseline->id &&
+            is_earlier_peer(build, rerun));
 }
 
 void cell_result_free(CellResult *result)

@@ -15,10 +15,18 @@
  * Leave out the builds of chosen cells, except re-runs for which rerun_replaces_baseline is true. Returns
  * NULL if there is no build. */
 const BuildSummary *commit_status_choose_build(const GPtrArray *builds);
+/* Whether the build is an unfinished run of a schedule whose tier has a verdict for the commit already. Leave
+ * it out too, so that the status does not go back to pending with each run. */
+gboolean commit_status_awaits_repeat(const GPtrArray *builds, const BuildSummary *build);
+/* The newest build of each branch, tag and pull request among the builds, up to a limit. The caller owns only
+ * the list. */
+GPtrArray *commit_status_list_refs(const GPtrArray *builds);
 
 /* The build that a re-run is compared with: the last whole build of the same tier before it. A build that was
  * not cancelled is preferred. NULL if there is none, or if `rerun` is not a re-run. */
 const BuildSummary *rerun_find_baseline(const GPtrArray *builds, const BuildSummary *rerun);
+/* Whether `build` is the re-run, its baseline, or a re-run between them. */
+gboolean rerun_builds_on(const GPtrArray *builds, const BuildSummary *rerun, const BuildSummary *build);
 
 /* How one cell ended. */
 typedef struct {

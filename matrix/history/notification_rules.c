@@ -8,6 +8,12 @@ gboolean commit_status_is_due(const Forge *forge, const char *commit)
            commit[COMMIT_LENGTH] == '\0';
 }
 
+gboolean comment_is_due(const Forge *forge, BuildState state, gboolean status_refused)
+{
+    return forge_posts_comments(forge) &&
+           (status_refused || (build_state_is_final(state) && state != BUILD_CANCELLED));
+}
+
 gboolean notification_is_due(const RegressionChange *change)
 {
     return !change->inherited && change->was_open != (change->state == REGRESSION_OPEN);

@@ -3,10 +3,14 @@
 
 #include "matrix/model/forge.h"
 #include "matrix/model/regression.h"
+#include "matrix/verdict/build.h"
 
 /* Whether a change of a build is worth a new status on `commit`. Either argument may be NULL. A request may
  * shorten the commit or write it in capitals; its first status then waits for the checkout. */
 gboolean commit_status_is_due(const Forge *forge, const char *commit);
+/* Whether a pull request's comment tells of a build in this state. It tells of every state only if it stands
+ * in for a status that was refused. `forge` may be NULL. */
+gboolean comment_is_due(const Forge *forge, BuildState state, gboolean status_refused);
 
 /* A regression that has just been saved. */
 typedef struct {

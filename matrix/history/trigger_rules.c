@@ -38,6 +38,19 @@ static char *unless_admitted(char *const *patterns, const char *name, const char
                : g_strdup_printf("the %s \"%s\" does not match forge.%s", what, name, setting);
 }
 
+/* GitHub's merge queue pushes to gh-readonly-queue/BASE/pr-7-HASH, and waits until that has its statuses. So
+ * [skip ci] does not apply to it. */
+static char *skip_reason_of_push(const ForgeEvent *event, char *const *branches)
+{
+    const char *branch = event->ref + strlen(BRANCH_PREFIX);
+    g_autofree char *valid = g_utf8_make_valid(branch, -1);
+    g_autofree char *queued_for = text_find("\\Agh-readonly-queue/(.+)/pr-[^/]+\\z", valid);
+    if (queued_for)
+        return unless_admitted(branches, queued_for, "merge queue's base branch", "branches");
+    return event->skip ? g_strdup("the commit says [skip ci]")
+                       : unless_admitted(branches, branch, "branch", "branches");
+}
+
 char *trigger_skip_reason(const ForgeEvent *event, const Forge *forge)
 {
     char *const *branches = forge ? forge->branches : NULL;
@@ -56,9 +69,7 @@ char *trigger_skip_reason(const ForgeEvent *event, const Forge *forge)
         /* [skip ci] is ignored here: a release's commit often has it, so that only the tag is built. */
         return unless_admitted(forge ? forge->tags : NULL, event->ref + strlen(TAG_PREFIX), "tag", "tags");
     case FORGE_EVENT_PUSH:
-        return event->skip
-                   ? g_strdup("the commit says [skip ci]")
-                   : unless_admitted(branches, event->ref + strlen(BRANCH_PREFIX), "branch", "branches");
+        return skip_reason_of_push(event, branches);
     case FORGE_EVENT_PULL_REQUEST:
         return event->skip ? g_strdup("the pull request says [skip ci]")
                            : unless_admitted(branches, event->base, "base branch", "branches");

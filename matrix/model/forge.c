@@ -40,7 +40,9 @@ json_t *forge_to_json(const Forge *forge)
     json_t *json = forge_settings_to_json(forge);
     json_object_update_new(json, json_pack("{ss? ss? ss*}", "secret", forge->secret, "token", forge->token,
                                            "context", forge->context));
-    /* Reading a forge and writing it again must give the same text, so a time of 0 is left out. */
+    /* Reading a forge and writing it again must give the same text, so these are left out by default. */
+    if (forge->no_comments)
+        json_object_set_new(json, "comments", json_false());
     if (forge->secret_changed_at)
         json_object_set_new(json, "secret_changed_at", json_integer(forge->secret_changed_at));
     if (forge->token_changed_at)
@@ -78,6 +80,8 @@ void forge_update_from_json(Forge *forge, const json_t *json)
     update_text(&forge->context, json, "context");
     update_patterns(&forge->branches, json, "branches");
     update_patterns(&forge->tags, json, "tags");
+    if (json_object_get(json, "comments"))
+        forge->no_comments = json_is_false(json_object_get(json, "comments"));
     if (json_object_get(json, "poll"))
         forge->poll = decode_integer(json, "poll");
 }
@@ -104,12 +108,23 @@ gboolean forge_equal(const Forge *a, const Forge *b)
 
 const char *forge_context(const Forge *forge)
 {
-    return forge->context ? forge->context : "heddle";
+    return forge->context ? forge->context : FORGE_DEFAULT_CONTEXT;
 }
 
 gboolean forge_posts_statuses(const Forge *forge)
 {
     return forge && forge->repo && forge->token;
+}
+
+gboolean forge_posts_comments(const Forge *forge)
+{
+    return forge_posts_statuses(forge) && !forge->no_comments;
+}
+
+char *forge_files_url(ForgeType type, const char *repository_url, const char *commit)
+{
+    const char *pages = type == FORGE_GITHUB ? "blob" : type == FORGE_GITLAB ? "-/blob" : "src/commit";
+    return type == FORGE_GENERIC || !commit ? NULL : g_strjoin("/", repository_url, pages, commit, NULL);
 }
 
 gboolean forge_filter_admits(char *const *patterns, const char *name)

@@ -4,6 +4,7 @@
 #include "matrix/model/json_codec.h"
 
 #define FORGE_WEBHOOK_PATH "/hooks/"
+#define FORGE_DEFAULT_CONTEXT "heddle"
 
 typedef enum {
     FORGE_GITHUB,
@@ -22,7 +23,8 @@ typedef struct {
     char *api_url;
     char *repo;
     char *token;
-    char *context;                              /* see forge_context */
+    char *context; /* see forge_context */
+    gboolean no_comments;
     GStrv branches, tags;                       /* patterns; NULL for all */
     gint64 poll;                                /* seconds between polls, or 0 */
     gint64 secret_changed_at, token_changed_at; /* or 0 */
@@ -45,5 +47,9 @@ json_t *forge_settings_to_json(const Forge *forge);
 /* The name of the project's commit statuses. */
 const char *forge_context(const Forge *forge);
 gboolean forge_posts_statuses(const Forge *forge);
+gboolean forge_posts_comments(const Forge *forge);
+/* The page of a commit's files, given the repository's page. NULL for a generic forge. The caller frees it.
+ */
+char *forge_files_url(ForgeType type, const char *repository_url, const char *commit);
 /* The last pattern that matches decides. A pattern that starts with "!" excludes the name. */
 gboolean forge_filter_admits(char *const *patterns, const char *name);

@@ -16,18 +16,20 @@ void forge_event_free(ForgeEvent *event)
     g_free(event->title);
     g_free(event->sender);
     g_free(event->remark);
+    g_clear_pointer(&event->pull_request, pull_request_free);
     g_free(event);
 }
 
 json_t *forge_event_to_json(const ForgeEvent *event)
 {
-    return json_pack("{ss so so so so so so so so so sb sb sI}", "event", FORGE_EVENT_KIND_NAMES[event->kind],
-                     "ref", encode_text(event->ref), "commit", encode_text(event->commit), "before",
-                     encode_text(event->before), "base", encode_text(event->base), "head",
-                     encode_text(event->head), "tier", encode_text(event->tier), "title",
-                     encode_text(event->title), "sender", encode_text(event->sender), "remark",
-                     encode_text(event->remark), "from_fork", event->from_fork, "skip", event->skip, "time",
-                     (json_int_t)event->time);
+    return json_pack("{ss so so so so so so so so so sb sb sI so*}", "event",
+                     FORGE_EVENT_KIND_NAMES[event->kind], "ref", encode_text(event->ref), "commit",
+                     encode_text(event->commit), "before", encode_text(event->before), "base",
+                     encode_text(event->base), "head", encode_text(event->head), "tier",
+                     encode_text(event->tier), "title", encode_text(event->title), "sender",
+                     encode_text(event->sender), "remark", encode_text(event->remark), "from_fork",
+                     event->from_fork, "skip", event->skip, "time", (json_int_t)event->time, "pull_request",
+                     event->pull_request ? pull_request_to_json(event->pull_request) : NULL);
 }
 
 ForgeEvent *forge_event_from_json(const json_t *json)
@@ -44,6 +46,7 @@ ForgeEvent *forge_event_from_json(const json_t *json)
         .title = decode_text(json, "title"),
         .sender = decode_text(json, "sender"),
         .remark = decode_text(json, "remark"),
+        .pull_request = pull_request_from_json(json_object_get(json, "pull_request")),
         .from_fork = decode_boolean(json, "from_fork"),
         .skip = decode_boolean(json, "skip"),
         .time = decode_integer(json, "time"),

@@ -1,6 +1,7 @@
 /* An event in a repository, such as a push, in a form that is the same for every forge. */
 #pragma once
 
+#include "matrix/model/pull_request.h"
 #include "matrix/model/source.h"
 
 typedef enum {
@@ -29,6 +30,7 @@ typedef struct {
     char *title;  /* of the commit or pull request */
     char *sender;
     char *remark; /* for FORGE_EVENT_OTHER: a description of the event */
+    PullRequest *pull_request;
     gboolean from_fork;
     gboolean skip; /* the message or title says [skip ci] */
     gint64 time;   /* when a pull request changed, in seconds since 1970; or 0 */

@@ -32,8 +32,8 @@ class Forge(Receiver):
         self.status = status
         self.come_up()
 
-    def take(self, _path, headers, _body):
-        self.taken.append(headers["Authorization"].split()[-1])
+    def take(self, request, _body):
+        self.taken.append(request.headers["Authorization"].split()[-1])
         return self.status, "", {}
 
 

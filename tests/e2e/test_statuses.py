@@ -4,6 +4,7 @@ import json
 
 from harness import wait_for
 from harness.cards import ALLOCATE, H100
+from harness.daemon_helpers import query
 from harness.forges import BREAKS_IN_TWO, FOREVER, STANDARDS, Hooked, commit_script, merge_request, pull_request, push
 
 
@@ -155,3 +156,43 @@ def test_a_fork_cannot_unsettle_the_status_of_the_projects_own_commit(daemon, re
 
     hooked.wait_until_sent()
     assert len(github.taken) == sent
+
+
+def test_gitlab_shows_the_verdict_on_each_ref_of_the_commit(daemon, repository, gitlab):
+    hooked = Hooked(daemon, repository, **gitlab.settings())
+    commit = commit_script(repository)
+    repository.git("tag", "v1")
+    gitlab.may_post_to_fork = True
+
+    hooked.wait(hooked.send("Push Hook", push(commit)))
+    hooked.wait(hooked.send("Tag Push Hook", push(commit, "refs/tags/v1")))
+    hooked.wait(hooked.send("Merge Request Hook", merge_request(commit, iid=1, source_branch="own")))
+    hooked.send("Merge Request Hook", merge_request(commit, fork=True, source_branch="theirs"))
+
+    hooked.wait_until_sent()
+    assert [gitlab.shown(commit, ref) for ref in ("main", "v1", "own")] == ["success"] * 3
+    assert gitlab.shown(commit, "theirs", "2") == "success"
+    assert gitlab.comments == []
+
+
+def test_a_schedule_does_not_use_up_githubs_statuses(daemon, heddle, repository, github):
+    hooked = Hooked(daemon, repository, **github.come_up().settings())
+    commit = commit_script(repository, more="tiers: {yearly: {schedule: '0 3 1 1 *'}}")
+    hooked.wait(hooked.send("push", push(commit)))
+
+    def run_schedule(number):
+        wait_for(lambda: daemon.get("projects/p/watch")["schedules"], "the schedule")
+        query(heddle.home, "UPDATE schedules SET due_at = due_at - 400 * 86400000")
+        wait_for(lambda: len(hooked.builds()) == number, "the scheduled build")
+        day = daemon.wait({"id": number})["created_at"][:10]
+        hooked.wait_until_sent()
+        return day, len(github.taken)
+
+    (day, sent), (next_day, then_sent) = run_schedule(2), run_schedule(3)
+    assert then_sent == sent + (day != next_day)
+    assert github.taken[-1]["state"] == "success"
+
+    github.most_statuses = 0
+    daemon.build("p")
+    hooked.wait_until_sent()
+    assert "Validation Failed: This SHA and context has reached the maximum" in hooked.list("outbox")[0]["error"]

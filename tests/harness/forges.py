@@ -1,10 +1,12 @@
-"""Stand-ins for what cannot run here: the webhooks that forges send, and GitHub's and GitLab's status APIs."""
+"""Stand-ins for what cannot run here: the webhooks that forges send, and GitHub's and GitLab's APIs."""
 
 import hmac
+import itertools
 import json
 import re
 import threading
 import time
+import urllib.parse
 import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -109,17 +111,21 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "null")
         self.server.arrivals.append(time.time())
         self.server.gate.wait()
         planned = self.server.refusals.pop(0) if self.server.refusals else None
-        status, message, headers = planned or self.server.take(self.path, self.headers, body)
-        answer = json.dumps({"message": message}).encode()
+        status, message, headers = planned or self.server.take(self, body)
+        if not status:
+            return
+        answer = json.dumps({"message": message} if isinstance(message, str) else message).encode()
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(answer)}.items():
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(answer)
+
+    do_GET = do_PUT = do_PATCH = do_POST
 
 
 class Receiver(ThreadingHTTPServer):
@@ -155,12 +161,20 @@ class Receiver(ThreadingHTTPServer):
         self.offences.append(message)
         return status, message, {}
 
-    def take(self, _path, _headers, body):
+    def take(self, _request, body):
         self.taken.append(body)
         return 200, "ok", {}
 
 
-class StatusApi(Receiver):
+class ForgeApi(Receiver):
+    """Statuses, and the comments of pull request 7."""
+
+    def __init__(self):
+        super().__init__()
+        self.comments, self.comment_ids = [], itertools.count(1)
+        self.may_comment = True
+        self.after_commenting = None  # called in place of the answer to a new comment
+
     def settings(self):
         return {"type": self.type, "api_url": self.url, "repo": self.repo, "token": TOKEN}
 
@@ -173,41 +187,113 @@ class StatusApi(Receiver):
 
         return wait_for(latest, f"the status {state}")
 
+    def add_comment(self, text, author):
+        self.comments.append({"id": next(self.comment_ids), "body": text, "author": author})
 
-class GitHub(StatusApi):
-    type, repo = "github", "lab/solver"
+    def own_comments(self):
+        return [comment for comment in self.comments if comment["author"] == "heddle"]
 
-    def take(self, path, headers, body):
-        if headers["Authorization"] != f"Bearer {TOKEN}":
-            return 401, "Bad credentials", {}
-        if not (found := re.fullmatch(r"/repos/lab/solver/statuses/([0-9a-f]{40})", path)):
+    def wait_for_comment(self, words):
+        wait_for(lambda: any(words in comment["body"] for comment in self.own_comments()), f"a comment with {words}")
+        (comment,) = self.own_comments()
+        return dict(comment)
+
+    def take_comment(self, request, body):
+        path, _, query = request.path.partition("?")
+        if not self.may_comment:
+            return 403, "Resource not accessible by personal access token", {}
+        if body and (refusal := self.check_comment(body["body"])):
+            return refusal
+        if (request.command, path) == ("GET", self.thread_path):
+            asked = dict(urllib.parse.parse_qsl(query))
+            size, page = min(int(asked.get("per_page", 20)), 100), int(asked.get("page", 1))
+            newest_first = self.type == "gitlab" and asked.get("sort") != "asc"
+            return 200, self.comments[:: -1 if newest_first else 1][size * (page - 1) : size * page], {}
+        if (request.command, path) == ("POST", self.thread_path):
+            self.add_comment(body["body"], "heddle")
+            if instead := self.after_commenting:
+                self.after_commenting = None
+                instead()
+                return None, None, {}
+            return 201, self.comments[-1], {}
+        if not (found := re.fullmatch(self.edit_request, f"{request.command} {path}")):
             return self.offend(404, path)
-        if not headers["User-Agent"]:
+        comment = next((comment for comment in self.comments if comment["id"] == int(found[1])), None)
+        if not comment:
+            return 404, "Not Found", {}
+        if comment["author"] != "heddle":
+            return self.offend(403, "another user's comment")
+        comment["body"] = body["body"]
+        return 200, comment, {}
+
+
+class GitHub(ForgeApi):
+    type, repo = "github", "lab/solver"
+    thread_path = "/repos/lab/solver/issues/7/comments"
+    edit_request = r"PATCH /repos/lab/solver/issues/comments/(\d+)"
+    most_statuses = 1000
+
+    def check_comment(self, text):
+        return len(text) > 65536 and self.offend(422, "Body is too long")
+
+    def take(self, request, body):
+        if request.headers["Authorization"] != f"Bearer {TOKEN}":
+            return 401, "Bad credentials", {}
+        if not request.headers["User-Agent"]:
             return self.offend(403, "no User-Agent")
-        if len(self.arrivals) > 1 and self.arrivals[-1] - self.arrivals[-2] < 0.99:
+        too_soon = len(self.arrivals) > 1 and self.arrivals[-1] - self.arrivals[-2] < 0.99
+        if too_soon or sum(self.arrivals[-1] - arrival < 3600 for arrival in self.arrivals) > 500:
             return self.offend(403, "secondary rate limit")
+        if not (found := re.fullmatch(r"/repos/lab/solver/statuses/([0-9a-f]{40})", request.path)):
+            return self.take_comment(request, body)
         if body["state"] not in ("pending", "success", "failure", "error"):
             return self.offend(422, body["state"])
         if len(body["description"]) > 140 or max(map(ord, body["description"])) > 0xFFFF:
             return self.offend(422, body["description"])
+        if len(self.statuses(found[1])) >= self.most_statuses:
+            errors = [{"code": "custom", "message": "This SHA and context has reached the maximum number of statuses."}]
+            return 422, {"message": "Validation Failed", "errors": errors}, {}
         self.taken.append(body | {"commit": found[1]})
         return 201, "created", {}
 
 
-class GitLab(StatusApi):
-    type, repo = "gitlab", "lab/gpu/solver"
+class GitLab(ForgeApi):
+    """Project 2 is a fork."""
 
-    def take(self, path, headers, body):
-        if headers["PRIVATE-TOKEN"] != TOKEN:
+    type, repo = "gitlab", "lab/gpu/solver"
+    thread_path = "/api/v4/projects/lab%2Fgpu%2Fsolver/merge_requests/7/notes"
+    edit_request = rf"PUT {thread_path}/(\d+)"
+    may_post_to_fork = False
+
+    def check_comment(self, text):
+        if re.search(r"^/\w", text, re.MULTILINE):
+            return self.offend(202, "a command was run")
+        return len(text) > 1_000_000 and self.offend(400, "Note is too long")
+
+    def shown(self, commit, ref, project=repo):
+        """The state of the commit's pipeline on this ref. A merge request shows that of its source branch."""
+        states = [
+            each["state"] for each in self.statuses(commit) if (each.get("ref"), each["project"]) == (ref, project)
+        ]
+        return states[-1] if states else None
+
+    def take(self, request, body):
+        if request.headers["PRIVATE-TOKEN"] != TOKEN:
             return 401, "401 Unauthorized", {}
-        if not (found := re.fullmatch(r"/api/v4/projects/lab%2Fgpu%2Fsolver/statuses/([0-9a-f]{40})", path)):
-            return self.offend(404, path)
+        found = re.fullmatch(r"/api/v4/projects/(lab%2Fgpu%2Fsolver|2)/statuses/([0-9a-f]{40})", request.path)
+        if not found:
+            return self.take_comment(request, body)
+        project, commit = urllib.parse.unquote(found[1]), found[2]
+        if project == "2" and not self.may_post_to_fork:
+            return 403, "403 Forbidden", {}
         if body["state"] not in ("pending", "running", "success", "failed", "canceled"):
             return self.offend(400, body["state"])
         if len(body["description"]) > 255:
             return self.offend(400, body["description"])
-        before = [status["state"] for status in self.statuses(found[1])[-1:]]
-        if (before, body["state"]) in [(["pending"], "pending"), (["running"], "running"), (["running"], "pending")]:
-            return 400, f"Cannot transition status via :enqueue from :{before[0]}", {}
-        self.taken.append(body | {"commit": found[1]})
+        if body.get("ref", "").startswith(("refs/heads/", "refs/tags/")):
+            return self.offend(201, "a status was filed under a ref that nothing shows")
+        before = self.shown(commit, body.get("ref"), project)
+        if (before, body["state"]) in [("pending", "pending"), ("running", "running"), ("running", "pending")]:
+            return 400, f"Cannot transition status via :enqueue from :{before}", {}
+        self.taken.append(body | {"commit": commit, "project": project})
         return 201, "created", {}

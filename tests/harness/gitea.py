@@ -87,16 +87,22 @@ class Gitea:
         except OSError:
             return False
 
-    def call(self, method, path, body=None, user="owner"):
+    def _read(self, method, url, body, user):
         login = base64.b64encode(f"{user}:{PASSWORD}".encode()).decode()
         headers = {"Authorization": f"Basic {login}", "Content-Type": "application/json"}
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(f"{self.url}/api/v1/{path}", data, headers, method=method)
+        request = urllib.request.Request(url, data, headers, method=method)
         try:
             with OPENER.open(request, timeout=120) as reply:
-                return json.loads(reply.read() or "null")
+                return reply.read().decode()
         except urllib.error.HTTPError as refusal:
-            raise AssertionError(f"{method} {path}: {refusal.status} {refusal.read()}") from None
+            raise AssertionError(f"{method} {url}: {refusal.status} {refusal.read()}") from None
+
+    def call(self, method, path, body=None, user="owner"):
+        return json.loads(self._read(method, f"{self.url}/api/v1/{path}", body, user) or "null")
+
+    def page(self, url, body=None):
+        return self._read("POST" if body else "GET", url, body, "owner")
 
     def push_url(self, user, repository):
         return self.url.replace("://", f"://{user}:{PASSWORD}@") + f"/{user}/{repository}.git"

@@ -3,7 +3,9 @@
 
 #include "daemon/forge/commit_status.h"
 #include "daemon/forge/forge_settings.h"
+#include "daemon/forge/hourly_limit.h"
 #include "daemon/forge/webhook_payload.h"
+#include "matrix/history/trigger_rules.h"
 
 #define COMMIT "0123456789abcdef0123456789abcdef01234567"
 
@@ -14,7 +16,8 @@ static void check_status_url(const char *type, const char *api_url, const char *
                                            "lab/solver", "token", "t", "api_url", api_url);
     g_autoptr(Forge) forge = forge_change(NULL, settings, project_url, NULL);
     OutgoingRequest *outgoing =
-        commit_status_request(forge, &(Build){.request = &(BuildRequest){0}, .state = BUILD_QUEUED}, "C", "");
+        commit_status_request(forge, &(Build){.request = &(BuildRequest){0}, .state = BUILD_QUEUED},
+                              &(StatusTarget){.commit = "C"}, "");
     assert_string_equal(outgoing->url, expected);
     outgoing_request_free(outgoing);
 }
@@ -25,6 +28,12 @@ TEST(the_api_is_found_from_the_projects_address)
                      "https://api.github.com/repos/lab/solver/statuses/C");
     check_status_url("github", NULL, "https://git.invalid/lab/solver",
                      "https://git.invalid/api/v3/repos/lab/solver/statuses/C");
+    check_status_url("github", NULL, "ssh://git@ssh.github.com:443/lab/solver.git",
+                     "https://api.github.com/repos/lab/solver/statuses/C");
+    check_status_url("github", NULL, "lab@lab.ghe.com:lab/solver.git",
+                     "https://api.lab.ghe.com/repos/lab/solver/statuses/C");
+    check_status_url("gitlab", NULL, "ssh://git@altssh.gitlab.com:443/lab/solver",
+                     "https://gitlab.com/api/v4/projects/lab%2Fsolver/statuses/C");
     check_status_url("gitlab", NULL, "ssh://git@git.invalid:2222/lab/solver",
                      "https://git.invalid/api/v4/projects/lab%2Fsolver/statuses/C");
     check_status_url("forgejo", NULL, "http://ci:pass@git.invalid:3000/lab/solver",
@@ -120,6 +129,80 @@ TEST(a_token_that_a_server_quotes_is_not_kept)
     assert_contains(text, "401: no [sha: ***]");
 }
 
+TEST(githubs_errors_are_shown)
+{
+    Response response = {
+        422,
+        .body =
+            "{\"message\": \"Validation Failed\", \"errors\": [\"One\", "
+            "{\"message\": \"Two\", \"code\": \"custom\"}, {\"field\": \"body\", \"code\": \"invalid\"}]}"};
+    g_autofree char *text = response_explain(&response, &(OutgoingRequest){0});
+    assert_string_equal(text, "the server answered 422: Validation Failed: One: Two: body invalid");
+}
+
+TEST(no_hour_has_more_requests_than_the_limit)
+{
+    g_autoptr(GArray) times = g_array_new(FALSE, FALSE, sizeof(gint64));
+    gint64 sent[1200], now = 1;
+    for (gsize i = 0; i < G_N_ELEMENTS(sent); i++, now += 1000) {
+        sent[i] = now = MAX(now, hourly_limit_next(times, 500, now));
+        hourly_limit_count(times, 500, now);
+        assert_int_equal(now, i < 500 ? 1 + 1000 * (gint64)i : sent[i - 500] + 3600000);
+    }
+    assert_int_equal(times->len, 500);
+}
+
+static char *digest_of_scheduled(BuildState verdict, gint64 hour)
+{
+    Forge forge = {.type = FORGE_GITHUB, .api_url = "https://git.invalid", .repo = "a/b", .token = "t"};
+    BuildRequest request = {.kind = REQUEST_EVENT, .event = FORGE_EVENT_SCHEDULE};
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Build build = {.id = hour,
+                   .request = &request,
+                   .state = verdict,
+                   .created_at = hour * 3600000,
+                   .cells = none,
+                   .causes = none};
+    g_autoptr(OutgoingRequest) outgoing =
+        commit_status_request(&forge, &build, &(StatusTarget){.commit = "C"}, "");
+    return g_steal_pointer(&outgoing->digest);
+}
+
+TEST(a_schedule_posts_once_a_day_and_when_its_verdict_changes)
+{
+    g_autofree char *first = digest_of_scheduled(BUILD_PASSED, 1),
+                    *later = digest_of_scheduled(BUILD_PASSED, 23),
+                    *failed = digest_of_scheduled(BUILD_FAILED, 2),
+                    *next_day = digest_of_scheduled(BUILD_PASSED, 24);
+    assert_string_equal(first, later);
+    assert_string_not_equal(first, failed);
+    assert_string_not_equal(first, next_day);
+}
+
+TEST(a_merge_queue_is_built_whenever_its_base_is)
+{
+    Forge forge = {.branches = (char *[]){"release/*", NULL}};
+    ForgeEvent event = {FORGE_EVENT_PUSH, "refs/heads/gh-readonly-queue/release/1/pr-7-" COMMIT,
+                        .skip = TRUE};
+    assert_null(trigger_skip_reason(&event, &forge));
+    event.ref = "refs/heads/gh-readonly-queue/main/pr-7-" COMMIT;
+    g_autofree char *reason = trigger_skip_reason(&event, &forge);
+    assert_contains(reason, "base branch \"main\" does not match");
+}
+
+TEST(only_a_web_address_becomes_a_link)
+{
+    g_autoptr(json_t) body =
+        json_pack("{ss si s{ss} s{ss s{ss} s{ss}}}", "action", "opened", "number", 1, "repository",
+                  "html_url", "https://git.invalid/a/b", "pull_request", "html_url",
+                  "javascript://a/%0aalert(1)", "head", "sha", COMMIT, "base", "ref", "main");
+    g_autoptr(ForgeEvent) forge_event = webhook_payload_read(FORGE_GITHUB, "pull_request", body, NULL);
+    assert_string_equal(forge_event->pull_request->repository_url, "https://git.invalid/a/b");
+    assert_null(forge_event->pull_request->url);
+    assert_null(forge_event->pull_request->diff_url);
+    assert_false(forge_event->pull_request->is_private);
+}
+
 static void add_cause(Build *build, Category category, gint64 cell)
 {
     Cause *cause = g_new(Cause, 1);
@@ -158,6 +241,11 @@ int main(void)
         cmocka_unit_test(a_pause_is_as_long_as_the_server_asks_within_reason),
         cmocka_unit_test(only_what_could_never_be_taken_is_given_up),
         cmocka_unit_test(a_token_that_a_server_quotes_is_not_kept),
+        cmocka_unit_test(githubs_errors_are_shown),
+        cmocka_unit_test(no_hour_has_more_requests_than_the_limit),
+        cmocka_unit_test(a_schedule_posts_once_a_day_and_when_its_verdict_changes),
+        cmocka_unit_test(a_merge_queue_is_built_whenever_its_base_is),
+        cmocka_unit_test(only_a_web_address_becomes_a_link),
         cmocka_unit_test(a_status_names_a_cause_that_decided_the_verdict),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,6 +8,7 @@ import { describeWhere, failureCard, signatureLink } from "../components/causes.
 import { heatMap } from "../components/heat-map.js";
 import { heading, when } from "../components/layout.js";
 import { publication } from "../components/publication.js";
+import { pullRequestCard } from "../components/pull-request.js";
 import { badge, bar, describeCounts, isActive, styleFor, total } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count, duration, elapsed, number, sentence, shortCommit, took } from "../format.js";
@@ -153,7 +154,7 @@ export default async function buildPage(view) {
       ],
       actions: actions(build),
     }),
-    h("div", outcome(build)),
+    h("div.stack", pullRequestCard(build), outcome(build)),
     causeList(view, build, chosen),
     build.cells.length > 0 && heatMap(build.cells, view.query, chosen && new Set(chosen.cells)),
     build.publish && publication(build.publish),

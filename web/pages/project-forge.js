@@ -44,12 +44,13 @@ function settings(project) {
    * @param {Record<string, any>} changes
    * @param {Record<string, unknown>} expected
    */
-  async function save({ type, repo, context, api_url, token, remove_token, secret, poll }, expected) {
+  async function save({ type, repo, context, comments, api_url, token, remove_token, secret, poll }, expected) {
     const made = secret?.trim() || forge?.has_secret ? undefined : newSecret();
     const changes = {
       type: type ?? (forge ? undefined : TYPES[0]),
       repo,
       context: context?.trim() === "" ? null : context,
+      comments,
       api_url,
       token: token || (remove_token ? null : undefined),
       secret: secret?.trim() || made,
@@ -88,6 +89,7 @@ function settings(project) {
       value: forge?.poll || null,
       placeholder: "no polling",
     }),
+    checkbox("Comment on pull requests that have something to report", "comments", forge?.comments ?? true),
     forge?.has_token && checkbox("Remove the stored access token", "remove_token", false, watchToken),
   );
   return h(
