@@ -24,6 +24,8 @@ def test_a_pass_stands_until_the_program_changes(heddle, repository, card):
         assert (cell["evidence"], cell["cards"][0]["uuid"]) == ("ran", card["uuid"])
         return kernel["launches"], "reused_from" in step_of(cell), "heddle: leased " in log_of(cell)
 
+    # Without the mount of CMake, which may have too many files for any reuse.
+    heddle.configure(f"gpus: {{allow: [{card['uuid']}]}}")
     recipe = {
         "build": "nvcc $NVCC_GENCODE -c main.cu && nvcc $NVCC_GENCODE main.o -o app",
         "gpu_test": {"run": "test ! -e main.cu; ./app", "inputs": ["app"]},
