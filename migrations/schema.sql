@@ -2,7 +2,7 @@
 -- to its user_version, and the later ones run after it. A test checks that both ways give the same schema.
 --
 -- Times are milliseconds since 1970. Ids are never used twice, since people quote them.
-PRAGMA user_version = 18;
+PRAGMA user_version = 19;
 
 CREATE TABLE projects (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -414,6 +414,7 @@ CREATE TABLE outbox (
     text TEXT, -- what was last tried, in short
     receipt TEXT, -- a digest of the request that the receiver is known to have had last
     pull_request TEXT, -- its ref, for a comment
+    regressions TEXT, -- JSON: all their ids, if the notification tells of several
     UNIQUE (project, hash)
 ) STRICT;
 CREATE INDEX outbox_of_project ON outbox (project, id);

@@ -1,5 +1,7 @@
 #include "daemon/forge/notification.h"
 
+#include "matrix/model/text.h"
+
 #define MOST_QUOTED_CHARACTERS 500
 /* Slack accepts one message a second at each address. */
 #define SLACK_GAP_MS 1000
@@ -10,7 +12,7 @@ static gboolean has_opened(const OutboxMessage *message)
 }
 
 /* "solver, main: missing-header where cuda >= 12.9, since 3f2a91c" */
-static char *headline(const OutboxMessage *message, const Regression *regression)
+static char *headline(const OutboxMessage *message, const Regression *regression, guint others)
 {
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s, %s: %s", message->project, regression->branch,
@@ -28,6 +30,8 @@ static char *headline(const OutboxMessage *message, const Regression *regression
                                   : " is closed, since what regressed is no longer built");
     else
         g_string_append_printf(text, " is fixed%s%.7s", fixed_in ? " in " : "", fixed_in ? fixed_in : "");
+    if (others)
+        g_string_append_printf(text, " (and %u more regression%s)", others, text_plural(others));
     return g_string_free(text, FALSE);
 }
 
@@ -57,17 +61,25 @@ static json_t *slack_body(const OutboxMessage *message, const Regression *regres
     return json_pack("{so}", "text", encode_text(out->str));
 }
 
-OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
-                                      const Regression *regression, const char *site)
+static json_t *ids_to_json(const GArray *ids)
 {
-    char *text = headline(message, regression);
-    g_autofree char *link = g_strdup_printf("%s/#/regressions/%" G_GINT64_FORMAT, site, message->regression);
+    json_t *list = json_array();
+    for (guint i = 0; i < ids->len; i++)
+        json_array_append_new(list, json_integer(g_array_index(ids, gint64, i)));
+    return list;
+}
+
+OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
+                                      const Regression *regression, const GArray *ids, const char *site)
+{
+    char *text = headline(message, regression, ids->len - 1);
+    g_autofree char *link = g_strdup_printf("%s/#/regressions/%" G_GINT64_FORMAT, site, regression->id);
     gboolean slack = listener->format == LISTENER_SLACK;
-    json_t *body =
-        slack ? slack_body(message, regression, text, link)
-              : json_pack("{sI ss so ss so}", "id", (json_int_t)message->id, "event",
-                          has_opened(message) ? "regression.opened" : "regression.closed", "text",
-                          encode_text(text), "url", link, "regression", regression_to_json(regression));
+    json_t *body = slack ? slack_body(message, regression, text, link)
+                         : json_pack("{sI ss so ss so so}", "id", (json_int_t)message->id, "event",
+                                     has_opened(message) ? "regression.opened" : "regression.closed", "text",
+                                     encode_text(text), "url", link, "regression",
+                                     regression_to_json(regression), "regression_ids", ids_to_json(ids));
     OutgoingRequest *outgoing = outgoing_request_new(g_strdup(listener->url), NULL, body, text);
     outgoing->gap_ms = slack ? SLACK_GAP_MS : 0;
     return outgoing;

@@ -6,6 +6,7 @@
 #include "daemon/store/outbox.h"
 #include "matrix/model/regression.h"
 
-/* `regression` is as it stands now. `message` says which state it had entered. */
+/* `regression` is as it stands now. `message` says which state it had entered. `ids` are those of all the
+ * regressions that the message tells of, as gint64. */
 OutgoingRequest *notification_request(const Listener *listener, const OutboxMessage *message,
-                                      const Regression *regression, const char *site);
+                                      const Regression *regression, const GArray *ids, const char *site);

@@ -20,9 +20,10 @@ static OutgoingRequest *render_notification(Store *store, const OutboxMessage *m
                                             GError **error)
 {
     g_autoptr(Listener) listener = store_find_listener(store, message->listener, error);
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(gint64));
     g_autoptr(Regression) regression =
-        listener ? notify_find_regression(store, message->regression, error) : NULL;
-    return regression ? notification_request(listener, message, regression, site) : NULL;
+        listener ? notify_find_regressions(store, message->id, ids, error) : NULL;
+    return regression ? notification_request(listener, message, regression, ids, site) : NULL;
 }
 
 OutgoingRequest *outbox_render_request(Store *store, const OutboxMessage *message, const char *site,

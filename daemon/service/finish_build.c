@@ -19,7 +19,9 @@ gboolean build_finish(Store *store, const Build *build, GError **error)
                          build->state == BUILD_CANCELLED ? CELL_CANCELLED : CELL_ERROR, build->reason);
     build_queue_mark_finished(transaction, build, causes);
     notify_build_change(transaction, build->id);
+    gint64 group = notify_begin_group(transaction);
     history_update_finish_build(transaction, build->id, ahead);
+    notify_end_group(transaction, group);
     if (build->request->kind == REQUEST_RERUN)
         carry_follow_rerun(transaction, build->id);
     return transaction_finish(transaction, error);

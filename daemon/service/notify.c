@@ -47,8 +47,30 @@ void notify_regression_change(Transaction *transaction, const Regression *regres
                                     REGRESSION_STATE_NAMES[change->state]);
 }
 
-Regression *notify_find_regression(Store *store, gint64 id, GError **error)
+gint64 notify_begin_group(Transaction *transaction)
 {
-    g_autoptr(Regression) regression = store_find_regression(store, id, VISIBILITY_ALL, error);
-    return regression && notification_is_still_wanted(regression) ? g_steal_pointer(&regression) : NULL;
+    return outbox_last_id(transaction);
+}
+
+void notify_end_group(Transaction *transaction, gint64 begun)
+{
+    outbox_group_notifications(transaction, begun, MAX_SEPARATE_NOTIFICATIONS);
+}
+
+Regression *notify_find_regressions(Store *store, gint64 message, GArray *ids, GError **error)
+{
+    g_autoptr(GArray) told = store_list_notified_regressions(store, message, error);
+    if (!told)
+        return NULL;
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_autoptr(Regression) first = NULL;
+    for (guint i = 0; i < told->len; i++) {
+        g_autoptr(Regression) regression = regressions_find(transaction, g_array_index(told, gint64, i));
+        if (!regression || !notification_is_still_wanted(regression))
+            continue;
+        g_array_append_val(ids, regression->id);
+        if (!first)
+            first = g_steal_pointer(&regression);
+    }
+    return transaction_finish(transaction, error) ? g_steal_pointer(&first) : NULL;
 }

@@ -16,6 +16,10 @@ gboolean notify_status_refused(Store *store, gint64 project, const char *ref, GE
  * notifications. */
 void notify_regression_change(Transaction *transaction, const Regression *regression,
                               const RegressionChange *change);
-/* The regression that a waiting notification tells of. Returns NULL, with no error, if the notification is no
- * longer wanted. */
-Regression *notify_find_regression(Store *store, gint64 id, GError **error);
+/* Put these two around work that may change many regressions, so that those share notifications. */
+gint64 notify_begin_group(Transaction *transaction);
+void notify_end_group(Transaction *transaction, gint64 begun);
+
+/* Returns the first regression that a waiting notification tells of, and appends the gint64 ids of all to
+ * `ids`. Leaves out those that are gone or no longer wanted. Returns NULL, with no error, if none is left. */
+Regression *notify_find_regressions(Store *store, gint64 message, GArray *ids, GError **error);

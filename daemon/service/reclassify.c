@@ -1,6 +1,7 @@
 #include "daemon/service/reclassify.h"
 
 #include "daemon/service/history_update.h"
+#include "daemon/service/notify.h"
 #include "daemon/service/regression_update.h"
 #include "daemon/store/bisects.h"
 #include "daemon/store/build_records.h"
@@ -118,8 +119,10 @@ static void hand_over_in_project(Transaction *transaction, gint64 project)
 
     g_auto(History) history = {.transaction = transaction, .project = project};
     g_autoptr(GPtrArray) refs = build_records_list_branches_with_failures(transaction, project);
+    gint64 group = notify_begin_group(transaction);
     EACH (const char, ref, refs)
         regression_update_branch(&history, ref, 0);
+    notify_end_group(transaction, group);
 }
 
 /* This runs last: only after every build has been reclassified is it known which signatures are gone. */

@@ -56,6 +56,41 @@ void outbox_insert_notifications(Transaction *transaction, gint64 project, gint6
             "itid", regression, event, project, is_performance);
 }
 
+gint64 outbox_last_id(Transaction *transaction)
+{
+    return sql_number(transaction, sql_query(transaction, "SELECT max(id) FROM outbox", ""));
+}
+
+#define NEW_NOTIFICATIONS \
+    "outbox AS new CROSS JOIN regressions AS told ON told.id = new.regression WHERE new.id > ?1 "
+#define SAME_GROUP "listener, event, branch, kind "
+
+void outbox_group_notifications(Transaction *transaction, gint64 after, int most)
+{
+    if (sql_run(transaction,
+                "UPDATE outbox SET regressions = ids FROM (SELECT min(new.id) AS first, "
+                "json_group_array(regression) AS ids "
+                "FROM " NEW_NOTIFICATIONS "GROUP BY " SAME_GROUP "HAVING count(*) > ?2) WHERE id = first",
+                "id", after, most))
+        sql_run(transaction,
+                "DELETE FROM outbox WHERE regressions IS NULL AND id IN (SELECT id FROM (SELECT new.id, "
+                "count(*) OVER (PARTITION BY " SAME_GROUP ") AS size FROM " NEW_NOTIFICATIONS
+                ") WHERE size > ?2)",
+                "id", after, most);
+}
+
+GArray *store_list_notified_regressions(Store *store, gint64 message, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    sqlite3_stmt *rows = sql_query(
+        transaction,
+        "SELECT DISTINCT value FROM outbox, json_each(coalesce(regressions, json_array(regression))) "
+        "WHERE outbox.id = ? ORDER BY value",
+        "i", message);
+    g_autoptr(GArray) ids = sql_ids(transaction, rows);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&ids) : NULL;
+}
+
 static gpointer read_message(sqlite3_stmt *row)
 {
     OutboxMessage *message = g_new(OutboxMessage, 1);

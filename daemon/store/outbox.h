@@ -42,6 +42,14 @@ void outbox_reset_attempts(Transaction *transaction, gint64 project);
 void outbox_insert_notifications(Transaction *transaction, gint64 project, gint64 regression,
                                  gboolean is_performance, const char *event);
 
+/* The newest row's id, or 0. */
+gint64 outbox_last_id(Transaction *transaction);
+/* Among the rows after the id `after`, finds the notifications with the same listener, event, branch and
+ * kind. If there are more than `most` such, the first takes the place of all. */
+void outbox_group_notifications(Transaction *transaction, gint64 after, int most);
+/* The gint64 ids of the regressions that the notification tells of, lowest first. */
+GArray *store_list_notified_regressions(Store *store, gint64 message, GError **error);
+
 /* The OutboxMessages that are next in line, whether or not they are due. For each project, that is the status
  * and the comment that are due first. For each listener, it is the oldest notification, since notifications
  * must arrive in order. */

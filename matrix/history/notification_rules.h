@@ -21,5 +21,9 @@ typedef struct {
 
 /* Listeners hear when a regression opens and when it closes, unless it is inherited. */
 gboolean notification_is_due(const RegressionChange *change);
+/* If more regressions of one kind than this enter the same state together on a branch, they share one
+ * notification. */
+#define MAX_SEPARATE_NOTIFICATIONS 3
+
 /* Asked when a notification is about to be sent, so that muting also stops those that still wait. */
 gboolean notification_is_still_wanted(const Regression *regression);
