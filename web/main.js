@@ -27,6 +27,7 @@ const PAGES = {
   "builds/*/compare": "compare",
   "builds/*/kernel": "kernel",
   "cells/*": "cell",
+  "cells/*/benchmark": "benchmark",
   regressions: "regressions",
   "regressions/*": "regression",
   "bisects/*": "bisect",

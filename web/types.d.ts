@@ -115,6 +115,7 @@ interface Cell extends Timed {
   failures: Failure[];
   tests: TestResult[];
   cards: { model: string; driver: string }[];
+  benchmarks?: BenchmarkRun;
   artifacts: { path: string; sha256: string; size: number }[];
   architectures: { sm: string; state: string; evidence: string | null }[];
 }
@@ -190,7 +191,43 @@ interface FigureChange extends Pick<Located, "where" | "summary"> {
   count: number;
   example: string;
   source: string | null;
+  /** Only the time of a benchmark has one. */
+  cell?: number;
 }
+
+/** Times are in seconds, and changes are fractions. */
+interface BenchmarkResult {
+  name: string;
+  verdict: string;
+  text: string;
+  message: string | null;
+  base: number | null;
+  head: number | null;
+  change: number | null;
+  low: number | null;
+  high: number | null;
+  base_samples?: (number | null)[];
+  head_samples?: (number | null)[];
+}
+
+type CardClocks = { sm: number | null };
+
+interface BenchmarkRun {
+  state: string;
+  reason: string | null;
+  text: string;
+  base_commit: string | null;
+  card: { uuid: string | null; model: string; driver: string } | null;
+  card_ms: number;
+  threshold: number;
+  pairs: number;
+  rounds: { base_clocks: CardClocks; head_clocks: CardClocks; discarded: string | null }[];
+  counts: Counts;
+  results: BenchmarkResult[];
+}
+
+type CellBenchmark = BenchmarkResult & { cell: number; axes: Axes; card: BenchmarkRun["card"] };
+type BenchmarkTrend = { build: number; commit: string; subject: string | null; results: CellBenchmark[] };
 
 type Changes = { changes: FigureChange[]; changes_left_out: number };
 type CellKernel = Omit<Kernel, "launches"> & { cell: number; axes: Axes; occupancy: number | null };
@@ -229,6 +266,7 @@ type Contrast = { cell: number; build: number; axes: Axes; differences: Differen
 
 interface Comparison
   extends Record<"new" | "fixed" | "still_failing" | "uncompared" | "unconfirmed", Located[]>, Changes {
+  benchmarks: { cell: number; axes: Axes; in_changes: boolean; run: BenchmarkRun }[];
   machine_code: string;
   head: number;
   base: number | null;

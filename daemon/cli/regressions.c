@@ -153,6 +153,24 @@ ExitStatus command_accept(int argc, char **argv, GError **error)
     return EXIT_PASSED;
 }
 
+static void print_benchmark_runs(const json_t *runs)
+{
+    if (json_array_size(runs) > 0)
+        print_coloured(COLOUR_STRONG, "\nBenchmarks\n");
+    size_t i;
+    const json_t *item;
+    json_array_foreach (runs, i, item) {
+        const json_t *run = json_object_get(item, "run");
+        g_autoptr(Axes) axes = axes_from_json(json_object_get(item, "axes"));
+        g_autofree char *label = axes_label(axes);
+        print_coloured(NULL, "  %s: %s", label, peek_text(run, "text"));
+        if (!peek_text(run, "reason") && peek_text(run, "base_commit"))
+            print_coloured(NULL, ", against %.7s%s", peek_text(run, "base_commit"),
+                           decode_boolean(item, "in_changes") ? "" : ", which is not this comparison's base");
+        putchar('\n');
+    }
+}
+
 static void print_figures(const json_t *comparison)
 {
     const char *machine_code = peek_text(comparison, "machine_code");
@@ -161,6 +179,7 @@ static void print_figures(const json_t *comparison)
     if (json_array_size(json_object_get(comparison, "changes")) > 0)
         print_coloured(COLOUR_STRONG, "\nChanges\n");
     print_changes(comparison, MAX_LINES_OF_COMPARISON);
+    print_benchmark_runs(json_object_get(comparison, "benchmarks"));
 }
 
 static void print_comparison(const json_t *comparison)

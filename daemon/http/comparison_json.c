@@ -1,6 +1,18 @@
 #include "daemon/http/comparison_json.h"
 
-#include "matrix/model/change.h"
+#include "matrix/history/benchmark_changes.h"
+#include "matrix/model/each.h"
+
+static json_t *benchmarks_to_json(const BuildComparison *compared)
+{
+    json_t *list = json_array();
+    EACH (const Cell, cell, compared->cells)
+        json_array_append_new(list, json_pack("{sI so sb so}", "cell", (json_int_t)cell->id, "axes",
+                                              axes_to_json(cell->axes), "in_changes",
+                                              benchmark_changes_cover(cell, compared->benchmark_base), "run",
+                                              benchmark_run_to_summary_json(cell->outcome.benchmarks)));
+    return list;
+}
 
 json_t *build_comparison_to_json(const BuildComparison *compared)
 {
@@ -12,6 +24,7 @@ json_t *build_comparison_to_json(const BuildComparison *compared)
         json_object_set_new(json, DIFF_NAMES[kind],
                             encode_list(compared->comparison->causes[kind], (Encoder)cause_to_json));
     changes_add_to_json(json, compared->figures.changes);
+    json_object_set_new(json, "benchmarks", benchmarks_to_json(compared));
     json_object_set_new(json, "machine_code",
                         json_string(MACHINE_CODE_STATE_NAMES[compared->figures.machine_code]));
     return json;

@@ -6,8 +6,10 @@
 #include "daemon/store/cells.h"
 #include "daemon/store/kernels.h"
 #include "daemon/store/manifests.h"
+#include "matrix/history/benchmark_changes.h"
 #include "matrix/history/build_position.h"
 #include "matrix/model/cell_inputs.h"
+#include "matrix/model/each.h"
 #include "matrix/model/manifest_diff.h"
 
 /* The BuildRecords to compare the build with, newest first. */
@@ -50,6 +52,8 @@ void build_comparison_free(BuildComparison *compared)
     g_free(compared->base_commit);
     comparison_free(compared->comparison);
     g_ptr_array_unref(compared->figures.changes);
+    g_ptr_array_unref(compared->cells);
+    g_free(compared->benchmark_base);
     g_free(compared);
 }
 
@@ -59,19 +63,46 @@ static char *find_commit(Transaction *transaction, gint64 build)
     return g_steal_pointer(&origin->commit);
 }
 
+/* A pull request's base is its merge base, even if only an older commit was built. */
+static char *find_benchmark_base(Transaction *transaction, const BuildComparison *compared,
+                                 gboolean base_was_named)
+{
+    g_autoptr(BuildOrigin) origin = build_origins_find(transaction, compared->head);
+    if (base_was_named)
+        return g_strdup(compared->base_commit ?: "");
+    return build_position_follows_branch(origin->base, origin->ref) ? g_strdup(compared->base_commit) : NULL;
+}
+
+static void add_benchmarks(History *history, BuildComparison *compared, const GPtrArray *cells,
+                           gboolean base_was_named)
+{
+    compared->cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
+    EACH (const Cell, cell, cells) {
+        Cell *own = cell->outcome.benchmarks ? cells_find(history->transaction, cell->id) : NULL;
+        if (own)
+            g_ptr_array_add(compared->cells, own);
+    }
+    compared->benchmark_base = find_benchmark_base(history->transaction, compared, base_was_named);
+    benchmark_changes_merge(compared->figures.changes, history_figure_source(history).benchmarks, cells,
+                            compared->benchmark_base);
+}
+
 BuildComparison *compare_with_cells(History *history, gint64 head, const GPtrArray *cells, gint64 base)
 {
     Transaction *transaction = history->transaction;
+    gboolean base_was_named = base != 0;
     g_autoptr(GPtrArray) found = base ? NULL : find_base_cells(history, head, &base);
     const GPtrArray *before =
         found ? found : history_cells(history, carried_builds_resolve(transaction, base));
     BuildComparison *compared = g_new(BuildComparison, 1);
-    *compared = (BuildComparison){head,
-                                  base,
-                                  find_commit(transaction, head),
-                                  find_commit(transaction, base),
-                                  comparison_new(before, cells),
-                                  figure_comparison_make(kernels_source(transaction), before, cells)};
+    *compared =
+        (BuildComparison){.head = head,
+                          .base = base,
+                          .head_commit = find_commit(transaction, head),
+                          .base_commit = find_commit(transaction, base),
+                          .comparison = comparison_new(before, cells),
+                          .figures = figure_comparison_make(kernels_source(transaction), before, cells)};
+    add_benchmarks(history, compared, cells, base_was_named);
     return compared;
 }
 

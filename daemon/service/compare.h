@@ -11,6 +11,9 @@ typedef struct {
     char *head_commit, *base_commit; /* or NULL */
     Comparison *comparison;
     FigureComparison figures;
+    GPtrArray *cells; /* the head's Cells that have benchmarks */
+    /* Their benchmarks are among the changes if they were measured against this commit, or if it is NULL. */
+    char *benchmark_base;
 } BuildComparison;
 
 void build_comparison_free(BuildComparison *compared);

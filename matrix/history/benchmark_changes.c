@@ -135,13 +135,19 @@ static int compare_ranks(gconstpointer first, gconstpointer second)
     return (b->metric == METRIC_TIME) - (a->metric == METRIC_TIME);
 }
 
+gboolean benchmark_changes_cover(const Cell *cell, const char *base_commit)
+{
+    const BenchmarkRun *run = cell->outcome.benchmarks;
+    return run && benchmark_run_was_compared(run) &&
+           (!base_commit || g_str_equal(run->base_commit, base_commit));
+}
+
 void benchmark_changes_merge(GPtrArray *changes, BenchmarkSource source, const GPtrArray *head,
                              const char *base_commit)
 {
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     EACH (Cell, cell, head)
-        if (benchmark_run_was_compared(cell->outcome.benchmarks) &&
-            (!base_commit || g_strcmp0(cell->outcome.benchmarks->base_commit, base_commit) == 0))
+        if (benchmark_changes_cover(cell, base_commit))
             g_ptr_array_add(cells, cell);
     g_ptr_array_extend_and_steal(changes, benchmark_changes_list(source, cells, NULL, NULL));
     /* The sort is stable. */

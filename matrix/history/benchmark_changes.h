@@ -14,7 +14,9 @@ GPtrArray *benchmark_changes_list(BenchmarkSource source, const GPtrArray *cells
  */
 Selector *benchmark_changes_locate(const GPtrArray *affected, const GPtrArray *unaffected, char **summary);
 
-/* Adds the Changes of the head's Cells that were measured against `base_commit`, or against any commit if
- * that is NULL. A slowdown goes first, and the others after what has regressed. */
+/* Whether the cell was measured against `base_commit`, or against any commit if that is NULL. */
+gboolean benchmark_changes_cover(const Cell *cell, const char *base_commit);
+/* Adds the Changes of those of the head's Cells. A slowdown goes first, and the others after what has
+ * regressed. */
 void benchmark_changes_merge(GPtrArray *changes, BenchmarkSource source, const GPtrArray *head,
                              const char *base_commit);

@@ -81,7 +81,7 @@ void slowdown_open(Drafts *drafts, const TimelineEntry *entry)
         const char *key = result_summary_key(entry->record->result_summary, i);
         TimelineCell head = timeline_cell_at(drafts->branch, entry, key);
         const BenchmarkRun *run = head.cell ? head.cell->outcome.benchmarks : NULL;
-        if (benchmark_run_was_compared(run) && run->counts[BENCHMARK_SLOWER] > 0)
+        if (run && benchmark_run_was_compared(run) && run->counts[BENCHMARK_SLOWER] > 0)
             open_in_cell(drafts, head, key);
     }
 }

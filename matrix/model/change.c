@@ -90,7 +90,7 @@ json_t *change_to_json(const Change *change)
         encode_text(change->family), "count", (json_int_t)change->count, "example",
         encode_text(change->example), "source", encode_text(change->source));
     if (change->benchmark) {
-        json_object_set_new(json, "benchmark", benchmark_result_to_json(change->benchmark));
+        json_object_set_new(json, "benchmark", benchmark_result_to_summary_json(change->benchmark));
         json_object_set_new(json, "cell", json_integer(change->cell));
     }
     return json;

@@ -1,8 +1,9 @@
-// The table of what happened to kernels and artifacts between two builds.
+// The table of what happened to benchmarks, kernels and artifacts between two builds.
 
 import { h } from "../dom.js";
 import { count, groupBy } from "../format.js";
 import { pageUrl } from "../urls.js";
+import { benchmarkUrl } from "./benchmarks.js";
 import { table } from "./layout.js";
 import { badge } from "./state-style.js";
 
@@ -23,6 +24,7 @@ const countMembers = (change) => count(change.count, change.source === null ? "a
  */
 function subjectCell(change, build) {
   const name = h("code", change.subject);
+  if (change.cell) return h("div.wide", h("a", { href: benchmarkUrl(change.cell, change.example) }, name));
   const hasPage = change.source !== null && change.metric !== "removed";
   return h(
     "div.wide",
@@ -52,7 +54,10 @@ function changeLine(change, first) {
  * @param {number} build that has the changed kernels
  */
 export function changeTable({ changes, changes_left_out: leftOut }, build) {
-  const families = [...groupBy(changes, ({ family }) => family)].map(([id, lines]) => ({ id, lines }));
+  const families = [...groupBy(changes, ({ family, cell }) => `${!cell} ${family}`)].map(([id, lines]) => ({
+    id,
+    lines,
+  }));
   return [
     table(families, {
       Subject: ({ lines }) => subjectCell(lines[0], build),

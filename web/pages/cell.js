@@ -5,6 +5,7 @@ import { h } from "../dom.js";
 import { axesLabel, bytes, duration, number, sentence, took } from "../format.js";
 import { currentUrlWith, pageUrl } from "../urls.js";
 import "../log/viewer.js";
+import { cellBenchmarks } from "../components/benchmarks.js";
 import { startBisect } from "../components/bisect.js";
 import { buildBreadcrumbs, buildLink, commitOf, startBuild } from "../components/builds.js";
 import { button, copyable } from "../components/buttons.js";
@@ -14,7 +15,7 @@ import { differenceTable } from "../components/input-differences.js";
 import { kernelsThatRan, kernelTable } from "../components/kernels.js";
 import { empty, furtherErrors, heading, section, table, tabs } from "../components/layout.js";
 import { manifestSummary } from "../components/manifest.js";
-import { badge, isActive, mark, styleFor } from "../components/state-style.js";
+import { badge, isActive, mark, styleFor, total } from "../components/state-style.js";
 import { testTable } from "../components/tests.js";
 import { may } from "../session.js";
 
@@ -123,6 +124,10 @@ const TABS = {
   tests: {
     title: ({ tests }) => tests.length > 0 && `Tests (${number(tests.length)})`,
     draw: (cell, query) => testTable(cell.tests, query),
+  },
+  benchmarks: {
+    title: ({ benchmarks }) => !!benchmarks && `Benchmarks (${number(total(benchmarks.counts))})`,
+    draw: (cell, query) => cellBenchmarks(cell.id, query),
   },
   kernels: {
     title: ({ kernel_counts: { built, incomplete } }) => (built > 0 || incomplete) && `Kernels (${number(built)})`,

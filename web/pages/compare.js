@@ -1,6 +1,7 @@
-// What is new, fixed and still failing between two builds, and what happened to their kernels and artifacts.
+// What is new, fixed and still failing between two builds, and what happened to their benchmarks, kernels and artifacts.
 
 import { get } from "../api.js";
+import { cellBenchmarks, runFacts } from "../components/benchmarks.js";
 import { buildBreadcrumbs, buildLink, commitOf } from "../components/builds.js";
 import { describeWhere, failureCard } from "../components/causes.js";
 import { changeTable } from "../components/changes.js";
@@ -9,8 +10,10 @@ import { choice } from "../components/form-fields.js";
 import { empty, heading, section } from "../components/layout.js";
 import { badge, isActive, styleFor } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { count, shortRef } from "../format.js";
+import { axesLabel, count, shortRef } from "../format.js";
 import { pageUrl } from "../urls.js";
+
+const CELLS_WITH_TABLES = 8;
 
 /** @type {{list: "new" | "fixed" | "still_failing" | "uncompared" | "unconfirmed", title: string, state: string, side: "head" | "base"}[]} */
 const GROUPS = [
@@ -32,7 +35,7 @@ function failures(comparison) {
   const groups = GROUPS.filter(({ list }) => comparison[list].length);
   if (!groups.length && !comparison.incomplete) {
     const words = "Neither build has a failing cell.";
-    return comparison.changes.length ? h("p", words) : empty("No difference", words);
+    return comparison.changes.length || comparison.benchmarks.length ? h("p", words) : empty("No difference", words);
   }
   return groups.map(({ list, title, state, side }) =>
     section(
@@ -55,11 +58,32 @@ function failures(comparison) {
 
 /** @param {Comparison} comparison */
 function figures(comparison) {
+  const changes = comparison.changes.filter(({ metric }) => metric !== "time");
   const content = [
     comparison.machine_code === "same" && h("p", "No machine code changed."),
-    comparison.changes.length > 0 && changeTable(comparison, comparison.head),
+    changes.length > 0 && changeTable({ ...comparison, changes }, comparison.head),
   ];
   return content.some(Boolean) && section("Kernels and artifacts", content);
+}
+
+/**
+ * The cells with a slowdown come first. Of many cells, only the first have their tables here.
+ * @param {Comparison} comparison
+ * @param {URLSearchParams} query
+ */
+async function benchmarks(comparison, query) {
+  const worstFirst = comparison.benchmarks.toSorted((a, b) => b.run.counts.slower - a.run.counts.slower);
+  const parts = worstFirst.map(async ({ cell, axes, in_changes, run }, index) => {
+    const hasOtherBase = !in_changes && ["compared", "same_inputs"].includes(run.state);
+    return h(
+      "div.stack",
+      { key: cell },
+      h("h3", h("a", { href: pageUrl(`cells/${cell}`, { tab: "benchmarks" }) }, axesLabel(axes))),
+      hasOtherBase && h("p", "These were measured against another commit than this comparison's base."),
+      hasOtherBase || index >= CELLS_WITH_TABLES ? runFacts(run) : await cellBenchmarks(cell, query),
+    );
+  });
+  return parts.length > 0 && section("Benchmarks", await Promise.all(parts));
 }
 
 /** @param {View} view */
@@ -90,6 +114,7 @@ export default async function compare(view) {
         `This build may have broken more than is known: ${comparison.incomplete}`,
       ),
     failures(comparison),
+    await benchmarks(comparison, view.query),
     figures(comparison),
   ];
 }

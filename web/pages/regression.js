@@ -1,6 +1,7 @@
 // One regression: what broke, what changed, and each time that it came and went.
 
 import { get, send } from "../api.js";
+import { cellBenchmarks } from "../components/benchmarks.js";
 import { bisectCard, startBisect } from "../components/bisect.js";
 import { buildLink, commitOf, projectLink } from "../components/builds.js";
 import { button } from "../components/buttons.js";
@@ -10,7 +11,7 @@ import { differenceTable } from "../components/input-differences.js";
 import { heading, section, when } from "../components/layout.js";
 import { badge, mark } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { count } from "../format.js";
+import { axesLabel, count } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -43,6 +44,32 @@ function timeline({ kind, episodes, subject, author, first_bad, state, accepted_
   return h("ol.card.timeline", entries, acceptance);
 }
 
+/**
+ * The samples of the benchmarks, in each cell where one slowed most, and the kernels that changed with them.
+ * @param {Regression} regression
+ * @param {URLSearchParams} query
+ */
+async function slowdown(regression, query) {
+  const names = new Set(regression.changes.filter(({ cell }) => cell).map(({ example }) => example));
+  const ids = new Set(regression.changes.flatMap(({ cell }) => cell ?? []));
+  /** @type {Cell[]} */
+  const cells = await Promise.all([...ids].map((id) => get(`cells/${id}`)));
+  const samples = cells.map(async ({ id, axes }) =>
+    h(
+      "div.stack",
+      { key: id },
+      h("h3", h("a", { href: pageUrl(`cells/${id}`, { tab: "benchmarks" }) }, axesLabel(axes))),
+      await cellBenchmarks(id, query, ({ name, verdict }) => verdict === "slower" && names.has(name)),
+    ),
+  );
+  const changes = regression.changes.filter(({ cell }) => !cell);
+  return [
+    section("What got slower", await Promise.all(samples)),
+    changes.length > 0 &&
+      section("Kernels that changed with it", changeTable({ changes, changes_left_out: 0 }, cells[0].build)),
+  ];
+}
+
 /** @param {View} view */
 export default async function regressionPage(view) {
   /** @type {Regression} */
@@ -53,6 +80,7 @@ export default async function regressionPage(view) {
   const cell = regression.cells[0] ?? regression.first_bad_cell;
   const mayBisect = may("trigger", project) && suspects > 1 && bisect?.state !== "running";
   const isFailure = regression.kind === "failure";
+  const isSlowdown = regression.category === "slower";
   const mayAccept = may("trigger", project) && !isFailure && regression.state === "open";
   view.title = `${regression.category} in ${project}`;
   return [
@@ -76,9 +104,11 @@ export default async function regressionPage(view) {
       href: isFailure ? pageUrl(`cells/${cell}`) : undefined,
       footer: [reproduceCommand(cell), isFailure && signatureLink(regression)],
     }),
-    !isFailure && section("What got worse", changeTable(regression, regression.episodes[0].first_build)),
+    isSlowdown && (await slowdown(regression, view.query)),
+    !isFailure && !isSlowdown && section("What got worse", changeTable(regression, regression.episodes[0].first_build)),
     section("Timeline", timeline(regression)),
     bisect && section("Bisect", await bisectCard(bisect)),
-    section("What changed", differenceTable(regression.differences, isFailure ? undefined : ["Before", "After"])),
+    !isSlowdown &&
+      section("What changed", differenceTable(regression.differences, isFailure ? undefined : ["Before", "After"])),
   ];
 }
