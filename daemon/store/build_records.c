@@ -1,6 +1,7 @@
 #include "daemon/store/build_records.h"
 
 #include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 
 #define SELECT_RECORDS "SELECT build, hash, ref, head, rerun, whole, result_summary FROM build_records WHERE "
 
@@ -139,13 +140,14 @@ GPtrArray *build_records_list_branches_with_failures(Transaction *transaction, g
 FailedBuild build_records_find_next_failed(Transaction *transaction, gint64 project, gint64 after,
                                            int triage_version)
 {
-    sqlite3_stmt *row =
-        sql_query(transaction,
-                  "SELECT id, build_records.project, recipe FROM build_records JOIN builds ON id = build "
-                  "WHERE build > ?1 AND ?2 IN (0, build_records.project) AND triage != ?3 "
-                  "AND EXISTS (SELECT 1 FROM cells WHERE build = builds.id "
-                  "AND state IN ('failed', 'error')) ORDER BY build",
-                  "iid", after, project, triage_version);
+    sqlite3_stmt *row = sql_query(
+        transaction,
+        "SELECT id, build_records.project, recipe FROM build_records JOIN builds ON id = build "
+        "WHERE " IS_KEPT(
+            "builds.project") "AND build > ?1 AND ?2 IN (0, build_records.project) AND triage != ?3 "
+                              "AND EXISTS (SELECT 1 FROM cells WHERE build = builds.id "
+                              "AND state IN ('failed', 'error')) ORDER BY build",
+        "iid", after, project, triage_version);
     if (!sql_next(transaction, row))
         return (FailedBuild){0};
     return (FailedBuild){sqlite3_column_int64(row, 0), sqlite3_column_int64(row, 1), column_text(row, 2)};

@@ -1,6 +1,7 @@
 #include "daemon/store/retention_items.h"
 
 #include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 
 static void built_branch_free(BuiltBranch *branch)
 {
@@ -20,7 +21,7 @@ GPtrArray *store_list_built_branches(Store *store, GError **error)
     g_autoptr(Transaction) transaction = transaction_read(store);
     sqlite3_stmt *rows = sql_query(transaction,
                                    "SELECT DISTINCT project, ref FROM build_records WHERE ref GLOB "
-                                   "'refs/heads/*' AND result_summary IS NOT NULL",
+                                   "'refs/heads/*' AND result_summary IS NOT NULL AND " IS_KEPT("project"),
                                    "");
     g_autoptr(GPtrArray) branches =
         sql_all(transaction, rows, read_built_branch, (GDestroyNotify)built_branch_free);

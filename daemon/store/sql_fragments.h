@@ -15,6 +15,10 @@
 #define IS_CELL_OF(id) \
     "build = " id " AND cells.id IS NOT (SELECT publish_job FROM builds WHERE builds.id = " id ") "
 
+/* Whether the project has not been deleted, for a query over all projects that does not join them. The plus
+ * keeps the condition from choosing an index. */
+#define IS_KEPT(project) "+" project " IN (SELECT id FROM projects WHERE NOT deleted) "
+
 /* A ref as builds.ref_name holds it. */
 #define REF_NAME(ref) "replace(replace(" ref ", 'refs/heads/', ''), 'refs/tags/', '') "
 

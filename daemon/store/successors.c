@@ -1,6 +1,7 @@
 #include "daemon/store/successors.h"
 
 #include "daemon/store/rows.h"
+#include "daemon/store/sql_fragments.h"
 
 void successors_save(Transaction *transaction, gint64 project, const SignatureRename *rename)
 {
@@ -16,8 +17,10 @@ void successors_settle(Transaction *transaction, gint64 project)
 GArray *successors_list_unsettled_projects(Transaction *transaction, gint64 project)
 {
     sqlite3_stmt *rows = sql_query(
-        transaction, "SELECT DISTINCT project FROM successors WHERE NOT settled AND ? IN (0, project)", "i",
-        project);
+        transaction,
+        "SELECT DISTINCT project FROM successors WHERE NOT settled AND ? IN (0, project) AND " IS_KEPT(
+            "project"),
+        "i", project);
     return sql_ids(transaction, rows);
 }
 

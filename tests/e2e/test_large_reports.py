@@ -111,6 +111,7 @@ def test_a_deleted_project_is_gone_at_once_and_its_rows_follow_across_a_kill(hed
     for path in "projects/p", "projects/deleted%201", "builds/1", "builds/1/compare", "cells/1", "cells/1/log":
         daemon.get(path, status=404)
     daemon.call("POST", f"builds/{build['id']}/rerun", status=404)
+    assert daemon.call("POST", "reclassify", {"all": True})["builds"] == 0
     assert "deleted" not in daemon.request("GET", "/metrics").text
     write_report(mounted / "report.xml", [("other", "passed", 1)])
     daemon.add_project("p", repository)
