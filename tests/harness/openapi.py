@@ -1,5 +1,6 @@
 """Holds the daemon's replies to its OpenAPI document."""
 
+import functools
 import json
 import os
 import re
@@ -40,18 +41,23 @@ def find_operation(method, path):
 
 
 def check_reply(method, path, reply):
-    path = path.partition("?")[0]
+    check_answer(method, path.partition("?")[0], reply.status, reply.headers.get_content_type(), reply.body)
+
+
+# A test that waits gets the same answer many times, and checking one takes far longer than making it.
+@functools.lru_cache(maxsize=16)
+def check_answer(method, path, status, content_type, body):
     operation = find_operation(method.lower(), path)
     if method == "HEAD" or not (operation or path.startswith("/api/")):
         return
-    if reply.status >= 400:
+    if status >= 400:
         response = COMPONENTS["responses"]["Problem"]
     else:
-        response = operation and operation["responses"].get(str(reply.status))
-        assert response, f"daemon/http/openapi.json lacks {method} {path} with status {reply.status}"
+        response = operation and operation["responses"].get(str(status))
+        assert response, f"daemon/http/openapi.json lacks {method} {path} with status {status}"
     if "content" not in response:
-        assert not reply.body
+        assert not body
         return
-    media = response["content"][reply.headers.get_content_type()]
+    media = response["content"][content_type]
     if "schema" in media:
-        check_schema(media["schema"], reply.json)
+        check_schema(media["schema"], json.loads(body))

@@ -15,7 +15,19 @@ class SyncTrace:
         if SANITIZED:
             pytest.skip("the leak checker does not work under strace")
         self.home, self.path = heddle.home, heddle.home.with_name("syncs")
-        strace = ["strace", "-D", "-f", "-y", "-qq", "-e", "trace=fsync,fdatasync", "-o", self.path, *options]
+        strace = [
+            "strace",
+            "-D",
+            "-f",
+            "--seccomp-bpf",
+            "-y",
+            "-qq",
+            "-e",
+            "trace=fsync,fdatasync",
+            "-o",
+            self.path,
+            *options,
+        ]
         heddle.start = lambda *arguments, **more: subprocess.Popen(
             [*strace, PROGRAM, *arguments], env=heddle.environment, **more
         )
