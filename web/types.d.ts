@@ -92,6 +92,7 @@ interface Build extends Timed {
   created_at: string;
   purpose: string;
   rerun_of: number | null;
+  carried_from: number | null;
   bisect: number | null;
   counts: Counts;
   /** Absent in a list of builds. */

@@ -136,14 +136,15 @@ static void ignore_repeats(OutgoingRequest *outgoing, const Forge *forge, const 
     outgoing_request_set_digest(outgoing, outgoing->url, content);
 }
 
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const StatusTarget *target,
-                                       const char *site)
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const Build *source,
+                                       const StatusTarget *target, const char *site)
 {
     gboolean gitlab = forge->type == FORGE_GITLAB;
     const char *state = gitlab ? STATES[build->state].gitlab : STATES[build->state].like_github;
-    const char *prefix = build->request->cells ? "re-run: " : "";
+    g_autofree char *prefix = source ? g_strdup_printf("as build %" G_GINT64_FORMAT ": ", source->id)
+                                     : g_strdup(build->request->cells ? "re-run: " : "");
     int limit = forge->type == FORGE_GITHUB ? 140 : 255;
-    g_autofree char *verdict = commit_status_describe(build, limit - (int)strlen(prefix));
+    g_autofree char *verdict = commit_status_describe(source ? source : build, limit - (int)strlen(prefix));
     g_autofree char *description = g_strconcat(prefix, verdict, NULL);
     g_autofree char *link = g_strdup_printf("%s/#/builds/%" G_GINT64_FORMAT, site, build->id);
     json_t *body = json_pack("{ss ss ss ss so*}", "state", state, gitlab ? "name" : "context",

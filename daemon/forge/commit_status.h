@@ -16,6 +16,7 @@ typedef struct {
     const char *ref; /* or NULL */
 } StatusTarget;
 
-/* `site` is the dashboard's address, with no final slash. */
-OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const StatusTarget *target,
-                                       const char *site);
+/* `site` is the dashboard's address, with no final slash. `source` is the build whose verdict `build`
+ * carries, or NULL. */
+OutgoingRequest *commit_status_request(const Forge *forge, const Build *build, const Build *source,
+                                       const StatusTarget *target, const char *site);

@@ -12,6 +12,7 @@ typedef struct {
     Store *store;
     const Project *project;
     const Build *build;
+    const Build *source; /* the build whose verdict it carries, or NULL */
     const char *commit, *site;
 } Status;
 
@@ -38,7 +39,7 @@ static void read_response_of_fork(gpointer context, const Response *response, Se
 
 static OutgoingRequest *request_at(const Status *status, gint64 source_project, const char *ref)
 {
-    return commit_status_request(status->project->forge, status->build,
+    return commit_status_request(status->project->forge, status->build, status->source,
                                  &(StatusTarget){status->commit, source_project, ref}, status->site);
 }
 
@@ -77,7 +78,11 @@ OutgoingRequest *status_delivery_next(Store *store, const Project *project, cons
     if (!forge_posts_statuses(project->forge))
         return NULL;
     g_autoptr(Build) build = commit_status_find_build(store, project->id, message->commit, error);
-    Status status = {store, project, build, message->commit, site};
+    g_autoptr(Build) source = NULL;
+    if (build && build->carried_from &&
+        !(source = store_find_build(store, build->carried_from, VISIBILITY_ALL, error)))
+        return NULL;
+    Status status = {store, project, build, source, message->commit, site};
     g_autoptr(GPtrArray) requests = g_ptr_array_new_with_free_func((GDestroyNotify)outgoing_request_free);
     if (!build ||
         (project->forge->type == FORGE_GITLAB && !add_requests_for_gitlab(&status, requests, error)))

@@ -57,7 +57,7 @@ def test_a_verdict_is_carried_to_the_status_the_badge_and_the_history(daemon, re
     docs = project.push({"README.md": "Read me"})
     assert carried(docs) == ("passed", green["id"])
     assert (docs["branch"], docs["source"]["subject"]) == ("main", "Edit 2")
-    gitlab.wait_for(docs["commit"], "success")
+    assert gitlab.wait_for(docs["commit"], "success")["description"] == "as build 1: 1 cell passed"
     assert daemon.get("projects/p/support")["commit"] == green["commit"]
 
     red = project.push({"code": fault(MISSING_HEADER)})
@@ -67,7 +67,7 @@ def test_a_verdict_is_carried_to_the_status_the_badge_and_the_history(daemon, re
 
     still = project.push()
     assert carried(still) == ("failed", red["id"])
-    gitlab.wait_for(still["commit"], "failed")
+    assert gitlab.wait_for(still["commit"], "failed")["description"] == "as build 3: missing-header (1 of 1 cell)"
     assert project.badge() == "failing"
     (branch,) = project.list("branches")
     assert (branch["commit"], branch["state"], branch["open_regressions"]) == (still["commit"], "failed", 1)

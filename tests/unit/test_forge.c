@@ -16,7 +16,7 @@ static void check_status_url(const char *type, const char *api_url, const char *
                                            "lab/solver", "token", "t", "api_url", api_url);
     g_autoptr(Forge) forge = forge_change(NULL, settings, project_url, NULL);
     OutgoingRequest *outgoing =
-        commit_status_request(forge, &(Build){.request = &(BuildRequest){0}, .state = BUILD_QUEUED},
+        commit_status_request(forge, &(Build){.request = &(BuildRequest){0}, .state = BUILD_QUEUED}, NULL,
                               &(StatusTarget){.commit = "C"}, "");
     assert_string_equal(outgoing->url, expected);
     outgoing_request_free(outgoing);
@@ -164,7 +164,7 @@ static char *digest_of_scheduled(BuildState verdict, gint64 hour)
                    .cells = none,
                    .causes = none};
     g_autoptr(OutgoingRequest) outgoing =
-        commit_status_request(&forge, &build, &(StatusTarget){.commit = "C"}, "");
+        commit_status_request(&forge, &build, NULL, &(StatusTarget){.commit = "C"}, "");
     return g_steal_pointer(&outgoing->digest);
 }
 

@@ -32,9 +32,10 @@ function timeLeft(cells) {
 }
 
 /** @param {Build} build */
-function progress({ cells, counts, state, publish }) {
+function progress({ cells, counts, state, reason, publish }) {
   if (publish) return h("p.banner.busy", "The cells have passed. Publishing.");
   const all = total(counts);
+  if (!all && reason) return h("p.banner.busy", sentence(reason));
   if (!all) return h("p.banner.busy", state === "queued" ? "Waiting for its turn." : "Fetching the commit.");
   const words = `${number(all - counts.queued - counts.running)} of ${count(all, "cell")} done`;
   return h("div.progress", bar(counts), h("div.spread", h("span", words), h("span", timeLeft(cells))));
@@ -95,12 +96,12 @@ function actions(build) {
     );
   const { failed, error, cancelled, passed } = build.counts;
   return [
-    build.cells.length > 0 && h("a.button", { href: pageUrl(`${path}/compare`) }, "Compare"),
+    (build.cells.length > 0 || build.carried_from) && h("a.button", { href: pageUrl(`${path}/compare`) }, "Compare"),
     allowed &&
       passed > 0 &&
       failed + error + cancelled > 0 &&
       button("Re-run failed", () => startBuild(`${path}/rerun`, { failed: true })),
-    allowed && button("Re-run all", () => startBuild(`${path}/rerun`)),
+    allowed && button(build.carried_from ? "Build anyway" : "Re-run all", () => startBuild(`${path}/rerun`)),
   ];
 }
 
@@ -133,7 +134,9 @@ function outcome(build) {
 export default async function buildPage(view) {
   /** @type {Build} */
   const build = await get(`builds/${view.id}`);
-  const chosen = build.causes.find((cause) => cause.signature === view.query.get("cause"));
+  /** @type {Build} */
+  const built = build.carried_from ? await get(`builds/${build.carried_from}`) : build;
+  const chosen = built.causes.find((cause) => cause.signature === view.query.get("cause"));
   view.title = `${styleFor(build.state).symbol} ${build.project} #${build.id}`;
   view.busy = isActive(build);
   view.follows = (change) => change.build === build.id || change.kind === "regression";
@@ -150,13 +153,15 @@ export default async function buildPage(view) {
         when(build.created_at),
         took(build),
         build.rerun_of && ["re-run of ", buildLink(build.rerun_of)],
+        build.carried_from && ["carried from ", buildLink(build.carried_from)],
         build.bisect && h("a", { href: pageUrl(`bisects/${build.bisect}`) }, "part of a bisect"),
       ],
       actions: actions(build),
     }),
     h("div.stack", pullRequestCard(build), outcome(build)),
-    causeList(view, build, chosen),
-    build.cells.length > 0 && heatMap(build.cells, view.query, chosen && new Set(chosen.cells)),
+    build.carried_from && h("h2", "Results of build ", buildLink(built.id)),
+    causeList(view, built, chosen),
+    built.cells.length > 0 && heatMap(built.cells, view.query, chosen && new Set(chosen.cells)),
     build.publish && publication(build.publish),
   ];
 }
