@@ -1,5 +1,6 @@
 """`make bench`: each figure beside its baseline, from one run. Name parts to run only those."""
 
+import functools
 import json
 import os
 import subprocess
@@ -7,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import costs, images, matrix, planning, queries
+from bench import checkouts, costs, images, matrix, planning, queries
 
 
 def measure_buildbot(scratch):
@@ -66,6 +67,26 @@ def report_images():
     row("The same with a tag that the registry is asked about, ms", figures["tag"], figures["machine"])
 
 
+def report_watch(figures):
+    row("Slowest reply meanwhile, against its limit, ms", figures["slowest_reply_ms"], 250)
+    row("The daemon's peak memory meanwhile, against its limit, MiB", figures["peak_mib"], 100)
+
+
+def report_checkouts():
+    for name, (files, compression) in checkouts.REPOSITORIES.items():
+        figures = in_scratch(functools.partial(checkouts.measure_cells, files=files, compression=compression))
+        row(f"Ten cells of {name} against one git clone, s", figures["cells_s"], figures["clone_s"])
+        row("The same against a clone that links the objects, s", figures["cells_s"], figures["linked_clone_s"])
+        report_watch(figures)
+
+
+def report_compiles():
+    figures = in_scratch(checkouts.measure_compiles)
+    row("A warm cell of 5,000 compiles against one of 500, s", figures["many_s"], figures["few_s"])
+    row("A cache hit beside 100,000 files against none, ms", figures["hit_beside_ms"], figures["hit_alone_ms"])
+    report_watch(figures)
+
+
 def report_queries():
     figures = in_scratch(queries.measure)
     print(json.dumps(figures, indent=2), file=sys.stderr)
@@ -88,6 +109,8 @@ PARTS = {
     "order": report_order,
     "plan": report_plan,
     "daemon": report_daemon,
+    "checkouts": report_checkouts,
+    "compiles": report_compiles,
     "images": report_images,
     "queries": report_queries,
 }
