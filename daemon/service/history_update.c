@@ -74,20 +74,47 @@ void history_update_add_build(Transaction *transaction, gint64 build, const char
     build_records_insert(transaction, origin->project, record);
 }
 
+/* The first failure with a signature, and the number of cells that have it. */
+typedef struct {
+    const Cell *cell;
+    const Failure *failure;
+    gboolean is_cause;
+    int cells;
+} NewSighting;
+
 /* Call this for causes first, so that a sighting points at a cell in which the failure is a cause. */
-static void add_sightings(History *history, const Cell *cell, gboolean causes)
+static void count_sightings(GPtrArray *sightings, GHashTable *by_signature, const Cell *cell, gboolean causes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     EACH (const Failure, failure, cell->outcome.failures) {
         gboolean is_cause = failure == cell->outcome.failures->pdata[0] || failure->test;
-        if (failure->signature && g_hash_table_add(seen, failure->signature) && is_cause == causes)
-            sightings_add(history->transaction, history->project, cell, failure, is_cause);
+        if (!failure->signature || !g_hash_table_add(seen, failure->signature) || is_cause != causes)
+            continue;
+        NewSighting *sighting = g_hash_table_lookup(by_signature, failure->signature);
+        if (!sighting) {
+            sighting = g_memdup2(&(NewSighting){cell, failure, is_cause, 0}, sizeof *sighting);
+            g_ptr_array_add(sightings, sighting);
+            g_hash_table_insert(by_signature, failure->signature, sighting);
+        }
+        sighting->cells++;
     }
 }
 
-static void mark_what_is_new(History *history, gint64 build)
+static void add_sightings(History *history, const GPtrArray *cells)
 {
-    g_autoptr(Comparison) comparison = compare_with_base(history, build);
+    g_autoptr(GPtrArray) sightings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) by_signature = g_hash_table_new(g_str_hash, g_str_equal);
+    EACH (const Cell, cell, cells)
+        count_sightings(sightings, by_signature, cell, TRUE);
+    EACH (const Cell, cell, cells)
+        count_sightings(sightings, by_signature, cell, FALSE);
+    EACH (const NewSighting, sighting, sightings)
+        sightings_add(history->transaction, history->project, sighting->cell, sighting->failure,
+                      sighting->is_cause, sighting->cells);
+}
+
+static void mark_what_is_new(History *history, gint64 build, const Comparison *comparison)
+{
     /* A cause that has spread is in both lists, and counts as new. */
     EACH (const Cause, cause, comparison->causes[DIFF_STILL_FAILING])
         sightings_set_new(history->transaction, build, cause->signature, FALSE);
@@ -95,7 +122,8 @@ static void mark_what_is_new(History *history, gint64 build)
         sightings_set_new(history->transaction, build, cause->signature, TRUE);
 }
 
-void history_update_record_results(History *history, gint64 build)
+/* `with_base` is NULL unless the comparison has been made already. */
+static void record_results(History *history, gint64 build, const Comparison *with_base)
 {
     g_autoptr(Bisect) bisect = bisects_find_of_probe(history->transaction, build);
     /* A bisect along an axis may build cells that are not in the matrix, so its results are not recorded. */
@@ -106,15 +134,19 @@ void history_update_record_results(History *history, gint64 build)
 
     sightings_delete_of_build(history->transaction, build);
     const GPtrArray *cells = history_cells(history, build);
+    add_sightings(history, cells);
     gboolean failed = FALSE;
-    EACH (const Cell, cell, cells) {
-        add_sightings(history, cell, TRUE);
-        failed |= cell->outcome.state == CELL_FAILED;
-    }
     EACH (const Cell, cell, cells)
-        add_sightings(history, cell, FALSE);
-    if (failed)
-        mark_what_is_new(history, build);
+        failed |= cell->outcome.state == CELL_FAILED;
+    if (!failed)
+        return;
+    g_autoptr(Comparison) made = with_base ? NULL : compare_with_base(history, build);
+    mark_what_is_new(history, build, with_base ? with_base : made);
+}
+
+void history_update_record_results(History *history, gint64 build)
+{
+    record_results(history, build, NULL);
 }
 
 void history_update_finish_build(Transaction *transaction, gint64 build, ReadAhead *ahead)
@@ -125,7 +157,7 @@ void history_update_finish_build(Transaction *transaction, gint64 build, ReadAhe
     if (ahead)
         history_share_cells(&history, &ahead->history);
     if (record)
-        history_update_record_results(&history, build);
+        record_results(&history, build, ahead ? ahead->with_base : NULL);
     if (!bisect_finish_probe(&history, build, origin->cancelled) && record) {
         if (record->ref && g_str_has_prefix(record->ref, BRANCH_PREFIX)) {
             regression_update_branch(&history, record->ref, build);

@@ -33,8 +33,6 @@ static gboolean has_failed_cell(const Build *build)
 static char *read_cells(History *history, const Build *build)
 {
     history_set_cells(history, build->id, build->cells);
-    if (has_failed_cell(build))
-        comparison_free(compare_with_base(history, build->id));
     g_autoptr(BuildRecord) record = build_records_find(history->transaction, build->id);
     if (!record || !record->ref || !g_str_has_prefix(record->ref, BRANCH_PREFIX))
         return NULL;
@@ -68,6 +66,8 @@ ReadAhead *read_ahead_new(Store *store, const Build *build, GError **error)
     g_autoptr(Transaction) reading = transaction_read(store);
     g_auto(History) earlier = {.transaction = reading, .project = build->project_id};
     g_autofree char *branch = read_cells(&earlier, build);
+    if (has_failed_cell(build))
+        ahead->with_base = compare_with_base(&earlier, build->id);
     ahead->history.project = build->project_id;
     history_share_cells(&ahead->history, &earlier);
     if (!transaction_finish(reading, error) ||
@@ -85,6 +85,7 @@ ReadAhead *read_ahead_new(Store *store, const Build *build, GError **error)
 void read_ahead_free(ReadAhead *ahead)
 {
     g_clear_pointer(&ahead->performance, performance_judgement_free);
+    g_clear_pointer(&ahead->with_base, comparison_free);
     history_clear(&ahead->history);
     g_free(ahead);
 }

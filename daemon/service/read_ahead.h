@@ -3,10 +3,12 @@
 #pragma once
 
 #include "daemon/service/performance.h"
+#include "matrix/history/comparison.h"
 #include "matrix/verdict/build.h"
 
 typedef struct {
     History history;                   /* it has the cells, and no transaction */
+    Comparison *with_base;             /* NULL if no cell failed */
     PerformanceJudgement *performance; /* or NULL */
 } ReadAhead;
 

@@ -4,15 +4,14 @@
 #include "runners/system/clock.h"
 
 void sightings_add(Transaction *transaction, gint64 project, const Cell *cell, const Failure *failure,
-                   gboolean is_cause)
+                   gboolean is_cause, int cells)
 {
     sql_run(transaction,
             "INSERT INTO sightings (project, build, signature, category, text, hint, file, step, test, "
-            "cell, line, cells, cause) VALUES (?, ?, ?, ?, coalesce(?, ''), ?, ?, ?, ?, ?, ?, 1, ?) "
-            "ON CONFLICT DO UPDATE SET cells = cells + 1",
-            "iitttttttiid", project, cell->build, failure->signature, CATEGORY_NAMES[failure->category],
+            "cell, line, cells, cause) VALUES (?, ?, ?, ?, coalesce(?, ''), ?, ?, ?, ?, ?, ?, ?, ?)",
+            "iitttttttiidd", project, cell->build, failure->signature, CATEGORY_NAMES[failure->category],
             failure->text, failure->hint, failure->file, failure->step, failure->test, cell->id,
-            failure->line, is_cause);
+            failure->line, cells, is_cause);
 }
 
 void sightings_delete_of_build(Transaction *transaction, gint64 build)

@@ -6,10 +6,9 @@
 #include "matrix/history/cause_history.h"
 #include "matrix/model/cell.h"
 
-/* The first call for a build and a signature stores the failure. Each later call only counts one more cell.
- */
+/* `cell` is the first of the build's `cells` with the failure's signature. */
 void sightings_add(Transaction *transaction, gint64 project, const Cell *cell, const Failure *failure,
-                   gboolean is_cause);
+                   gboolean is_cause, int cells);
 void sightings_delete_of_build(Transaction *transaction, gint64 build);
 /* Records whether the signature is new, compared with the build's base. */
 void sightings_set_new(Transaction *transaction, gint64 build, const char *signature, gboolean is_new);
