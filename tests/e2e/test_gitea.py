@@ -1,10 +1,14 @@
 """The whole way, with a real Gitea: from `git push` to the status on the commit."""
 
+import re
+from html.parser import HTMLParser
+
 import pytest
 
 from harness import wait_for
 from harness.forges import SECRET, commit_script
 from harness.gitea import Gitea
+from harness.kernel_sources import SPILLING
 from harness.repository import KERNEL, script_recipe
 
 
@@ -14,10 +18,10 @@ def gitea(tmp_path_factory):
         yield started
 
 
-def connect(gitea, daemon, repository, name, content_type):
+def connect(gitea, daemon, repository, name, content_type, scopes=("write:repository", "write:issue")):
     """A private repository with a first commit, which the daemon reads with a token and hears of from now on."""
     gitea.call("POST", "user/repos", {"name": name, "private": True, "default_branch": "main"})
-    token = gitea.call("POST", "users/owner/tokens", {"name": name, "scopes": ["write:repository"]})["sha1"]
+    token = gitea.call("POST", "users/owner/tokens", {"name": name, "scopes": scopes})["sha1"]
     forge = {"type": "gitea", "secret": SECRET, "repo": f"owner/{name}", "token": token}
     daemon.add_project(name, f"{gitea.url}/owner/{name}.git", credentials={"password": token}, forge=forge)
     config = {"url": f"{daemon.url}/hooks/{name}", "content_type": content_type, "secret": SECRET}
@@ -112,3 +116,117 @@ def test_a_forks_pull_request_waits_for_approval_of_each_commit(gitea, daemon, h
     as_outsider = gitea.push_url("outsider", "kernels").replace("/outsider/", "/owner/")
     repository.git("push", as_outsider, "HEAD:refs/for/main/topic")
     assert wait_for_delivery(daemon, "kernels", commit=third)["from_fork"]
+
+
+def open_pull_request(gitea, repository, name, files):
+    repository.git("checkout", "--quiet", "-b", "topic")
+    commit = repository.commit(files)
+    repository.git("push", "origin", "topic")
+    gitea.call("POST", f"repos/owner/{name}/pulls", {"title": "Use wider tiles", "head": "topic", "base": "main"})
+    return commit
+
+
+def wait_for_comment(gitea, name, words):
+    def find():
+        comments = gitea.call("GET", f"repos/owner/{name}/issues/1/comments")
+        assert len(comments) <= 1
+        return comments and words in comments[0]["body"] and comments[0]
+
+    return wait_for(find, f"a comment with {words}", seconds=900)
+
+
+def test_a_pull_request_has_one_comment_that_follows_its_commits(gitea, heddle, daemon, repository):
+    heddle.need("cuda-12.9")
+    connect(gitea, daemon, repository, "tiles", "json")
+    gitea.call("PATCH", "repos/owner/tiles", {"private": False})
+    daemon.call("PATCH", "projects/tiles", {"forge": {"branches": ["main"]}})
+    recipe = "matrix: {cuda: [12.9, 13.0], sm: [80]}\nbuild: nvcc $NVCC_GENCODE -c src/tile.cu"
+    light = SPILLING.replace("work<48>", "work<4>")
+    base = repository.commit({".heddle.yml": recipe, "src/tile.cu": light})
+    repository.git("push", "origin", "main")
+    gitea.wait_for_status("owner/tiles", base, "success")
+
+    removed_api = "int clock_rate(cudaDeviceProp *card) { return card->clockRate; }"
+    broken = open_pull_request(gitea, repository, "tiles", {"src/tile.cu": removed_api + SPILLING})
+    comment = wait_for_comment(gitea, "tiles", broken[:7])
+    text, build = comment["body"], daemon.get("builds/2")
+    source = f"{gitea.url}/owner/tiles/src/commit/{broken}/src/tile.cu"
+    assert f"**removed-api** in 1 cell where `cuda = 13.0`, at [`src/tile.cu:1`]({source}#L1)" in text
+    assert re.search(rf"Hint: CUDA 13.0 removed.*`heddle reproduce {build['causes'][0]['cells'][0]}`", text, re.S)
+    assert re.search(r"\[`heavy`\]\S* \| \S+ \*\*spills 0 → \d+ bytes.*<details>", text, re.S)
+    assert text.split("\n", 1)[1] == heddle("compare", 2, "--markdown", status=1).stdout
+    assert "clockRate" in gitea.page(source)
+    assert build["pull_request"] == {
+        "number": 1,
+        "title": "Use wider tiles",
+        "author": "owner",
+        "url": f"{gitea.url}/owner/tiles/pulls/1",
+        "diff_url": f"{gitea.url}/owner/tiles/pulls/1/files",
+    }
+
+    repository.commit({"src/tile.cu": light})
+    repository.git("push", "origin", "topic")
+    mended = wait_for_comment(gitea, "tiles", "**Fixed:**")
+    assert mended["id"] == comment["id"]
+    assert "heddle: passed" in mended["body"]
+    assert not re.search("removed-api|spills", mended["body"])
+
+
+class Rendered(HTMLParser):
+    """The addresses that a page's elements lead to, and its text outside and inside code."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.addresses, self.prose, self.code, self.depth = [], "", "", 0
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.depth += tag == "code"
+        self.addresses += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_endtag(self, tag):
+        self.depth -= tag == "code"
+
+    def handle_data(self, data):
+        if self.depth:
+            self.code += data
+        else:
+            self.prose += data
+
+
+def test_a_repositorys_text_stays_text_and_a_missing_scope_is_named(gitea, daemon, repository):
+    connect(gitea, daemon, repository, "words", "json", scopes=["write:repository"])
+    daemon.call("PATCH", "projects/words", {"forge": {"branches": ["main"]}})
+    hostile = "``` ` @outsider closes #2 owner/words#2 </details> <img src=x> [a](http://a.invalid) :tada: $x$ | \\"
+    lines = [f"/src/{hostile}.cu:3:1: fatal error: {hostile}: No such file or directory", f"a.cu(1): error: {hostile}"]
+    recipe = script_recipe("cat log$HEDDLE_VAR_N; test ! -s log$HEDDLE_VAR_N", "matrix: {vars: {n: [0, 1]}}")
+    base = repository.commit({".heddle.yml": recipe, "log0": "", "log1": ""})
+    repository.git("push", "origin", "main")
+    gitea.wait_for_status("owner/words", base, "success")
+    gitea.call("PUT", "repos/owner/words/collaborators/outsider", {"permission": "read"})
+    commit = open_pull_request(gitea, repository, "words", {"log0": lines[0], "log1": lines[1]})
+    gitea.call("POST", "repos/owner/words/issues", {"title": "Unrelated"})
+
+    gitea.wait_for_status("owner/words", commit, "failure")
+
+    def errors():
+        return [message["error"] for message in daemon.get("projects/words/outbox")["items"] if message["error"]]
+
+    assert "needs the write:issue scope" in wait_for(errors, "the refusal")[0]
+    scopes = {"name": "wider", "scopes": ["write:repository", "write:issue"]}
+    daemon.call(
+        "PATCH", "projects/words", {"forge": {"token": gitea.call("POST", "users/owner/tokens", scopes)["sha1"]}}
+    )
+    comment = wait_for_comment(gitea, "words", "2 new causes")
+    wait_for(lambda: not errors(), "the error to go")
+
+    asked = {"Text": comment["body"], "Mode": "comment", "Context": "/owner/words"}
+    page = Rendered(gitea.page(f"{gitea.url}/api/v1/markup", asked))
+    assert page.code.count("@outsider closes #2") >= 2
+    assert not re.search(r"outsider|#2|img|tada|🎉|`|<!--", page.prose)
+    assert all(address.startswith((daemon.url, f"{gitea.url}/owner/words/src/commit/")) for address in page.addresses)
+    assert gitea.call("GET", "repos/owner/words/issues/2/timeline") in (None, [])
+
+    gitea.call("DELETE", f"repos/owner/words/issues/comments/{comment['id']}")
+    again = daemon.rerun("builds/2")
+    assert wait_for_comment(gitea, "words", f"Build {again['id']}")["id"] != comment["id"]
