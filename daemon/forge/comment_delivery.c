@@ -90,7 +90,7 @@ OutgoingRequest *comment_delivery_next(Store *store, const Project *project, con
         &(ReportRequest){.build = build->id, .site = site, .follows_findings = attempt.before.had_findings},
         &attempt.has_findings, error);
     gboolean has_none = attempt.before.step == COMMENT_CREATE && !attempt.before.id;
-    if (!markdown || (has_none && !attempt.has_findings && !record->status_refused))
+    if (!markdown || (has_none && (record->is_closed || !(attempt.has_findings || record->status_refused))))
         return NULL;
 
     OutgoingRequest *outgoing = comment_request(forge, pull_request_number(ref), &attempt, markdown);

@@ -33,13 +33,22 @@ static void load_facts(Transaction *transaction, gint64 project, const Delivery 
                                                                     event->before, facts->commit);
 }
 
+static void record_pull_request(Transaction *transaction, gint64 project, const Delivery *delivery,
+                                const TriggerFacts *facts)
+{
+    const ForgeEvent *event = delivery->forge_event;
+    gboolean is_newest = delivery->via != VIA_REPLAY && !facts->original.id && !facts->newer_delivery;
+    if (event->kind == FORGE_EVENT_PULL_REQUEST)
+        pull_requests_save(transaction, project, event, is_newest);
+    else if (event->kind == FORGE_EVENT_CLOSING && is_newest)
+        pull_requests_mark_closed(transaction, project, event->ref);
+}
+
 static void act_on_event(Transaction *transaction, const Project *project, Delivery *delivery)
 {
     g_auto(TriggerFacts) facts = {0};
     load_facts(transaction, project->id, delivery, &facts);
-    if (delivery->forge_event->kind == FORGE_EVENT_PULL_REQUEST)
-        pull_requests_save(transaction, project->id, delivery->forge_event,
-                           delivery->via != VIA_REPLAY && !facts.original.id && !facts.newer_delivery);
+    record_pull_request(transaction, project->id, delivery, &facts);
     g_autoptr(TriggerDecision) decision = trigger_decide(delivery, project->forge, &facts);
     EACH (const Cancellation, cancellation, decision->cancellations)
         build_cancel_unfinished(transaction, cancellation->build, cancellation->reason);

@@ -34,8 +34,12 @@ PullRequestRecord *pull_requests_find(Transaction *transaction, gint64 project, 
         return NULL;
     g_autoptr(json_t) details = column_json(row, 2), comment = column_json(row, 4);
     PullRequestRecord *record = g_new(PullRequestRecord, 1);
-    *record = (PullRequestRecord){column_text(row, 0), column_text(row, 1), pull_request_from_json(details),
-                                  sqlite3_column_int(row, 3), comment_state_from_json(comment)};
+    *record = (PullRequestRecord){column_text(row, 0),
+                                  column_text(row, 1),
+                                  pull_request_from_json(details),
+                                  sqlite3_column_int(row, 3),
+                                  decode_boolean(details, "closed"),
+                                  comment_state_from_json(comment)};
     return record;
 }
 
@@ -48,6 +52,14 @@ GPtrArray *pull_requests_list_ahead_of(Transaction *transaction, gint64 build)
         "AND other.event = 'pull_request' AND own.source ->> 'ref' = 'refs/heads/' || other.base_branch",
         "i", build);
     return sql_all(transaction, rows, row_text, g_free);
+}
+
+void pull_requests_mark_closed(Transaction *transaction, gint64 project, const char *ref)
+{
+    sql_run(transaction,
+            "UPDATE pull_requests SET details = json_set(details, '$.closed', json('true')) "
+            "WHERE project = ? AND ref = ?",
+            "it", project, ref);
 }
 
 void pull_requests_mark_status_refused(Transaction *transaction, gint64 project, const char *ref)

@@ -10,6 +10,7 @@ typedef struct {
     char *base;
     PullRequest *details;
     gboolean status_refused; /* it is a fork's on GitLab, and the fork takes no status from our token */
+    gboolean is_closed;
     CommentState comment;
 } PullRequestRecord;
 
@@ -24,6 +25,8 @@ PullRequestRecord *pull_requests_find(Transaction *transaction, gint64 project, 
 /* The refs of the pull requests for this build's branch that had a build end since an hour before it began.
  */
 GPtrArray *pull_requests_list_ahead_of(Transaction *transaction, gint64 build);
+/* Until the next pull_requests_save that updates it. */
+void pull_requests_mark_closed(Transaction *transaction, gint64 project, const char *ref);
 void pull_requests_mark_status_refused(Transaction *transaction, gint64 project, const char *ref);
 
 gboolean store_save_comment(Store *store, gint64 project, const char *ref, const CommentState *comment,

@@ -27,6 +27,11 @@ def test_the_address_and_secret_on_the_page_work_and_a_delivery_can_be_replayed(
     assert admin.texts(".copyable code") == [address]
 
     daemon.call("PATCH", "projects/app", {"forge": {"branches": None}})
+    admin.click("summary", "Settings")
+    admin.click("label", "Comment on pull requests")
+    admin.save()
+    assert daemon.get("projects/app")["forge"]["comments"] is False
+
     admin.click("button", "Replay")
     admin.click("td a", "#1 <b>Bold</b>")
     admin.see("h1 .badge", "passed")
@@ -35,9 +40,14 @@ def test_the_address_and_secret_on_the_page_work_and_a_delivery_can_be_replayed(
 def test_a_forks_build_is_approved_from_its_page(browser, daemon, heddle, repository):
     commit_script(repository)
     commit = commit_to_pull_request(repository, {})
-    Hooked(daemon, repository, project={"public": True}).send("pull_request", pull_request(commit, fork=True))
+    details = {"title": "<b>Faster</b>", "user": {"login": "ada"}, "html_url": "https://git.invalid/a/b/pull/7"}
+    Hooked(daemon, repository, project={"public": True}).send(
+        "pull_request", pull_request(commit, fork=True, **details)
+    )
     browser.open("builds/1")
     browser.see(".banner", "from a fork")
+    browser.see(".pull-request", "Pull request 7: <b>Faster</b> by ada")
+    assert browser.see("a", "Read the diff").get_attribute("href") == "https://git.invalid/a/b/pull/7/files"
     assert browser.texts(".heading button") == []
 
     browser.sign_in(heddle)

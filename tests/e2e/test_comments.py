@@ -84,10 +84,12 @@ def test_a_token_that_cannot_comment_still_posts_statuses(daemon, heddle, reposi
     hooked.send("pull_request", pull_request(commit_to_pull_request(repository, {"20": NO_SPAN})))
     wait_for(lambda: "Pull requests: write" in heddle("forge", "outbox", "p").stdout, "the refusal")
 
-    commit = commit_to_pull_request(repository, {})
+    commit = commit_to_pull_request(repository, {"20": NO_RANGES})
     hooked.send("pull_request", pull_request(commit, "synchronize"))
+    github.wait_for(commit, "failure")
 
-    github.wait_for(commit, "success")
+    hooked.send("pull_request", pull_request(commit, "closed"))
+    hooked.change(context="heddle/cuda")
     hooked.wait_until_sent()
     assert [message["error"] for message in hooked.list("outbox")] == [None] * 3
 

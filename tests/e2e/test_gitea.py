@@ -1,7 +1,9 @@
 """The whole way, with a real Gitea: from `git push` to the status on the commit."""
 
+import random
 import re
 from html.parser import HTMLParser
+from xml.sax.saxutils import quoteattr
 
 import pytest
 
@@ -173,14 +175,15 @@ def test_a_pull_request_has_one_comment_that_follows_its_commits(gitea, heddle, 
 
 
 class Rendered(HTMLParser):
-    """The addresses that a page's elements lead to, and its text outside and inside code."""
+    """A page's elements, the addresses that they lead to, and its text outside and inside code."""
 
     def __init__(self, page):
         super().__init__()
-        self.addresses, self.prose, self.code, self.depth = [], "", "", 0
+        self.tags, self.addresses, self.prose, self.code, self.depth = [], [], "", "", 0
         self.feed(page)
 
     def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
         self.depth += tag == "code"
         self.addresses += [value for name, value in attributes if name in ("href", "src")]
 
@@ -194,17 +197,33 @@ class Rendered(HTMLParser):
             self.prose += data
 
 
+def hostile_texts(seed):
+    pieces = ["`", "```", "|", "\\", "\\|", "\n", "</details>", "<img src=x>", "<!--", "[a](http://a.invalid)", "[[b]]"]
+    pieces += [":tada:", "$x$", "*x*", ">", "/merge"]
+    choose = random.Random(seed).choices
+    return [" @outsider closes #2 ".join("".join(choose(pieces, k=5)) for _ in "ab") for _ in range(8)]
+
+
+def junit(failures):
+    names = [quoteattr(f"{letter} {text}") for letter, text in zip("abcdefgh", failures, strict=False)]
+    cases = "".join(f"<testcase name={name}><failure message={name}/></testcase>" for name in names)
+    return f'<testsuite><testcase name="passes"/>{cases}</testsuite>'
+
+
 def test_a_repositorys_text_stays_text_and_a_missing_scope_is_named(gitea, daemon, repository):
     connect(gitea, daemon, repository, "words", "json", scopes=["write:repository"])
-    daemon.call("PATCH", "projects/words", {"forge": {"branches": ["main"]}})
-    hostile = "``` ` @outsider closes #2 owner/words#2 </details> <img src=x> [a](http://a.invalid) :tada: $x$ | \\"
-    lines = [f"/src/{hostile}.cu:3:1: fatal error: {hostile}: No such file or directory", f"a.cu(1): error: {hostile}"]
-    recipe = script_recipe("cat log$HEDDLE_VAR_N; test ! -s log$HEDDLE_VAR_N", "matrix: {vars: {n: [0, 1]}}")
-    base = repository.commit({".heddle.yml": recipe, "log0": "", "log1": ""})
+    daemon.call("PATCH", "projects/words", {"forge": {"branches": ["main"], "context": "ci @outsider #2 *x* `y"}})
+    more = "matrix: {vars: {n: [0, 1]}}\nartifacts: [out/*]\ntest: {run: cp cases$HEDDLE_VAR_N r.xml, reports: [r.xml]}"
+    artifacts = [
+        f"out/{letter} {text.replace('/', ' ')}" for letter, text in zip("abcdefgh", hostile_texts(1), strict=True)
+    ]
+    files = {"cases0": junit([]), "cases1": junit([])} | dict.fromkeys(artifacts, "small")
+    base = repository.commit({".heddle.yml": script_recipe("true", more), **files})
     repository.git("push", "origin", "main")
     gitea.wait_for_status("owner/words", base, "success")
     gitea.call("PUT", "repos/owner/words/collaborators/outsider", {"permission": "read"})
-    commit = open_pull_request(gitea, repository, "words", {"log0": lines[0], "log1": lines[1]})
+    files = {"cases1": junit(hostile_texts(2))} | dict.fromkeys(artifacts, "large" * 100_000)
+    commit = open_pull_request(gitea, repository, "words", files)
     gitea.call("POST", "repos/owner/words/issues", {"title": "Unrelated"})
 
     gitea.wait_for_status("owner/words", commit, "failure")
@@ -217,13 +236,15 @@ def test_a_repositorys_text_stays_text_and_a_missing_scope_is_named(gitea, daemo
     daemon.call(
         "PATCH", "projects/words", {"forge": {"token": gitea.call("POST", "users/owner/tokens", scopes)["sha1"]}}
     )
-    comment = wait_for_comment(gitea, "words", "2 new causes")
+    comment = wait_for_comment(gitea, "words", "8 new causes")
     wait_for(lambda: not errors(), "the error to go")
 
     asked = {"Text": comment["body"], "Mode": "comment", "Context": "/owner/words"}
     page = Rendered(gitea.page(f"{gitea.url}/api/v1/markup", asked))
-    assert page.code.count("@outsider closes #2") >= 2
-    assert not re.search(r"outsider|#2|img|tada|🎉|`|<!--", page.prose)
+    assert page.code.count("@outsider closes #2") == comment["body"].count("@outsider closes #2") >= 3 * 8
+    assert not re.search(r"outsider|#2|img|tada|🎉|[`|$*\\<]", page.prose)
+    assert page.tags.count("td") == 3 * 8 + 2 * 2
+    assert not {"img", "blockquote", "em", "math"} & set(page.tags)
     assert all(address.startswith((daemon.url, f"{gitea.url}/owner/words/src/commit/")) for address in page.addresses)
     assert gitea.call("GET", "repos/owner/words/issues/2/timeline") in (None, [])
 

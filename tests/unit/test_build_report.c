@@ -78,7 +78,7 @@ static Change *add_change(Story *story, Metric metric, const char *name, gboolea
                        .head = 48,
                        .regressed = regressed,
                        .where = selector_new(),
-                       .summary = g_strdup("everywhere")};
+                       .summary = g_strdup("every cell")};
     g_ptr_array_add(story->changes, change);
     return change;
 }
@@ -113,19 +113,21 @@ TEST(what_the_change_broke_comes_first_and_what_was_broken_last)
     set_text(&failure->file, "/src/lib/a b.cu");
     set_text(&failure->hint, "CUDA 13.0 has no <span>. Guard it with `#if A | B`, or ask");
     add_change(story, METRIC_SPILLS, "heavy", TRUE);
+    add_change(story, METRIC_STACK, "heavy", FALSE);
     g_autofree char *text = tell(story);
     assert_in_order(
-        text, (const char *[]){
-                  "### ❌ heddle: failed, with 1 new cause and 1 worse figure\n",
-                  "[Build 2](https://ci.invalid/#/builds/2) of `0123456`", "with `fedcba9`.",
-                  "**missing-header** in 1 cell where `sm = 71`",
-                  "[`lib/a b.cu:12`](https://git.invalid/a/b/blob/C/lib/a%20b.cu#L12)",
-                  "```text\n /src/lib/a b.cu(12): error: no 'span'\n```",
-                  "Hint: CUDA 13.0 has no `<span>`. Guard it with `#if A ¦ B`, or ask\n",
-                  "`heddle reproduce 21`", "(https://ci.invalid/#/cells/21?line=9)",
-                  "| [`heavy`](https://git.invalid/a/b/blob/C/k.cu) | ⚠️ **spills 0 → 48 bytes** |",
-                  "<details><summary>The matrix: 1 passed, 2 failed", "| ✅ passed | ❌ failed |",
-                  "<details><summary>Broken in the base already: 1 cause", NULL});
+        text,
+        (const char *[]){
+            "### ❌ heddle: failed, with 1 new cause and 1 worse figure\n",
+            "[Build 2](https://ci.invalid/#/builds/2) of `0123456`", "with `fedcba9`.",
+            "**missing-header** in 1 cell where `sm = 71`",
+            "[`lib/a b.cu:12`](https://git.invalid/a/b/blob/C/lib/a%20b.cu#L12)",
+            "```text\n /src/lib/a b.cu(12): error: no 'span'\n```",
+            "Hint: CUDA 13.0 has no `<span>`. Guard it with `#if A ¦ B`, or ask\n", "`heddle reproduce 21`",
+            "(https://ci.invalid/#/cells/21?line=9)",
+            "| [`heavy`](https://git.invalid/a/b/blob/C/k.cu) | ⚠️ **spills 0 → 48 bytes**, stack",
+            "| every cell |", "<details><summary>The matrix: 1 passed, 2 failed", "| ✅ passed | ❌ failed |",
+            "<details><summary>Broken in the base already: 1 cause", NULL});
 }
 
 TEST(slowdowns_come_before_kernels_and_are_fixed_only_once_measured)
@@ -185,7 +187,7 @@ TEST(strangers_are_told_no_secret_and_no_more_than_they_may_see)
     g_autoptr(Story) story = story_new("pp", "pf", BUILD_FAILED);
     set_text(&failure_of(story->build.cells, 1)->text, "denied: open`sesame|1");
     set_text(&failure_of(story->build.cells, 1)->file, "open`sesame|1.cu");
-    add_change(story, METRIC_SPILLS, "hidden_kernel", TRUE);
+    set_text(&add_change(story, METRIC_SPILLS, "hidden_kernel", TRUE)->source, "open`sesame|1.cu");
     story->report.secrets = (char *[]){"KEY=open`sesame|1", NULL};
     g_autofree char *masked = tell(story);
     assert_contains(masked, "denied: ***");
@@ -252,7 +254,7 @@ static char *hostile_text(GRand *random, int most_pieces)
         "&#64;",
         ":tada:",
         "\xff",
-        "\u202e",
+        "\u202e!\u202c",
         "\u2028",
         "é",
         "word",
@@ -368,7 +370,8 @@ TEST(the_longest_texts_fit_the_smallest_forge)
         char **fields[] = {&failure->text, &failure->hint, &failure->file, &failure->test};
         for (gsize field = 0; field < G_N_ELEMENTS(fields); field++)
             set_text(fields[field], wide->str);
-        add_change(story, METRIC_SPILLS, wide->str, TRUE);
+        g_autofree char *kernel = g_strdup_printf("%u%s", i, wide->str);
+        add_change(story, METRIC_SPILLS, kernel, TRUE);
     }
     g_autofree char *text = tell(story);
     assert_in_range(strlen(text), BUILD_REPORT_MAX_BYTES / 4, BUILD_REPORT_MAX_BYTES);
