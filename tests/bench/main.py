@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import checkouts, costs, images, matrix, planning, queries
+from bench import checkouts, commits, costs, images, matrix, planning, queries
 
 
 def measure_buildbot(scratch):
@@ -40,9 +40,15 @@ def row(work, ours, baseline):
 
 def report_cache():
     figures = in_scratch(matrix.measure_cache)
-    row("Cold matrix against a bare loop, s", figures["cold_s"], figures["bare_s"])
+    row("Cold matrix against a loop with ccache, s", figures["cold_s"], figures["loop_cold_s"])
     hits = figures["warm_cache"]["hits"]
-    row(f"The same after one file changes, with {hits} hits a cell, s", figures["warm_s"], figures["bare_s"])
+    row(f"The same after one file changes, with {hits} hits a cell, s", figures["warm_s"], figures["loop_warm_s"])
+
+
+def report_commits():
+    figures = in_scratch(commits.measure)
+    row("30 mixed commits against a loop with ccache, s", figures["ours_s"], figures["loop_s"])
+    row("Their time on the card, s", figures["ours_card_s"], figures["loop_card_s"])
 
 
 def report_cpu():
@@ -105,6 +111,7 @@ def report_plan():
 
 PARTS = {
     "cache": report_cache,
+    "commits": report_commits,
     "cpu": report_cpu,
     "order": report_order,
     "plan": report_plan,

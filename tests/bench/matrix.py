@@ -4,11 +4,11 @@ import contextlib
 import ctypes
 import multiprocessing
 import os
-import shutil
-import subprocess
+import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+from bench.ccache_loop import COMPILER, Loop, toolkit_roots
 
 from harness.program import Heddle
 from harness.repository import Repository, script_recipe
@@ -17,8 +17,7 @@ PR_SET_CHILD_SUBREAPER = 36
 FILES = 24
 TOOLKITS = ("12.9", "13.0")
 ARCHITECTURES = ("80",)
-COMPILER = "12"
-SLOTS = len(os.sched_getaffinity(0))
+EDITS = 3
 SCRIPT = "cmake -B build -G Ninja -DCMAKE_BUILD_TYPE=Release && cmake --build build"
 SOURCE = """#include <cub/cub.cuh>
 
@@ -64,52 +63,39 @@ def timed(work):
     return time.monotonic() - start, cpu_seconds_of_children() - cpu, result
 
 
-def build_bare(scratch, repository, roots):
-    """What a shell loop would do: a fresh clone for each cell, and as many cells at once as there are cores."""
-
-    def build(cell):
-        cuda, sm = cell
-        folder = scratch / f"bare-{cuda}-{sm}"
-        repository.git("clone", "--quiet", ".", folder)
-        environment = {"PATH": "/usr/local/bin:/usr/bin:/bin", "CUDACXX": f"{roots[cuda]}/bin/nvcc", "CUDAARCHS": sm}
-        environment |= {name: f"g++-{COMPILER}" for name in ("CXX", "CUDAHOSTCXX")}
-        environment["CMAKE_BUILD_PARALLEL_LEVEL"] = "1"
-        subprocess.run(SCRIPT, shell=True, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
-        shutil.rmtree(folder)
-
-    with ThreadPoolExecutor(SLOTS) as pool:
-        list(pool.map(build, [(cuda, sm) for cuda in TOOLKITS for sm in ARCHITECTURES]))
-
-
-def prepare(scratch):
-    """Heddle, the project, and the bare loop."""
+def prepare(scratch, ccache):
+    """Heddle, the project, and the loop."""
     heddle = Heddle(scratch / "home")
-    heddle.need(*(f"cuda-{cuda}" for cuda in TOOLKITS))
-    roots = {item["name"].removeprefix("cuda-"): item["root"] for item in heddle.json("toolchain", "list")["items"]}
     repository = make_project(scratch / "ops")
-    return heddle, repository, lambda: build_bare(scratch, repository, roots)
+    cells = [(cuda, sm) for cuda in TOOLKITS for sm in ARCHITECTURES]
+    return heddle, repository, Loop(scratch, repository, toolkit_roots(heddle, TOOLKITS), cells, ccache)
 
 
 def measure_cpu(scratch: Path) -> dict:
     """Both build at once, because a shared machine's speed drifts by more than the difference between them."""
-    heddle, repository, bare_loop = prepare(scratch)
+    heddle, repository, bare = prepare(scratch, ccache=False)
     processes = multiprocessing.get_context("fork")
     bare_cpu = processes.SimpleQueue()
     # The loop's process is our child too, so its time is in the sum.
-    loop = processes.Process(target=lambda: bare_cpu.put(timed(bare_loop)[1]))
+    loop = processes.Process(target=lambda: bare_cpu.put(timed(lambda: bare.build(SCRIPT))[1]))
     _, both, _ = timed(lambda: (loop.start(), heddle("run", repository), loop.join()))
     assert loop.exitcode == 0
-    bare = bare_cpu.get()
-    return {"bare_cpu_s": bare, "cold_cpu_s": both - bare}
+    seconds = bare_cpu.get()
+    return {"bare_cpu_s": seconds, "cold_cpu_s": both - seconds}
 
 
 def measure_cache(scratch: Path) -> dict:
-    heddle, repository, bare_loop = prepare(scratch)
-    bare, _, _ = timed(bare_loop)
-    cold, _, _ = timed(lambda: heddle("run", repository))
-    repository.commit({"op0.cu": SOURCE.format(number=0, edit=1)})
-    warm, _, build = timed(lambda: heddle.json("run", repository))
-    return {"bare_s": bare, "cold_s": cold, "warm_s": warm, "warm_cache": build["cells"][0]["cache"]}
+    """The warm figures are the medians over a few commits that each change one file."""
+    heddle, repository, loop = prepare(scratch, ccache=True)
+    ours, theirs = [], []
+    for edit in range(EDITS + 1):
+        repository.commit({"op0.cu": SOURCE.format(number=0, edit=edit)})
+        theirs.append(timed(lambda: loop.build(SCRIPT))[0])
+        seconds, _, build = timed(lambda: heddle.json("run", repository))
+        ours.append(seconds)
+    assert loop.hits() >= EDITS * (FILES - 1) * len(loop.cells)
+    cold = {"cold_s": ours[0], "loop_cold_s": theirs[0], "warm_cache": build["cells"][0]["cache"]}
+    return cold | {"warm_s": statistics.median(ours[1:]), "loop_warm_s": statistics.median(theirs[1:])}
 
 
 def measure_order(scratch: Path) -> dict:
