@@ -54,15 +54,15 @@ static gboolean copy_file(FolderPair folders, const char *name, const TreeEntry 
     int from = openat(folders.seed, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     if (from < 0)
         return FALSE;
-    int to = openat(folders.workspace, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int to =
+        openat(folders.workspace, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, entry->mode & ACCESSPERMS);
     off_t left = entry->size;
     /* This shares the blocks where the file system can. */
     for (ssize_t copied;
          to >= 0 && left > 0 && (copied = copy_file_range(from, NULL, to, NULL, left, 0)) > 0;)
         left -= copied;
     close(from);
-    gboolean whole = to >= 0 && left == 0 && fchmod(to, entry->mode & ALLPERMS) == 0;
-    return to >= 0 && close(to) == 0 && whole;
+    return to >= 0 && close(to) == 0 && left == 0;
 }
 
 static gboolean copy_link(FolderPair folders, const char *name)
@@ -90,9 +90,8 @@ static gboolean copy_entry(const Transfer *transfer, FolderPair folders, guint i
     const TreeEntry *entry = tree_listing_entry(transfer->listing, index);
     const char *name = tree_listing_name(transfer->listing, index);
     if (S_ISDIR(entry->mode))
-        return mkdirat(folders.workspace, name, 0700) == 0 &&
-               fill_folder(transfer, folders, name, name, index) &&
-               fchmodat(folders.workspace, name, entry->mode & ALLPERMS, 0) == 0;
+        return mkdirat(folders.workspace, name, entry->mode | S_IRWXU) == 0 &&
+               fill_folder(transfer, folders, name, name, index);
     return S_ISLNK(entry->mode) ? copy_link(folders, name) : copy_file(folders, name, entry);
 }
 
@@ -104,6 +103,11 @@ static gboolean fill_entry(const Transfer *transfer, FolderPair folders, guint i
     if (!(take_spare(transfer, folders.workspace, index) || copy_entry(transfer, folders, index)) ||
         utimensat(folders.workspace, name, entry->times, AT_SYMLINK_NOFOLLOW) != 0 ||
         fstatat(folders.workspace, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return FALSE;
+    /* Most entries got their mode when they were made. */
+    if (status.st_mode != entry->mode && !S_ISLNK(entry->mode) &&
+        (fchmodat(folders.workspace, name, entry->mode & ALLPERMS, 0) != 0 ||
+         fstatat(folders.workspace, name, &status, AT_SYMLINK_NOFOLLOW) != 0))
         return FALSE;
     entry->inode = status.st_ino;
     entry->change_time = status.st_ctim;

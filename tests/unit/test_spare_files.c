@@ -14,7 +14,7 @@
 static const char MAKE_SEED[] =
     "mkdir -p seed/src/{a/deep,b/deep,still,empty} seed/home/locked; cd seed; echo log >fetch.log;"
     "for f in src/{a,b}/{,deep/}{one,two} src/top home/locked/kept; do echo $f >$f; done;"
-    "head -c 16M /dev/zero >src/still/large; ln -s a/one src/link; chmod 755 src/a/two;"
+    "head -c 16M /dev/zero >src/still/large; ln -s a/one src/link; chmod 777 src/a/two; chmod 3775 src/b;"
     "chmod 555 home/locked; find . -exec touch -h -d @1000000000.5 {} +";
 
 /* Each does what a step could, and most then hide it as well as they can. */
