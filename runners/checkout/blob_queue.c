@@ -17,14 +17,23 @@ struct BlobQueue {
     GMutex mutex;  /* for all below */
     GCond changed;
     GQueue tasks;
+    GQueue done; /* for the caller to free, since a blob may be in several queues */
     gsize waiting_bytes;
     gboolean closed;
 };
 
-/* NULL at the end. */
-static BlobTask *take_task(BlobQueue *queue)
+static void free_done(BlobQueue *queue)
+{
+    for (BlobTask *task; (task = g_queue_pop_head(&queue->done)); g_free(task))
+        git_odb_object_free(task->blob);
+}
+
+/* `last` may be NULL. Returns NULL at the end. */
+static BlobTask *take_next_task(BlobQueue *queue, BlobTask *last)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->mutex);
+    if (last)
+        g_queue_push_tail(&queue->done, last);
     while (queue->tasks.length == 0 && !queue->closed)
         g_cond_wait(&queue->changed, &queue->mutex);
     BlobTask *task = g_queue_pop_head(&queue->tasks);
@@ -38,11 +47,9 @@ static BlobTask *take_task(BlobQueue *queue)
 static gpointer consume_all(gpointer context)
 {
     BlobQueue *queue = context;
-    for (BlobTask *task; (task = take_task(queue)); g_free(task)) {
+    for (BlobTask *task = NULL; (task = take_next_task(queue, task));)
         if (!queue->error)
             queue->consume(task->blob, task->item, queue->context, &queue->error);
-        git_odb_object_free(task->blob);
-    }
     return NULL;
 }
 
@@ -80,6 +87,7 @@ void blob_queue_push(BlobQueue *queue, git_odb_object *blob, gconstpointer item)
     if (queue->waiting_bytes > MAX_WAITING_BYTES)
         while (queue->waiting_bytes > MAX_WAITING_BYTES / 2)
             g_cond_wait(&queue->changed, &queue->mutex);
+    free_done(queue);
 }
 
 gboolean blob_queue_finish(BlobQueue *queue, GError **error)
@@ -90,6 +98,7 @@ gboolean blob_queue_finish(BlobQueue *queue, GError **error)
     g_mutex_unlock(&queue->mutex);
     if (queue->thread)
         g_thread_join(g_steal_pointer(&queue->thread));
+    free_done(queue);
     if (!queue->error)
         return TRUE;
     g_propagate_error(error, g_steal_pointer(&queue->error));

@@ -36,7 +36,7 @@ static const char *own_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* libgit2 has already refused "." and ".git" in the paths of an index, and ".." too. */
+/* git_dir_create has already refused ".", ".." and ".git" in a path. */
 static gboolean enter_folder(FileWriter *writer, const char *path, gsize length)
 {
     if (writer->folder && strlen(writer->folder) == length && g_str_has_prefix(path, writer->folder))

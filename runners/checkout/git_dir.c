@@ -35,10 +35,12 @@ typedef struct {
     GString *shallow;      /* the commits whose parents `from` lacks */
     GString *tags;         /* in the format of packed-refs */
     guint files;           /* the number of files and folders in the commit */
+    char *refused;         /* the path of an entry whose name git does not allow */
 } Selection;
 
 static void selection_clear(Selection *selection)
 {
+    g_free(selection->refused);
     git_odb_free(selection->objects);
     g_hash_table_unref(selection->unwritten);
     g_ptr_array_unref(selection->selected);
@@ -123,11 +125,21 @@ static int select_tag(const char *name, git_oid *id, void *payload)
     return 0;
 }
 
-static int select_files(G_GNUC_UNUSED const char *folder, const git_tree_entry *entry, void *payload)
+static gboolean is_allowed_name(const char *name)
+{
+    return !strchr(name, '/') && !g_str_equal(name, ".") && !g_str_equal(name, "..") &&
+           g_ascii_strcasecmp(name, ".git") != 0;
+}
+
+static int select_files(const char *folder, const git_tree_entry *entry, void *payload)
 {
     Selection *selection = payload;
     if (++selection->files > MAX_FILES)
         return -1;
+    if (!is_allowed_name(git_tree_entry_name(entry))) {
+        selection->refused = g_strconcat(folder, git_tree_entry_name(entry), NULL);
+        return -1;
+    }
     if (git_tree_entry_type(entry) != GIT_OBJECT_COMMIT)
         select_object(selection, git_tree_entry_id(entry));
     return 0;
@@ -223,6 +235,10 @@ static gboolean copy_objects(const Revision *revision, git_repository *copy, con
         .tags = g_string_new(NULL),
     };
     int status = select_objects(&selection, revision->commit);
+    if (selection.refused)
+        return heddle_fail(error, HEDDLE_ERROR_FORBIDDEN,
+                           "the commit has the invalid path %s, which git refuses too: remove it",
+                           selection.refused);
     if (status < 0 && selection.files > MAX_FILES)
         return heddle_fail(error, HEDDLE_ERROR_TOO_LARGE, "a commit may have at most %d files and folders",
                            MAX_FILES);

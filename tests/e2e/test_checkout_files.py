@@ -71,7 +71,7 @@ def test_a_damaged_tree_writes_nothing_outside_the_checkout(daemon, repository, 
     folder = tree((100644, "file", file))
     for entries, cause in [
         ([(120000, "a", link), (40000, "a", folder)], "cannot check out a/file"),
-        ([(120000, "a", link), (100644, "a/file", file)], "cannot check out a/file"),
+        ([(120000, "a", link), (100644, "a/file", file)], "invalid path a/file"),
         ([(40000, "..", folder)], "invalid path"),
         ([(100644, "../file", file)], "invalid path"),
         ([(40000, ".GIT", folder)], "invalid path"),
