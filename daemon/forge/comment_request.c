@@ -69,6 +69,7 @@ OutgoingRequest *comment_request(const Forge *forge, gint64 number, const Commen
     if (step == COMMENT_EDIT)
         outgoing->method = APIS[forge->type].edit_method;
     if (step == COMMENT_CREATE) {
+        outgoing->never_repeated = TRUE;
         outgoing->most_per_hour = APIS[forge->type].most_per_hour;
         outgoing->gap_ms = MAX(outgoing->gap_ms, APIS[forge->type].gap_ms);
     }

@@ -54,6 +54,7 @@ HttpTransfer *http_transfer_start(CURLM *transfers, const OutgoingRequest *outgo
     if (outgoing->body)
         curl_easy_setopt(curl, CURLOPT_POSTFIELDS, outgoing->body);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, outgoing->method);
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)outgoing->never_repeated);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, transfer->headers);
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "heddle/" HEDDLE_VERSION);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);

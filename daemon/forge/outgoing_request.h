@@ -42,7 +42,8 @@ typedef struct {
     int gap_ms;          /* how long its limit group waits after this request */
     int most_per_hour;   /* of the requests of its limit group that set this; 0 for no limit */
     gsize max_response_bytes;
-    const char *advice; /* if the token is refused; NULL for that of a commit status */
+    gboolean never_repeated; /* not even by libcurl, when a connection that it reused is closed */
+    const char *advice;      /* if the token is refused; NULL for that of a commit status */
     /* A message's receipt lists the digests of the requests that the receiver is known to have had last. */
     char *digest;           /* NULL for a request that only reads */
     char *receipt;          /* that of the message's other requests, or NULL */

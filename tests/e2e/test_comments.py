@@ -77,6 +77,15 @@ def test_a_comment_whose_answer_was_lost_in_a_crash_is_found_among_copies(daemon
     assert github.wait_for_comment("ranges")["id"] > first["id"]
 
 
+def test_a_comment_whose_connection_dropped_is_not_made_twice(daemon, repository, gitlab):
+    request = MergeRequest(daemon, repository, gitlab)
+    gitlab.after_commenting = lambda: None
+
+    request.build({"20": NO_SPAN})
+
+    assert len(gitlab.comments) == 1
+
+
 def test_a_token_that_cannot_comment_still_posts_statuses(daemon, heddle, repository, github):
     hooked = Hooked(daemon, repository, **github.come_up().settings())
     github.may_comment = False

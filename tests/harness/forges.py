@@ -107,6 +107,8 @@ def commit_to_pull_request(repository, files, ref="refs/pull/7/head"):
 
 
 class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
     def log_message(self, *_):
         pass
 
@@ -117,6 +119,7 @@ class Handler(BaseHTTPRequestHandler):
         planned = self.server.refusals.pop(0) if self.server.refusals else None
         status, message, headers = planned or self.server.take(self, body)
         if not status:
+            self.close_connection = True
             return
         answer = json.dumps({"message": message} if isinstance(message, str) else message).encode()
         self.send_response(status)
