@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import checkouts, commits, costs, images, matrix, planning, queries
+from bench import checkouts, commits, costs, images, matrix, planning, queries, replies
 
 
 def measure_buildbot(scratch):
@@ -109,6 +109,33 @@ def report_plan():
         )
 
 
+def report_reports():
+    figures = in_scratch(replies.measure_reports)
+    for work, name in [
+        ("beside reports of 100,000 tests", "passing_ms"),
+        ("when 500 of them break", "broken_ms"),
+        ("while that project is deleted", "deletion_ms"),
+    ]:
+        row(f"Slowest list, trigger or webhook {work}, against a quiet daemon, ms", figures[name], figures["quiet_ms"])
+    row("The daemon's peak memory meanwhile, against a quiet one, MiB", figures["peak_mib"], figures["quiet_mib"])
+    row(
+        "The database after the first four cells, against a report, MiB",
+        figures["first_build_mib"],
+        figures["report_mib"],
+    )
+    row("Its growth by each later cell, against a report, MiB", figures["cell_mib"], figures["report_mib"])
+
+
+def report_hang():
+    figures = in_scratch(replies.measure_hang)
+    row(
+        "Slowest list, trigger or webhook while nvcc hangs, against a quiet daemon, ms",
+        figures["hang_ms"],
+        figures["quiet_ms"],
+    )
+    row("The daemon's peak memory meanwhile, against a quiet one, MiB", figures["peak_mib"], figures["quiet_mib"])
+
+
 PARTS = {
     "cache": report_cache,
     "commits": report_commits,
@@ -118,6 +145,8 @@ PARTS = {
     "daemon": report_daemon,
     "checkouts": report_checkouts,
     "compiles": report_compiles,
+    "reports": report_reports,
+    "hang": report_hang,
     "images": report_images,
     "queries": report_queries,
 }
