@@ -4,6 +4,7 @@
 #include "daemon/cli/input_file.h"
 #include "daemon/cli/print_history.h"
 #include "matrix/recipe/recipe.h"
+#include "matrix/triage/explainer.h"
 
 #include <errno.h>
 #include <gio/gio.h>
@@ -47,7 +48,7 @@ static gboolean check_is_plain(const char *path, const char *start, gsize length
     return TRUE;
 }
 
-static gboolean read_log(const char *path, Triage *triage, GError **error)
+static gboolean read_log(const char *path, Explainer *explainer, GError **error)
 {
     gboolean piped = g_str_equal(path, "-");
     g_autoptr(FILE) opened = piped ? NULL : fopen(path, "rbe");
@@ -61,7 +62,7 @@ static gboolean read_log(const char *path, Triage *triage, GError **error)
     if (!check_is_plain(name, chunk, length, error))
         return FALSE;
     for (; length > 0; length = fread(chunk, 1, CHUNK_BYTES, log))
-        triage_feed(triage, chunk, length);
+        explainer_feed(explainer, chunk, length);
     return !ferror(log) || cannot_read(name, error);
 }
 
@@ -83,6 +84,40 @@ static void print_failure(const Failure *failure)
         printf("  The error is %g, and the limit is %g\n", failure->observed, failure->limit);
     if (failure->hint)
         print_detail(failure->hint);
+}
+
+/* Sets `recipe` to that of the project's default branch, or leaves it NULL if there is none. */
+static gboolean fetch_recipe(const char *project, Recipe **recipe, GError **error)
+{
+    g_autoptr(GString) path = api_client_path("projects", project, "/recipe");
+    g_autoptr(json_t) reply = api_client_call("GET", NULL, error, "%s", path->str);
+    const char *text = peek_text(reply, "recipe");
+    if (text)
+        *recipe = recipe_parse(project, text, strlen(text), NULL);
+    return reply != NULL;
+}
+
+static gboolean add_projects(Explainer *explainer, GError **error)
+{
+    g_autoptr(json_t) projects = api_client_list("projects", error);
+    size_t i;
+    json_t *project;
+    json_array_foreach (json_object_get(projects, "items"), i, project) {
+        g_autoptr(Recipe) recipe = NULL;
+        if (!fetch_recipe(peek_text(project, "name"), &recipe, error))
+            return FALSE;
+        if (recipe)
+            explainer_add_project(explainer, peek_text(project, "name"), g_steal_pointer(&recipe->triage));
+    }
+    return projects != NULL;
+}
+
+static gboolean has_signature(const char *project, const char *signature, G_GNUC_UNUSED gpointer context)
+{
+    g_autoptr(GString) path = api_client_path("signatures", signature, "");
+    api_client_add_parameter(path, "project", project);
+    g_autoptr(json_t) history = api_client_call("GET", NULL, NULL, "%s", path->str);
+    return history != NULL;
 }
 
 /* Only signatures go to the daemon, and never the log. */
@@ -126,11 +161,13 @@ static void print_failures(const GPtrArray *failures, const json_t *explained)
 ExitStatus command_explain(int argc, char **argv, GError **error)
 {
     gboolean as_json = FALSE, ask_daemon = FALSE;
-    g_autofree char *recipe_path = NULL;
+    g_autofree char *recipe_path = NULL, *project = NULL;
     const GOptionEntry options[] = {
         {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &recipe_path, "Use this recipe's triage rules too", "FILE"},
         {"daemon", 0, 0, G_OPTION_ARG_NONE, &ask_daemon,
          "Say where the daemon has seen each, and what fixed it", NULL},
+        {"project", 0, 0, G_OPTION_ARG_STRING, &project, "As --daemon, with the triage rules of this project",
+         "NAME"},
         {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print the failures as JSON", NULL},
         G_OPTION_ENTRY_NULL,
     };
@@ -141,18 +178,25 @@ ExitStatus command_explain(int argc, char **argv, GError **error)
     g_autoptr(Recipe) recipe = recipe_path ? read_recipe(recipe_path, error) : NULL;
     if (recipe_path && !recipe)
         return EXIT_USAGE;
+    if (project && !recipe && !fetch_recipe(project, &recipe, error))
+        return EXIT_UNKNOWN;
 
-    g_autoptr(Triage) triage = triage_new_for_pasted_text(recipe ? recipe->triage : NULL);
-    if (!read_log(argv[1], triage, error))
+    g_autoptr(Explainer) explainer = explainer_new(recipe ? recipe->triage : NULL);
+    if (ask_daemon && !project && !recipe && !add_projects(explainer, error))
+        return EXIT_UNKNOWN;
+    if (!read_log(argv[1], explainer, error))
         return EXIT_USAGE;
-    g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);
+    const char *recognised;
+    g_autoptr(GPtrArray) failures = explainer_finish(explainer, has_signature, NULL, &recognised);
     g_autoptr(json_t) explained = encode_list(failures, (Encoder)failure_to_json);
-    if (ask_daemon && !add_histories(explained, error))
+    if ((ask_daemon || project) && !add_histories(explained, error))
         return EXIT_UNKNOWN;
     if (as_json) {
         g_autoptr(json_t) json = json_pack("{sO}", "failures", explained);
         cli_print_json(json);
     } else {
+        if (recognised)
+            print_coloured(NULL, "Read with the triage rules of the project %s.\n\n", recognised);
         print_failures(failures, explained);
     }
     return EXIT_PASSED;

@@ -111,11 +111,19 @@ static gboolean show_badge(Request *request, GError **error)
     return FALSE;
 }
 
+static gboolean show_recipe(Request *request, GError **error)
+{
+    g_autoptr(Project) project = find_project(request, error);
+    g_autofree char *recipe = project ? branch_find_default_recipe(request->store, project->id) : NULL;
+    return project && reply_json(request, MHD_HTTP_OK, json_pack("{so}", "recipe", encode_text(recipe)));
+}
+
 const Route BRANCH_ROUTES[] = {
     {"GET", API "/projects/*/branches", list_branches, ACCESS_PUBLIC, "limit cursor", 0},
     {"DELETE", API "/projects/*/branches/**", remove_branch, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/projects/*/trends", list_trends, ACCESS_PUBLIC, "branch axis.* limit cursor", 0},
     {"GET", API "/projects/*/support", show_support, ACCESS_PUBLIC, "ref format", 0},
     {"GET", API "/projects/*/badge.svg", show_badge, ACCESS_PUBLIC, "ref", 0},
+    {"GET", API "/projects/*/recipe", show_recipe, ACCESS_PUBLIC, NULL, 0},
     {0},
 };

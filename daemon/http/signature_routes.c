@@ -5,7 +5,7 @@
 #include "daemon/http/routes.h"
 #include "daemon/http/signature_json.h"
 #include "daemon/service/annotate_signature.h"
-#include "daemon/service/branches.h"
+#include "daemon/service/explain.h"
 #include "daemon/service/reclassify.h"
 #include "daemon/store/regressions.h"
 
@@ -160,11 +160,11 @@ static gboolean explain(Request *request, GError **error)
     g_auto(QueryFilters) filters = {0};
     if (!query_filters_read(request, &filters, error))
         return FALSE;
-    g_autoptr(Recipe) recipe =
-        filters.project ? branch_find_default_recipe(request->store, filters.project) : NULL;
-    g_autoptr(Triage) triage = triage_new_for_pasted_text(recipe ? recipe->triage : NULL);
-    triage_feed(triage, request->body->str, request->body->len);
-    g_autoptr(GPtrArray) failures = triage_finish(triage, FALSE);
+    g_autofree char *recognised = NULL;
+    g_autoptr(GPtrArray) failures =
+        explain_log(request->store, request->body, filters.project, request->visibility, &recognised, error);
+    if (!failures)
+        return FALSE;
 
     g_autoptr(json_t) explained = encode_list(failures, (Encoder)failure_to_json);
     for (guint i = 0; i < failures->len; i++) {
@@ -173,7 +173,9 @@ static gboolean explain(Request *request, GError **error)
             return FALSE;
         json_object_set_new(json_array_get(explained, i), "history", history);
     }
-    return reply_json(request, MHD_HTTP_OK, json_pack("{sO}", "failures", explained));
+    return reply_json(request, MHD_HTTP_OK,
+                      json_pack("{sO ss?}", "failures", explained, "project",
+                                filters.project ? request_parameter(request, "project") : recognised));
 }
 
 static gboolean reclassify(Request *request, GError **error)

@@ -77,13 +77,12 @@ GPtrArray *branch_list_trend(Store *store, gint64 project, const char *ref, cons
     return transaction_finish(transaction, error) ? g_steal_pointer(&points) : NULL;
 }
 
-Recipe *branch_find_default_recipe(Store *store, gint64 project)
+char *branch_find_default_recipe(Store *store, gint64 project)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_auto(History) history = {.transaction = transaction, .project = project};
     g_autofree char *ref = history_default_branch(&history);
-    g_autofree char *text = build_records_find_latest_recipe(transaction, project, ref);
-    return text ? recipe_parse(RECIPE_FILE, text, strlen(text), NULL) : NULL;
+    return build_records_find_latest_recipe(transaction, project, ref);
 }
 
 gboolean branch_remove(Transaction *transaction, gint64 project, const char *branch)

@@ -13,8 +13,8 @@ BranchStatus *branch_find_status(Store *store, gint64 project, const char *ref, 
 /* Returns a list of TrendPoints. `axes`, unless NULL, has the values that cells must have. */
 GPtrArray *branch_list_trend(Store *store, gint64 project, const char *ref, const json_t *axes,
                              const Page *page, GError **error);
-/* The recipe of the default branch's newest build, or NULL. */
-Recipe *branch_find_default_recipe(Store *store, gint64 project);
+/* The text of the recipe of the default branch's newest build, or NULL. The caller frees it. */
+char *branch_find_default_recipe(Store *store, gint64 project);
 
 /* Deletes the branch's regressions. Its builds stay, as builds of bare commits. Returns FALSE if no branch of
  * that name has been built. */
