@@ -24,6 +24,8 @@ interface Forge {
   context: string;
   comments: boolean;
   poll: number;
+  branches: string[] | null;
+  tags: string[] | null;
   has_secret: boolean;
   has_token: boolean;
   hook: string;
@@ -44,6 +46,9 @@ interface Delivery {
 }
 
 interface Message {
+  id: number;
+  state: string;
+  commit: string | null;
   kind: string;
   error: string | null;
 }
@@ -80,6 +85,7 @@ interface PullRequest {
 interface Build extends Timed {
   pull_request: PullRequest | null;
   publish?: Publication;
+  fetching?: number[];
   id: number;
   project: string;
   ref: string | null;

@@ -197,6 +197,19 @@ static gboolean replay(int argc, char **argv, GError **error)
     return again != NULL;
 }
 
+static gboolean retry(int argc, char **argv, GError **error)
+{
+    Usage usage = {"PROJECT MESSAGE", "Tries again, now, to send a message of the outbox.", 2, 2, NULL};
+    if (!cli_parse(&usage, &argc, &argv, error))
+        return FALSE;
+    g_autofree char *project = api_client_escape(argv[1]), *id = api_client_escape(argv[2]);
+    g_autoptr(json_t) reply =
+        api_client_call("POST", NULL, error, "projects/%s/outbox/%s/retry", project, id);
+    if (reply)
+        print_coloured(NULL, "It is being sent; `heddle forge outbox %s` will show the answer.\n", argv[1]);
+    return reply != NULL;
+}
+
 ExitStatus command_forge(int argc, char **argv, GError **error)
 {
     static const CliAction ACTIONS[] = {
@@ -206,6 +219,7 @@ ExitStatus command_forge(int argc, char **argv, GError **error)
         {"deliveries", deliveries, "List what came in, and what came of it"},
         {"replay", replay, "Act on a delivery again"},
         {"outbox", outbox, "List the statuses, comments and notifications that go out"},
+        {"retry", retry, "Try again to send one of those"},
         {0},
     };
     return cli_run_action(ACTIONS, argc, argv, error);

@@ -83,8 +83,11 @@ ExitStatus command_trigger(int argc, char **argv, GError **error)
 ExitStatus command_rerun(int argc, char **argv, GError **error)
 {
     gboolean failed = FALSE, of_cell = FALSE, wait = FALSE, json = FALSE;
+    g_auto(GStrv) states = NULL;
     const GOptionEntry options[] = {
         {"failed", 0, 0, G_OPTION_ARG_NONE, &failed, "Only the cells that did not pass", NULL},
+        {"state", 0, 0, G_OPTION_ARG_STRING_ARRAY, &states,
+         "Only the cells in this state: failed, error or cancelled. May be repeated", "STATE"},
         {"cell", 0, 0, G_OPTION_ARG_NONE, &of_cell, "The id is that of one cell", NULL},
         WAIT_OPTION(&wait),
         JSON_OPTION(&json),
@@ -95,6 +98,8 @@ ExitStatus command_rerun(int argc, char **argv, GError **error)
         return EXIT_USAGE;
     g_autoptr(GString) path = api_client_path(of_cell ? "cells" : "builds", argv[1], "/rerun");
     g_autoptr(json_t) body = of_cell ? NULL : json_pack("{sb}", "failed", failed);
+    if (body && states)
+        json_object_set_new(body, "states", encode_strv(states));
     g_autoptr(json_t) queued = api_client_call("POST", body, error, "%s", path->str);
     return follow(queued, wait, json, error);
 }

@@ -8,11 +8,25 @@
 #include "daemon/service/write_report.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
+#include "daemon/store/logs.h"
 #include "matrix/model/each.h"
 
 static Build *find_build(const Request *request, gint64 id, GError **error)
 {
     return store_find_build(request->store, id, request->visibility, error);
+}
+
+/* The ids of the cells with whose toolchains a fetch is running. */
+static json_t *list_fetching(const Store *store, const Build *build)
+{
+    json_t *ids = json_array();
+    EACH (const Cell, cell, build->cells) {
+        g_autofree char *log =
+            cell->outcome.state == CELL_QUEUED ? store_fetch_log_path(store, cell->id) : NULL;
+        if (log && g_file_test(log, G_FILE_TEST_EXISTS))
+            json_array_append_new(ids, json_integer(cell->id));
+    }
+    return ids;
 }
 
 static gboolean reply_build(Request *request, unsigned status, gint64 id, GError **error)
@@ -34,6 +48,8 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, build);
     g_autoptr(GPtrArray) described = builds_to_api_json(request->store, one, error);
+    if (described && is_pending)
+        json_object_set_new(described->pdata[0], "fetching", list_fetching(request->store, build));
     return described && reply_json(request, status, g_ptr_array_steal_index(described, 0));
 }
 
@@ -115,30 +131,57 @@ static gboolean approve_build(Request *request, GError **error)
            reply_accepted(request, build->id, error);
 }
 
+#define STATE_BIT(state) (1U << (state))
+#define ALL_STATES G_MAXUINT
+
+/* Sets `states` to the bits of the states whose cells the body asks for. */
+static gboolean read_rerun_states(const json_t *body, const Build *build, guint *states, GError **error)
+{
+    const guint not_passed = STATE_BIT(CELL_FAILED) | STATE_BIT(CELL_ERROR) | STATE_BIT(CELL_CANCELLED);
+    const json_t *names = json_object_get(body, "states");
+    if (!json_is_array(names)) {
+        /* Publishing again needs the artifacts of all cells. */
+        const Cell *publish = build->publication ? build->publication->job : NULL;
+        gboolean only_failed =
+            decode_boolean(body, "failed") && (!publish || publish->outcome.state == CELL_PASSED);
+        *states = only_failed ? not_passed : ALL_STATES;
+        return TRUE;
+    }
+    *states = 0;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        *states |= STATE_BIT(name ? decode_name(CELL_STATE_NAMES, name, CELL_PASSED) : CELL_PASSED);
+    }
+    if (decode_boolean(body, "failed"))
+        return heddle_fail(error, HEDDLE_ERROR_USAGE, "give \"failed\" or \"states\", not both");
+    return (*states && !(*states & ~not_passed)) ||
+           heddle_fail(error, HEDDLE_ERROR_USAGE,
+                       "the states to re-run are one or more of failed, error and cancelled");
+}
+
 static gboolean rerun_build(Request *request, GError **error)
 {
-    static const BodyField FIELDS[] = {{"failed", JSON_TRUE, FALSE}, {0}};
+    static const BodyField FIELDS[] = {{"failed", JSON_TRUE, FALSE}, {"states", JSON_ARRAY, FALSE}, {0}};
     g_autoptr(Build) build = find_to_control(request, request_id(request, 0), error);
     g_autoptr(json_t) body = build ? request_object(request, FIELDS, error) : NULL;
-    if (!body)
+    guint states = 0;
+    if (!body || !read_rerun_states(body, build, &states, error))
         return FALSE;
     if (!build_state_is_final(build->state))
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "the build has not finished; wait, or cancel it");
-    if (build->carried_from && decode_boolean(body, "failed"))
+    if (build->carried_from && states != ALL_STATES)
         return heddle_fail(error, HEDDLE_ERROR_CONFLICT,
                            "it has no cells, but the verdict of build %" G_GINT64_FORMAT
                            "; re-run the failed cells of that build, or all of this one",
                            build->carried_from);
-    /* Publishing again needs the artifacts of all cells. */
-    const Cell *publish = build->publication ? build->publication->job : NULL;
-    gboolean only_failed =
-        decode_boolean(body, "failed") && (!publish || publish->outcome.state == CELL_PASSED);
     g_autoptr(GPtrArray) cells = g_ptr_array_new();
     EACH (const Cell, cell, build->cells)
-        if (!only_failed || (cell->outcome.state != CELL_PASSED && cell->outcome.state != CELL_UNSUPPORTED))
+        if (states & STATE_BIT(cell->outcome.state))
             g_ptr_array_add(cells, cell->axes);
     if (cells->len == 0 && build->cells->len > 0)
-        return heddle_fail(error, HEDDLE_ERROR_CONFLICT, "none of its cells failed");
+        return heddle_fail(error, HEDDLE_ERROR_CONFLICT,
+                           decode_boolean(body, "failed") ? "none of its cells failed"
+                                                          : "none of its cells is in such a state");
     return reply_accepted(request, trigger_rerun(request->store, build->id, cells, error), error);
 }
 

@@ -73,11 +73,12 @@ static void end_log_transfer(void *context)
     g_free(transfer);
 }
 
-static gboolean send_log(Request *request, GError **error)
+static gboolean reply_log(Request *request, LogReader *(*open_log)(Store *, gint64, GError **),
+                          GError **error)
 {
     g_autoptr(Cell) cell =
         store_find_log_owner(request->store, request_id(request, 0), request->visibility, error);
-    g_autoptr(LogReader) reader = cell ? log_reader_open(request->store, cell->id, error) : NULL;
+    g_autoptr(LogReader) reader = cell ? open_log(request->store, cell->id, error) : NULL;
     if (!reader)
         return FALSE;
     if (log_reader_has_expired(reader))
@@ -103,6 +104,16 @@ static gboolean send_log(Request *request, GError **error)
                      "bytes %" G_GINT64_FORMAT "-%" G_GINT64_FORMAT "/%" G_GINT64_FORMAT, range.start,
                      range.start + range.length - 1, size);
     return TRUE;
+}
+
+static gboolean send_log(Request *request, GError **error)
+{
+    return reply_log(request, log_reader_open, error);
+}
+
+static gboolean send_fetch_log(Request *request, GError **error)
+{
+    return reply_log(request, log_reader_open_fetch, error);
 }
 
 static gboolean send_artifact(Request *request, GError **error)
@@ -137,6 +148,7 @@ const Route CELL_ROUTES[] = {
     {"GET", API "/cells/*/nearest", show_nearest, ACCESS_PUBLIC, NULL, 0},
     {"GET", API "/cells/*", show_cell, ACCESS_PUBLIC, NULL, 0},
     {"GET", API "/cells/*/log", send_log, ACCESS_PUBLIC, NULL, 0},
+    {"GET", API "/cells/*/fetch-log", send_fetch_log, ACCESS_PUBLIC, NULL, 0},
     {"GET", API "/cells/*/manifest", show_manifest, ACCESS_PUBLIC, NULL, 0},
     {"GET", API "/cells/*/artifacts/**", send_artifact, ACCESS_PUBLIC, NULL, 0},
     {0},

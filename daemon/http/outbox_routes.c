@@ -13,6 +13,15 @@ static gboolean list_messages(Request *request, GError **error)
                               error);
 }
 
+static gboolean retry_message(Request *request, GError **error)
+{
+    g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_TRIGGER, error);
+    if (!project || !store_retry_message(request->store, project->id, request_id(request, 1), error))
+        return FALSE;
+    outbox_sender_wake(request->shared->outbox_sender);
+    return reply_nothing(request);
+}
+
 static gboolean list_listeners(Request *request, GError **error)
 {
     return reply_project_list(request, SCOPE_ADMIN, store_list_listeners, (Encoder)listener_to_json, error);
@@ -52,6 +61,7 @@ static gboolean remove_listener(Request *request, GError **error)
 
 const Route OUTBOX_ROUTES[] = {
     {"GET", API "/projects/*/outbox", list_messages, ACCESS_TOKEN, "limit cursor", 0},
+    {"POST", API "/projects/*/outbox/*/retry", retry_message, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/projects/*/listeners", list_listeners, ACCESS_TOKEN, "limit cursor", 0},
     {"POST", API "/projects/*/listeners", add_listener, ACCESS_TOKEN, NULL, 0},
     {"DELETE", API "/projects/*/listeners/*", remove_listener, ACCESS_TOKEN, NULL, 0},

@@ -5,6 +5,7 @@
 #include "daemon/http/routes.h"
 #include "daemon/service/change_project.h"
 #include "runners/checkout/credentials_change.h"
+#include "runners/checkout/url.h"
 #include "runners/system/clock.h"
 
 static const BodyField CREDENTIAL_FIELDS[] = {
@@ -128,11 +129,19 @@ static gboolean reply_project(Request *request, unsigned status, const Project *
     return reply_json(request, status, json);
 }
 
+/* A relative path is made absolute, since the daemon may be started in another folder next time. Returns NULL
+ * for NULL. The caller frees the result. */
+static char *resolve_address(const char *typed)
+{
+    g_autoptr(RepoUrl) url = typed && !strstr(typed, "://") ? repo_url_parse(typed, NULL) : NULL;
+    return g_strdup(url && url->transport == TRANSPORT_PATH && *typed != '/' ? url->text : typed);
+}
+
 /* Applies the body's fields to the project, and saves it. Adds a warning for each credential or token that
  * the change dropped. */
 static gboolean save(Request *request, Project *project, const json_t *body, json_t *warnings, GError **error)
 {
-    const char *url = peek_text(body, "url");
+    g_autofree char *url = resolve_address(peek_text(body, "url"));
     /* A URL can name any repository that the daemon can read, so only an admin of the whole daemon may set
      * it. */
     if (url && (!request_allow(request, SCOPE_ADMIN, 0, error) || !checkout_check_url(url, error)))

@@ -11,6 +11,7 @@
 #include "runners/job/workspace.h"
 #include "runners/sandbox/cgroup.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static void running_job_free(RunningJob *job)
@@ -149,11 +150,22 @@ static void on_wait(const char *reason, gpointer context)
     store_set_cell_reason(job->active->store, job->cell->id, reason, NULL);
 }
 
+/* A fetch has no row of its own, so the API finds its log through a link. */
+static void show_fetch_log(const RunningJob *job, gboolean is_running)
+{
+    g_autofree char *path = store_fetch_log_path(job->active->store, job->fetch->toolchain_cell->id);
+    unlink(path);
+    if (is_running && symlink(job->request.log, path) != 0)
+        g_debug("cannot make %s: %s", path, g_strerror(errno));
+}
+
 static void on_job_done(const json_t *answer, const GError *failure, gpointer context)
 {
     RunningJob *job = context;
     ActiveBuild *active = job->active;
     g_ptr_array_remove(active->jobs, job);
+    if (job->fetch)
+        show_fetch_log(job, FALSE);
     scheduler_context_wake(active->shared);
     if (job_result_peek_next_action(answer) == NEXT_GPU_TEST) {
         job->recipe = recipe_for_cell(active->prepared->recipe, job->cell->axes);
@@ -220,6 +232,8 @@ static void launch(RunningJob *running, int cores)
                                    settings->interactive ? (char *)store_folder(active->store) : NULL};
     job.gpu.skip_tests = settings->no_gpu;
     running->request = job;
+    if (running->fetch)
+        show_fetch_log(running, TRUE);
     Submission submission = {.pool = running->pool,
                              .job = &running->request,
                              .avoid = cell_queue_avoided_nodes(active->waiting, cell),

@@ -30,6 +30,12 @@ char *store_spool_path(const Store *store, gint64 cell)
     return g_strdup_printf("%s/logs/%" G_GINT64_FORMAT ".log", store_folder(store), cell);
 }
 
+char *store_fetch_log_path(const Store *store, gint64 cell)
+{
+    g_autofree char *work = store_work_folder(store);
+    return g_strdup_printf("%s/fetch-%" G_GINT64_FORMAT ".log", work, cell);
+}
+
 GArray *store_list_spool(const Store *store)
 {
     GArray *cells = g_array_new(FALSE, FALSE, sizeof(gint64));
@@ -64,6 +70,23 @@ LogReader *log_reader_open(Store *store, gint64 cell, GError **error)
         reader->expired = sqlite3_column_int(row, 1);
     }
     return transaction_finish(transaction, error) ? g_steal_pointer(&reader) : NULL;
+}
+
+LogReader *log_reader_open_fetch(Store *store, gint64 cell, GError **error)
+{
+    g_autofree char *path = store_fetch_log_path(store, cell);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0 && errno == ENOENT)
+        heddle_fail(
+            error, HEDDLE_ERROR_NOT_FOUND,
+            "no fetch is running with this cell's toolchain; one that has ended is in the cell's log");
+    else if (file < 0)
+        heddle_fail(error, HEDDLE_ERROR_UNAVAILABLE, "cannot read the log: %s", g_strerror(errno));
+    if (file < 0)
+        return NULL;
+    LogReader *reader = g_new(LogReader, 1);
+    *reader = (LogReader){.store = store, .cell = cell, .size = lseek(file, 0, SEEK_END), .file = file};
+    return reader;
 }
 
 void log_reader_free(LogReader *reader)

@@ -5,6 +5,9 @@
 
 /* The file that a job writes to. The caller frees it. */
 char *store_spool_path(const Store *store, gint64 cell);
+/* While a fetch runs, a symbolic link here leads to its log. `cell` is the one whose toolchain it uses. The
+ * caller frees the path. */
+char *store_fetch_log_path(const Store *store, gint64 cell);
 /* The gint64 ids of the cells that have a file in the spool. */
 GArray *store_list_spool(const Store *store);
 
@@ -19,6 +22,8 @@ gboolean store_expire_log(Store *store, gint64 cell, GError **error);
 typedef struct LogReader LogReader;
 
 LogReader *log_reader_open(Store *store, gint64 cell, GError **error);
+/* The log of the fetch that is running with the cell's toolchain. */
+LogReader *log_reader_open_fetch(Store *store, gint64 cell, GError **error);
 void log_reader_free(LogReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogReader, log_reader_free)
 

@@ -142,6 +142,18 @@ gboolean store_update_message(Store *store, const OutboxMessage *message, GError
     return transaction_finish(transaction, error);
 }
 
+gboolean store_retry_message(Store *store, gint64 project, gint64 id, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_write(store);
+    if (!sql_run(transaction,
+                 "UPDATE outbox SET version = version + 1, state = 'waiting', attempts = 0, due_at = 0, "
+                 "changed_at = ? WHERE project = ? AND id = ? AND state IN ('waiting', 'failed')",
+                 "iii", clock_now(), project, id))
+        transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
+                         "the outbox has no unsent message with that id");
+    return transaction_finish(transaction, error);
+}
+
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);

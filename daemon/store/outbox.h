@@ -57,6 +57,8 @@ GPtrArray *store_list_next_messages(Store *store, GError **error);
 /* Saves the message's state, attempts, due time, error, text and receipt. If the message has changed since it
  * was read, it stays waiting. */
 gboolean store_update_message(Store *store, const OutboxMessage *message, GError **error);
+/* Makes a message that has failed, or that waits, due at once. */
+gboolean store_retry_message(Store *store, gint64 project, gint64 id, GError **error);
 GPtrArray *store_list_messages(Store *store, gint64 project, const Page *page, GError **error);
 
 /* A limit group is the requests that share a receiver's rate limit. Returns the time until which the group is

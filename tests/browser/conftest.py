@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from harness.browser import Browser, start_chromium
+from harness.browser import Browser, Firefox, start_chromium, start_firefox
 
 
 @pytest.fixture(scope="session")
@@ -32,6 +32,15 @@ def browser(chromium, daemon, tmp_path):
     """A browser that is not signed in."""
     with watched(chromium, daemon, tmp_path / "downloads") as browser:
         yield browser
+
+
+@pytest.fixture
+def firefox(daemon, tmp_path):
+    log = tmp_path / "firefox.log"
+    with start_firefox(log) as driver:
+        browser = Firefox(driver, daemon.url, log)
+        yield browser
+        assert browser.complaints() == []
 
 
 @pytest.fixture

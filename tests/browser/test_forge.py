@@ -22,12 +22,13 @@ def test_the_address_and_secret_on_the_page_work_and_a_delivery_can_be_replayed(
         headers = {"X-GitHub-Event": "push", "X-Hub-Signature-256": f"sha256={sign(body, key)}"}
         assert daemon.request("POST", "/hooks/app", body, token=None, headers=headers).status == status
     admin.open("projects/app/forge")
-    assert "does not match forge.branches" in admin.see("tr", "ignored").text
+    assert "does not match “Branches to build”" in admin.see("tr", "ignored").text
     admin.see("tr", "X-Hub-Signature-256 was wrong")
     assert admin.texts(".copyable code") == [address]
 
-    daemon.call("PATCH", "projects/app", {"forge": {"branches": None}})
-    admin.click("summary", "Settings")
+    admin.type("branches", "release/* main")
+    admin.save()
+    assert daemon.get("projects/app")["forge"]["branches"] == ["release/*", "main"]
     admin.click("label", "Comment on pull requests")
     admin.save()
     assert daemon.get("projects/app")["forge"]["comments"] is False

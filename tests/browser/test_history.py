@@ -24,6 +24,8 @@ def test_a_regression_appears_is_bisected_and_is_fixed(admin, daemon, repository
     admin.see(".facts", "any of 3 commits")
     admin.click("button", "Bisect")
     admin.see(".badge", "found")
+    author = repository.git("log", "-1", "--format=%an").strip()
+    assert admin.texts(".suspects li") == [f"{culprit[:7]} Use spans {author}"]
     admin.click(".trail a", "Regression")
     assert culprit[:7] in admin.see(".timeline", "Use spans").text
 

@@ -1,4 +1,4 @@
-"""Headless Chromium, used as a person would use it."""
+"""Headless Chromium or Firefox, used as a person would use it."""
 
 import os
 import shutil
@@ -7,8 +7,9 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
-from harness import wait_for
+from harness import CACHE, wait_for
 
 FLAGS = [
     "--headless",
@@ -21,6 +22,11 @@ FLAGS = [
     "--disable-sync",
     "--disable-smooth-scrolling",
 ]
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,  # it then reaches only the daemon, which has a numeric address
+    "network.proxy.type": 0,
+    "devtools.console.stdout.content": True,
+}
 PATIENCE_SECONDS = 120
 
 
@@ -32,15 +38,28 @@ def start_chromium():
     return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
 
 
+def start_firefox(log):
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    for name, value in FIREFOX_PREFERENCES.items():
+        options.set_preference(name, value)
+    service = FirefoxService(str(CACHE / "geckodriver/bin/geckodriver"), log_path=str(log))
+    return webdriver.Firefox(service=service, options=options)
+
+
 class Browser:
     def __init__(self, driver, url, downloads):
         self.driver = driver
         self.url = url
         self.downloads = downloads
         self._console, self._expected = [], []
-        driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
-        driver.execute_cdp_cmd("Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(downloads)})
+        self._reset()
         self.resize(1240)
+
+    def _reset(self):
+        self.driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+        downloads = {"behavior": "allow", "downloadPath": str(self.downloads)}
+        self.driver.execute_cdp_cmd("Browser.setDownloadBehavior", downloads)
 
     def resize(self, width):
         screen = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
@@ -143,7 +162,29 @@ class Browser:
         self.wait(lambda: any(text in message for message in self.complaints()), f"{text!r} in the console")
         self._expected.append(text)
 
+    def allow_complaint(self, text):
+        """For one that depends on timing."""
+        self._expected.append(text)
+
     def expect_refusal(self, status, path=None):
         """Chromium reports each refused request in its console."""
         place = f"/api/v1/{path} - " if path else ""
         self.expect_complaint(f"{place}Failed to load resource: the server responded with a status of {status}")
+
+
+class Firefox(Browser):
+    """It has a new profile for each test, and writes its console to the driver's log."""
+
+    def __init__(self, driver, url, log):
+        super().__init__(driver, url, None)
+        self.log = log
+
+    def _reset(self):
+        pass
+
+    def resize(self, width):
+        self.driver.set_window_size(width, 900)
+
+    def complaints(self):
+        lines = self.log.read_text(errors="replace").splitlines()
+        return [line for line in lines if line.startswith(("JavaScript error", "console.error")) and self.url in line]

@@ -2,10 +2,11 @@
 
 import { send } from "../api.js";
 import { h } from "../dom.js";
-import { count, sentence, shortCommit, shortRef, took } from "../format.js";
+import { count, shortCommit, shortRef, took } from "../format.js";
 import { pageUrl } from "../urls.js";
 import { describeWhere } from "./causes.js";
 import { table, when } from "./layout.js";
+import { message } from "./messages.js";
 import { badge, bar, describeCounts, styleFor, total } from "./state-style.js";
 
 /** @param {string} name */
@@ -32,7 +33,7 @@ export const commitOf = (commit) => commit && h("code", { title: commit }, short
  */
 export function verdict(build) {
   const [cause, ...others] = build.causes;
-  if (!cause || build.state !== "failed") return sentence(build.reason ?? describeCounts(build.counts));
+  if (!cause || build.state !== "failed") return message(build.reason ?? describeCounts(build.counts));
   return [
     h("b", cause.category),
     ` ${describeWhere(cause)}`,

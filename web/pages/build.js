@@ -3,15 +3,17 @@
 import { get, send } from "../api.js";
 import { startBisect } from "../components/bisect.js";
 import { buildLink, commitOf, projectLink, refOf, startBuild } from "../components/builds.js";
-import { button, copyable } from "../components/buttons.js";
-import { describeWhere, failureCard, signatureLink } from "../components/causes.js";
+import { button } from "../components/buttons.js";
+import { describeWhere, failureCard, reproduceCommand, signatureLink } from "../components/causes.js";
+import { runningFetches } from "../components/fetches.js";
 import { heatMap } from "../components/heat-map.js";
 import { heading, when } from "../components/layout.js";
+import { message } from "../components/messages.js";
 import { publication } from "../components/publication.js";
 import { pullRequestCard } from "../components/pull-request.js";
 import { badge, bar, describeCounts, isActive, styleFor, total } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { count, duration, elapsed, number, sentence, shortCommit, took } from "../format.js";
+import { count, duration, elapsed, number, shortCommit, took } from "../format.js";
 import { may } from "../session.js";
 import { currentUrlWith, pageUrl } from "../urls.js";
 
@@ -35,7 +37,7 @@ function timeLeft(cells) {
 function progress({ cells, counts, state, reason, publish }) {
   if (publish) return h("p.banner.busy", "The cells have passed. Publishing.");
   const all = total(counts);
-  if (!all && reason) return h("p.banner.busy", sentence(reason));
+  if (!all && reason) return h("p.banner.busy", message(reason));
   if (!all) return h("p.banner.busy", state === "queued" ? "Waiting for its turn." : "Fetching the commit.");
   const words = `${number(all - counts.queued - counts.running)} of ${count(all, "cell")} done`;
   return h("div.progress", bar(counts), h("div.spread", h("span", words), h("span", timeLeft(cells))));
@@ -74,16 +76,26 @@ function causeCard(build, cause, chosen) {
       h("a.chip", { ...highlight, onclick: !chosen && scrollToMatrix }, `Show ${count(cells.length, "cell")}`),
     ],
     href: pageUrl(`cells/${cells[0]}`, { line: cause.line }),
-    footer: [
-      copyable(`heddle reproduce ${cells[0]}`),
-      h("div.actions", !isActive(build) && signatureLink(cause), bisect),
-    ],
+    footer: [reproduceCommand(cells[0]), h("div.actions", !isActive(build) && signatureLink(cause), bisect)],
     chosen,
   });
 }
 
-/** @param {Build} build */
-function actions(build) {
+/**
+ * @param {Build} build
+ * @param {string} kind
+ * @param {string[]} states of the cells of that kind
+ */
+function rerunButton({ id, counts }, kind, states) {
+  const cells = states.reduce((sum, state) => sum + counts[state], 0);
+  return cells > 0 && button(`Re-run ${number(cells)} ${kind}`, () => startBuild(`builds/${id}/rerun`, { states }));
+}
+
+/**
+ * @param {Build} build
+ * @param {boolean} wasCancellable whether this visit to the page has shown the Cancel button
+ */
+function actions(build, wasCancellable) {
   const path = `builds/${build.id}`;
   const allowed = may("trigger", build.project);
   const held = build.state === "awaiting-approval";
@@ -94,14 +106,15 @@ function actions(build) {
         button("Cancel", () => send("POST", `${path}/cancel`)),
       ]
     );
-  const { failed, error, cancelled, passed } = build.counts;
   return [
     (build.cells.length > 0 || build.carried_from) && h("a.button", { href: pageUrl(`${path}/compare`) }, "Compare"),
-    allowed &&
-      passed > 0 &&
-      failed + error + cancelled > 0 &&
-      button("Re-run failed", () => startBuild(`${path}/rerun`, { failed: true })),
-    allowed && button(build.carried_from ? "Build anyway" : "Re-run all", () => startBuild(`${path}/rerun`)),
+    allowed && [
+      rerunButton(build, "failed", ["failed"]),
+      rerunButton(build, "unfinished", ["error", "cancelled"]),
+      button(build.carried_from ? "Build anyway" : "Re-run all", () => startBuild(`${path}/rerun`)),
+      // It keeps its place, so that a late click on it starts nothing.
+      wasCancellable && h("button", { key: "Cancel", type: "button", disabled: true }, "Cancel"),
+    ],
   ];
 }
 
@@ -127,7 +140,7 @@ function outcome(build) {
   const explained = build.state === "failed" && build.causes.length > 0 && !build.publish;
   const counts = describeCounts(build.counts);
   const words = build.state === "passed" && build.reason ? `${counts}; ${build.reason}` : (build.reason ?? counts);
-  return !explained && h(`p.banner.${styleFor(build.state).tone}`, sentence(words));
+  return !explained && h(`p.banner.${styleFor(build.state).tone}`, message(words));
 }
 
 /** @param {View} view */
@@ -139,6 +152,7 @@ export default async function buildPage(view) {
   const chosen = built.causes.find((cause) => cause.signature === view.query.get("cause"));
   view.title = `${styleFor(build.state).symbol} ${build.project} #${build.id}`;
   view.busy = isActive(build);
+  view.memory.wasCancellable ||= view.busy || build.state === "awaiting-approval";
   view.follows = (change) => change.build === build.id || change.kind === "regression";
   return [
     heading({
@@ -156,11 +170,12 @@ export default async function buildPage(view) {
         build.carried_from && ["carried from ", buildLink(build.carried_from)],
         build.bisect && h("a", { href: pageUrl(`bisects/${build.bisect}`) }, "part of a bisect"),
       ],
-      actions: actions(build),
+      actions: actions(build, view.memory.wasCancellable),
     }),
     h("div.stack", pullRequestCard(build), outcome(build)),
     build.carried_from && h("h2", "Results of build ", buildLink(built.id)),
     causeList(view, built, chosen),
+    runningFetches(build),
     built.cells.length > 0 && heatMap(built.cells, view.query, chosen && new Set(chosen.cells)),
     build.publish && publication(build.publish),
   ];

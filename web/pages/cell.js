@@ -1,20 +1,22 @@
 // A cell: why it failed, its log, and what went in and came out.
 
-import { API, get } from "../api.js";
+import { API, get, request } from "../api.js";
 import { h } from "../dom.js";
-import { axesLabel, bytes, duration, number, sentence, took } from "../format.js";
+import { axesLabel, bytes, duration, number, took } from "../format.js";
 import { currentUrlWith, pageUrl } from "../urls.js";
 import "../log/viewer.js";
 import { cellBenchmarks } from "../components/benchmarks.js";
 import { startBisect } from "../components/bisect.js";
 import { buildBreadcrumbs, buildLink, commitOf, startBuild } from "../components/builds.js";
-import { button, copyable } from "../components/buttons.js";
-import { failureCard } from "../components/causes.js";
+import { button } from "../components/buttons.js";
+import { failureCard, reproduceCommand } from "../components/causes.js";
+import { runningFetches } from "../components/fetches.js";
 import { EVIDENCE } from "../components/heat-map.js";
 import { differenceTable } from "../components/input-differences.js";
 import { kernelsThatRan, kernelTable } from "../components/kernels.js";
 import { empty, furtherErrors, heading, section, table, tabs } from "../components/layout.js";
 import { manifestSummary } from "../components/manifest.js";
+import { message } from "../components/messages.js";
 import { badge, isActive, mark, styleFor, total } from "../components/state-style.js";
 import { testTable } from "../components/tests.js";
 import { may } from "../session.js";
@@ -28,12 +30,12 @@ const atLine = (line) => currentUrlWith({ line, tab: null });
 function failures(cell) {
   const [first, ...later] = cell.failures;
   const shownAs = cell.state === "passed" && cell.evidence === "partial" ? cell.evidence : cell.state;
-  const banner = cell.reason && h(`p.banner.${styleFor(shownAs).tone}`, sentence(cell.reason));
+  const banner = cell.reason && h(`p.banner.${styleFor(shownAs).tone}`, message(cell.reason));
   if (!first) return banner;
   const card = (/** @type {Failure} */ failure) =>
     failureCard(failure, {
       href: atLine(failure.line),
-      footer: failure === first && copyable(`heddle reproduce ${cell.id}`),
+      footer: failure === first && reproduceCommand(cell.id),
     });
   return [cell.state !== "failed" && banner, card(first), furtherErrors(later.map(card))];
 }
@@ -41,7 +43,7 @@ function failures(cell) {
 /** What a step that passed could not do. @param {Cell} cell */
 function stepWarnings(cell) {
   return cell.steps.map(
-    (step) => step.state === "passed" && step.reason && h("p.banner.warn", `${step.name}: ${sentence(step.reason)}`),
+    (step) => step.state === "passed" && step.reason && h("p.banner.warn", `${step.name}: `, message(step.reason)),
   );
 }
 
@@ -64,13 +66,19 @@ function steps(cell) {
   );
 }
 
+/** @param {Response} response */
+const isEmpty = (response) => response.headers.get("Content-Length") === "0";
+
 /**
  * @param {Cell} cell
  * @param {URLSearchParams} query
  */
-function log(cell, query) {
-  if (!cell.started_at)
-    return empty("No log", isActive(cell) ? "This cell is waiting for its turn." : "This cell was never built.");
+async function log(cell, query) {
+  if (!cell.started_at && isActive(cell))
+    return runningFetches(await get(`builds/${cell.build}`)) || empty("No log", "This cell is waiting for its turn.");
+  // A cell whose fetch did not pass has never started, but it has the fetch's log.
+  if (!cell.started_at && (await request(`cells/${cell.id}/log`, { method: "HEAD" }).then(isEmpty, () => false)))
+    return empty("No log", "This cell was never built.");
   return h("log-viewer", {
     cell: cell.id,
     growing: isActive(cell),

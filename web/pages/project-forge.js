@@ -6,11 +6,12 @@ import { button, copyable, notify } from "../components/buttons.js";
 import { checkbox, choice, field, SECRET_ATTRIBUTES } from "../components/form-fields.js";
 import { editForm } from "../components/forms.js";
 import { empty, pager, section, table, when } from "../components/layout.js";
+import { FIELD_LABELS, message } from "../components/messages.js";
 import { pinned, pinSecret, pinWarnings } from "../components/pinned-messages.js";
 import { projectHeading } from "../components/projects.js";
 import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { sentence, shortRef } from "../format.js";
+import { number, shortRef } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -27,15 +28,53 @@ const STATE_OF_RESULT = {
 const newSecret = () =>
   Array.from(crypto.getRandomValues(new Uint8Array(24)), (byte) => byte.toString(16).padStart(2, "0")).join("");
 
-/** @param {Forge} forge */
-function webhook(forge) {
+/**
+ * @param {string} project
+ * @param {string} secret
+ */
+const showSecret = (project, secret) =>
+  pinSecret(`Give the webhook of “${project}” this secret, which is not shown again.`, secret);
+
+/** @param {string} project */
+function forgeActions(project) {
+  const change = (/** @type {object | null} */ forge) => send("PATCH", `projects/${project}`, { forge });
+  async function replaceSecret() {
+    const secret = newSecret();
+    await change({ secret });
+    showSecret(project, secret);
+  }
+  return h(
+    "div.actions",
+    button("Make a new secret", replaceSecret, "Make a new secret? Webhooks are refused until the forge has it."),
+    button("Disconnect", () => change(null), "Stop webhooks, polling and statuses, and forget the secret and token?"),
+  );
+}
+
+/**
+ * @param {string} project
+ * @param {Forge} forge
+ */
+function webhook(project, forge) {
   const address = forge.hook_url ?? new URL(`.${forge.hook}`, location.href).href;
   return h(
     "div.card.stack",
     h("p", "Give the repository a webhook for pushes and pull requests, with this address:"),
-    h("div", copyable(address)),
+    h("div.spread", copyable(address), may("admin", project) && forgeActions(project)),
   );
 }
+
+/**
+ * @param {"branches" | "tags"} name
+ * @param {Forge | null} forge
+ */
+function patternField(name, forge) {
+  const patterns = forge?.[name];
+  const placeholder = patterns?.length === 0 ? "none" : "all; or patterns, such as main v*";
+  return field(FIELD_LABELS[`forge.${name}`], name, { value: patterns?.join(" "), placeholder });
+}
+
+/** @param {string | undefined} typed */
+const readPatterns = (typed) => (typed === undefined ? undefined : typed.match(/\S+/g));
 
 /** @param {Project} project */
 function settings(project) {
@@ -44,7 +83,10 @@ function settings(project) {
    * @param {Record<string, any>} changes
    * @param {Record<string, unknown>} expected
    */
-  async function save({ type, repo, context, comments, api_url, token, remove_token, secret, poll }, expected) {
+  async function save(
+    { type, repo, context, comments, api_url, token, remove_token, secret, poll, ...refs },
+    expected,
+  ) {
     const made = secret?.trim() || forge?.has_secret ? undefined : newSecret();
     const changes = {
       type: type ?? (forge ? undefined : TYPES[0]),
@@ -54,41 +96,45 @@ function settings(project) {
       api_url,
       token: token || (remove_token ? null : undefined),
       secret: secret?.trim() || made,
+      branches: readPatterns(refs.branches),
+      tags: readPatterns(refs.tags),
       poll: poll === undefined ? undefined : Number(poll),
     };
     // Neither the first type nor a new secret may replace what someone else has just set up.
     if (!forge) expected.forge = null;
     else if (made) expected["forge.has_secret"] = false;
     pinWarnings(await send("PATCH", `projects/${name}`, { forge: changes, expected }));
-    if (made) pinSecret(`Give the webhook of “${name}” this secret, which is not shown again.`, made);
+    if (made) showSecret(name, made);
   }
   const watchToken = { "data-watch": "url forge.api_url forge.token_changed_at" };
   const fields = h(
     "div.fields",
-    choice("Type", "type", TYPES, forge?.type),
-    field("Webhook secret", "secret", {
+    choice(FIELD_LABELS["forge.type"], "type", TYPES, forge?.type),
+    field(FIELD_LABELS["forge.secret"], "secret", {
       ...SECRET_ATTRIBUTES,
       "data-watch": "forge.secret_changed_at",
       placeholder: forge?.has_secret ? "unchanged" : "a new one",
     }),
-    field("Repository for statuses", "repo", { value: forge?.repo, placeholder: "OWNER/NAME" }),
-    field("Name of its statuses", "context", { value: forge?.context, placeholder: "heddle" }),
-    field("Access token for statuses", "token", {
+    field(FIELD_LABELS["forge.repo"], "repo", { value: forge?.repo, placeholder: "OWNER/NAME" }),
+    field(FIELD_LABELS["forge.context"], "context", { value: forge?.context, placeholder: "heddle" }),
+    field(FIELD_LABELS["forge.token"], "token", {
       ...SECRET_ATTRIBUTES,
       ...watchToken,
       placeholder: forge?.has_token ? "unchanged" : "none",
     }),
-    field("API address", "api_url", {
+    field(FIELD_LABELS["forge.api_url"], "api_url", {
       value: forge?.api_url,
       placeholder: "on the repository's host",
       disabled: !may("admin"),
     }),
-    field("Seconds between polls", "poll", {
+    field(FIELD_LABELS["forge.poll"], "poll", {
       type: "number",
       min: 0,
       value: forge?.poll || null,
       placeholder: "no polling",
     }),
+    patternField("branches", forge),
+    patternField("tags", forge),
     checkbox("Comment on pull requests that have something to report", "comments", forge?.comments ?? true),
     forge?.has_token && checkbox("Remove the stored access token", "remove_token", false, watchToken),
   );
@@ -117,7 +163,7 @@ function deliveryTable(path, deliveries) {
       h(
         "div.wide",
         build ? h("a", { href: pageUrl(`builds/${build}`) }, `#${build} `, title) : title,
-        reason && h("div.quiet", sentence(reason)),
+        reason && h("div.quiet", message(reason)),
       ),
     Event: ({ event, via }) => [
       event?.replace("_", " "),
@@ -127,6 +173,24 @@ function deliveryTable(path, deliveries) {
     "#Received": (delivery) => when(delivery.received_at),
     "": (delivery) => delivery.commit && button("Replay", () => replay(delivery)),
   });
+}
+
+/**
+ * @param {string} path of the project
+ * @param {Message[]} unsent the messages whose last attempt failed, newest first
+ */
+function unsentBanner(path, unsent) {
+  const [{ kind, commit, error }] = unsent;
+  async function retry() {
+    for (const { id } of unsent) await send("POST", `${path}/outbox/${id}/retry`);
+    notify("Trying again");
+  }
+  const others = unsent.length > 1 && ` (and ${number(unsent.length - 1)} more)`;
+  return h(
+    "div.banner.warn.spread",
+    h("p", `A ${kind}`, commit && [" of ", commitOf(commit)], others, " could not be sent. ", message(error ?? "")),
+    button("Retry", retry),
+  );
 }
 
 /** @param {View} view */
@@ -139,14 +203,15 @@ export default async function projectForge(view) {
     get(`${path}/outbox`),
     get(`${path}/watch`),
   ]);
-  const stuck = outbox.items.find((message) => message.error);
+  const unsent = outbox.items.filter(({ state, error }) => error && ["waiting", "failed"].includes(state));
+  view.busy = outbox.items.some(({ state }) => state === "waiting");
   return [
     await projectHeading(view),
     h(
       "div.stack",
-      stuck && h("p.banner.warn", `A ${stuck.kind} could not be sent: ${stuck.error}`),
-      watch.error && h("p.banner.warn", `The repository could not be polled: ${watch.error}`),
-      project.forge && webhook(project.forge),
+      unsent.length > 0 && unsentBanner(path, unsent),
+      watch.error && h("p.banner.warn", message(`The repository could not be polled: ${watch.error}`)),
+      project.forge && webhook(project.name, project.forge),
       pinned(),
     ),
     may("admin", project.name) && settings(project),
