@@ -118,7 +118,14 @@ interface Cell extends Timed {
   cache: { hits: number; misses: number; uncacheable: number };
   kernel_counts: KernelCounts;
   reused_from: { build: number; cell: number } | null;
-  steps: { name: string; state: string; reason: string | null; duration_ms: number; line: number }[];
+  steps: {
+    name: string;
+    state: string;
+    reason: string | null;
+    duration_ms: number;
+    line: number;
+    reused_from?: { build: number; cell: number };
+  }[];
   failures: Failure[];
   tests: TestResult[];
   cards: { model: string; driver: string }[];

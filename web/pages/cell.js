@@ -57,7 +57,10 @@ function steps(cell) {
         { href: step.line > 0 && atLine(step.line) },
         mark(step.state),
         h("b", step.name),
-        h("span.quiet", step.state === "skipped" ? step.reason : duration(step.duration_ms)),
+        h(
+          "span.quiet",
+          step.state === "skipped" ? step.reason : step.reused_from ? "reused" : duration(step.duration_ms),
+        ),
       ),
     ),
     cell.architectures.map(({ sm, state, evidence }) =>
@@ -169,6 +172,13 @@ function cacheUse({ cache: { hits, misses, uncacheable }, reused_from: origin })
   return compiles > 0 && `${hits} of ${compiles} compiles from the cache`;
 }
 
+/** @param {Cell} cell */
+function reusedGpuTest(cell) {
+  const origin = cell.steps.find((step) => step.reused_from)?.reused_from;
+  const link = origin && h("a", { href: pageUrl(`cells/${origin.cell}`) }, `passed in build ${origin.build}`);
+  return link && h("span", "gpu_test not run again: ", link);
+}
+
 /** @param {View} view */
 export default async function cellPage(view) {
   /** @type {Cell} */
@@ -190,6 +200,7 @@ export default async function cellPage(view) {
         took(cell),
         cell.peak_memory > 0 && `${bytes(cell.peak_memory)} at its peak`,
         cacheUse(cell),
+        reusedGpuTest(cell),
         cell.cards.map(({ model, driver }) => `${model}, driver ${driver}`).join("; "),
       ],
       actions: may("trigger", build.project) && actions(cell),
