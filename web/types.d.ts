@@ -331,11 +331,23 @@ interface Signature extends Omit<Failure, "line" | "test"> {
   regressions: Regression[];
 }
 
+interface BranchStatus {
+  state: string | null;
+  commit: string | null;
+  build: number | null;
+}
+
 interface Support {
+  status: BranchStatus;
   ref: string;
   commit: string;
   build: number;
-  entries: (Record<"cuda" | "compiler" | "cpu" | "sm" | "status", string> & { cell: number; device?: string })[];
+  entries: (Record<"cuda" | "compiler" | "cpu" | "sm" | "status", string> & {
+    cell: number;
+    device?: string;
+    commit: string;
+    earlier: boolean;
+  })[];
 }
 
 interface Trend {

@@ -5,10 +5,20 @@
 
 json_t *branch_to_json(const Branch *branch)
 {
-    return json_pack("{sI so ss ss sb si so}", "id", (json_int_t)branch->build, "name",
-                     encode_text(branch->name), "commit", branch->commit, "state",
-                     BUILD_STATE_NAMES[branch->state], "default", branch->is_default, "open_regressions",
-                     branch->open_regressions, "finished_at", encode_time(branch->finished_at));
+    return json_pack("{sI sI so ss ss sb si so}", "id", (json_int_t)branch->id, "build",
+                     (json_int_t)branch->build, "name", encode_text(branch->name), "commit", branch->commit,
+                     "state", BUILD_STATE_NAMES[branch->state], "default", branch->is_default,
+                     "open_regressions", branch->open_regressions, "finished_at",
+                     encode_time(branch->finished_at));
+}
+
+json_t *branch_status_to_json(const BranchStatus *status)
+{
+    gboolean built = status->deciding_build != 0;
+    return json_pack("{so ss? so so si si}", "ref", encode_text(*status->ref ? status->ref : NULL), "state",
+                     built ? BUILD_STATE_NAMES[status->state] : NULL, "commit", encode_text(status->tip),
+                     "build", encode_id(status->deciding_build), "cells", (int)status->cells->len, "failed",
+                     status->failed);
 }
 
 static json_t *encode_measurement(gint64 value)
@@ -30,11 +40,13 @@ json_t *support_table_to_json(const char *project, const BranchStatus *status, c
     json_t *list = json_array();
     EACH (const SupportEntry, entry, entries) {
         json_t *item = axes_to_json(entry->axes);
-        json_object_update_new(item, json_pack("{ss sI ss}", "status", SUPPORT_NAMES[entry->status], "cell",
-                                               (json_int_t)entry->cell->id, "commit",
-                                               branch_status_commit_of(status, entry->cell)));
+        json_object_update_new(item, json_pack("{ss sI ss sb}", "status", SUPPORT_NAMES[entry->status],
+                                               "cell", (json_int_t)entry->cell->id, "commit",
+                                               branch_status_commit_of(status, entry->cell), "earlier",
+                                               branch_status_is_earlier(status, entry->cell)));
         json_array_append_new(list, item);
     }
-    return json_pack("{ss so ss sI so}", "project", project, "ref", encode_text(status->ref), "commit",
-                     status->commit, "build", (json_int_t)status->build, "entries", list);
+    return json_pack("{ss so ss sI so so}", "project", project, "ref", encode_text(status->ref), "commit",
+                     status->commit, "build", (json_int_t)status->build, "status",
+                     branch_status_to_json(status), "entries", list);
 }

@@ -43,13 +43,29 @@ static gboolean list_trends(Request *request, GError **error)
     return points && reply_page(request, points, &filters.page, (Encoder)trend_point_to_json);
 }
 
+static BranchStatus *find_status(const Request *request, const Project *project, GError **error)
+{
+    return project ? branch_find_status(request->store, project->id, request_parameter(request, "ref"), error)
+                   : NULL;
+}
+
+static gboolean show_status(Request *request, GError **error)
+{
+    g_autoptr(Project) project = find_project(request, error);
+    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
+    return branch_status && reply_json(request, MHD_HTTP_OK, branch_status_to_json(branch_status));
+}
+
 static char *support_to_text(const BranchStatus *branch_status, const GPtrArray *entries)
 {
     g_autoptr(GHashTable) current = g_hash_table_new(g_int64_hash, g_int64_equal);
     EACH (Cell, cell, branch_status->cells)
-        if (g_str_equal(branch_status_commit_of(branch_status, cell), branch_status->commit))
+        if (!branch_status_is_earlier(branch_status, cell))
             g_hash_table_add(current, &cell->build);
     g_autofree char *table = support_table_to_markdown(entries, current);
+    if (branch_status->outdated)
+        return g_strdup_printf("%s\nBuilt at commit %.7s. The latest commit, %.7s, gave no verdict.\n", table,
+                               branch_status->commit, branch_status->tip);
     return g_strdup_printf("%s\nBuilt at commit %.7s.\n", table, branch_status->commit);
 }
 
@@ -59,11 +75,12 @@ static gboolean show_support(Request *request, GError **error)
         request_check_choice(request, "format", (const char *[]){"json", "markdown", NULL}, error)
             ? find_project(request, error)
             : NULL;
-    g_autoptr(BranchStatus) branch_status =
-        project ? branch_find_status(request->store, project->id, request_parameter(request, "ref"), error)
-                : NULL;
+    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
     if (!branch_status)
         return FALSE;
+    if (!branch_status->commit)
+        return heddle_fail(error, HEDDLE_ERROR_NOT_FOUND,
+                           "there is no such branch or tag with a build that gave a verdict");
     g_autoptr(GPtrArray) entries = support_table_entries(branch_status->cells);
     if (g_strcmp0(request_parameter(request, "format"), "markdown") == 0)
         return reply_text(request, "text/markdown; charset=utf-8", support_to_text(branch_status, entries));
@@ -88,27 +105,22 @@ static char *draw_badge(const char *message, const char *colour)
 
 static char *badge_for(const BranchStatus *branch_status)
 {
-    if (branch_status && branch_status->failed > 0) {
-        g_autofree char *message =
-            g_strdup_printf("%d of %u failing", branch_status->failed, branch_status->cells->len);
-        return draw_badge(message, "#c62828");
-    }
-    return branch_status && branch_status->complete ? draw_badge("passing", "#2e7d32")
-                                                    : draw_badge("unknown", "#6b6b6b");
+    if (branch_status->state == BUILD_PASSED)
+        return draw_badge("passing", "#2e7d32");
+    if (branch_status->state != BUILD_FAILED)
+        return draw_badge("unknown", "#6b6b6b");
+    g_autofree char *message =
+        branch_status->failed
+            ? g_strdup_printf("%d of %u failing", branch_status->failed, branch_status->cells->len)
+            : g_strdup("failing");
+    return draw_badge(message, "#c62828");
 }
 
 static gboolean show_badge(Request *request, GError **error)
 {
     g_autoptr(Project) project = find_project(request, error);
-    if (!project)
-        return FALSE;
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(BranchStatus) branch_status =
-        branch_find_status(request->store, project->id, request_parameter(request, "ref"), &problem);
-    if (branch_status || heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND)
-        return reply_text(request, "image/svg+xml", badge_for(branch_status));
-    g_propagate_error(error, g_steal_pointer(&problem));
-    return FALSE;
+    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
+    return branch_status && reply_text(request, "image/svg+xml", badge_for(branch_status));
 }
 
 static gboolean show_recipe(Request *request, GError **error)
@@ -122,6 +134,7 @@ const Route BRANCH_ROUTES[] = {
     {"GET", API "/projects/*/branches", list_branches, ACCESS_PUBLIC, "limit cursor", 0},
     {"DELETE", API "/projects/*/branches/**", remove_branch, ACCESS_TOKEN, NULL, 0},
     {"GET", API "/projects/*/trends", list_trends, ACCESS_PUBLIC, "branch axis.* limit cursor", 0},
+    {"GET", API "/projects/*/status", show_status, ACCESS_PUBLIC, "ref", 0},
     {"GET", API "/projects/*/support", show_support, ACCESS_PUBLIC, "ref format", 0},
     {"GET", API "/projects/*/badge.svg", show_badge, ACCESS_PUBLIC, "ref", 0},
     {"GET", API "/projects/*/recipe", show_recipe, ACCESS_PUBLIC, NULL, 0},

@@ -5,20 +5,12 @@
 #include "daemon/store/build_records.h"
 #include "daemon/store/carried_builds.h"
 #include "daemon/store/regressions.h"
-
-GPtrArray *branch_list(Store *store, gint64 project, const Page *page, GError **error)
-{
-    g_autoptr(Transaction) transaction = transaction_read(store);
-    g_auto(History) history = {.transaction = transaction, .project = project};
-    g_autofree char *default_ref = history_default_branch(&history);
-    g_autoptr(GPtrArray) branches = branches_list(transaction, project, default_ref, page);
-    return transaction_finish(transaction, error) ? g_steal_pointer(&branches) : NULL;
-}
+#include "matrix/model/each.h"
 
 typedef struct {
     Transaction *transaction;
     const char *ref;
-    LastBuildSearch *search;
+    TipSearch *search;
 } FinishedBuildVisit;
 
 static gboolean visit_finished_build(const FinishedBuild *build, gpointer context)
@@ -26,43 +18,84 @@ static gboolean visit_finished_build(const FinishedBuild *build, gpointer contex
     const FinishedBuildVisit *visit = context;
     gboolean counts = branch_status_counts_build(visit->ref, build) &&
                       (!build->chosen_cells || rerun_sets_status(visit->transaction, build->id));
-    return !counts || last_build_search_add(visit->search, build);
+    return !counts || tip_search_add(visit->search, build);
 }
 
-static BranchStatus *read_status(History *history, const char *ref)
+/* The build that sets the status of the ref's tip, or NULL. */
+static BuildSummary *find_tip_build(const History *history, const char *ref)
+{
+    g_auto(TipSearch) search = {0};
+    branches_visit_finished_builds(history->transaction, history->project, ref, visit_finished_build,
+                                   &(FinishedBuildVisit){history->transaction, ref, &search});
+    return search.commit
+               ? commit_status_find_of_ref(history->transaction, history->project, ref, search.commit)
+               : NULL;
+}
+
+static void take_tip_build(const History *history, Branch *branch)
+{
+    g_autofree char *ref = g_strconcat(BRANCH_PREFIX, branch->name, NULL);
+    g_autoptr(BuildSummary) build = find_tip_build(history, ref);
+    if (!build)
+        return;
+    g_free(branch->commit);
+    branch->commit = g_steal_pointer(&build->commit);
+    branch->build = build->id;
+    branch->state = build->state;
+    branch->finished_at = build->finished_at;
+}
+
+GPtrArray *branch_list(Store *store, gint64 project, const Page *page, GError **error)
+{
+    g_autoptr(Transaction) transaction = transaction_read(store);
+    g_auto(History) history = {.transaction = transaction, .project = project};
+    g_autofree char *default_ref = history_default_branch(&history);
+    g_autoptr(GPtrArray) branches = branches_list(transaction, project, default_ref, page);
+    EACH (Branch, branch, branches)
+        take_tip_build(&history, branch);
+    return transaction_finish(transaction, error) ? g_steal_pointer(&branches) : NULL;
+}
+
+static BranchStatus *read_own_status(History *history, const char *ref, const BuildSummary *tip_build)
 {
     g_autoptr(Timeline) timeline = history_timeline(history, ref);
     while (!branch_status_has_enough(timeline) && history_extend_timeline(history, ref, &timeline))
         continue;
-    g_auto(LastBuildSearch) search = {0};
-    branches_visit_finished_builds(history->transaction, history->project, ref, visit_finished_build,
-                                   &(FinishedBuildVisit){history->transaction, ref, &search});
-    return branch_status_new(ref, timeline, history_cell_source(history), search.gave_verdict);
+    return branch_status_new(ref, timeline, history_cell_source(history), tip_build);
 }
 
 /* NULL unless the ref's last build carried a verdict from another ref. */
-static BranchStatus *read_carried_status(History *history, const char *name)
+static BranchStatus *read_carried_status(History *history, const char *ref, const BuildSummary *tip_build)
 {
-    g_autofree char *ref = NULL;
-    gint64 source = carried_builds_find_from_base(history->transaction, history->project, name, &ref);
+    gint64 source = carried_builds_find_from_base(history->transaction, history->project, ref);
     g_autoptr(BuildRecord) record = source ? build_records_find(history->transaction, source) : NULL;
     g_autoptr(GPtrArray) records =
         record ? build_records_list_of_commit(history->transaction, history->project, record->commit) : NULL;
-    return records ? branch_status_new_carried(ref, records, source, history_cell_source(history)) : NULL;
+    return records ? branch_status_new_carried(ref, records, source, history_cell_source(history), tip_build)
+                   : NULL;
+}
+
+/* A name that no build has in its history is taken for a branch's. */
+static char *find_full_ref(History *history, const char *name)
+{
+    if (!name)
+        return history_default_branch(history);
+    char *ref = build_records_find_ref(history->transaction, history->project, name);
+    return ref ? ref : g_strconcat(g_str_has_prefix(name, "refs/") ? "" : BRANCH_PREFIX, name, NULL);
+}
+
+static BranchStatus *read_status(History *history, const char *ref)
+{
+    g_autoptr(BuildSummary) tip_build = find_tip_build(history, ref);
+    return read_carried_status(history, ref, tip_build) ?: read_own_status(history, ref, tip_build);
 }
 
 BranchStatus *branch_find_status(Store *store, gint64 project, const char *ref, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
     g_auto(History) history = {.transaction = transaction, .project = project};
-    g_autofree char *default_ref = ref ? NULL : history_default_branch(&history);
-    g_autofree char *full_ref = build_records_find_ref(transaction, project, ref ? ref : default_ref);
-    g_autoptr(BranchStatus) status = read_carried_status(&history, ref ? ref : default_ref);
-    if (!status && full_ref)
-        status = read_status(&history, full_ref);
-    if (!status)
-        transaction_fail(transaction, HEDDLE_ERROR_NOT_FOUND,
-                         "there is no such branch or tag with a build that gave a verdict");
+    g_autofree char *full_ref = find_full_ref(&history, ref);
+    g_autoptr(BranchStatus) status = read_status(&history, full_ref ? full_ref : "");
     return transaction_finish(transaction, error) ? g_steal_pointer(&status) : NULL;
 }
 

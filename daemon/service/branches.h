@@ -8,7 +8,9 @@
 /* Returns a list of Branches. */
 GPtrArray *branch_list(Store *store, gint64 project, const Page *page, GError **error);
 
-/* In these two functions, `ref` is a name or a full ref, or NULL for the default branch. */
+/* In the next two functions, `ref` is a name or a full ref, or NULL for the default branch. */
+
+/* A ref that has not been built has a status too, with no cells. */
 BranchStatus *branch_find_status(Store *store, gint64 project, const char *ref, GError **error);
 /* Returns a list of TrendPoints. `axes`, unless NULL, has the values that cells must have. */
 GPtrArray *branch_list_trend(Store *store, gint64 project, const char *ref, const json_t *axes,

@@ -2,6 +2,7 @@
 
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
+#include "matrix/history/branch_status.h"
 #include "matrix/history/commit_status_rules.h"
 #include "matrix/model/each.h"
 
@@ -56,6 +57,19 @@ BuildSummary *commit_status_find_of_pull_request(Transaction *transaction, gint6
         if (g_strcmp0(summary->ref, ref) == 0 && g_strcmp0(summary->base, base) == 0)
             g_ptr_array_add(own, summary);
     const BuildSummary *chosen = choose_build(transaction, own);
+    return chosen ? builds_find_summary(transaction, chosen->id) : NULL;
+}
+
+BuildSummary *commit_status_find_of_ref(Transaction *transaction, gint64 project, const char *ref,
+                                        const char *commit)
+{
+    g_autoptr(GPtrArray) builds = builds_list_of_commit(transaction, project, commit);
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    EACH (BuildSummary, summary, builds)
+        if (branch_status_may_decide(ref, summary) &&
+            (!summary->chosen_cells || chosen_cells_set_status(transaction, builds, summary)))
+            g_ptr_array_add(own, summary);
+    const BuildSummary *chosen = commit_status_choose_build(own);
     return chosen ? builds_find_summary(transaction, chosen->id) : NULL;
 }
 

@@ -10,5 +10,9 @@ Build *commit_status_find_build(Store *store, gint64 project, const char *commit
 BuildSummary *commit_status_find_of_pull_request(Transaction *transaction, gint64 project, const char *ref,
                                                  const char *commit, const char *base);
 
+/* The same choice among the builds that may decide the state of a branch or tag, given by its full ref. */
+BuildSummary *commit_status_find_of_ref(Transaction *transaction, gint64 project, const char *ref,
+                                        const char *commit);
+
 /* Whether a build of chosen cells is a re-run that sets its commit's status, as a whole build does. */
 gboolean rerun_sets_status(Transaction *transaction, gint64 id);

@@ -267,12 +267,9 @@ static gboolean protect_open_work(Store *store, ProtectedIds *protected_ids, GEr
 
 static gboolean protect_baseline(Store *store, const BuiltBranch *branch, GHashTable *cells, GError **error)
 {
-    g_autoptr(GError) problem = NULL;
-    g_autoptr(BranchStatus) status = branch_find_status(store, branch->project, branch->ref, &problem);
-    /* The branch may have been deleted just now. */
+    g_autoptr(BranchStatus) status = branch_find_status(store, branch->project, branch->ref, error);
     if (!status)
-        return heddle_error_code(problem) == HEDDLE_ERROR_NOT_FOUND ||
-               heddle_fail(error, heddle_error_code(problem), "%s", problem->message);
+        return FALSE;
     EACH (const Cell, cell, status->cells)
         g_hash_table_add(cells, GSIZE_TO_POINTER(cell->id));
     return TRUE;

@@ -21,6 +21,7 @@ static gpointer read_branch(sqlite3_stmt *row)
 {
     Branch *branch = g_new(Branch, 1);
     *branch = (Branch){
+        .id = sqlite3_column_int64(row, 3),
         .name = column_text(row, 0),
         .is_default = sqlite3_column_int(row, 1),
         .open_regressions = sqlite3_column_int(row, 2),
@@ -96,7 +97,7 @@ void branches_visit_finished_builds(Transaction *transaction, gint64 project, co
 {
     sqlite3_stmt *rows = sql_query(
         transaction,
-        "SELECT id, state != 'error', event IS NOT NULL, rerun_of IS NOT NULL, requested_cells IS NOT NULL, "
+        "SELECT id, event IS NOT NULL, rerun_of IS NOT NULL, requested_cells IS NOT NULL, "
         "commit_hash, builds.ref, source ->> 'ref', build IS NOT NULL, build_records.ref, head, "
         "CASE WHEN build IS NULL THEN EXISTS (SELECT 1 FROM build_records WHERE project = ?1 AND ref = ?2 "
         " AND hash = source ->> 'commit' AND result_summary IS NOT NULL) END "
@@ -106,17 +107,16 @@ void branches_visit_finished_builds(Transaction *transaction, gint64 project, co
     while (sql_next(transaction, rows)) {
         FinishedBuild build = {
             .id = sqlite3_column_int64(rows, 0),
-            .gave_verdict = sqlite3_column_int(rows, 1),
-            .from_event = sqlite3_column_int(rows, 2),
-            .rerun = sqlite3_column_int(rows, 3),
-            .chosen_cells = sqlite3_column_int(rows, 4),
-            .commit = column_peek(rows, 5),
-            .requested_ref = column_peek(rows, 6),
-            .source_ref = column_peek(rows, 7),
-            .in_history = sqlite3_column_int(rows, 8),
-            .ref = column_peek(rows, 9),
-            .head = column_peek(rows, 10),
-            .commit_has_verdict = sqlite3_column_int(rows, 11),
+            .from_event = sqlite3_column_int(rows, 1),
+            .rerun = sqlite3_column_int(rows, 2),
+            .chosen_cells = sqlite3_column_int(rows, 3),
+            .commit = column_peek(rows, 4),
+            .requested_ref = column_peek(rows, 5),
+            .source_ref = column_peek(rows, 6),
+            .in_history = sqlite3_column_int(rows, 7),
+            .ref = column_peek(rows, 8),
+            .head = column_peek(rows, 9),
+            .commit_has_verdict = sqlite3_column_int(rows, 10),
         };
         if (!visit(&build, context))
             return;

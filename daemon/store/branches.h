@@ -8,6 +8,8 @@
 
 /* A branch, with the latest finished build of its tip. */
 typedef struct {
+    gint64
+        id; /* its place in the list: its latest build that was planned, and is no re-run of chosen cells */
     char *name;
     gboolean is_default;
     int open_regressions;

@@ -18,8 +18,8 @@
 #define SELECT_SUMMARIES                                                                                  \
     "SELECT id, state, kind, event, ref, commit_hash, base_branch, tier, cancel_reason, "                 \
     "requested_cells IS NOT NULL, from_fork, source IS NOT NULL, recipe IS NOT NULL, project, ref_name, " \
-    "publish_skipped IS NOT NULL, (SELECT state FROM cells WHERE id = publish_job) FROM builds "          \
-    "WHERE "
+    "publish_skipped IS NOT NULL, (SELECT state FROM cells WHERE id = publish_job), "                     \
+    "carried_from IS NOT NULL, finished_at FROM builds WHERE "
 #define PURPOSE "iif(kind IN ('rerun', 'bisect'), kind, 'build')"
 #define LIST_BUILDS(index, condition)                                                                        \
     SELECT_BUILDS "builds.id IN " PAGE_OF(                                                                   \
@@ -123,6 +123,8 @@ static gpointer read_summary(sqlite3_stmt *row)
         .project = sqlite3_column_int64(row, 13),
         .ref_name = column_text(row, 14),
         .publish = read_publish_state(row),
+        .carried = sqlite3_column_int(row, 17),
+        .finished_at = sqlite3_column_int64(row, 18),
     };
     return summary;
 }

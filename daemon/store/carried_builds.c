@@ -102,18 +102,14 @@ gint64 carried_builds_resolve(Transaction *transaction, gint64 build)
     return source ? source : build;
 }
 
-gint64 carried_builds_find_from_base(Transaction *transaction, gint64 project, const char *name, char **ref)
+gint64 carried_builds_find_from_base(Transaction *transaction, gint64 project, const char *ref)
 {
     sqlite3_stmt *row = sql_query(
         transaction,
-        "SELECT origin.id, latest.ref FROM (SELECT build, ref FROM build_records WHERE project = ?1 AND "
-        "ref = iif(?2 GLOB 'refs/*', ?2, 'refs/heads/' || ?2) AND triage IS NOT NULL AND NOT rerun "
+        "SELECT origin.id FROM (SELECT build FROM build_records WHERE project = ?1 AND ref = ?2 AND "
+        "(result_summary IS NOT NULL OR (SELECT carried_from FROM builds WHERE id = build)) AND NOT rerun "
         "ORDER BY build DESC LIMIT 1) latest JOIN builds ON builds.id = latest.build "
-        "JOIN builds origin ON origin.id = builds.carried_from WHERE origin.source ->> 'ref' IS NOT "
-        "latest.ref",
-        "it", project, name);
-    if (!sql_next(transaction, row))
-        return 0;
-    *ref = column_text(row, 1);
-    return sqlite3_column_int64(row, 0);
+        "JOIN builds origin ON origin.id = builds.carried_from WHERE origin.source ->> 'ref' IS NOT ?2",
+        "it", project, ref);
+    return sql_number(transaction, row);
 }

@@ -28,6 +28,6 @@ void carried_builds_set_source(Transaction *transaction, gint64 build, const Bui
 GArray *carried_builds_list(Transaction *transaction, gint64 source);
 /* The build whose verdict `build` carries, or else `build` itself. */
 gint64 carried_builds_resolve(Transaction *transaction, gint64 build);
-/* If the latest finished build of a ref carries a verdict from another ref, returns the build that it is
- * from, and sets `ref` to the full name, which the caller frees. Else returns 0. `name` may be a branch's. */
-gint64 carried_builds_find_from_base(Transaction *transaction, gint64 project, const char *name, char **ref);
+/* If the latest verdict of a ref was carried from another ref, returns the build that it is from. Else
+ * returns 0. `ref` is a full name. */
+gint64 carried_builds_find_from_base(Transaction *transaction, gint64 project, const char *ref);

@@ -1,7 +1,9 @@
-/* Decides how a branch or tag stands: the latest result of each combination of axes, looking back to its last
- * build of the whole matrix. */
+/* Decides how a branch or tag stands, for the badge, the support table and the dashboard. Its state is the
+ * commit status of its tip. If the tip passed, the latest result of each combination of axes must be good
+ * too, looking back to the last build of the whole matrix. */
 #pragma once
 
+#include "matrix/history/build_summary.h"
 #include "matrix/history/cell_source.h"
 #include "matrix/history/timeline.h"
 
@@ -9,14 +11,17 @@
 #define BRANCH_STATUS_MAX_BUILDS 50
 
 typedef struct {
-    char *ref;           /* in full */
-    char *commit;        /* the newest commit that has a verdict */
-    gint64 build;        /* the latest build of that commit */
-    GPtrArray *cells;    /* Cell */
-    GHashTable *commits; /* the commit of each cell's build, by the build's gint64 id */
-    int failed;          /* how many cells failed, and were not allowed to */
-    gboolean complete;   /* the last uncancelled build has a verdict, and so has every cell */
-    GPtrArray *owners;   /* private: references to the lists that own the cells */
+    char *ref;             /* in full */
+    BuildState state;      /* a final state */
+    gint64 deciding_build; /* the build that shows why it has that state; 0 if no build has finished */
+    char *tip;             /* the newest commit whose build has finished, or NULL */
+    char *commit;          /* the newest commit in which a cell passed or failed, or NULL */
+    gint64 build;          /* the latest build of `commit` */
+    gboolean outdated;     /* the tip is another commit, and does not carry the verdict of `commit` */
+    GPtrArray *cells;      /* Cell */
+    GHashTable *commits;   /* the commit of each cell's build, by the build's gint64 id */
+    int failed;            /* how many cells failed, and were not allowed to */
+    GPtrArray *owners;     /* private: references to the lists that own the cells */
 } BranchStatus;
 
 void branch_status_free(BranchStatus *status);
@@ -24,20 +29,25 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BranchStatus, branch_status_free)
 
 /* Whether the timeline reaches back far enough for branch_status_new. */
 gboolean branch_status_has_enough(const Timeline *timeline);
-/* Keeps a reference to each list of cells that it uses. `last_gave_verdict` comes from a LastBuildSearch. */
+/* Keeps a reference to each list of cells that it uses. `tip_build` sets the status of the commit that a
+ * TipSearch found, or is NULL. */
 BranchStatus *branch_status_new(const char *ref, const Timeline *timeline, CellSource cells,
-                                gboolean last_gave_verdict);
+                                const BuildSummary *tip_build);
 /* The status of a ref whose last build carried the verdict of `build`, which is of another ref. `records` are
  * the BuildRecords of that build's commit, oldest first. */
 BranchStatus *branch_status_new_carried(const char *ref, const GPtrArray *records, gint64 build,
-                                        CellSource cells);
+                                        CellSource cells, const BuildSummary *tip_build);
 /* The commit that one of the status's cells was built at. */
 const char *branch_status_commit_of(const BranchStatus *status, const Cell *cell);
+/* Whether that cell's result is of an earlier commit, and so may not hold for the tip. */
+gboolean branch_status_is_earlier(const BranchStatus *status, const Cell *cell);
+
+/* Whether a build of the tip takes part in choosing `tip_build`: it is the ref's own, and ran to its end. */
+gboolean branch_status_may_decide(const char *ref, const BuildSummary *build);
 
 /* A build that passed, failed or ended in an error. The texts are borrowed, and any may be NULL. */
 typedef struct {
     gint64 id;
-    gboolean gave_verdict;
     gboolean from_event; /* a webhook, a poll or a schedule started it, or the build that it re-runs */
     gboolean rerun;
     gboolean chosen_cells; /* it was asked for a list of cells, not for the matrix or a tier */
@@ -54,16 +64,16 @@ typedef struct {
  */
 gboolean branch_status_counts_build(const char *ref, const FinishedBuild *build);
 
-/* Finds out whether a ref's last build gave a verdict. A push that was delivered late is not the last build
- * if the branch's tip has a build. It starts as all zeroes. */
+/* Finds the commit of a ref's last build. A push that was delivered late is not the last build if the
+ * branch's tip has a build. It starts as all zeroes. */
 typedef struct {
-    gboolean gave_verdict; /* the answer so far */
+    char *commit; /* the answer so far, or NULL */
     int builds;
     char *head;
-} LastBuildSearch;
+} TipSearch;
 
-void last_build_search_clear(LastBuildSearch *search);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LastBuildSearch, last_build_search_clear)
+void tip_search_clear(TipSearch *search);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TipSearch, tip_search_clear)
 
 /* Takes the builds that count, newest first. Returns FALSE once the answer is final. */
-gboolean last_build_search_add(LastBuildSearch *search, const FinishedBuild *build);
+gboolean tip_search_add(TipSearch *search, const FinishedBuild *build);

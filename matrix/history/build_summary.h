@@ -30,6 +30,8 @@ typedef struct {
     gboolean planned;
     char *ref_name; /* its branch or tag without refs/heads/ or refs/tags/, or else its ref */
     PublishState publish;
+    gboolean carried;   /* it has the verdict of an earlier build, and no cells */
+    gint64 finished_at; /* milliseconds since 1970, or 0 */
 } BuildSummary;
 
 void build_summary_free(BuildSummary *summary);

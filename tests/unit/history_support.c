@@ -25,8 +25,11 @@ void fake_history_free(FakeHistory *history)
 
 static void set_result(Outcome *outcome, char result)
 {
-    outcome->state = result == 'p' ? CELL_PASSED : result == 'e' ? CELL_ERROR : CELL_FAILED;
-    if (outcome->state != CELL_ERROR)
+    outcome->state = result == 'p'   ? CELL_PASSED
+                     : result == 'e' ? CELL_ERROR
+                     : result == 'c' ? CELL_CANCELLED
+                                     : CELL_FAILED;
+    if (outcome->state == CELL_PASSED || outcome->state == CELL_FAILED)
         outcome_add_step(outcome, STEP_BUILD, result == 'p' ? STEP_PASSED : STEP_FAILED);
     if (outcome->state != CELL_FAILED)
         return;

@@ -21,7 +21,8 @@ void fake_history_free(FakeHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FakeHistory, fake_history_free)
 
 /* `results` has a letter for each cell: p passed, f failed with SIGNATURE, o failed with another signature, e
- * ended in an error, and - is left out of the build. Cell I has the sm 70 + I, and the id 10 * build + I. */
+ * ended in an error, c was cancelled, and - is left out of the build. Cell I has the sm 70 + I, and the id 10
+ * * build + I. */
 GPtrArray *fake_cells_new(gint64 build, const char *results);
 /* Adds a finished build with such cells. It is whole unless it leaves out a cell. `ref` may be NULL. */
 BuildRecord *fake_history_build(FakeHistory *history, const char *commit, const char *ref,

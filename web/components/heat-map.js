@@ -1,7 +1,7 @@
 // Cells as a heat map.
 
 import { h } from "../dom.js";
-import { axesLabel, count, groupBy, naturalOrder, number } from "../format.js";
+import { axesLabel, count, groupBy, naturalOrder, number, shortCommit } from "../format.js";
 import { pageUrl } from "../urls.js";
 import { filterForm, queryChoice } from "./filters.js";
 import { empty } from "./layout.js";
@@ -9,7 +9,7 @@ import { message } from "./messages.js";
 import { pivotControls, pivotOf, pivotTable } from "./pivot-table.js";
 import { badge, byUrgency, styleFor } from "./state-style.js";
 
-/** @typedef {Pick<Cell, "axes" | "state" | "evidence" | "reason"> & Partial<Cell>} Tile */
+/** @typedef {Pick<Cell, "axes" | "state" | "evidence" | "reason"> & Partial<Cell> & {earlier_commit?: string | null}} Tile */
 
 /** @type {Record<string, string>} */
 export const EVIDENCE = {
@@ -37,7 +37,8 @@ function tile(cell, { roomy, dim, first }) {
   const { tone, symbol } = styleFor(displayStateOf(cell));
   const failure = cell.state === "failed" ? cell.failures?.[0] : undefined;
   const why = failure?.category ?? cell.reason ?? EVIDENCE[cell.evidence ?? ""];
-  const label = `${axesLabel(cell.axes)}: ${cell.state}${cell.allow_failure ? " (may fail)" : ""}${why ? `, ${why}` : ""}`;
+  const age = cell.earlier_commit ? `, as of the earlier commit ${shortCommit(cell.earlier_commit)}` : "";
+  const label = `${axesLabel(cell.axes)}: ${cell.state}${cell.allow_failure ? " (may fail)" : ""}${why ? `, ${why}` : ""}${age}`;
   return h(
     `a.tile.${tone}`,
     {
@@ -48,6 +49,7 @@ function tile(cell, { roomy, dim, first }) {
       tabindex: first ? 0 : -1,
     },
     roomy ? [h("span", symbol), failure?.category ?? displayStateOf(cell)] : symbol,
+    cell.earlier_commit && h("sup", "†"),
   );
 }
 
@@ -85,6 +87,7 @@ function legend(cells) {
       h("span", { title: EVIDENCE[kind] }, badge(kind, `${number(members.length)} ${kind}`)),
     ),
     cells.some((cell) => cell.allow_failure) && h("span.badge.idle.allowed", "may fail"),
+    cells.some((cell) => cell.earlier_commit) && h("span.badge.idle", "† as of an earlier commit"),
   );
 }
 

@@ -6,7 +6,7 @@ import { buildStrip, buildTable, commitOf, projectLink, refOf, verdict } from ".
 import { copyable } from "../components/buttons.js";
 import { empty, factLine, heading, section, when } from "../components/layout.js";
 import { regressionTable } from "../components/regressions.js";
-import { badge, isActive } from "../components/state-style.js";
+import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
 import { count, naturalOrder, number } from "../format.js";
 import { may } from "../session.js";
@@ -17,28 +17,40 @@ const REGRESSIONS_SHOWN = 10;
 const QUEUE_SHOWN = 10;
 
 /**
+ * The counts of a re-run are only those of its own cells.
+ * @param {BranchStatus} status
+ * @param {Build} build
+ */
+function branchVerdict(status, build) {
+  return status.state === "passed" && build.purpose !== "build" ? "Passed after a re-run" : verdict(build);
+}
+
+/**
  * A project's state is that of its default branch. Until that branch is built, it is the state of the latest build.
  * @param {Project} project
  * @param {Regression[]} regressions
  */
 async function projectCard({ name }, regressions) {
-  /** @type {[List<Build>, {name: string, default: boolean}[]]} */
-  const [{ items: builds }, branches] = await Promise.all([
+  /** @type {[List<Build>, BranchStatus]} */
+  const [{ items: builds }, status] = await Promise.all([
     get("builds", { project: name, purpose: "build", limit: STRIP_LENGTH }),
-    getAll(`projects/${name}/branches`),
+    get(`projects/${name}/status`),
   ]);
-  const branch = branches.find((candidate) => candidate.default)?.name;
-  /** @type {Build[]} */
-  const own = branch ? (await get("builds", { project: name, branch, purpose: "build", limit: 5 })).items : builds;
-  const last = own.find((build) => !isActive(build) && build.state !== "cancelled") ?? own[0];
+  /** @type {Build | undefined} */
+  const last = status.build
+    ? (builds.find(({ id }) => id === status.build) ?? (await get(`builds/${status.build}`)))
+    : builds[0];
   const open = regressions.filter(({ project }) => project === name).length;
   return h(
     "article.card.project",
     { key: name },
-    h("div.spread", h("h2", projectLink(name)), last && badge(last.state)),
+    h("div.spread", h("h2", projectLink(name)), last && badge(status.state ?? last.state)),
     last
       ? [
-          h("a.verdict", { href: pageUrl(`builds/${last.id}`) }, verdict(last) || `Build #${last.id}`),
+          h("a.verdict", { href: pageUrl(`builds/${last.id}`) }, branchVerdict(status, last) || `Build #${last.id}`),
+          status.commit &&
+            status.commit !== last.commit &&
+            h("p.quiet", "As of an earlier commit: the build of ", commitOf(status.commit), " left these cells out."),
           factLine([
             refOf(last),
             commitOf(last.commit),

@@ -12,12 +12,19 @@ import { withQuery } from "../urls.js";
 /** @param {Support["entries"]} entries */
 function asTiles(entries) {
   const withDevice = entries.some((entry) => entry.device);
-  return entries.map(({ cuda, compiler, cpu, sm, device = "nvcc", status, cell }) => {
+  return entries.map(({ cuda, compiler, cpu, sm, device = "nvcc", status, cell, commit, earlier }) => {
     const evidence = status in EVIDENCE ? status : null;
     /** @type {Axes} */
     const axes = { cuda, compiler, cpu, sm };
     if (withDevice) axes.device = device;
-    return { id: cell, axes, state: evidence ? "passed" : status, evidence, reason: null };
+    return {
+      id: cell,
+      axes,
+      state: evidence ? "passed" : status,
+      evidence,
+      reason: null,
+      earlier_commit: earlier ? commit : null,
+    };
   });
 }
 
@@ -27,7 +34,16 @@ async function supportTable(view) {
   const ref = view.query.get("ref");
   /** @type {Support} */
   const support = await get(path, { ref });
+  const { state, commit, build } = support.status;
   return [
+    build &&
+      state === "error" &&
+      commit !== support.commit &&
+      h(
+        "p.banner.warn",
+        ["The latest commit, ", commitOf(commit), ", gave no verdict in build ", buildLink(build)],
+        ". These results are of an earlier commit.",
+      ),
     h(
       "div.spread",
       factLine([refOf(support), commitOf(support.commit), ["as of build ", buildLink(support.build)]]),
