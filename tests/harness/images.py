@@ -28,6 +28,8 @@ mount -t tmpfs none "$1"
 debootstrap --variant=minbase --include=g++,make "$2" "$1/root" "$3"
 cd "$1/root"
 rm -r var/cache/apt/archives/*.deb var/lib/apt/lists/* usr/share/doc/* usr/share/man/* usr/share/locale/*
+# A third of the bytes that each test would unpack: link-time optimisation, the sanitizers and a profiler.
+find usr ! -type d \\( -name lto1 -o -name '*lto-dump*' -o -name 'lib*san[._]*' -o -path '*gprofng*' \\) -delete
 tar --create --one-file-system --numeric-owner . | gzip -1 >"$4"
 """
 MANIFEST = "application/vnd.oci.image.manifest.v1+json"
@@ -50,7 +52,7 @@ def debian_mirror():
 
 def debian_layer(release):
     """The path of a layer with Debian 12 or 13, g++ and make, and with no Python or ccache. It is made once."""
-    layer = CACHE / "images" / f"debian-{release}.tar.gz"
+    layer = CACHE / "images" / f"debian-{release}-slim.tar.gz"
     layer.parent.mkdir(parents=True, exist_ok=True)
     with open(layer.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

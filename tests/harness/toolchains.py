@@ -45,8 +45,13 @@ def install_fallbacks(heddle, folder):
 
 
 def borrow_fallbacks(own):
-    """Lets a private Heddle use the shared ones."""
-    own.shelf.mkdir(exist_ok=True)
+    """Lets a private Heddle use the shared ones, and the answers of the probes that found them to be needed.
+
+    An answer is kept under the stamps of the files that it is about, so a test's own toolkit is still probed.
+    """
+    (own.shelf / "cache").mkdir(parents=True, exist_ok=True)
+    if not (probes := own.shelf / "cache/probes").exists():
+        probes.symlink_to(SHARED_TOOLCHAINS / "cache/probes")
     for slot in SHARED_TOOLCHAINS.glob("fallback-*"):
         (own.shelf / slot.name).symlink_to(slot.resolve())
     return own
