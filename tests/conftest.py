@@ -88,10 +88,12 @@ def shell(tmp_path_factory):
 
 
 @pytest.fixture
-def gate(heddle, tmp_path):
-    gate = Gate(tmp_path / "gate")
+def gate(heddle, tmp_path, tmp_path_factory):
+    """Its folder is new, but has one path for all tests of a process: with other mounts, Heddle tries nvcc again."""
+    gate = Gate(tmp_path_factory.getbasetemp() / "gate")
     heddle.configure(gate.setting)
-    return gate
+    yield gate
+    gate.folder.rename(tmp_path / "gate")
 
 
 @pytest.fixture
