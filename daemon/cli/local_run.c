@@ -2,15 +2,18 @@
 
 #include "daemon/cli/kernel_report.h"
 #include "daemon/cli/progress.h"
+#include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/scheduler.h"
 #include "daemon/service/cancel_build.h"
 #include "daemon/service/trigger.h"
+#include "daemon/store/benchmarks.h"
 #include "daemon/store/builds.h"
 #include "daemon/store/cells.h"
 #include "daemon/store/logs.h"
 #include "daemon/store/manifests.h"
 #include "daemon/store/projects.h"
 #include "matrix/model/each.h"
+#include "runners/checkout/resolve_commit.h"
 #include "runners/job/workspace.h"
 
 #include <errno.h>
@@ -20,6 +23,7 @@
 
 struct LocalRun {
     char *folder;
+    char *base; /* a full hash, or NULL */
     gboolean has_results;
     Store *store;
     Scheduler *scheduler;
@@ -69,16 +73,33 @@ static gboolean add_project(LocalRun *run, const char *url, GError **error)
     return saved;
 }
 
-LocalRun *local_run_new(const Config *config, const char *url, gboolean no_gpu, GError **error)
+/* Done once and first, so that a mistake costs no build, and all cells have the same base. */
+static char *resolve_base(const Config *config, const char *url, const char *base, GError **error)
+{
+    const BuildRequest of_base = {.ref = (char *)base};
+    g_autofree char *mirrors = build_settings_mirrors(config, NULL, &of_base, TRUE);
+    CheckoutRequest request =
+        build_settings_prepare_request(config, &(Project){.url = (char *)url}, &of_base, TRUE).checkout;
+    request.mirrors = mirrors;
+    char *commit = resolve_commit(&request, error);
+    if (!commit)
+        g_prefix_error(error, "--base: ");
+    return commit;
+}
+
+LocalRun *local_run_new(const Config *config, const char *url, gboolean no_gpu, const char *base,
+                        GError **error)
 {
     g_autoptr(LocalRun) run = g_new0(LocalRun, 1);
-    if (!(run->folder = local_run_make_folder(config->home, error)) ||
+    if ((base && !(run->base = resolve_base(config, url, base, error))) ||
+        !(run->folder = local_run_make_folder(config->home, error)) ||
         !(run->store = store_open(run->folder, STORE_TEMPORARY, error)) || !add_project(run, url, error))
         return NULL;
     SchedulerSettings settings = {.config = config,
                                   .store = run->store,
                                   .interactive = TRUE,
                                   .no_gpu = no_gpu,
+                                  .base = run->base,
                                   .on_change = on_change,
                                   .context = run};
     return (run->scheduler = scheduler_new(&settings, error)) ? g_steal_pointer(&run) : NULL;
@@ -92,6 +113,7 @@ void local_run_free(LocalRun *run)
         workspace_remove(run->folder);
     g_clear_error(&run->error);
     g_free(run->folder);
+    g_free(run->base);
     g_free(run);
 }
 
@@ -149,6 +171,19 @@ static gboolean save_manifests(const LocalRun *run, const Build *build, GError *
     return TRUE;
 }
 
+/* The store gives a cell only the summary of its benchmarks. */
+static gboolean load_benchmarks(const LocalRun *run, const Build *build, GError **error)
+{
+    EACH (Cell, cell, build->cells) {
+        if (!cell->outcome.benchmarks)
+            continue;
+        benchmark_run_free(cell->outcome.benchmarks);
+        if (!(cell->outcome.benchmarks = store_find_benchmarks(run->store, cell->id, error)))
+            return FALSE;
+    }
+    return TRUE;
+}
+
 Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError **error)
 {
     if (!(run->build = trigger_queue_build(run->store, run->project, build_request, error)))
@@ -159,7 +194,7 @@ Build *local_run_build(LocalRun *run, const BuildRequest *build_request, GError 
         return NULL;
     }
     g_autoptr(Build) build = store_find_build(run->store, run->build, VISIBILITY_ALL, error);
-    return build && save_manifests(run, build, error) &&
+    return build && load_benchmarks(run, build, error) && save_manifests(run, build, error) &&
                    kernel_report_save(run->store, build->cells, run->folder, error)
                ? g_steal_pointer(&build)
                : NULL;
@@ -192,6 +227,9 @@ json_t *local_run_to_json(const LocalRun *run, const Build *build)
     size_t i;
     json_array_foreach (json_object_get(json, "cells"), i, cell) {
         gint64 id = decode_integer(cell, "id");
+        const BenchmarkRun *benchmarks = ((const Cell *)build->cells->pdata[i])->outcome.benchmarks;
+        if (benchmarks)
+            json_object_set_new(cell, "benchmarks", benchmark_run_to_json(benchmarks));
         set_path(cell, "log", store_spool_path(run->store, id));
         set_path(cell, "manifest", manifest_path(run, id));
         set_path(cell, "kernels", kernel_report_path(run->folder, id));

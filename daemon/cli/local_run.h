@@ -10,8 +10,9 @@ typedef struct LocalRun LocalRun;
 /* A new, empty folder under runs/. The caller frees the path. */
 char *local_run_make_folder(const char *home, GError **error);
 
-/* `config` must outlive the run. */
-LocalRun *local_run_new(const Config *config, const char *url, gboolean no_gpu, GError **error);
+/* `base` is a revision for the benchmarks to be measured against, or NULL. `config` must outlive the run. */
+LocalRun *local_run_new(const Config *config, const char *url, gboolean no_gpu, const char *base,
+                        GError **error);
 void local_run_free(LocalRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LocalRun, local_run_free)
 

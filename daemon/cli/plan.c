@@ -7,6 +7,7 @@
 #include "daemon/cli/run_args.h"
 #include "matrix/model/each.h"
 #include "matrix/model/publication.h"
+#include "matrix/model/text.h"
 
 static void print_plan(const Plan *plan)
 {
@@ -32,6 +33,24 @@ static void print_publish(const PublishStep *step)
         print_coloured(NULL,
                        "publish: the daemon runs it after a passed build, on %s; `heddle run` never does\n",
                        events);
+}
+
+static void print_benchmark(const Recipe *recipe, const GPtrArray *cells)
+{
+    guint count = 0;
+    EACH (const Cell, cell, cells) {
+        g_autoptr(Recipe) own = recipe_for_cell(recipe, cell->axes);
+        count += own->benchmark.step.run && cell->outcome.state == CELL_QUEUED;
+    }
+    if (count == 0)
+        return;
+    print_coloured(NULL,
+                   "benchmark: in %u cell%s, if a card runs the code natively; `heddle run` needs --base",
+                   count, text_plural(count));
+    EACH (const Tier, tier, recipe->tiers)
+        if (!tier->benchmark)
+            print_coloured(NULL, "; tier %s leaves it out", tier->name);
+    print_coloured(NULL, "\n");
 }
 
 static json_t *publish_to_json(const PublishStep *step)
@@ -85,6 +104,7 @@ ExitStatus command_plan(int argc, char **argv, GError **error)
         cli_print_json(json);
     } else {
         print_plan(plan);
+        print_benchmark(recipe, plan->cells);
         print_publish(&recipe->publish);
         print_settings(recipe, plan->cells);
     }

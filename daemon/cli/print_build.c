@@ -2,7 +2,9 @@
 
 #include "daemon/cli/kernel_report.h"
 #include "daemon/cli/output.h"
+#include "daemon/cli/print_benchmarks.h"
 #include "daemon/cli/print_grid.h"
+#include "matrix/model/benchmark.h"
 #include "matrix/model/each.h"
 #include "matrix/model/text.h"
 
@@ -205,6 +207,8 @@ void print_build(const Build *build, const char *folder)
     print_step_reasons(build->cells, STEP_TEST, STEP_SKIPPED);
     print_step_reasons(build->cells, STEP_GPU_TEST, STEP_SKIPPED);
     print_step_reasons(build->cells, STEP_GPU_TEST, STEP_PASSED);
+    print_step_reasons(build->cells, STEP_BENCHMARK, STEP_SKIPPED);
+    print_benchmarks(build->cells);
     if (build->publication)
         print_publication(build->publication);
 

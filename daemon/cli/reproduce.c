@@ -169,7 +169,7 @@ static ExitStatus rebuild(const Config *config, const char *url, const BuildRequ
                           const Manifest *original, gboolean json, GError **error)
 {
     gboolean on_card = original->cards && original->cards->len > 0;
-    g_autoptr(LocalRun) run = local_run_new(config, url, !on_card, error);
+    g_autoptr(LocalRun) run = local_run_new(config, url, !on_card, NULL, error);
     g_autoptr(Build) build = run ? local_run_build(run, build_request, error) : NULL;
     if (!build)
         return EXIT_UNKNOWN;

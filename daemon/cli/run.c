@@ -3,6 +3,7 @@
 #include "daemon/cli/local_run.h"
 #include "daemon/cli/print_build.h"
 #include "daemon/cli/run_args.h"
+#include "matrix/model/benchmark.h"
 #include "matrix/model/each.h"
 #include "matrix/model/manifest_diff.h"
 
@@ -71,6 +72,14 @@ static void print_rebuild_diff(const RebuildDiff *diff, const char *folder)
                        diff->files);
 }
 
+static void warn_if_no_benchmark(const Build *build)
+{
+    EACH (const Cell, cell, build->cells)
+        if (outcome_find_step(&cell->outcome, STEP_BENCHMARK))
+            return;
+    g_printerr("warning: --base had nothing to compare, since no cell that passed has a benchmark step\n");
+}
+
 ExitStatus command_run(int argc, char **argv, GError **error)
 {
     g_auto(RunArgs) args = {.takes_reports = TRUE};
@@ -79,13 +88,15 @@ ExitStatus command_run(int argc, char **argv, GError **error)
             "Builds a project's matrix here, with no daemon. A PATH with no --rev means the working tree.",
             argc, argv, error))
         return EXIT_USAGE;
-    g_autoptr(LocalRun) run = local_run_new(args.config, args.url, args.no_gpu, error);
+    g_autoptr(LocalRun) run = local_run_new(args.config, args.url, args.no_gpu, args.base, error);
     g_autoptr(Build) build = run ? local_run_build(run, args.build_request, error) : NULL;
     if (!build) {
         run_reports_write_error(&args.reports, (*error)->message);
         return EXIT_UNKNOWN;
     }
 
+    if (args.base)
+        warn_if_no_benchmark(build);
     gboolean twice = args.twice && build->state != BUILD_CANCELLED && build->counts[CELL_PASSED] > 0;
     g_autoptr(json_t) differences = json_array();
     RebuildDiff diff = {0, differences};

@@ -71,6 +71,8 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
         /* For `plan`, the list ends here. */
         {args->takes_reports ? "markdown" : NULL, 0, 0, G_OPTION_ARG_FILENAME, &args->reports.markdown,
          "Also write the text of a pull request's comment", "FILE"},
+        {"base", 0, 0, G_OPTION_ARG_STRING, &args->base,
+         "Run the benchmarks against this branch, tag or commit", "REV"},
         {"junit", 0, 0, G_OPTION_ARG_FILENAME, &args->reports.junit, "Also write a JUnit report", "FILE"},
         {0},
     };
@@ -82,6 +84,9 @@ gboolean run_args_parse(RunArgs *args, const char *summary, int argc, char **arg
         !run_args_apply_slots(args->config, slots, error))
         return FALSE;
 
+    if (args->base && args->no_gpu)
+        return heddle_fail(error, HEDDLE_ERROR_USAGE,
+                           "--base runs benchmarks, which need a card; leave out --no-gpu");
     args->config->cache &= !no_cache;
     args->config->cache_cells &= !args->twice;
     args->url = run_args_resolve_url(argc > 1 ? argv[1] : ".");
@@ -98,6 +103,7 @@ void run_args_clear(RunArgs *args)
 {
     g_clear_pointer(&args->config, config_free);
     g_free(args->url);
+    g_free(args->base);
     g_free(args->reports.markdown);
     g_free(args->reports.junit);
     build_request_free(args->build_request);

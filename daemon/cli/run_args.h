@@ -15,6 +15,7 @@ typedef struct {
     Config *config;
     char *url; /* a URL, or an absolute path */
     BuildRequest *build_request;
+    char *base; /* as typed after --base, or NULL */
     gboolean json, no_gpu, twice;
     gboolean takes_reports; /* set by the caller, before parsing */
     RunReports reports;

@@ -180,6 +180,8 @@ ActiveBuild *active_build_new(const SchedulerContext *shared, const PendingBuild
         .images = g_ptr_array_new_with_free_func((GDestroyNotify)kept_image_free),
         .jobs = g_ptr_array_new(),
         .gpu_phases = g_ptr_array_new(),
+        .benchmarks = g_ptr_array_new(),
+        .sms_without_card = g_hash_table_new(g_str_hash, g_str_equal),
         .state = pending->cancel_reason ? ACTIVE_CANCELLED : ACTIVE_RUNNING,
         .may_requeue =
             transition_may_requeue(retries, shared->settings.config->attempts, shared->settings.interactive),
@@ -231,6 +233,8 @@ gboolean active_build_close(ActiveBuild *active)
     fetch_queue_free(active->fetches);
     g_ptr_array_unref(active->jobs);
     g_ptr_array_unref(active->gpu_phases);
+    g_ptr_array_unref(active->benchmarks);
+    g_hash_table_unref(active->sms_without_card);
     g_free(active->cancel_reason);
     g_free(active);
     return finished;

@@ -1,5 +1,6 @@
 #include "daemon/scheduler/active_build_state.h"
 
+#include "daemon/scheduler/benchmark_phase.h"
 #include "matrix/model/each.h"
 
 void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
@@ -21,6 +22,8 @@ static void stop_everything(ActiveBuild *active)
         worker_stop(job->worker);
     EACH (const RunningJob, job, active->gpu_phases)
         gpu_phase_stop(job->gpu_phase);
+    EACH (BenchmarkPhase, phase, active->benchmarks)
+        benchmark_phase_stop(phase);
 }
 
 void active_build_requeue(ActiveBuild *active)
@@ -52,8 +55,8 @@ void active_build_retry_after_crash(ActiveBuild *active, const GError *failure)
 gboolean active_build_is_idle(const ActiveBuild *active)
 {
     return !active->preparation && !active->awaited && !active->recording && active->jobs->len == 0 &&
-           active->gpu_phases->len == 0 && cell_queue_count(active->waiting) == 0 &&
-           fetch_queue_count(active->fetches) == 0;
+           active->gpu_phases->len == 0 && active->benchmarks->len == 0 &&
+           cell_queue_count(active->waiting) == 0 && fetch_queue_count(active->fetches) == 0;
 }
 
 gboolean active_build_is_stopping(const ActiveBuild *active)

@@ -11,6 +11,8 @@
 #include "matrix/plan/cell_order.h"
 #include "runners/job/prepare/prepare.h"
 
+typedef struct BenchmarkPhase BenchmarkPhase;
+
 typedef enum {
     PUBLISH_PHASE_NONE, /* no publish step is still to start */
     PUBLISH_PHASE_AFTER_CELLS,
@@ -40,10 +42,12 @@ typedef struct {
 
     Build *planned; /* the build as stored after planning; owns the waiting cells */
     CellQueue *waiting;
-    FetchQueue *fetches;   /* their cells join `waiting` when they pass */
-    GPtrArray *jobs;       /* RunningJob: those that hold a slot, on this machine or in a pool */
-    GPtrArray *gpu_phases; /* RunningJob */
-    int recording;         /* how many tasks the recorder has for it */
+    FetchQueue *fetches;          /* their cells join `waiting` when they pass */
+    GPtrArray *jobs;              /* RunningJob: those that hold a slot, on this machine or in a pool */
+    GPtrArray *gpu_phases;        /* RunningJob */
+    int recording;                /* how many tasks the recorder has for it */
+    GPtrArray *benchmarks;        /* BenchmarkPhase */
+    GHashTable *sms_without_card; /* the values of sm for which a benchmark found no card */
     PublishPhase publish;
 
     ActiveState state;
@@ -54,14 +58,16 @@ typedef struct {
 
 typedef struct {
     ActiveBuild *active;
-    const Cell *cell;    /* NULL for a fetch or a publish step */
-    Fetch *fetch;        /* NULL unless it is a fetch */
-    Pool *pool;          /* NULL on this machine */
-    Job request;         /* owns `workspace`, `log` and `artifacts`, and borrows the rest from the build */
-    Worker *worker;      /* runs the fetch or build job */
-    GpuPhase *gpu_phase; /* follows the build job, if that ended with NEXT_GPU_TEST */
-    Recipe *recipe;      /* the cell's own, once it has a GPU phase */
-    gint64 memory;       /* the forecast, in bytes */
+    const Cell *cell;         /* NULL for a fetch, a publish step or a job of a benchmark */
+    Fetch *fetch;             /* NULL unless it is a fetch */
+    Pool *pool;               /* NULL on this machine */
+    Job request;              /* owns `workspace`, `log`, `artifacts` and `benchmark`; borrows the rest */
+    Worker *worker;           /* runs the fetch or build job */
+    GpuPhase *gpu_phase;      /* follows the build job, if that ended with NEXT_GPU_TEST */
+    Recipe *recipe;           /* the cell's own, once it has a GPU phase or has passed */
+    gboolean is_last_attempt; /* of the cell */
+    char *benchmark_folder;   /* where the cell keeps the sides of its benchmark, or NULL */
+    gint64 memory;            /* the forecast, in bytes */
 } RunningJob;
 
 void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,

@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "runners/gpu/card_query.h"
 #include "runners/system/worker.h"
+#include "runners/toolchain/platform.h"
 
 /* Nothing tells us when another program releases a card, so the cards are polled. */
 #define POLL_EVERY_MS 1000
@@ -140,6 +141,21 @@ static int compare_waiters(gconstpointer first, gconstpointer second)
     if (a->background != b->background)
         return a->background ? 1 : -1;
     return (a->build > b->build) - (a->build < b->build);
+}
+
+void card_waiter_place(CardWaiter *waiter, const Config *config, const Axes *axes)
+{
+    const char *cpu = axes_get(axes, AXIS_CPU);
+    waiter->native = g_str_equal(cpu, platform_native()->cpu);
+    waiter->pool_match = placement_for_cards(config->pools, waiter->requirements, cpu);
+}
+
+char *card_waiter_explain_never(const CardWaiter *waiter, const char *reason, const Axes *axes)
+{
+    const char *refusal = waiter->pool_match.refusal;
+    return reason    ? g_strjoin("; ", reason, refusal, NULL)
+           : refusal ? g_strdup(refusal)
+                     : g_strdup_printf("no pool of %s nodes has cards", axes_get(axes, AXIS_CPU));
 }
 
 void card_queue_join(CardQueue *queue, CardWaiter *waiter)

@@ -31,6 +31,12 @@ typedef struct {
     Pool *pool;    /* set while a slot in this pool is granted */
 } CardWaiter;
 
+/* Sets `native` and `pool_match` from the requirements, for a cell with these axes. */
+void card_waiter_place(CardWaiter *waiter, const Config *config, const Axes *axes);
+/* Why the cell gets no card anywhere. `reason` is that of an ALLOCATION_NEVER: it says why this machine's
+ * cards do not fit, and is NULL if the cell is for another CPU. The caller frees the result. */
+char *card_waiter_explain_never(const CardWaiter *waiter, const char *reason, const Axes *axes);
+
 void card_queue_join(CardQueue *queue, CardWaiter *waiter);
 /* Gives back what was granted. The waiter keeps its position in the queue. */
 void card_queue_wait_again(CardQueue *queue, CardWaiter *waiter);

@@ -6,7 +6,6 @@
 #include "runners/gpu/lease.h"
 #include "runners/job/job_log.h"
 #include "runners/sandbox/cgroup.h"
-#include "runners/toolchain/platform.h"
 
 #define CHECK_LEASE_EVERY_MS 250
 
@@ -63,20 +62,15 @@ static void end_as(GpuPhase *phase, CellState state, const char *reason)
     finish(phase);
 }
 
-/* `reason` says why this machine's cards do not fit. It is NULL if the cell is for another CPU. */
 static void finish_without_card(GpuPhase *phase, const char *reason)
 {
-    const char *refusal = phase->waiter.pool_match.refusal;
     if (phase->faults) {
         g_autofree char *note = g_strdup_printf("%s; no other card fits", phase->result.outcome.reason);
         end_as(phase, CELL_ERROR, note);
         return;
     }
-    g_autofree char *why =
-        reason    ? g_strjoin("; ", reason, refusal, NULL)
-        : refusal ? g_strdup(refusal)
-                  : g_strdup_printf("no pool of %s nodes has cards", axes_get(phase->job.axes, AXIS_CPU));
-    job_result_skip_gpu_test(&phase->result, phase->job.log, why);
+    g_autofree char *why = card_waiter_explain_never(&phase->waiter, reason, phase->job.axes);
+    job_result_skip_gpu_test(&phase->result, &phase->job, why);
     finish(phase);
 }
 
@@ -224,16 +218,16 @@ GpuPhase *gpu_phase_start(const GpuPhaseParams *params, const Job *request, cons
     gpu_options->cell = params->cell->id;
 
     phase->requirements = gpu_requirements_new(params->step, params->cell->axes, phase->result.manifest);
-    const char *cpu = axes_get(params->cell->axes, AXIS_CPU);
+    phase->requirements->native_only = request->benchmark.active;
     phase->waiter = (CardWaiter){
         .requirements = phase->requirements,
         .build = params->cell->build,
         .background = params->background,
         .on_allocation = on_allocation,
         .context = phase,
-        .native = g_str_equal(cpu, platform_native()->cpu),
-        .pool_match = placement_for_cards(settings->config->pools, phase->requirements, cpu),
+        .benchmark = request->benchmark.active,
     };
+    card_waiter_place(&phase->waiter, settings->config, params->cell->axes);
     if (may_search_before_waiting(phase))
         phase->worker = submit_job(params->shared, params->project, (Submission){.job = &phase->job},
                                    &(JobCallbacks){on_wait, on_pass_searched, phase});

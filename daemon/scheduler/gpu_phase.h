@@ -1,5 +1,5 @@
 /* The GPU phase of a cell, which follows its build job: the cell waits for cards, and its GPU job runs on
- * them. */
+ * them. A cell's benchmark has such a phase too. */
 #pragma once
 
 #include "daemon/scheduler/scheduler_context.h"

@@ -14,7 +14,8 @@
 
 /* Checkouts hold no slot, so that a slow remote keeps no other project waiting. */
 #define MAX_PREPARING 8
-/* Of one project. A build whose cells are held back until a card is free keeps its checkout. */
+/* Of one project. A build whose cells are held back until a card is free keeps its checkout. So does one
+ * with benchmarks to run, which newer builds' tests would otherwise overtake for ever. */
 #define MAX_HELD_BACK_BUILDS 4
 #define RETRY_SECONDS 5
 #define JANITOR_SECONDS 600
@@ -94,7 +95,7 @@ static gboolean has_room_for(const Scheduler *scheduler, const PendingBuild *pen
             return FALSE;
         if (pending->background || !active_build_candidate(active).background) {
             ready += active_build_count_ready(active);
-            held_back += cell_queue_count_held_back(active->waiting) > 0;
+            held_back += cell_queue_count_held_back(active->waiting) > 0 || active->benchmarks->len > 0;
         }
     }
     const Config *config = scheduler->shared.settings.config;

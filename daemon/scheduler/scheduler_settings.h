@@ -30,6 +30,7 @@ typedef struct {
      * and logs stay plain files. */
     gboolean interactive;
     gboolean no_gpu;
+    const char *base; /* for a user at a terminal, the commit that benchmarks are measured against, or NULL */
     void (*on_change)(const SchedulerChange *change, gpointer context);
     gpointer context;
 } SchedulerSettings;

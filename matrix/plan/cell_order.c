@@ -1,5 +1,6 @@
 #include "matrix/plan/cell_order.h"
 
+#include "matrix/model/benchmark.h"
 #include "matrix/model/each.h"
 
 Forecasts *forecasts_from_json(const json_t *json)
@@ -45,7 +46,10 @@ void forecasts_learn(Forecasts *forecasts, const Cell *cell)
         return;
     Forecast forecast = {outcome->state == CELL_FAILED && !cell->allow_failure, 0, outcome->peak_memory};
     EACH (const Step, step, outcome->steps)
-        forecast.duration_ms += g_str_equal(step->name, STEP_GPU_TEST) ? 0 : step->duration_ms;
+        forecast.duration_ms +=
+            g_str_equal(step->name, STEP_GPU_TEST) || g_str_equal(step->name, STEP_BENCHMARK)
+                ? 0
+                : step->duration_ms;
     /* A failed cell may have stopped early, so its peak memory may be too low for a full build. */
     if (outcome->state == CELL_FAILED)
         forecast.peak_memory = MAX(forecast.peak_memory, forecasts_find(forecasts, cell->axes).peak_memory);

@@ -1,5 +1,6 @@
 #include "matrix/verdict/verdict_draft.h"
 
+#include "matrix/model/benchmark.h"
 #include "matrix/model/each.h"
 #include "matrix/triage/triage.h"
 
@@ -74,7 +75,7 @@ gboolean failure_is_denied_by_sandbox(const Failure *failure)
     if (failure->category != CATEGORY_INFRASTRUCTURE || g_str_equal(failure->step, STEP_FETCH) ||
         g_str_equal(failure->step, STEP_SETUP) || g_str_equal(failure->step, STEP_PUBLISH))
         return FALSE;
-    if (g_str_equal(failure->step, STEP_GPU_TEST))
+    if (g_str_equal(failure->step, STEP_GPU_TEST) || g_str_equal(failure->step, STEP_BENCHMARK))
         return failure->symptoms[SYMPTOM_NO_NETWORK];
     return failure->symptoms[SYMPTOM_NO_NETWORK] || failure->symptoms[SYMPTOM_NO_CARD] ||
            failure->symptoms[SYMPTOM_NO_ACCESS];

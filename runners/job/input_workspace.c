@@ -51,23 +51,30 @@ static char *find_left_out(const char *checkout, const char *copy)
     return g_string_free(names, FALSE);
 }
 
-gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error)
+gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv patterns,
+                              const char *destination, GError **error)
 {
     g_autofree char *checkout = g_build_filename(workspace, WORKSPACE_SOURCE, NULL);
-    g_autofree char *home = g_build_filename(workspace, WORKSPACE_HOME, NULL);
-    g_autofree char *copy = g_build_filename(workspace, COPY, NULL);
+    g_autofree char *home = g_build_filename(destination, WORKSPACE_HOME, NULL);
+    g_autofree char *copy = g_build_filename(destination, COPY, NULL);
     g_autofree char *hash =
         step_inputs_collect(checkout, source, build_start_read(workspace), patterns, copy, error);
     if (!hash)
         return FALSE;
     g_autofree char *left_out = find_left_out(checkout, copy);
-    spare_files_keep(workspace);
-    workspace_remove(checkout);
+    spare_files_keep(destination);
+    g_autofree char *replaced = g_build_filename(destination, WORKSPACE_SOURCE, NULL);
+    workspace_remove(replaced);
     workspace_remove(home);
     /* Each of these fails if anything of the old folder is left. */
-    return (rename(copy, checkout) == 0 || fs_fail(error, "replace", checkout)) &&
+    return (rename(copy, replaced) == 0 || fs_fail(error, "replace", replaced)) &&
            (mkdir(home, 0700) == 0 || fs_fail(error, "empty", home)) &&
-           write_file(workspace, LEFT_OUT, left_out, error) && write_file(workspace, HASH, hash, error);
+           write_file(destination, LEFT_OUT, left_out, error) && write_file(destination, HASH, hash, error);
+}
+
+gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error)
+{
+    return input_workspace_copy(workspace, source, patterns, workspace, error);
 }
 
 char *input_workspace_read_hash(const char *workspace)

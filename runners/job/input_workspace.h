@@ -6,6 +6,9 @@
 
 /* No step may be running. The errors are those of step_inputs_collect. */
 gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error);
+/* The same in `destination`, an empty folder. The workspace stays as it is. */
+gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv patterns,
+                              const char *destination, GError **error);
 
 /* The hash of the inputs, which the caller frees. NULL if the workspace has not been reduced. */
 char *input_workspace_read_hash(const char *workspace);

@@ -1,5 +1,6 @@
 #include "runners/job/job.h"
 
+#include "matrix/model/benchmark.h"
 #include "runners/job/job_log.h"
 
 static const char *const KIND_NAMES[] = {"fetch", "build", "gpu_test", "publish", NULL};
@@ -66,16 +67,16 @@ json_t *job_to_json(const Job *job)
     json_t *limits = json_pack("{sI sI sI si}", "memory", (json_int_t)job->limits.memory, "time",
                                (json_int_t)job->limits.time, "log", (json_int_t)job->limits.log, "processes",
                                job->limits.processes);
-    return json_pack("{ss so so so so so so so so so so so si so sb so so so*}", "kind",
-                     KIND_NAMES[job->kind], "recipe", encode_text(job->recipe), "inventory",
-                     inventory_to_json(job->inventory), "source", source_to_json(job->source), "axes",
-                     axes_to_json(job->axes), "seed", encode_text(job->seed), "seed_from",
-                     encode_text(job->seed_from), "workspace", encode_text(job->workspace), "log",
-                     encode_text(job->log), "artifacts", encode_text(job->artifacts), "sandbox",
-                     sandbox_settings_to_json(&job->sandbox), "limits", limits, "cores", job->cores,
-                     "secrets", encode_strv(job->secrets), "untrusted", job->untrusted, "cache",
-                     cache_options_to_json(&job->cache), "gpu", gpu_options_to_json(&job->gpu), "publish",
-                     job->kind == JOB_PUBLISH ? publish_options_to_json(&job->publish) : NULL);
+    return json_pack(
+        "{ss so so so so so so so so so so so si so sb so so so so*}", "kind", KIND_NAMES[job->kind],
+        "recipe", encode_text(job->recipe), "inventory", inventory_to_json(job->inventory), "source",
+        source_to_json(job->source), "axes", axes_to_json(job->axes), "seed", encode_text(job->seed),
+        "seed_from", encode_text(job->seed_from), "workspace", encode_text(job->workspace), "log",
+        encode_text(job->log), "artifacts", encode_text(job->artifacts), "sandbox",
+        sandbox_settings_to_json(&job->sandbox), "limits", limits, "cores", job->cores, "secrets",
+        encode_strv(job->secrets), "untrusted", job->untrusted, "cache", cache_options_to_json(&job->cache),
+        "gpu", gpu_options_to_json(&job->gpu), "benchmark", benchmark_options_to_json(&job->benchmark),
+        "publish", job->kind == JOB_PUBLISH ? publish_options_to_json(&job->publish) : NULL);
 }
 
 Job *job_from_json(const json_t *json)
@@ -101,6 +102,7 @@ Job *job_from_json(const json_t *json)
         .untrusted = decode_boolean(json, "untrusted"),
         .cache = cache_options_from_json(json_object_get(json, "cache")),
         .gpu = gpu_options_from_json(json_object_get(json, "gpu")),
+        .benchmark = benchmark_options_from_json(json_object_get(json, "benchmark")),
         .publish = publish_options_from_json(json_object_get(json, "publish")),
     };
     return job;
@@ -125,7 +127,13 @@ void job_free(Job *job)
     g_free(job->cache.self.run);
     gpu_options_clear(&job->gpu);
     publish_options_clear(&job->publish);
+    benchmark_options_clear(&job->benchmark);
     g_free(job);
+}
+
+const char *job_gpu_step_name(const Job *job)
+{
+    return job->benchmark.active ? STEP_BENCHMARK : STEP_GPU_TEST;
 }
 
 gint64 job_deadline(const Job *job)
@@ -141,13 +149,13 @@ void job_result_finalize_manifest(JobResult *result)
     manifest_set_cards(result->manifest, result->outcome.cards);
 }
 
-void job_result_skip_gpu_test(JobResult *result, const char *log, const char *reason)
+void job_result_skip_gpu_test(JobResult *result, const Job *job, const char *reason)
 {
-    Step *step = outcome_add_step(&result->outcome, STEP_GPU_TEST, STEP_SKIPPED);
+    Step *step = outcome_add_step(&result->outcome, job_gpu_step_name(job), STEP_SKIPPED);
     step->reason = g_strdup(reason);
     step->line = result->next_line;
-    g_autofree char *note = g_strconcat("step " STEP_GPU_TEST " is skipped: ", reason, NULL);
-    job_log_append_note(log, note);
+    g_autofree char *note = g_strdup_printf("step %s is skipped: %s", step->name, reason);
+    job_log_append_note(job->log, note);
     result->outcome.state = CELL_PASSED;
     result->next_action = NEXT_NOTHING;
 }

@@ -4,9 +4,11 @@
 #include "matrix/model/kernel.h"
 #include "matrix/model/manifest.h"
 #include "matrix/plan/inventory.h"
+#include "runners/job/benchmark_options.h"
 #include "runners/job/publish_options.h"
 #include "runners/sandbox/sandbox.h"
 
+/* The first three also serve a cell's benchmark; see benchmark_options.h. */
 typedef enum {
     JOB_FETCH,    /* the recipe's fetch step, in the seed itself */
     JOB_BUILD,    /* a cell's build and test steps, in a copy of the seed */
@@ -69,6 +71,7 @@ typedef struct {
     CacheOptions cache;
     GpuOptions gpu;
     PublishOptions publish;
+    BenchmarkOptions benchmark;
 } Job;
 
 json_t *job_to_json(const Job *job);
@@ -76,6 +79,8 @@ Job *job_from_json(const json_t *json);
 void job_free(Job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
+/* The name of the step that a JOB_GPU_TEST runs. */
+const char *job_gpu_step_name(const Job *job);
 /* The deadline of a job that starts now, on the monotonic clock. */
 gint64 job_deadline(const Job *job);
 
@@ -106,7 +111,7 @@ typedef struct {
 /* Copies the outcome's final state, signature and cards into the manifest. */
 void job_result_finalize_manifest(JobResult *result);
 /* Marks a built cell that has no card as passed, and writes the reason in the log. */
-void job_result_skip_gpu_test(JobResult *result, const char *log, const char *reason);
+void job_result_skip_gpu_test(JobResult *result, const Job *job, const char *reason);
 NextAction job_result_peek_next_action(const json_t *json);
 
 json_t *job_result_to_json(const JobResult *result);

@@ -102,7 +102,7 @@ static void run_gpu_job(Agent *agent)
         g_auto(JobResult) result;
         job_result_from_json(&result, job->gpu.built);
         result.next_line = agent->before.lines + 1;
-        job_result_skip_gpu_test(&result, job->log, skip_reason);
+        job_result_skip_gpu_test(&result, job, skip_reason);
         agent->answer = job_result_to_json(&result);
         return;
     }

@@ -9,6 +9,7 @@
 #include "runners/gpu/card_query.h"
 #include "runners/image/image_store.h"
 #include "runners/job/cache/cache_folder.h"
+#include "runners/job/card_requirements.h"
 #include "runners/job/job_log.h"
 #include "runners/job/workspace.h"
 #include "runners/toolchain/toolchains.h"
@@ -167,8 +168,7 @@ gboolean localize_cards(const Submission *submission, const GpuInventory *gpu_in
         return FALSE;
     g_auto(JobResult) built;
     job_result_from_json(&built, job->gpu.built);
-    g_autoptr(GpuRequirements) requirements =
-        gpu_requirements_new(&recipe->gpu_test, job->axes, built.manifest);
+    g_autoptr(GpuRequirements) requirements = card_requirements_new(job, recipe, built.manifest);
     g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
     g_auto(GpuAllocation) allocation = gpu_allocate(requirements, gpu_inventory, taken);
     if (allocation.kind == ALLOCATION_NEVER)

@@ -1,13 +1,17 @@
 #include "runners/job/execute/execute.h"
 
 #include "matrix/model/each.h"
+#include "matrix/model/error.h"
 #include "matrix/plan/plan.h"
+#include "runners/job/benchmark_side.h"
 #include "runners/job/cache/cache_folder.h"
 #include "runners/job/cache/fetch_hash.h"
 #include "runners/job/cache/result_cache.h"
 #include "runners/job/env/wrapper_dir.h"
 #include "runners/job/execute/manifest.h"
+#include "runners/job/prepare/base_checkout.h"
 #include "runners/job/spare_files.h"
+#include "runners/job/steps/benchmark_build.h"
 #include "runners/job/steps/budgets.h"
 #include "runners/job/steps/build_step.h"
 #include "runners/job/steps/built_kernels.h"
@@ -37,6 +41,18 @@ static gboolean meets_budgets(const CellAttempt *attempt)
         return TRUE;
     g_autoptr(CompileRecords) records = env->recipe->build ? read_compiles(env, NULL) : NULL;
     return budgets_check(attempt, records ? records->cuda : NULL);
+}
+
+/* Before the tests can change anything, since the base runs none. */
+static gboolean build_and_save(const CellAttempt *attempt)
+{
+    const CellEnv *env = attempt->env;
+    if (!build_step_run(attempt, TRUE) || !meets_budgets(attempt))
+        return FALSE;
+    if (env->job->benchmark.save_to)
+        benchmark_side_copy(env->workspace, env->job->source, env->recipe->benchmark.step.inputs,
+                            env->job->benchmark.save_to);
+    return TRUE;
 }
 
 static gboolean test(const CellAttempt *attempt)
@@ -152,7 +168,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     }
 
     CellAttempt attempt = {env, log, &result->outcome, job_deadline(job)};
-    if (build_step_run(&attempt, TRUE) && meets_budgets(&attempt) && test(&attempt)) {
+    if (build_and_save(&attempt) && test(&attempt)) {
         result->next_action = wants_card(&attempt) ? NEXT_GPU_TEST : NEXT_NOTHING;
         result->outcome.state = result->next_action == NEXT_GPU_TEST ? CELL_RUNNING : CELL_PASSED;
         result->next_line = job_log_line(log);
@@ -188,13 +204,54 @@ static gboolean execute_fetch(const Job *job, const Recipe *recipe, JobLog *log,
     return TRUE;
 }
 
+/* A toolchain may have gone since the cell was planned, while the daemon was down. */
+static gboolean can_build(const Job *job, const Recipe *recipe, Outcome *outcome)
+{
+    g_autoptr(Cell) planned = plan_cell(recipe, job->inventory, job->axes);
+    if (planned->outcome.state != CELL_QUEUED)
+        outcome_set_state(outcome, planned->outcome.state, "%s", planned->outcome.reason);
+    return planned->outcome.state == CELL_QUEUED;
+}
+
+/* For a job in which nothing runs, so that it needs no sandbox and no toolchain. */
+static Manifest *make_bare_manifest(const Job *job, const Recipe *recipe, const Outcome *outcome)
+{
+    g_autoptr(GPtrArray) no_compiles = g_ptr_array_new();
+    return manifest_make(
+        &(CellEnv){.job = job, .recipe = recipe, .axes = job->axes, .environment = (char *[]){NULL}},
+        no_compiles, outcome);
+}
+
+static gboolean execute_base_fetch(const Job *job, const Recipe *head, JobLog *log, JobResult *result,
+                                   GError **error)
+{
+    g_auto(BaseCheckout) base = {0};
+    g_autoptr(GError) problem = NULL;
+    if (!base_checkout_make(job, head, &base, &problem)) {
+        gboolean is_broken = g_error_matches(problem, HEDDLE_ERROR, HEDDLE_ERROR_RECIPE);
+        outcome_set_state(&result->outcome, is_broken ? CELL_FAILED : CELL_ERROR, "%s", problem->message);
+        return TRUE;
+    }
+    Job of_base = *job;
+    of_base.source = base.source;
+    of_base.recipe = base.recipe_text;
+    of_base.untrusted = base.untrusted;
+    if (!base.recipe->fetch) {
+        result->outcome.state = CELL_PASSED;
+        result->manifest = make_bare_manifest(&of_base, base.recipe, &result->outcome);
+        return TRUE;
+    }
+    job_log_note(log, "fetching for the base, at %s", base.source->commit);
+    return can_build(job, head, &result->outcome) ? execute_fetch(&of_base, base.recipe, log, result, error)
+                                                  : TRUE;
+}
+
 static void report_failed_setup(const Job *job, const Recipe *recipe, JobLog *log, JobResult *result)
 {
     /* Nothing runs, so the cell needs no sandbox and no toolchain. */
     CellEnv env = {.job = job, .recipe = recipe, .axes = job->axes, .environment = (char *[]){NULL}};
     setup_step_replay(&(CellAttempt){&env, log, &result->outcome, 0}, job->inventory->image->setup_failure);
-    g_autoptr(GPtrArray) no_compiles = g_ptr_array_new();
-    result->manifest = manifest_make(&env, no_compiles, &result->outcome);
+    result->manifest = make_bare_manifest(job, recipe, &result->outcome);
 }
 
 static gboolean execute(const Job *job, JobResult *result, GError **error)
@@ -207,12 +264,10 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
     g_autoptr(JobLog) log = recipe ? job_log_open(job->log, job->limits.log, error) : NULL;
     if (!log)
         return FALSE;
-    /* A toolchain may have gone since the cell was planned, while the daemon was down. */
-    g_autoptr(Cell) planned = plan_cell(recipe, job->inventory, job->axes);
-    if (planned->outcome.state != CELL_QUEUED) {
-        outcome_set_state(&result->outcome, planned->outcome.state, "%s", planned->outcome.reason);
+    if (job->benchmark.checkout)
+        return execute_base_fetch(job, recipe, log, result, error);
+    if (!can_build(job, recipe, &result->outcome))
         return TRUE;
-    }
     if (job->inventory->image && job->inventory->image->setup_failure) {
         report_failed_setup(job, recipe, log, result);
         return TRUE;
@@ -221,6 +276,8 @@ static gboolean execute(const Job *job, JobResult *result, GError **error)
         return publish_step_execute(job, recipe, log, &result->outcome, error);
     if (job->kind == JOB_FETCH)
         return execute_fetch(job, recipe, log, result, error);
+    if (job->benchmark.active)
+        return benchmark_build_execute(job, recipe, log, result, error);
 
     g_autoptr(GArray) scope_locks = cache_folder_lock(&job->cache);
     g_autofree char *key = result_cache_key(job, recipe);

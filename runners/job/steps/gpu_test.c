@@ -7,9 +7,12 @@
 #include "runners/gpu/nvml.h"
 #include "runners/gpu/quarantine.h"
 #include "runners/job/cache/gpu_result_cache.h"
+#include "runners/job/card_requirements.h"
 #include "runners/job/env/gpu_access.h"
+#include "runners/job/steps/benchmark_step.h"
 #include "runners/job/steps/gpu_reuse.h"
 #include "runners/job/steps/test_step.h"
+#include "runners/job/workspace.h"
 #include "runners/sandbox/supervise.h"
 
 /* One run of the GPU tests on leased cards. */
@@ -18,6 +21,7 @@ typedef struct {
     const LeasedCards *leased;
     CardObserver *observer;
     json_t **record; /* for gpu_result_cache_store */
+    gint64 since;    /* when the lease began, on the monotonic clock */
 } GpuRun;
 
 /* Returns the job's cards, or NULL unless all are still free, as the scheduler saw them. By now nobody else
@@ -52,7 +56,7 @@ static void record_cards(const GpuRun *gpu_run)
 /* The step does not start, so there is nothing to judge. */
 static NextAction handle_failed_trial(const GpuRun *gpu_run, const TrialDiagnosis *diagnosis)
 {
-    step_begin(gpu_run->attempt, STEP_GPU_TEST);
+    step_begin(gpu_run->attempt, job_gpu_step_name(gpu_run->attempt->env->job));
     g_autofree char *fault = card_observer_check_health(gpu_run->observer);
     card_observer_write_notes(gpu_run->observer);
     if (fault) {
@@ -72,6 +76,18 @@ static NextAction handle_failed_trial(const GpuRun *gpu_run, const TrialDiagnosi
     return NEXT_RETRY_ON_OTHER_NODE;
 }
 
+static NextAction run_benchmark(const GpuRun *gpu_run)
+{
+    const CellAttempt *attempt = gpu_run->attempt;
+    if (benchmark_step_run(attempt, gpu_run->leased->cards, gpu_run->since))
+        attempt->outcome->state = CELL_PASSED;
+    g_autofree char *fault = card_observer_check_health(gpu_run->observer);
+    card_observer_write_notes(gpu_run->observer);
+    if (fault)
+        step_end_with_error(attempt, fault);
+    return card_observer_next_action(gpu_run->observer);
+}
+
 /* The trial runs under every lease. A cached pass could be out of date, and many tests skip themselves and
  * exit with 0 when CUDA does not start. */
 static NextAction run_trial_and_tests(const GpuRun *gpu_run)
@@ -87,6 +103,8 @@ static NextAction run_trial_and_tests(const GpuRun *gpu_run)
 
     /* The trial's time does not count for the step. */
     attempt->deadline = job_deadline(attempt->env->job);
+    if (attempt->env->job->benchmark.active)
+        return run_benchmark(gpu_run);
     g_autoptr(json_t) begun = gpu_reuse_begin(attempt->env->job);
     if (test_step_run(attempt, STEP_GPU_TEST, gpu_run->leased->requirements->step, gpu_run->observer))
         attempt->outcome->state = CELL_PASSED;
@@ -97,6 +115,7 @@ static NextAction run_trial_and_tests(const GpuRun *gpu_run)
 
 static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
 {
+    gint64 since = g_get_monotonic_time();
     g_autoptr(GpuInventory) gpu_inventory = nvml_query_cards();
     quarantine_look_up(job->gpu.home, gpu_inventory);
     g_autoptr(GPtrArray) cards = find_cards(job, gpu_inventory);
@@ -104,7 +123,12 @@ static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *resul
         result->next_action = NEXT_GPU_TEST;
         return TRUE;
     }
-    const char *sanitizer = recipe->gpu_test.sanitizer;
+    g_autoptr(GpuRequirements) requirements = card_requirements_new(job, recipe, result->manifest);
+    const char *sanitizer = requirements->step->sanitizer;
+    /* A benchmark's workspace holds its two sides, and no checkout of its own for the trial's sandbox. */
+    g_autofree char *checkout = g_build_filename(job->workspace, WORKSPACE_SOURCE, NULL);
+    if (job->benchmark.active && !workspace_make_folder(checkout, error))
+        return FALSE;
     g_autoptr(JobLog) log = job_log_open(job->log, job->limits.log, error);
     g_autoptr(CellEnv) env = log ? cell_env_new(job, recipe, job->axes, job->workspace, error) : NULL;
     if (!env)
@@ -117,13 +141,12 @@ static gboolean use_cards(const Job *job, const Recipe *recipe, JobResult *resul
         result->next_action = opened ? NEXT_NOTHING : NEXT_RETRY_ON_OTHER_NODE;
         return TRUE;
     }
-    g_autoptr(GpuRequirements) requirements =
-        gpu_requirements_new(&recipe->gpu_test, job->axes, result->manifest);
     LeasedCards leased = {gpu_inventory, cards, requirements, result->kernels};
     g_autoptr(CardObserver) observer = card_observer_new(&attempt, &leased, error);
     if (!observer)
         return FALSE;
-    result->next_action = run_trial_and_tests(&(GpuRun){&attempt, &leased, observer, &result->gpu_record});
+    result->next_action =
+        run_trial_and_tests(&(GpuRun){&attempt, &leased, observer, &result->gpu_record, since});
     return TRUE;
 }
 
@@ -144,7 +167,7 @@ static gboolean lease_and_use_cards(const Job *job, const Recipe *recipe, JobRes
 
 gboolean gpu_test_execute(const Job *job, const Recipe *recipe, JobResult *result, GError **error)
 {
-    if (gpu_reuse_take_pass(job, recipe, result))
+    if (!job->benchmark.active && gpu_reuse_take_pass(job, recipe, result))
         return TRUE;
     if (!*job->gpu.cards) {
         result->outcome.state = CELL_RUNNING;

@@ -1,4 +1,4 @@
-/* The job that runs a cell's gpu_test, in the workspace that its build job left. */
+/* The job that runs a cell's gpu_test, in the workspace that its build job left, or else its benchmark. */
 #pragma once
 
 #include "matrix/recipe/recipe.h"

@@ -137,6 +137,7 @@ gboolean step_execute(const CellAttempt *attempt, const char *script, StepRun *r
         return step_end_with_error(attempt, error->message);
 
     run->duration_ms = (g_get_monotonic_time() - start) / G_TIME_SPAN_MILLISECOND;
+    run->run_time = exit_info.run_time;
     step_latest(attempt)->duration_ms += run->duration_ms;
     observe_exit(attempt, &exit_info, run->observed);
     return TRUE;

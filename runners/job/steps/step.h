@@ -25,6 +25,7 @@ typedef struct {
     StepFindings *findings; /* set by step_judge */
     StepVerdict *verdict;   /* the same */
     gint64 duration_ms;
+    gint64 run_time;   /* as in ExitInfo */
     gint64 log_offset; /* of the output */
     /* If the caller sets it, it gets the output too. */
     void (*watch)(const char *data, gsize length, gpointer context);
