@@ -1,5 +1,6 @@
 #include "daemon/scheduler/active_build_jobs.h"
 
+#include "daemon/scheduler/benchmark_phase.h"
 #include "daemon/scheduler/build_settings.h"
 #include "daemon/scheduler/publish_phase.h"
 #include "daemon/scheduler/save_cell.h"
@@ -19,6 +20,10 @@ static void running_job_free(RunningJob *job)
     g_free(job->request.workspace);
     g_free(job->request.log);
     g_free(job->request.artifacts);
+    benchmark_options_clear(&job->request.benchmark);
+    if (job->benchmark_folder)
+        janitor_remove_folder(job->active->shared->janitor, job->benchmark_folder);
+    g_free(job->benchmark_folder);
     recipe_free(job->recipe);
     g_free(job);
 }
@@ -62,12 +67,13 @@ Candidate active_build_candidate(const ActiveBuild *active)
             build_settings_job(settings->config, active->prepared, next->axes, settings->interactive)
                 .limits.memory;
     }
+    benchmark_phase_add_to_candidate(active, &candidate);
     return candidate;
 }
 
 int active_build_count_gpu_phases(const ActiveBuild *active)
 {
-    return (int)active->gpu_phases->len;
+    return (int)active->gpu_phases->len + benchmark_phase_count_gpu_phases(active);
 }
 
 CardBacklog active_build_card_backlog(const ActiveBuild *active)
@@ -116,11 +122,10 @@ static gboolean requeue_if_interrupted(const RunningJob *job, CellState state)
     return next != AFTER_JOB_SAVE_RESULT;
 }
 
-static void on_result(JobResult *result, gpointer context)
+static void on_final_result(JobResult *result, gpointer context)
 {
     g_autoptr(RunningJob) job = context;
     ActiveBuild *active = job->active;
-    g_ptr_array_remove(active->gpu_phases, job);
     scheduler_context_wake(active->shared);
     if (requeue_if_interrupted(job, result->outcome.state))
         return;
@@ -130,6 +135,16 @@ static void on_result(JobResult *result, gpointer context)
         save_cell_now(active, job->cell, result);
     else
         finish_fetch(active, job->fetch, result);
+}
+
+static void on_result(JobResult *result, gpointer context)
+{
+    RunningJob *job = context;
+    g_ptr_array_remove(job->active->gpu_phases, job);
+    scheduler_context_wake(job->active->shared);
+    if (!job->cell || result->outcome.state != CELL_PASSED ||
+        !benchmark_phase_start(job, result, on_final_result))
+        on_final_result(result, job);
 }
 
 /* Returns TRUE if a pool could not run the job, and the cell waits to be tried elsewhere. */
@@ -234,6 +249,8 @@ static void launch(RunningJob *running, int cores)
     running->request = job;
     if (running->fetch)
         show_fetch_log(running, TRUE);
+    if (running->cell)
+        benchmark_phase_expect(running);
     Submission submission = {.pool = running->pool,
                              .job = &running->request,
                              .avoid = cell_queue_avoided_nodes(active->waiting, cell),
@@ -244,11 +261,12 @@ static void launch(RunningJob *running, int cores)
 
 /* Returns FALSE if no job is to run. Attempts are limited, so that a cell that crashes the machine cannot do
  * so for ever. */
-static gboolean begin_attempt(ActiveBuild *active, const Cell *cell)
+static gboolean begin_attempt(ActiveBuild *active, const Cell *cell, gboolean *is_last)
 {
     g_autoptr(GError) error = NULL;
     int attempt = store_start_cell(active->store, cell->id, &error);
     int most = active->shared->settings.config->attempts;
+    *is_last = attempt == most;
     if (!attempt)
         active_build_requeue_on_error(active, error);
     if (attempt <= 1)
@@ -278,12 +296,23 @@ void active_build_start_job(ActiveBuild *active, const PolicyDecision *decision)
     }
     Pool *pool = decision->pool < 0 ? NULL : active->shared->settings.config->pools->pdata[decision->pool];
     Fetch *fetch = pool ? NULL : fetch_queue_take(active->fetches);
+    gboolean has_cell = pool ? (cell_queue_pools(active->waiting) & POOL_BIT(pool->index)) != 0
+                             : cell_queue_count_local(active->waiting) > 0;
+    if (!fetch && !has_cell) {
+        benchmark_phase_start_job(active, pool, decision);
+        return;
+    }
     const Cell *cell = fetch ? NULL : cell_queue_take(active->waiting, pool);
-    if (cell && !begin_attempt(active, cell))
+    gboolean is_last = FALSE;
+    if (cell && !begin_attempt(active, cell, &is_last))
         return;
     RunningJob *job = g_new(RunningJob, 1);
-    *job = (RunningJob){
-        .active = active, .cell = cell, .fetch = fetch, .pool = pool, .memory = decision->memory};
+    *job = (RunningJob){.active = active,
+                        .cell = cell,
+                        .fetch = fetch,
+                        .pool = pool,
+                        .memory = decision->memory,
+                        .is_last_attempt = is_last};
     launch(job, pool ? pool->cores : decision->cores);
     g_ptr_array_add(active->jobs, job);
     if (cell)

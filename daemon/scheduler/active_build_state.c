@@ -1,6 +1,5 @@
 #include "daemon/scheduler/active_build_state.h"
 
-#include "daemon/scheduler/benchmark_phase.h"
 #include "matrix/model/each.h"
 
 void active_build_notify(const ActiveBuild *active, SchedulerChangeKind kind, gint64 cell,
@@ -22,8 +21,6 @@ static void stop_everything(ActiveBuild *active)
         worker_stop(job->worker);
     EACH (const RunningJob, job, active->gpu_phases)
         gpu_phase_stop(job->gpu_phase);
-    EACH (BenchmarkPhase, phase, active->benchmarks)
-        benchmark_phase_stop(phase);
 }
 
 void active_build_requeue(ActiveBuild *active)

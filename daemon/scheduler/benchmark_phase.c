@@ -319,6 +319,8 @@ static gboolean is_ready(const BenchmarkPhase *phase, int folders)
 
 void benchmark_phase_add_to_candidate(const ActiveBuild *active, Candidate *candidate)
 {
+    if (active->benchmarks->len == 0 || active_build_is_stopping(active))
+        return;
     int folders = count_folders(active);
     EACH (const BenchmarkPhase, phase, active->benchmarks) {
         if (!is_ready(phase, folders))
@@ -415,8 +417,6 @@ gboolean benchmark_phase_start(RunningJob *job, JobResult *result, void (*done)(
                                  .context = phase};
     card_waiter_place(&phase->waiter, active->shared->settings.config, axes);
     card_queue_join(active->shared->cards, &phase->waiter);
-    if (active_build_is_stopping(active))
-        benchmark_phase_stop(phase);
     return TRUE;
 }
 
@@ -426,7 +426,7 @@ static gboolean on_stopped(gpointer phase)
     return G_SOURCE_REMOVE;
 }
 
-void benchmark_phase_stop(BenchmarkPhase *phase)
+static void stop(BenchmarkPhase *phase)
 {
     if (phase->gpu_phase) {
         gpu_phase_stop(phase->gpu_phase);
@@ -436,4 +436,11 @@ void benchmark_phase_stop(BenchmarkPhase *phase)
         phase->stage = STAGE_STOPPED;
         g_idle_add(on_stopped, phase);
     }
+}
+
+void benchmark_phase_stop_all(const ActiveBuild *active)
+{
+    if (active_build_is_stopping(active))
+        EACH (BenchmarkPhase, phase, active->benchmarks)
+            stop(phase);
 }

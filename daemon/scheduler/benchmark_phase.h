@@ -14,8 +14,8 @@ void benchmark_phase_expect(RunningJob *job);
  * `result` holds, and later calls `done` from the main loop with the cell's result and `job`. That result is
  * CELL_CANCELLED if a requeue of the build cut the benchmark short, and the cell has an attempt left. */
 gboolean benchmark_phase_start(RunningJob *job, JobResult *result, void (*done)(JobResult *, gpointer));
-/* `done` is still called. */
-void benchmark_phase_stop(BenchmarkPhase *phase);
+/* If the build is stopping, stops its phases. Their `done` is still called. */
+void benchmark_phase_stop_all(const ActiveBuild *active);
 
 /* How many of the build's benchmarks wait for a card or run on one. */
 int benchmark_phase_count_gpu_phases(const ActiveBuild *active);

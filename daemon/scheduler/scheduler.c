@@ -2,6 +2,7 @@
 
 #include "daemon/scheduler/active_build.h"
 #include "daemon/scheduler/active_build_jobs.h"
+#include "daemon/scheduler/benchmark_phase.h"
 #include "daemon/scheduler/publish_phase.h"
 #include "daemon/scheduler/save_verdict.h"
 #include "daemon/service/retention.h"
@@ -223,6 +224,8 @@ static gboolean on_wakeup(GSource *wakeup, G_GNUC_UNUSED GSourceFunc callback, g
         publish_phase_advance(active);
     if (scheduler->draining)
         requeue_idle_builds(scheduler);
+    EACH (const ActiveBuild, active, scheduler->active)
+        benchmark_phase_stop_all(active);
     close_finished_builds(scheduler);
     if (may_start(scheduler) && !scheduler->pause)
         resume_waiting_builds(scheduler);
