@@ -19,11 +19,17 @@ static guint count_causes(const BuildReport *report, DiffKind kind)
     return report->comparison->causes[kind]->len;
 }
 
-/* A slowdown that could not be measured again is not known to be gone. */
-static gboolean is_mended(const BuildReport *report)
+static void add_mended(const ReportWriter *writer)
 {
-    return report->follows_findings && report->build->state == BUILD_PASSED &&
-           !build_report_has_findings(report) && !report_changes_has_gaps(report);
+    const BuildReport *report = writer->report;
+    if (!report->follows_findings || report->build->state != BUILD_PASSED ||
+        build_report_has_findings(report))
+        return;
+    /* A slowdown that could not be measured again is not known to be gone. */
+    g_string_append(writer->out, report_changes_has_gaps(report)
+                                     ? "Nothing that this comment listed before was found again, but not "
+                                       "every benchmark was measured.\n\n"
+                                     : "**Fixed:** nothing that this comment listed before is left.\n\n");
 }
 
 static void add_matrix(const ReportWriter *writer)
@@ -156,8 +162,7 @@ static GString *write_report(const BuildReport *report, guint most_causes)
 {
     ReportWriter writer = {report, g_string_new(NULL), most_causes};
     add_headline(&writer);
-    if (is_mended(report))
-        g_string_append(writer.out, "**Fixed:** nothing that this comment listed before is left.\n\n");
+    add_mended(&writer);
     add_builds(&writer);
     add_reason(&writer);
     report_causes_add_open(&writer, DIFF_NEW, "Broken by this change");

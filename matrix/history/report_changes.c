@@ -139,6 +139,9 @@ gboolean report_changes_has_findings(const BuildReport *report)
 
 gboolean report_changes_has_gaps(const BuildReport *report)
 {
+    EACH (const Cell, cell, report->cells)
+        if (!cell->outcome.benchmarks && outcome_find_step(&cell->outcome, STEP_BENCHMARK))
+            return TRUE;
     for (gsize i = 0; i < G_N_ELEMENTS(BENCHMARK_GAPS); i++)
         if (count_benchmark_runs(report, BENCHMARK_GAPS[i].state))
             return TRUE;

@@ -6,5 +6,5 @@
 void report_changes_add(const ReportWriter *writer);
 
 gboolean report_changes_has_findings(const BuildReport *report);
-/* Whether some cell's benchmarks ran and have no verdict. */
+/* Whether some cell's benchmarks were skipped or have no verdict. */
 gboolean report_changes_has_gaps(const BuildReport *report);

@@ -151,6 +151,12 @@ TEST(slowdowns_come_before_kernels_and_are_fixed_only_once_measured)
     g_autofree char *unknown = tell(story);
     assert_contains(unknown, "The benchmarks of 1 cell have no verdict");
     assert_null(strstr(unknown, "Fixed"));
+
+    Outcome *outcome = &((Cell *)story->build.cells->pdata[0])->outcome;
+    g_clear_pointer(&outcome->benchmarks, benchmark_run_free);
+    outcome_add_step(outcome, STEP_BENCHMARK, STEP_SKIPPED);
+    g_autofree char *skipped = tell(story);
+    assert_contains(skipped, "not every benchmark was measured");
 }
 
 static gboolean has_findings(const char *base, const char *head, BuildState verdict, Metric metric)
