@@ -91,6 +91,11 @@ static void finish_fetch(ActiveBuild *active, Fetch *fetch, JobResult *result)
 {
     g_autofree char *fetch_log = g_build_filename(fetch->seed, WORKSPACE_FETCH_LOG, NULL);
     Manifest *manifest = g_steal_pointer(&result->manifest);
+    /* Cancelling the build has emptied the list. The log of a fetch that hung is still worth keeping. */
+    if (active->cancel_reason && result->outcome.state == CELL_CANCELLED)
+        EACH (Cell, cell, active->planned->cells)
+            if (fetch_queue_find(active->fetches, cell) == fetch)
+                g_queue_push_tail(&fetch->cells, cell);
     for (Cell *cell; (cell = g_queue_pop_head(&fetch->cells));) {
         if (result->outcome.state == CELL_PASSED) {
             cell_queue_add(active->waiting, cell);

@@ -2,7 +2,7 @@
 
 from selenium.webdriver.support.select import Select
 
-from harness.daemon_helpers import add
+from harness.daemon_helpers import add, wait_until_tidy
 
 ERROR = "a.cu:1:10: fatal error: span: No such file or directory"
 NO_TOOLKIT = "matrix: {cuda: none}"
@@ -39,20 +39,26 @@ def test_a_cancelled_build_offers_its_failed_and_its_unfinished_cells(gate, admi
     daemon.call("POST", "builds/1/rerun", {"states": ["error"]}, status=409)
 
 
-def test_a_fetch_is_followed_while_it_runs_and_read_after_it_fails(gate, admin, daemon, repository):
+def test_a_fetch_is_followed_while_it_runs_and_read_after_it_ends(gate, admin, daemon, heddle, repository):
     add(daemon, repository, more=f"{NO_TOOLKIT}\nfetch: |\n  {gate.wait}\n  echo the mirror is gone; exit 1")
     admin.open(f"builds/{daemon.trigger('p')['id']}")
     admin.see("[aria-label=Fetch] .line", "waiting")
     assert daemon.request("GET", "cells/1/fetch-log", token=None).status == 401
+    admin.allow_complaint("fetch-log")
+    admin.click("button", "Cancel")
+    admin.see("h1 .badge", "cancelled")
     admin.click(".tile")
+    admin.see("log-viewer:not([fetch]) .line", "waiting")
+    wait_until_tidy(heddle.home)
+
+    admin.click("button", "Re-run")
+    admin.click(".tile.idle", "queued")
     admin.see("h1 .badge", "queued")
     admin.see("[aria-label=Fetch] .line", "waiting")
-
-    admin.allow_complaint("fetch-log")
     gate.open()
     admin.see("h1 .badge", "failed")
     admin.see("log-viewer:not([fetch]) .line", "the mirror is gone")
-    assert daemon.request("GET", "cells/1/fetch-log").status == 404
+    assert daemon.request("GET", "cells/2/fetch-log").status == 404
 
 
 def test_a_projects_own_log_is_explained_with_its_own_rules(admin, daemon, heddle, repository):
