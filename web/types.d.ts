@@ -286,6 +286,8 @@ interface Comparison
   base: number | null;
   base_commit: string | null;
   incomplete: string | null;
+  cells_compared: number;
+  cells_without_base: number;
 }
 
 interface Bisect {

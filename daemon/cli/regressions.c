@@ -207,6 +207,10 @@ static void print_comparison(const json_t *comparison)
                        peek_text(comparison, "incomplete"));
     else if (total == 0)
         puts("No cell failed.");
+    gint64 without_base = decode_integer(comparison, "cells_without_base");
+    if (without_base && decode_integer(comparison, "base"))
+        printf("%" G_GINT64_FORMAT " cell%s could not be compared: the base has no result there.\n",
+               without_base, text_plural(without_base));
     print_figures(comparison);
 }
 

@@ -45,14 +45,13 @@ static gboolean list_trends(Request *request, GError **error)
 
 static BranchStatus *find_status(const Request *request, const Project *project, GError **error)
 {
-    return project ? branch_find_status(request->store, project->id, request_parameter(request, "ref"), error)
-                   : NULL;
+    return branch_find_status(request->store, project->id, request_parameter(request, "ref"), error);
 }
 
 static gboolean show_status(Request *request, GError **error)
 {
     g_autoptr(Project) project = find_project(request, error);
-    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
+    g_autoptr(BranchStatus) branch_status = project ? find_status(request, project, error) : NULL;
     return branch_status && reply_json(request, MHD_HTTP_OK, branch_status_to_json(branch_status));
 }
 
@@ -75,7 +74,7 @@ static gboolean show_support(Request *request, GError **error)
         request_check_choice(request, "format", (const char *[]){"json", "markdown", NULL}, error)
             ? find_project(request, error)
             : NULL;
-    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
+    g_autoptr(BranchStatus) branch_status = project ? find_status(request, project, error) : NULL;
     if (!branch_status)
         return FALSE;
     if (!branch_status->commit)
@@ -119,7 +118,7 @@ static char *badge_for(const BranchStatus *branch_status)
 static gboolean show_badge(Request *request, GError **error)
 {
     g_autoptr(Project) project = find_project(request, error);
-    g_autoptr(BranchStatus) branch_status = find_status(request, project, error);
+    g_autoptr(BranchStatus) branch_status = project ? find_status(request, project, error) : NULL;
     return branch_status && reply_text(request, "image/svg+xml", badge_for(branch_status));
 }
 

@@ -3,6 +3,7 @@
 #include "daemon/http/query_filters.h"
 #include "daemon/http/reply.h"
 #include "daemon/http/routes.h"
+#include "daemon/service/build_causes.h"
 #include "daemon/service/cancel_build.h"
 #include "daemon/service/trigger.h"
 #include "daemon/service/write_report.h"
@@ -42,8 +43,11 @@ static gboolean reply_build(Request *request, unsigned status, gint64 id, GError
     }
     /* Until it has finished, a build shows the causes of its cells so far. */
     if (!build_state_is_final(build->state)) {
+        GPtrArray *causes = build_causes_find(request->store, id, build->cells, error);
+        if (!causes)
+            return FALSE;
         g_ptr_array_unref(build->causes);
-        build->causes = causes_find(build->cells);
+        build->causes = causes;
     }
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, build);

@@ -23,6 +23,8 @@ json_t *build_comparison_to_json(const BuildComparison *compared)
     for (int kind = 0; kind < DIFF_COUNT; kind++)
         json_object_set_new(json, DIFF_NAMES[kind],
                             encode_list(compared->comparison->causes[kind], (Encoder)cause_to_json));
+    json_object_update_new(json, json_pack("{si si}", "cells_compared", compared->comparison->cells_compared,
+                                           "cells_without_base", compared->comparison->cells_without_base));
     changes_add_to_json(json, compared->figures.changes);
     json_object_set_new(json, "benchmarks", benchmarks_to_json(compared));
     json_object_set_new(json, "machine_code",

@@ -1,5 +1,6 @@
 #include "daemon/service/finish_build.h"
 
+#include "daemon/service/build_causes.h"
 #include "daemon/service/carry.h"
 #include "daemon/service/history_update.h"
 #include "daemon/service/notify.h"
@@ -9,7 +10,9 @@
 
 gboolean build_finish(Store *store, const Build *build, GError **error)
 {
-    g_autoptr(GPtrArray) causes = causes_find(build->cells);
+    g_autoptr(GPtrArray) causes = build_causes_find(store, build->id, build->cells, error);
+    if (!causes)
+        return FALSE;
     g_autoptr(ReadAhead) ahead = NULL;
     if (read_ahead_is_needed(build) && !(ahead = read_ahead_new(store, build, error)))
         return FALSE;

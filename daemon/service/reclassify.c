@@ -1,5 +1,6 @@
 #include "daemon/service/reclassify.h"
 
+#include "daemon/service/build_causes.h"
 #include "daemon/service/history_update.h"
 #include "daemon/service/notify.h"
 #include "daemon/service/regression_update.h"
@@ -73,6 +74,9 @@ static gboolean judge_again(Store *store, ReclassifiedBuild *build, Cell *cell, 
 
 static gboolean save(Store *store, const ReclassifiedBuild *build, GError **error)
 {
+    g_autoptr(GPtrArray) causes = NULL;
+    if (build->changed->len > 0 && !(causes = build_causes_find(store, build->id, build->cells, error)))
+        return FALSE;
     g_autoptr(Transaction) transaction = transaction_write(store);
     build_records_set_triage_version(transaction, build->id, TRIAGE_VERSION);
     if (build->changed->len == 0)
@@ -82,7 +86,6 @@ static gboolean save(Store *store, const ReclassifiedBuild *build, GError **erro
         cells_save_failures(transaction, cell);
     EACH (const SignatureRename, rename, build->renames)
         successors_save(transaction, build->project, rename);
-    g_autoptr(GPtrArray) causes = causes_find(build->cells);
     builds_save_causes(transaction, build->id, causes);
     g_auto(History) history = {.transaction = transaction, .project = build->project};
     history_update_record_results(&history, build->id);

@@ -7,13 +7,14 @@ const char *const DIFF_NAMES[] = {"new", "fixed", "still_failing", "uncompared",
 typedef struct {
     const GPtrArray *cells;
     ResultSummary *summary;
-    GPtrArray *causes;
+    CauseIndex *causes;
     GHashTable *indexes; /* cell id -> index in `cells` */
 } ComparedBuild;
 
-static ComparedBuild side_of(const GPtrArray *cells)
+static ComparedBuild side_of(const GPtrArray *cells, const GPtrArray *other)
 {
-    ComparedBuild side = {cells, result_summary_new(cells), causes_find(cells),
+    ComparedBuild side = {cells, result_summary_new(cells),
+                          cause_index_new(cells, (OtherCells){.not_built = other}),
                           g_hash_table_new(g_int64_hash, g_int64_equal)};
     for (guint i = 0; i < cells->len; i++)
         g_hash_table_insert(side.indexes, &((Cell *)cells->pdata[i])->id, GUINT_TO_POINTER(i));
@@ -23,14 +24,15 @@ static ComparedBuild side_of(const GPtrArray *cells)
 static void side_clear(ComparedBuild *side)
 {
     result_summary_free(side->summary);
-    g_ptr_array_unref(side->causes);
+    cause_index_free(side->causes);
     g_hash_table_unref(side->indexes);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ComparedBuild, side_clear)
 
 static gboolean has_cause(const ComparedBuild *side, const char *signature)
 {
-    EACH (const Cause, cause, side->causes)
+    const GPtrArray *causes = cause_index_list(side->causes);
+    EACH (const Cause, cause, causes)
         if (g_str_equal(cause->signature, signature))
             return TRUE;
     return FALSE;
@@ -74,65 +76,65 @@ static void split_cells(const Cause *cause, const ComparedBuild *side, const Com
     }
 }
 
-static Selector *copy_selector(const Selector *selector)
+/* Adds a copy of the cause that has only these cells. */
+static void add(GPtrArray *list, const ComparedBuild *side, const Cause *cause, const GArray *cells)
 {
-    if (!selector)
-        return NULL;
-    Selector *copy = selector_new();
-    EACH (const Axis, axis, selector->axes)
-        EACH (const char, value, axis->values)
-            selector_add(copy, axis->name, value);
-    return copy;
+    if (cells->len > 0)
+        g_ptr_array_add(list, cause_index_copy_part(side->causes, cause, cells));
 }
 
-/* Adds a copy of the cause that has only these cells. */
-static void add(Comparison *comparison, DiffKind kind, const Cause *cause, GArray *cells)
+static void add_causes_of_head(Comparison *comparison, const ComparedBuild *before,
+                               const ComparedBuild *after)
 {
-    if (cells->len == 0)
-        return;
-    Cause *copy = g_new(Cause, 1);
-    *copy = (Cause){
-        .signature = g_strdup(cause->signature),
-        .category = cause->category,
-        .text = g_strdup(cause->text),
-        .hint = g_strdup(cause->hint),
-        .file = g_strdup(cause->file),
-        .test = g_strdup(cause->test),
-        .cells = g_array_ref(cells),
-        .line = cause->line,
-        .where = copy_selector(cause->where),
-        .summary = g_strdup(cause->summary),
-    };
-    g_ptr_array_add(comparison->causes[kind], copy);
+    const GPtrArray *causes = cause_index_list(after->causes);
+    EACH (const Cause, cause, causes) {
+        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
+        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
+        split_cells(cause, after, before, FALSE, passing, rest);
+        if (has_cause(before, cause->signature) || has_secondary(before, cause->signature)) {
+            add(comparison->causes[DIFF_NEW], after, cause, passing);
+            add(comparison->causes[DIFF_STILL_FAILING], after, cause, rest);
+        } else {
+            add(comparison->causes[passing->len ? DIFF_NEW : DIFF_UNCOMPARED], after, cause, cause->cells);
+        }
+    }
+}
+
+static void add_causes_of_base(Comparison *comparison, const ComparedBuild *before,
+                               const ComparedBuild *after)
+{
+    const GPtrArray *causes = cause_index_list(before->causes);
+    EACH (const Cause, cause, causes) {
+        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
+        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
+        split_cells(cause, before, after, TRUE, passing, rest);
+        add(comparison->causes[DIFF_FIXED], before, cause, passing);
+        if (!has_cause(after, cause->signature))
+            add(comparison->causes[DIFF_UNCONFIRMED], before, cause, rest);
+    }
+}
+
+static void count_cells(Comparison *comparison, const ComparedBuild *before, const ComparedBuild *after)
+{
+    for (int at = 0; at < result_summary_size(after->summary); at++) {
+        if (!result_summary_has_verdict(after->summary, at))
+            continue;
+        int there = result_summary_find(before->summary, result_summary_key(after->summary, at));
+        gboolean in_both = there >= 0 && result_summary_has_verdict(before->summary, there);
+        comparison->cells_compared += in_both;
+        comparison->cells_without_base += !in_both;
+    }
 }
 
 Comparison *comparison_new(const GPtrArray *base, const GPtrArray *head)
 {
-    Comparison *comparison = g_new(Comparison, 1);
+    Comparison *comparison = g_new0(Comparison, 1);
     for (int kind = 0; kind < DIFF_COUNT; kind++)
         comparison->causes[kind] = g_ptr_array_new_with_free_func((GDestroyNotify)cause_free);
-    g_auto(ComparedBuild) before = side_of(base), after = side_of(head);
-
-    EACH (const Cause, cause, after.causes) {
-        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
-        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
-        split_cells(cause, &after, &before, FALSE, passing, rest);
-        if (has_cause(&before, cause->signature) || has_secondary(&before, cause->signature)) {
-            add(comparison, DIFF_NEW, cause, passing);
-            add(comparison, DIFF_STILL_FAILING, cause, rest);
-        } else {
-            add(comparison, passing->len ? DIFF_NEW : DIFF_UNCOMPARED, cause, cause->cells);
-        }
-    }
-    EACH (const Cause, cause, before.causes) {
-        if (has_cause(&after, cause->signature))
-            continue;
-        g_autoptr(GArray) passing = g_array_new(FALSE, FALSE, sizeof(gint64));
-        g_autoptr(GArray) rest = g_array_new(FALSE, FALSE, sizeof(gint64));
-        split_cells(cause, &before, &after, TRUE, passing, rest);
-        add(comparison, DIFF_FIXED, cause, passing);
-        add(comparison, DIFF_UNCONFIRMED, cause, rest);
-    }
+    g_auto(ComparedBuild) before = side_of(base, head), after = side_of(head, base);
+    add_causes_of_head(comparison, &before, &after);
+    add_causes_of_base(comparison, &before, &after);
+    count_cells(comparison, &before, &after);
     return comparison;
 }
 

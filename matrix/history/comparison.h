@@ -8,7 +8,7 @@
 
 typedef enum {
     DIFF_NEW,           /* the cause fails cells that passed in the base */
-    DIFF_FIXED,         /* the cause is gone, and cells that it failed in the base got past it */
+    DIFF_FIXED,         /* cells that the cause failed in the base got past it */
     DIFF_STILL_FAILING, /* both builds have the cause */
     DIFF_UNCOMPARED,    /* only the head has the cause; the base did not get that far */
     DIFF_UNCONFIRMED,   /* only the base has the cause; the head did not get that far */
@@ -18,9 +18,12 @@ typedef enum {
 extern const char *const DIFF_NAMES[];
 
 /* A list of Causes for each DiffKind. A cause that has spread to more cells is both new and still failing,
- * and each of its two copies has its share of the cells. */
+ * and one that has left some of its cells is both fixed and still failing. Each copy has its share of the
+ * cells, and says where those are. */
 typedef struct {
     GPtrArray *causes[DIFF_COUNT];
+    int cells_compared;     /* they passed or failed in both builds */
+    int cells_without_base; /* they passed or failed only in the head */
 } Comparison;
 
 /* `base` and `head` are lists of Cells. */

@@ -162,17 +162,37 @@ GHashTable *regression_update_new_known_causes(void)
                                  (GDestroyNotify)g_ptr_array_unref);
 }
 
-static GPtrArray *find_all_causes(GHashTable *known, const GPtrArray *cells)
+static GPtrArray *list_causes(const GPtrArray *cells, OtherCells others)
+{
+    g_autoptr(CauseIndex) index = cause_index_new(cells, others);
+    return g_ptr_array_ref(cause_index_list(index));
+}
+
+static GPtrArray *find_all_causes(GHashTable *known, const GPtrArray *cells, OtherCells others)
 {
     if (!known)
-        return causes_find(cells);
-    g_autoptr(GBytes) key = g_bytes_new(cells->pdata, cells->len * sizeof *cells->pdata);
+        return list_causes(cells, others);
+    GByteArray *addresses = g_byte_array_new();
+    g_byte_array_append(addresses, (const guint8 *)cells->pdata, cells->len * sizeof *cells->pdata);
+    g_byte_array_append(addresses, (const guint8 *)&others, sizeof others);
+    g_autoptr(GBytes) key = g_byte_array_free_to_bytes(addresses);
     if (!g_hash_table_contains(known, key)) {
         if (g_hash_table_size(known) == MAX_KNOWN_CAUSES)
             g_hash_table_remove_all(known);
-        g_hash_table_insert(known, g_bytes_ref(key), causes_find(cells));
+        g_hash_table_insert(known, g_bytes_ref(key), list_causes(cells, others));
     }
     return g_ptr_array_ref(g_hash_table_lookup(known, key));
+}
+
+/* The evidence lacks the cells that stopped before they could show the failure, and those that the branch has
+ * never built. The last build of the whole matrix, under any name, says which those are. */
+static OtherCells find_other_cells(const BranchReplay *branch, const TimelineEntry *last_seen)
+{
+    const TimelineEntry *whole = last_seen;
+    while (!whole->record->whole && whole > &g_array_index(branch->timeline->entries, TimelineEntry, 0))
+        whole--;
+    return (OtherCells){branch->cells.cells_of(branch->cells.context, last_seen->record->build),
+                        branch->cells.cells_of(branch->cells.context, whole->record->build)};
 }
 
 /* Finds the signature's Cause among the latest results of each combination of axes, which may come from
@@ -186,7 +206,8 @@ static Cause *find_cause(const BranchReplay *branch, const ReplayedEpisode *epis
             g_ptr_array_add(cells, (Cell *)cell);
     }
     g_ptr_array_sort(cells, compare_ids);
-    g_autoptr(GPtrArray) causes = find_all_causes(branch->known_causes, cells);
+    g_autoptr(GPtrArray) causes =
+        find_all_causes(branch->known_causes, cells, find_other_cells(branch, episode->last_seen));
     EACH (const Cause, cause, causes)
         if (g_str_equal(cause->signature, signature)) {
             g_autoptr(json_t) copy = cause_to_json(cause);

@@ -8,6 +8,7 @@
 typedef struct {
     const Cell *cell;
     guint point;
+    gboolean built;         /* FALSE if only its axes count */
     GHashTable *signatures; /* the signatures of all its failures */
     GHashTable *tests;      /* the names of its failed tests */
 } IndexedCell;
@@ -18,6 +19,13 @@ typedef struct {
     const char *step;
     GPtrArray *failing; /* IndexedCell */
 } CauseGroup;
+
+struct CauseIndex {
+    MatrixPoints *points;
+    GPtrArray *cells;   /* IndexedCell */
+    GHashTable *groups; /* CauseGroup, by signature */
+    GPtrArray *causes;
+};
 
 void cause_free(Cause *cause)
 {
@@ -70,12 +78,14 @@ Cause *cause_from_json(const json_t *json)
     return cause;
 }
 
-static IndexedCell *indexed_cell_new(const Cell *cell, MatrixPoints *points)
+static IndexedCell *indexed_cell_new(const Cell *cell, gboolean built, MatrixPoints *points)
 {
     IndexedCell *indexed = g_new(IndexedCell, 1);
     *indexed =
-        (IndexedCell){cell, matrix_points_add(points, cell->axes, NULL),
+        (IndexedCell){cell, matrix_points_add(points, cell->axes, NULL), built,
                       g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(g_str_hash, g_str_equal)};
+    if (!built)
+        return indexed;
     /* An image brings its own compiler, and much else. So the axis that chose the image says more. */
     if (cell->outcome.in_image)
         matrix_points_set_last_choice(points, AXIS_COMPILER);
@@ -97,7 +107,7 @@ static void indexed_cell_free(IndexedCell *indexed)
     g_free(indexed);
 }
 
-static CauseGroup *group_new(const Failure *failure)
+static Cause *cause_new(const Failure *failure)
 {
     Cause *cause = g_new(Cause, 1);
     *cause = (Cause){.signature = g_strdup(failure->signature),
@@ -108,8 +118,13 @@ static CauseGroup *group_new(const Failure *failure)
                      .test = g_strdup(failure->test),
                      .cells = g_array_new(FALSE, FALSE, sizeof(gint64)),
                      .line = failure->line};
+    return cause;
+}
+
+static CauseGroup *group_new(const Failure *failure)
+{
     CauseGroup *group = g_new(CauseGroup, 1);
-    *group = (CauseGroup){cause, failure->step, g_ptr_array_new()};
+    *group = (CauseGroup){cause_new(failure), failure->step, g_ptr_array_new()};
     return group;
 }
 
@@ -119,22 +134,24 @@ static void group_free(CauseGroup *group)
     g_free(group);
 }
 
-static void group_failures(GPtrArray *groups, GHashTable *by_signature, IndexedCell *indexed)
+/* One of the OtherCells is not `own`. It adds no cause, and is not listed in one. */
+static void group_failures(CauseIndex *index, IndexedCell *indexed, gboolean own)
 {
     const GPtrArray *failures = indexed->cell->outcome.failures;
     EACH (const Failure, failure, failures) {
         if (!failure->signature || (failure != failures->pdata[0] && !failure->test))
             continue;
-        CauseGroup *group = g_hash_table_lookup(by_signature, failure->signature);
-        if (!group) {
+        CauseGroup *group = g_hash_table_lookup(index->groups, failure->signature);
+        if (!group && own) {
             group = group_new(failure);
-            g_ptr_array_add(groups, group);
-            g_hash_table_insert(by_signature, failure->signature, group);
-        } else if (group->failing->pdata[group->failing->len - 1] == indexed) {
+            g_ptr_array_add(index->causes, group->cause);
+            g_hash_table_insert(index->groups, failure->signature, group);
+        } else if (!group || group->failing->pdata[group->failing->len - 1] == indexed) {
             continue;
         }
         g_ptr_array_add(group->failing, indexed);
-        g_array_append_val(group->cause->cells, indexed->cell->id);
+        if (own)
+            g_array_append_val(group->cause->cells, indexed->cell->id);
     }
 }
 
@@ -181,18 +198,21 @@ static gboolean label_architectures(const CauseGroup *group, const IndexedCell *
     return any_failing;
 }
 
-static void find_where(const CauseGroup *group, const GPtrArray *indexed_cells, const MatrixPoints *points)
+/* Returns a label for each point. The caller frees them. */
+static PointLabel *label_points(const CauseIndex *index, const CauseGroup *group)
 {
-    g_autofree PointLabel *labels = g_new0(PointLabel, matrix_points_count(points));
+    PointLabel *labels = g_new0(PointLabel, matrix_points_count(index->points));
     EACH (const IndexedCell, indexed, group->failing)
         labels[indexed->point] = POINT_FAILING;
-    EACH (const IndexedCell, indexed, indexed_cells) {
-        if (indexed->cell->outcome.architectures->len && label_architectures(group, indexed, labels))
+    EACH (const IndexedCell, indexed, index->cells) {
+        if (!indexed->built)
+            labels[indexed->point] = POINT_NOT_BUILT;
+        else if (indexed->cell->outcome.architectures->len && label_architectures(group, indexed, labels))
             labels[indexed->point] = POINT_IGNORED;
         else if (labels[indexed->point] != POINT_FAILING)
             labels[indexed->point] = label_other_cell(group, indexed);
     }
-    group->cause->where = failing_axes_find(points, labels, &group->cause->summary);
+    return labels;
 }
 
 static int compare_cell_counts(gconstpointer a, gconstpointer b)
@@ -200,27 +220,116 @@ static int compare_cell_counts(gconstpointer a, gconstpointer b)
     return (int)(*(Cause *const *)b)->cells->len - (int)(*(Cause *const *)a)->cells->len;
 }
 
-GPtrArray *causes_find(const GPtrArray *cells)
+static void add_cell(CauseIndex *index, const Cell *cell, gboolean built, gboolean own)
 {
-    g_autoptr(MatrixPoints) points = matrix_points_new();
-    g_autoptr(GPtrArray) indexed_cells = g_ptr_array_new_with_free_func((GDestroyNotify)indexed_cell_free);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)group_free);
-    g_autoptr(GHashTable) by_signature = g_hash_table_new(g_str_hash, g_str_equal);
-    EACH (const Cell, cell, cells) {
-        if (cell->outcome.state == CELL_UNSUPPORTED)
-            continue;
-        IndexedCell *indexed = indexed_cell_new(cell, points);
-        g_ptr_array_add(indexed_cells, indexed);
-        if (cell->outcome.state == CELL_FAILED)
-            group_failures(groups, by_signature, indexed);
-    }
+    if (cell->outcome.state == CELL_UNSUPPORTED)
+        return;
+    IndexedCell *indexed = indexed_cell_new(cell, built, index->points);
+    g_ptr_array_add(index->cells, indexed);
+    if (built && cell->outcome.state == CELL_FAILED)
+        group_failures(index, indexed, own);
+}
 
-    GPtrArray *causes = g_ptr_array_new_with_free_func((GDestroyNotify)cause_free);
-    EACH (const CauseGroup, group, groups) {
-        find_where(group, indexed_cells, points);
-        g_ptr_array_add(causes, group->cause);
+static void note_verdict(GHashTable *decided, const Cell *cell)
+{
+    if (cell->outcome.state == CELL_PASSED || cell->outcome.state == CELL_FAILED)
+        g_hash_table_add(decided, axes_key(cell->axes));
+}
+
+static gboolean has_verdict(GHashTable *decided, const Cell *cell)
+{
+    g_autofree char *key = axes_key(cell->axes);
+    return g_hash_table_contains(decided, key);
+}
+
+static void add_other_cells(CauseIndex *index, OtherCells others)
+{
+    g_autoptr(GHashTable) decided = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    EACH (const IndexedCell, indexed, index->cells)
+        note_verdict(decided, indexed->cell);
+    if (others.known)
+        EACH (const Cell, cell, others.known)
+            if (!has_verdict(decided, cell)) {
+                add_cell(index, cell, TRUE, FALSE);
+                note_verdict(decided, cell);
+            }
+    if (others.not_built)
+        EACH (const Cell, cell, others.not_built)
+            if (!has_verdict(decided, cell))
+                add_cell(index, cell, FALSE, FALSE);
+}
+
+CauseIndex *cause_index_new(const GPtrArray *cells, OtherCells others)
+{
+    CauseIndex *index = g_new(CauseIndex, 1);
+    *index =
+        (CauseIndex){matrix_points_new(), g_ptr_array_new_with_free_func((GDestroyNotify)indexed_cell_free),
+                     g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)group_free),
+                     g_ptr_array_new_with_free_func((GDestroyNotify)cause_free)};
+    EACH (const Cell, cell, cells)
+        add_cell(index, cell, TRUE, TRUE);
+    if (index->causes->len > 0 && (others.known || others.not_built))
+        add_other_cells(index, others);
+    EACH (Cause, cause, index->causes) {
+        g_autofree PointLabel *labels =
+            label_points(index, g_hash_table_lookup(index->groups, cause->signature));
+        cause->where = failing_axes_find(index->points, labels, &cause->summary);
     }
     /* The sort is stable, so causes with equally many cells stay in the order of their cells. */
-    g_ptr_array_sort(causes, compare_cell_counts);
-    return causes;
+    g_ptr_array_sort(index->causes, compare_cell_counts);
+    return index;
+}
+
+void cause_index_free(CauseIndex *index)
+{
+    matrix_points_free(index->points);
+    g_ptr_array_unref(index->cells);
+    g_hash_table_unref(index->groups);
+    g_ptr_array_unref(index->causes);
+    g_free(index);
+}
+
+GPtrArray *cause_index_list(const CauseIndex *index)
+{
+    return index->causes;
+}
+
+GPtrArray *causes_find(const GPtrArray *cells)
+{
+    g_autoptr(CauseIndex) index = cause_index_new(cells, (OtherCells){0});
+    return g_ptr_array_ref(index->causes);
+}
+
+static const Failure *find_failure(const Cell *cell, const char *signature)
+{
+    EACH (const Failure, failure, cell->outcome.failures)
+        if (g_strcmp0(failure->signature, signature) == 0)
+            return failure;
+    g_assert_not_reached();
+}
+
+/* Labels the cell, and each of its architectures that failed, as passing. */
+static void set_apart(const IndexedCell *indexed, PointLabel *labels)
+{
+    for (guint i = 0; i <= indexed->cell->outcome.architectures->len; i++)
+        if (labels[indexed->point + i] == POINT_FAILING)
+            labels[indexed->point + i] = POINT_PASSING;
+}
+
+Cause *cause_index_copy_part(const CauseIndex *index, const Cause *cause, const GArray *cells)
+{
+    const CauseGroup *group = g_hash_table_lookup(index->groups, cause->signature);
+    g_autofree PointLabel *labels = label_points(index, group);
+    Cause *copy = NULL;
+    guint next = 0;
+    EACH (const IndexedCell, indexed, group->failing) {
+        if (next == cells->len || indexed->cell->id != g_array_index(cells, gint64, next))
+            set_apart(indexed, labels);
+        else if (next++ == 0)
+            copy = cause_new(find_failure(indexed->cell, cause->signature));
+    }
+    g_assert(copy);
+    g_array_append_vals(copy->cells, cells->data, cells->len);
+    copy->where = failing_axes_find(index->points, labels, &copy->summary);
+    return copy;
 }

@@ -265,19 +265,33 @@ static void describe_answers(const AxisSearch *search, GString *words)
         g_string_append(words, ": no cell tells them apart)");
 }
 
+/* Returns whether any point has the label. Sets `narrower` to the axes on which such a point lies outside the
+ * span. */
+static gboolean find_points(const AxisSearch *search, PointLabel label, AxisSet *narrower)
+{
+    gboolean found = FALSE;
+    *narrower = 0;
+    for (guint point = 0; point < search->points->count; point++)
+        if (search->labels[point] == label) {
+            found = TRUE;
+            *narrower |= search->outside[point];
+        }
+    return found;
+}
+
 static void describe_all_failing(const AxisSearch *search, GString *words)
 {
-    gboolean any_not_reached = FALSE;
-    AxisSet narrower = 0;
-    for (guint point = 0; point < search->points->count; point++)
-        if (search->labels[point] == POINT_NOT_REACHED) {
-            any_not_reached = TRUE;
-            narrower |= search->outside[point];
-        }
-    g_string_append(words, any_not_reached ? "every cell that got this far" : "every cell");
+    AxisSet narrower;
+    PointLabel against = POINT_NOT_REACHED;
+    if (find_points(search, against, &narrower))
+        g_string_append(words, "every cell that got this far");
+    else if (find_points(search, against = POINT_NOT_BUILT, &narrower))
+        g_string_append(words, "the cells that were built");
+    else
+        g_string_append(words, "every cell");
     if (narrower) {
         g_string_append(words, " (seen only with ");
-        describe(search, narrower, POINT_NOT_REACHED, words);
+        describe(search, narrower, against, words);
         g_string_append_c(words, ')');
     }
 }

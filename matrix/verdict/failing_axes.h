@@ -27,6 +27,7 @@ typedef enum {
     POINT_FAILING,
     POINT_PASSING,
     POINT_NOT_REACHED, /* counts as neither, because the cell did not get that far */
+    POINT_NOT_BUILT,   /* counts as neither, because the build left the cell out */
 } PointLabel;
 
 /* `labels` has one entry for each point. Returns `where` as a Cause holds it, and sets `summary` to the

@@ -34,8 +34,10 @@ function failures(comparison) {
   if (!comparison.base) return empty("No earlier build can serve as the base", "Choose one above.");
   const groups = GROUPS.filter(({ list }) => comparison[list].length);
   if (!groups.length && !comparison.incomplete) {
+    if (!comparison.cells_compared) return empty("Nothing to compare", "No cell has a result in both builds.");
     const words = "Neither build has a failing cell.";
-    return comparison.changes.length || comparison.benchmarks.length ? h("p", words) : empty("No difference", words);
+    const isAlike = !comparison.changes.length && !comparison.benchmarks.length && !comparison.cells_without_base;
+    return isAlike ? empty("No difference", words) : h("p", words);
   }
   return groups.map(({ list, title, state, side }) =>
     section(
@@ -113,6 +115,9 @@ export default async function compare(view) {
         `p.banner.${styleFor("error").tone}`,
         `This build may have broken more than is known: ${comparison.incomplete}`,
       ),
+    comparison.base &&
+      comparison.cells_without_base > 0 &&
+      h("p.banner", `The base has no result for ${count(comparison.cells_without_base, "cell")} of this build.`),
     failures(comparison),
     await benchmarks(comparison, view.query),
     figures(comparison),
