@@ -46,7 +46,7 @@ static void add_result(Table *table, const BenchmarkResult *result, gboolean com
     table_add(table, result->message ? result->message : range, NULL);
 }
 
-static void print_results(const BenchmarkRun *run)
+static void print_results(const BenchmarkRun *run, gint64 cell)
 {
     gboolean compared = run->state == BENCHMARK_RUN_COMPARED;
     g_autoptr(Table) table = table_new();
@@ -55,11 +55,11 @@ static void print_results(const BenchmarkRun *run)
     EACH (const BenchmarkResult, result, run->results)
         add_result(table, result, compared);
     table_print(table);
-    gint64 more = -(gint64)run->results->len;
-    for (int verdict = 0; verdict < BENCHMARK_VERDICT_COUNT; verdict++)
-        more += run->counts[verdict];
+    gint64 more = benchmark_run_count_left_out(run);
     if (more > 0)
-        print_coloured(COLOUR_FAINT, "  and %" G_GINT64_FORMAT " more, which the cell's log lists\n", more);
+        print_coloured(COLOUR_FAINT,
+                       "  and %" G_GINT64_FORMAT " more, at /api/v1/cells/%" G_GINT64_FORMAT "/benchmarks\n",
+                       more, cell);
 }
 
 static void print_conditions(const BenchmarkRun *run)
@@ -93,7 +93,7 @@ static void print_cell(const Cell *cell, const Step *step)
     if (step->reason && g_strcmp0(step->reason, summary) != 0 && g_strcmp0(step->reason, run->reason) != 0)
         print_coloured(COLOUR_BAD, "  %s\n", step->reason);
     if (run->results->len > 0)
-        print_results(run);
+        print_results(run, cell->id);
     print_conditions(run);
 }
 

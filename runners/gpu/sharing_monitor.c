@@ -3,8 +3,8 @@
 #include "matrix/gpu/sharing.h"
 #include "runners/gpu/nvml.h"
 
-/* The driver goes on showing a process of ours, and its load, for up to a second after its end. */
-#define SETTLE_MS 1500
+/* The driver goes on showing a process of ours, and its load, for up to two seconds after its end. */
+#define SETTLE_MS 2500
 #define POLL_EVERY_MS 50
 
 struct SharingMonitor {

@@ -77,6 +77,15 @@ def test_a_reused_cell_is_built_again_and_the_base_has_its_own_fetch(heddle, rep
     assert [step["name"] for step in cell["steps"]] == ["fetch", "build", "benchmark"]
 
 
+def test_a_cell_whose_gpu_tests_are_reused_is_still_measured(heddle, repository):
+    gpu_test = {"run": ALLOCATE, "inputs": ".heddle.yml"}
+    repository.commit(benchmark_files("base", TIMES, gpu_test=gpu_test))
+    heddle("run", repository)
+    cell = compare(heddle, repository, gpu_test=gpu_test)
+    assert step_of(cell)["reused_from"]
+    assert verdicts(cell["benchmarks"]) == {"blur": "same", "sum": "same"}
+
+
 def test_with_no_reports_the_figure_is_the_scripts_time_and_inputs_are_all_that_it_sees(heddle, repository):
     step = {"run": "test ! -e times.txt -a ! -v SOURCE_DATE_EPOCH; sleep 0.02", "reports": [], "inputs": ["built"]}
     (result,) = compare(heddle, repository, step=step | {"threshold": "1000%"})["benchmarks"]["results"]
@@ -85,24 +94,36 @@ def test_with_no_reports_the_figure_is_the_scripts_time_and_inputs_are_all_that_
 
 
 @pytest.mark.parametrize(
-    ("more", "words"),
+    ("more", "state", "words"),
     [
-        ({"build": "mkdir built; cp side times.txt built; grep -q head side || cc absent.c"}, "absent.c"),
-        ({"before": f"{IS_HEAD} || build/bench"}, "build/bench: No such file"),
+        (
+            {"build": "mkdir built; cp side times.txt built; grep -q head side || cc absent.c"},
+            "base_failed",
+            "absent.c",
+        ),
+        ({"before": f"{IS_HEAD} || build/bench"}, "base_failed", "build/bench: No such file"),
+        ({"before": f"{IS_HEAD} || sleep 600", "limits": {"time": "12s"}}, "no_base", "more than 3 s"),
     ],
 )
-def test_a_broken_base_leaves_the_heads_figures_and_says_why(heddle, repository, more, words):
+def test_a_broken_base_leaves_the_heads_figures_and_says_why(heddle, repository, more, state, words):
     cell = compare(heddle, repository, **more)
     run = cell["benchmarks"]
-    assert (cell["state"], cell["failures"], run["state"]) == ("passed", [], "base_failed")
+    assert (cell["state"], cell["failures"], run["state"]) == ("passed", [], state)
     assert words in run["reason"]
     assert verdicts(run) == {"blur": "measured", "sum": "measured"}
     assert run["results"][0]["head"] == pytest.approx(0.002, rel=0.01)
 
 
-@pytest.mark.parametrize(("script", "words"), [("exit 3", "3"), ("echo '{\"benchmarks\": [' > b.json; exit", "b.json")])
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("exit 3", "failed: step benchmark exited with status 3"),
+        ("echo '{\"benchmarks\": [' > b.json; exit", "b.json"),
+        ("cat times.txt", "times.txt is not among benchmark.inputs"),
+    ],
+)
 def test_a_benchmark_that_fails_is_reported_and_fails_no_cell(heddle, repository, script, words):
-    cell = compare(heddle, repository, before=script)
+    cell = compare(heddle, repository, before=script, step={"inputs": "built"})
     step = step_of(cell, "benchmark")
     assert (cell["state"], step["state"], cell["benchmarks"]["state"]) == ("passed", "failed", "failed")
     assert words in step["reason"]

@@ -42,7 +42,14 @@ static char *explain_exit(const CellAttempt *attempt, StepRun *run)
 {
     const StepVerdict *verdict = step_judge(attempt, run);
     const Failure *cause = verdict->failures->len ? verdict->failures->pdata[0] : NULL;
-    return verdict->state == STEP_PASSED ? NULL : g_strdup(cause ? cause->text : verdict->reason);
+    if (verdict->state == STEP_PASSED)
+        return NULL;
+    const char *text =
+                   cause ? cause->text +
+                               (g_str_has_prefix(cause->text, LOG_NOTE_PREFIX) ? strlen(LOG_NOTE_PREFIX) : 0)
+                         : verdict->reason,
+               *missed = run->observed->missed_input;
+    return missed ? g_strdup_printf("%s; %s is not among benchmark.inputs", text, missed) : g_strdup(text);
 }
 
 static void read_figures(BenchmarkProcess *process, ReportFiles *reports, const StepRun *run, GStrv masked)

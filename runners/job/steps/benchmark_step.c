@@ -91,6 +91,12 @@ static gboolean run_process(Measurement *measurement, Side side, Round *round)
     gint64 deadline = MIN(attempt->deadline, g_get_monotonic_time() + share);
     BenchmarkProcess process = benchmark_process_run(
         &(CellAttempt){measurement->envs[side], attempt->log, NULL, deadline}, measurement->cards->pdata[0]);
+    if (process.end == PROCESS_OUT_OF_TIME) {
+        g_free(process.problem);
+        process.problem =
+            g_strdup_printf("a process ran for more than %g s, which is limits.time divided by `processes`",
+                            (double)share / G_TIME_SPAN_SECOND);
+    }
     g_array_append_val(round->processes[side], process);
 
     Step *step = step_latest(attempt);
