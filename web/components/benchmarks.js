@@ -71,7 +71,11 @@ function samplePlot(result, threshold) {
     svg(
       "svg",
       { role: "img", "aria-label": `The time of each process, from ${time(least)} to ${time(most)}` },
-      svg("rect", { x: `${x(limits[0])}%`, width: `${x(limits[1]) - x(limits[0])}%`, height: 36, rx: 4 }),
+      svg(
+        "rect",
+        { x: `${x(limits[0])}%`, width: `${x(limits[1]) - x(limits[0])}%`, height: 36, rx: 4 },
+        svg("title", "Within the threshold"),
+      ),
       rows,
     ),
   );
@@ -91,7 +95,7 @@ function verdictCell({ verdict, change, low, high, message: failure }) {
  * @param {number} cell
  * @param {number} threshold
  */
-export function benchmarkTable(results, cell, threshold) {
+function benchmarkTable(results, cell, threshold) {
   return table(results, {
     Benchmark: ({ name }) => h("div.benchmark-name", h("a", { href: benchmarkUrl(cell, name) }, h("code", name))),
     Verdict: verdictCell,
@@ -109,13 +113,16 @@ function clocks({ rounds }) {
   return known.length > 0 && `${[...ends].map(number).join(" to ")} MHz`;
 }
 
-/** How the run was made, and why it has no verdict. @param {BenchmarkRun} run */
-export function runFacts(run) {
+/**
+ * How the run was made, and why it has no verdict.
+ * @param {BenchmarkRun} run
+ */
+export function runFacts(run, withCounts = true) {
   const discarded = run.rounds.filter((round) => round.discarded).length;
   return [
     run.reason && h(run.state === "same_inputs" ? "p" : "p.banner.warn", message(run.reason)),
     factLine([
-      run.state === "compared" && h("b", run.text),
+      withCounts && run.state === "compared" && h("b", run.text),
       run.base_commit && ["against ", commitOf(run.base_commit)],
       run.card && `${run.card.model}, driver ${run.card.driver}`,
       clocks(run),
@@ -139,7 +146,7 @@ export async function cellBenchmarks(cell, query, wanted = () => true) {
   const shown = query.get("all") === String(cell) ? results : results.slice(0, RESULTS_SHOWN);
   const expired = run.results.length > 0 && !run.results[0].head_samples?.length;
   return [
-    runFacts(run),
+    runFacts(run, results.length === run.results.length),
     shown.length > 0 && benchmarkTable(shown, cell, run.threshold),
     shown.length < results.length &&
       h("p", h("a", { href: currentUrlWith({ all: cell }) }, `Show all ${number(results.length)}`)),

@@ -4,14 +4,14 @@ import { get, send } from "../api.js";
 import { cellBenchmarks } from "../components/benchmarks.js";
 import { bisectCard, startBisect } from "../components/bisect.js";
 import { buildLink, commitOf, projectLink } from "../components/builds.js";
-import { button } from "../components/buttons.js";
+import { button, copyable } from "../components/buttons.js";
 import { describeWhere, failureCard, reproduceCommand, signatureLink } from "../components/causes.js";
 import { changeTable } from "../components/changes.js";
 import { differenceTable } from "../components/input-differences.js";
 import { heading, section, when } from "../components/layout.js";
 import { badge, mark } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { axesLabel, count } from "../format.js";
+import { axesLabel, count, shortCommit } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -70,6 +70,10 @@ async function slowdown(regression, query) {
   ];
 }
 
+/** @param {Regression} regression */
+const measureCommand = ({ episodes: [{ last_good, first_bad }] }) =>
+  copyable(`heddle run --rev ${shortCommit(first_bad)} --base ${shortCommit(last_good)}`);
+
 /** @param {View} view */
 export default async function regressionPage(view) {
   /** @type {Regression} */
@@ -102,7 +106,9 @@ export default async function regressionPage(view) {
     failureCard(regression, {
       title: describeWhere(regression),
       href: isFailure ? pageUrl(`cells/${cell}`) : undefined,
-      footer: [reproduceCommand(cell), isFailure && signatureLink(regression)],
+      footer: isSlowdown
+        ? measureCommand(regression)
+        : [reproduceCommand(cell), isFailure && signatureLink(regression)],
     }),
     isSlowdown && (await slowdown(regression, view.query)),
     !isFailure && !isSlowdown && section("What got worse", changeTable(regression, regression.episodes[0].first_build)),
