@@ -101,8 +101,10 @@ ExitStatus command_run(int argc, char **argv, GError **error)
     g_autoptr(json_t) differences = json_array();
     RebuildDiff diff = {0, differences};
     args.config->cache = FALSE;
-    if (twice && !build_again(run, args.build_request, build, &diff, error))
+    if (twice && !build_again(run, args.build_request, build, &diff, error)) {
+        run_reports_write_error(&args.reports, (*error)->message);
         return EXIT_UNKNOWN;
+    }
 
     if (args.json) {
         g_autoptr(json_t) json = local_run_to_json(run, build);
@@ -113,9 +115,11 @@ ExitStatus command_run(int argc, char **argv, GError **error)
         print_build(build, local_run_folder(run));
         print_rebuild_diff(&diff, local_run_folder(run));
     }
-    if (!run_reports_write(&args.reports, run, build, error))
+    const char *failure =
+        json_array_size(differences) > 0 ? "not reproducible: a second build gave other results" : NULL;
+    if (!run_reports_write(&args.reports, run, build, failure, error))
         return EXIT_UNKNOWN;
-    if (json_array_size(differences) > 0)
+    if (failure)
         return EXIT_FAILED;
     if (twice && diff.files == 0)
         heddle_fail(error, HEDDLE_ERROR_RECIPE,

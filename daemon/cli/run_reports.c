@@ -44,14 +44,21 @@ static gboolean write_junit(const RunReports *files, const Build *build, GError 
     return !xml || write_file(files->junit, xml, error);
 }
 
-gboolean run_reports_write(const RunReports *files, const LocalRun *run, const Build *build, GError **error)
+gboolean run_reports_write(const RunReports *files, const LocalRun *run, const Build *build,
+                           const char *failure, GError **error)
 {
+    ReportRequest request = {.build = build->id,
+                             .run_folder = local_run_folder(run),
+                             .failure = build->state == BUILD_PASSED ? failure : NULL};
+    Build shown = *build;
+    if (request.failure) {
+        shown.state = BUILD_FAILED;
+        shown.reason = (char *)failure;
+    }
     if (!files->markdown)
-        return write_junit(files, build, error);
-    g_autofree char *markdown =
-        report_write(local_run_store(run),
-                     &(ReportRequest){.build = build->id, .run_folder = local_run_folder(run)}, NULL, error);
-    return markdown && write_file(files->markdown, markdown, error) && write_junit(files, build, error);
+        return write_junit(files, &shown, error);
+    g_autofree char *markdown = report_write(local_run_store(run), &request, NULL, error);
+    return markdown && write_file(files->markdown, markdown, error) && write_junit(files, &shown, error);
 }
 
 void run_reports_write_error(const RunReports *files, const char *reason)

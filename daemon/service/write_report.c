@@ -69,6 +69,11 @@ char *report_write(Store *store, const ReportRequest *request, gboolean *has_fin
         transaction_finish(transaction, error);
         return NULL;
     }
+    if (request->failure) {
+        build->state = BUILD_FAILED;
+        g_free(build->reason);
+        build->reason = g_strdup(request->failure);
+    }
     g_auto(History) history = {.transaction = transaction, .project = project->id};
     g_autoptr(Build) carried = build->carried_from ? builds_find(transaction, build->carried_from) : NULL;
     const Build *built = carried ? carried : build;

@@ -8,6 +8,7 @@ typedef struct {
     gint64 base;               /* 0 for the nearest ancestor that has been built */
     const char *site;          /* the dashboard's address, or NULL */
     const char *run_folder;    /* for `heddle run`; else NULL */
+    const char *failure;       /* why a build that passed counts as failed, or NULL */
     gboolean follows_findings; /* the text replaces one that had findings */
 } ReportRequest;
 

@@ -116,9 +116,26 @@ static void add_benchmark_gaps(const ReportWriter *writer)
     }
 }
 
+/* Benchmarks build their own base, which need not be the one that the cells are compared with. */
+static void add_benchmark_base(const ReportWriter *writer)
+{
+    const BuildReport *report = writer->report;
+    const Change *first = report->changes->len ? report->changes->pdata[0] : NULL;
+    EACH (const Cell, cell, report->cells) {
+        const BenchmarkRun *run = cell->outcome.benchmarks;
+        if (first && first->benchmark && first->cell == cell->id && run && run->base_commit) {
+            g_autofree char *start = g_strndup(run->base_commit, 7);
+            g_string_append(writer->out, "Measured against ");
+            markdown_append_code(writer->out, start);
+            g_string_append(writer->out, " on the same card.\n\n");
+        }
+    }
+}
+
 void report_changes_add(const ReportWriter *writer)
 {
     add_table(writer, TRUE, "Benchmarks");
+    add_benchmark_base(writer);
     add_benchmark_gaps(writer);
     add_table(writer, FALSE, "Kernels and artifacts");
 }

@@ -2,7 +2,8 @@
 
 import json
 
-from harness.forges import Hooked, commit_script, commit_to_pull_request, pull_request, push, sign
+from harness import wait_for
+from harness.forges import GitHub, Hooked, commit_script, commit_to_pull_request, pull_request, push, sign
 
 
 def test_the_address_and_secret_on_the_page_work_and_a_delivery_can_be_replayed(admin, daemon, repository):
@@ -57,3 +58,16 @@ def test_a_forks_build_is_approved_from_its_page(browser, daemon, heddle, reposi
 
     browser.see("h1 .badge", "passed")
     browser.see(".facts", "approved by admin")
+
+
+def test_the_page_names_the_right_that_a_token_lacks_to_comment(admin, daemon, repository):
+    commit_script(repository, "false")
+    with GitHub() as github:
+        github.may_comment = False
+        hooked = Hooked(daemon, repository, **github.come_up().settings())
+        hooked.send("pull_request", pull_request(commit_to_pull_request(repository, {})))
+        wait_for(lambda: any(message["error"] for message in hooked.list("outbox")), "the refusal")
+
+        admin.open("projects/p/forge")
+
+        assert '"Pull requests: write"' in admin.see(".banner", "comment could not be sent").text

@@ -1,9 +1,12 @@
 """A pull request's one comment, against loopback servers that hold to GitHub's and GitLab's limits."""
 
 import json
+import re
 import threading
 
 from harness import wait_for
+from harness.benchmarks import benchmark_files
+from harness.cards import H100
 from harness.forges import STANDARDS, Hooked, commit_to_pull_request, merge_request, pull_request, push
 from harness.repository import script_recipe
 
@@ -156,3 +159,21 @@ def test_a_carried_verdict_is_told_as_that_of_the_build_it_is_from(daemon, repos
     text = gitlab.wait_for_comment(request.commit[:7])["body"]
     assert "with 1 new cause" in text
     assert "The matrix: 1 passed, 2 failed" in text
+
+
+def test_a_slowdown_is_told_although_the_build_passes(machine, heddle, daemon, repository, gitlab, tmp_path):
+    machine.add(H100 | {"sm_mhz": 1980, "memory_mhz": 2619, "percent": 0})
+    request = MergeRequest(daemon, repository, gitlab, benchmark_files("base", {"blur": 2.0, "sum": 1.0}))
+    slower = benchmark_files("head", {"blur": 2.2, "sum": 1.0})
+    row = r"#### Benchmarks\n\n.*\n.*\n\| `blur` \| \S+ \*\*slower by [\d.]+% .*\n\nMeasured against `"
+    row += repository.git("rev-parse", "main")[:7]
+
+    assert request.build(slower)["state"] == "passed"
+    assert re.search(row, gitlab.wait_for_comment("passed, with 1 worse figure")["body"])
+
+    request.build(benchmark_files("mended", {"blur": 2.0, "sum": 1.0}))
+    assert "blur" not in gitlab.wait_for_comment("**Fixed:**")["body"]
+
+    repository.write(slower)
+    heddle("run", repository, "--base", "main", "--markdown", tmp_path / "report.md")
+    assert re.search(row, (tmp_path / "report.md").read_text())

@@ -41,6 +41,15 @@ def test_a_run_writes_markdown_and_junit(heddle, terminal, repository):
     assert results(junit)[1] == [("dle", "build", "error")]
 
 
+def test_a_build_that_is_not_reproducible_is_not_reported_as_passed(heddle, repository, tmp_path):
+    repository.commit({".heddle.yml": script_recipe("head -c 16 /dev/urandom > out", "artifacts: [out]")})
+
+    heddle("run", repository, "--twice", "--markdown", tmp_path / "r.md", "--junit", tmp_path / "r.xml", status=1)
+
+    assert "heddle: failed" in (tmp_path / "r.md").read_text()
+    assert "not reproducible" in results(tmp_path / "r.xml")[0].find(".//failure").get("message")
+
+
 def test_a_report_that_could_not_be_written_is_refused_before_the_build(heddle, repository, tmp_path):
     assert "No such file" in heddle("run", repository, "--junit", tmp_path / "no/r.xml", status=2).stderr
     assert "Is a directory" in heddle("run", repository, "--markdown", tmp_path, status=2).stderr
