@@ -8,6 +8,7 @@ from pathlib import Path
 
 from bench.costs import Rig, mebibytes
 
+from harness import wait_for
 from harness.repository import script_recipe
 
 CELLS = 10
@@ -30,6 +31,8 @@ class Watch:
         return seconds, build["cells"]
 
     def figures(self):
+        """Also waits for the workspaces' removal, which may take longer than a daemon gets to stop."""
+        wait_for(lambda: not any(self.rig.heddle.home.glob("work/*")), "the workspaces' removal", 1800)
         peak = mebibytes(self.rig.daemon.process.pid, "VmHWM")
         return {"slowest_reply_ms": max(self.replies) * 1000, "peak_mib": peak}
 
@@ -65,21 +68,20 @@ REPOSITORIES = {"100,000 files": (small_files, 1), "1 GB": (large_files, 0)}
 
 
 def time_clone(rig, *options):
-    subprocess.run(["sync", "--file-system", rig.scratch], check=True)
     start = time.monotonic()
     rig.repository.git("clone", "--quiet", *options, ".", rig.scratch / f"clone{len(options)}")
     return time.monotonic() - start
 
 
 def measure_cells(scratch: Path, files, compression) -> dict:
-    """Nothing is removed between the measurements, since ext4 is slow to reuse inodes that were just freed."""
+    """Nothing is removed between the measurements, since ext4 is slow to reuse inodes that were just freed.
+    Nothing is synced either, since a disk may take a millisecond to discard each file that has reached it."""
     rig = Rig(scratch)
     try:
         watch = Watch(rig)
         watch.build(script_recipe("true"))
         commit_packed(rig.repository, files(), compression)
         figures = {"linked_clone_s": time_clone(rig), "clone_s": time_clone(rig, "--no-local")}
-        subprocess.run(["sync", "--file-system", scratch], check=True)
         script = "mkdir build; git describe --always >build/version"
         seconds, _ = watch.build(script_recipe(script, f"matrix: {{vars: {{n: {list(range(CELLS))}}}}}"))
         return figures | {"cells_s": seconds} | watch.figures()
