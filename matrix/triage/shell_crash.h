@@ -9,7 +9,17 @@
 #define SHELL_CRASH_BASH "(?<script>\\S+): line (?<line>\\d{1,9}): +(?:\\d+ )?" SHELL_CRASH_SIGNALS "(?: |$)"
 #define SHELL_CRASH_DASH SHELL_CRASH_SIGNALS "(?: \\(core dumped\\))?$"
 
-/* The script that the shell's line names, or NULL. Sets `line`. The caller frees the result. */
-char *shell_crash_find_script(const char *report, gint64 *line);
-/* Whether the script looks at the exit status of the command that ends on this line, counted from 1. */
-gboolean shell_crash_is_expected(const char *script, gint64 line);
+/* What bash says of a crash. */
+typedef struct {
+    char *script;
+    gint64 line; /* counted from 1 */
+    char *command;
+} ShellCrash;
+
+/* Returns FALSE unless the line is bash's. `crash` must start as zeroes. */
+gboolean shell_crash_parse(const char *report, ShellCrash *crash);
+void shell_crash_clear(ShellCrash *crash);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ShellCrash, shell_crash_clear)
+
+/* Whether a script with this text looks at the exit status of the command that crashed. */
+gboolean shell_crash_is_expected(const ShellCrash *crash, const char *text);

@@ -2,7 +2,6 @@
 
 #include "matrix/model/each.h"
 #include "matrix/triage/line_splitter.h"
-#include "matrix/triage/shell_crash.h"
 #include "runners/report/file_walk.h"
 #include "runners/system/untrusted_folder.h"
 
@@ -78,29 +77,6 @@ gboolean committed_files_hold_all(const CommittedFiles *files, const GPtrArray *
     g_ptr_array_extend(wanted, (GPtrArray *)texts, NULL, NULL);
     file_walk(files->folder, find_texts, &(Search){files, wanted});
     return wanted->len == 0;
-}
-
-typedef struct {
-    const CommittedFiles *files;
-    const char *name;
-    gint64 line;
-    gboolean expected;
-} ScriptSearch;
-
-static void find_script(const char *path, const char *name, gpointer context)
-{
-    ScriptSearch *search = context;
-    g_autofree char *text = g_str_equal(name, search->name) ? read_committed(search->files, path) : NULL;
-    search->expected |= text && shell_crash_is_expected(text, search->line);
-}
-
-/* The shell gives the path as it was typed, from a folder that is not known, so only the name counts. */
-gboolean committed_files_expect_crash(const CommittedFiles *files, const char *script, gint64 line)
-{
-    g_autofree char *name = g_path_get_basename(script);
-    ScriptSearch search = {files, name, line, FALSE};
-    file_walk(files->folder, find_script, &search);
-    return search.expected;
 }
 
 /* The report adds "/subcase" to the name of a case, which may have a slash of its own. */

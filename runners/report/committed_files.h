@@ -13,9 +13,6 @@ typedef struct {
  * lines, and its first lines may be missing from a file's start. */
 gboolean committed_files_hold_all(const CommittedFiles *files, const GPtrArray *texts);
 
-/* Whether one of the files is the script that the shell's line names, and expects that crash. */
-gboolean committed_files_expect_crash(const CommittedFiles *files, const char *script, gint64 line);
-
 /* doctest's report lists an expected failure like any other. This marks the JunitCases whose source gives
  * them may_fail, should_fail or expected_failures. */
 void committed_files_mark_doctest_failures(const CommittedFiles *files, const GPtrArray *cases);

@@ -159,6 +159,7 @@ def test_a_crash_fails_the_step_unless_the_script_expects_it(heddle, repository)
         "assertion": "sh -c './crash abort; true'",
         "sound-step": "if ./crash; then false; fi",
         "sound-script": "bash expects.sh",
+        "sound-generated": "cp expects.sh made.sh; bash made.sh",
         "sound-word": "echo Aborted",
         "sound-ignored": "bash ignored.sh",
     }

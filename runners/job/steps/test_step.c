@@ -1,12 +1,12 @@
 #include "runners/job/steps/test_step.h"
 
 #include "matrix/model/each.h"
-#include "matrix/triage/shell_crash.h"
 #include "matrix/triage/triage.h"
 #include "matrix/verdict/card_outcome.h"
 #include "runners/job/steps/test_record.h"
 #include "runners/job/workspace.h"
 #include "runners/report/committed_files.h"
+#include "runners/report/expected_crashes.h"
 #include "runners/report/program_logs.h"
 #include "runners/report/report_files.h"
 #include "runners/report/test_cases.h"
@@ -59,24 +59,6 @@ static GPtrArray *read_cases(ReportFiles *reports, const RunnerResults *runners,
     return cases;
 }
 
-/* The step's own script stops at a failure, unless it says otherwise. */
-static gint64 count_expected_crashes(const CellEnv *env, const GArray *crashes,
-                                     const CommittedFiles *committed)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < crashes->len; i++) {
-        gint64 line;
-        g_autofree char *script = shell_crash_find_script(g_array_index(crashes, QuotedLine, i).text, &line);
-        if (!script)
-            return i;
-        if (g_hash_table_add(seen, g_strdup_printf("%s:%" G_GINT64_FORMAT, script, line)) &&
-            !g_str_has_prefix(script, env->paths.wrapper_dir) &&
-            !committed_files_expect_crash(committed, script, line))
-            return i;
-    }
-    return crashes->len;
-}
-
 static gboolean will_retry(const CellAttempt *attempt, const TestStep *spec, const StepVerdict *verdict)
 {
     return verdict->may_retry && step_latest(attempt)->retries < spec->retries;
@@ -114,7 +96,8 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
     const RunnerResults *runners = output_reader_runner_results(run.reader);
     const CommittedFiles committed = {checkout, env->job->source->time};
     g_autoptr(GPtrArray) cases = read_cases(reports, runners, &committed, run.observed);
-    run.observed->expected_crashes = count_expected_crashes(env, runners->crashes, &committed);
+    run.observed->expected_crashes =
+        expected_crashes_count(runners->crashes, checkout, env->paths.wrapper_dir);
     TestRunResults results = {cases, run.observed->reports.expected, runners->counts, runners->retries > 0};
     run.observed->ctest =
         test_cases_add_programs(cases, program_logs_read(program_logs), runners, &results.counted);
