@@ -133,12 +133,13 @@ static gboolean add_contents(Selection *selection, const char *name, GError **er
         /* Python's compiled files hold the times of their sources, and Python makes them again. */
         if (g_str_equal(item, "__pycache__"))
             continue;
-        g_free(add_path(selection, name, item, &(int){0}));
-        g_autofree char *inner = g_build_filename(name, item, NULL);
-        if (!add_contents(selection, inner, error))
+        g_autofree char *inner = add_path(selection, name, item, &(int){0});
+        /* A link back to a folder above it would bring the build's logs. */
+        gboolean leads_back = inner && (g_str_equal(inner, "/") || fs_contains(inner, name));
+        if (inner && !leads_back && !add_contents(selection, inner, error))
             return FALSE;
     }
-    return TRUE;
+    return check_limits(selection, name, error);
 }
 
 /* CTest silently passes over a subfolder that lacks its list of tests. With every list, it reports a test

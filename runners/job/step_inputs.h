@@ -12,8 +12,8 @@
  * patterns. The patterns start in the source's subdirectory. Nothing outside `checkout` is read.
  *
  * Links stay links, and bring what they lead to in the checkout, except that a link inside a matched folder
- * brings no folder. All files get fixed times, which show only whether they were written after
- * `build_start` (see build_start.h), and whether they were committed.
+ * does not bring a folder above it. All files get fixed times, which show only whether they were written
+ * after `build_start` (see build_start.h), and whether they were committed.
  *
  * Returns a hash of the names, modes, contents and links, which the caller frees. Errors of the project are
  * HEDDLE_ERROR_NOT_FOUND for a pattern that matches nothing, HEDDLE_ERROR_RECIPE and HEDDLE_ERROR_TOO_LARGE.

@@ -88,6 +88,10 @@ TEST(a_link_brings_what_it_leads_to)
         NULL, "data",
         "data data/a data/absolute data/empty data/loop data/out data/system data/top docs docs/a");
     assert_prints("readlink copy/data/out copy/data/system", "../../outside\n/etc/passwd");
+    /* Tests would find no case in an empty folder, and pass. */
+    g_free(shell(
+        "cd src; mkdir tests cases; touch cases/a; ln -s ../cases tests; ln -s ../tests ../docs cases"));
+    assert_selects(NULL, "tests", "cases cases/a cases/docs cases/tests docs docs/a tests tests/cases");
 }
 
 TEST(a_pattern_must_match_something_in_the_checkout)
