@@ -23,10 +23,9 @@ static void drop_last_name(GString *path)
     g_string_truncate(path, slash ? slash - path->str : 0);
 }
 
-git_tree_entry *commit_files_resolve(const git_tree *top, const char *path)
+char *commit_files_follow(const git_tree *top, const char *path)
 {
     g_autoptr(GString) done = g_string_new(NULL), rest = g_string_new(path);
-    git_tree_entry *entry = NULL;
     for (int links = 0; rest->len > 0;) {
         g_autofree char *name = g_strndup(rest->str, strcspn(rest->str, "/"));
         g_string_erase(rest, 0, (gssize)MIN(strlen(name) + 1, rest->len));
@@ -42,7 +41,7 @@ git_tree_entry *commit_files_resolve(const git_tree *top, const char *path)
         if (git_tree_entry_bypath(&step, top, done->str) < 0)
             return NULL;
         if (git_tree_entry_filemode(step) == GIT_FILEMODE_COMMIT)
-            return g_steal_pointer(&step);
+            break;
         if (git_tree_entry_filemode(step) != GIT_FILEMODE_LINK)
             continue;
         g_autofree char *target = read_blob(top, step, PATH_MAX);
@@ -51,7 +50,14 @@ git_tree_entry *commit_files_resolve(const git_tree *top, const char *path)
         drop_last_name(done);
         g_string_prepend(g_string_prepend_c(rest, '/'), target);
     }
-    return done->len > 0 && git_tree_entry_bypath(&entry, top, done->str) == 0 ? entry : NULL;
+    return g_strdup(done->str);
+}
+
+git_tree_entry *commit_files_resolve(const git_tree *top, const char *path)
+{
+    g_autofree char *target = commit_files_follow(top, path);
+    git_tree_entry *entry = NULL;
+    return target && *target && git_tree_entry_bypath(&entry, top, target) == 0 ? entry : NULL;
 }
 
 char *commit_files_read(const git_tree *top, const char *path, gsize limit)

@@ -5,8 +5,10 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree_entry, git_tree_entry_free)
 
-/* The entry that `path` leads to, through any symbolic links. For a path inside a submodule it is the
- * submodule's entry, and for the top folder it is NULL. NULL too if the path leads nowhere or outside. */
+/* Where `path` leads through any symbolic links: "" for the top folder, and the submodule for a path inside
+ * one. NULL if it leads nowhere or outside. The caller frees the result. */
+char *commit_files_follow(const git_tree *top, const char *path);
+/* The entry at that place. The top folder has none. */
 git_tree_entry *commit_files_resolve(const git_tree *top, const char *path);
 
 /* The file's text. NULL if it is missing, in a submodule, longer than `limit` or not UTF-8. The caller frees

@@ -106,6 +106,22 @@ def test_each_kind_of_change_is_built(daemon, repository):
     assert carried(project.push()) == ("passed", None)
 
 
+def test_a_change_behind_a_link_to_a_folder_is_built(daemon, repository):
+    project = Project(daemon, repository)
+    repository.write({".heddle.yml": script_recipe(". ./code", "paths: [code, include/*.h, src]")})
+    repository.write({"headers/a.h": "", "vendor/a": "", "common/b.h": "", "src/a": ""})
+    links = {"include": "headers", "src/vendor": "../vendor", "vendor/b.h": "../common/b.h", "vendor/loop": "../src"}
+    for link, target in links.items():
+        (repository.path / link).symlink_to(target)
+    first = project.push()
+    assert carried(project.push()) == ("passed", first["id"])
+    for name in ("headers/a.h", "common/b.h"):
+        assert carried(project.push({name: "changed"})) == ("passed", None), name
+    (repository.path / "src/top").symlink_to("..")
+    project.push()
+    assert carried(project.push()) == ("passed", None)
+
+
 def test_a_push_is_judged_against_the_last_build_and_not_its_before(daemon, repository):
     project = Project(daemon, repository)
     first = project.push()
