@@ -135,8 +135,8 @@ void carry_follow_rerun(Transaction *transaction, gint64 id)
         return;
     g_autoptr(GPtrArray) candidates = list_of_commit(transaction, rerun->project, rerun->commit);
     EACH (const CarryCandidate, earlier, candidates) {
-        const BuildSummary *standing = carry_find_standing(candidates, earlier->build->id);
-        if (!standing || standing->id != id || earlier->build->id == id)
+        const BuildSummary *standing = carry_find_replacement(candidates, earlier->build->id);
+        if (!standing || standing->id != id)
             continue;
         g_autoptr(GArray) carried = carried_builds_list(transaction, earlier->build->id);
         for (guint i = 0; i < carried->len; i++)

@@ -44,7 +44,7 @@ static gboolean has_clear_verdict(const CarryCandidate *candidate)
            build->publish != PUBLISH_NOT_PASSED;
 }
 
-const BuildSummary *carry_find_standing(const GPtrArray *of_commit, gint64 id)
+static const CarryCandidate *find_latest(const GPtrArray *of_commit, gint64 id)
 {
     const CarryCandidate *first = NULL, *standing = NULL;
     EACH (const CarryCandidate, candidate, of_commit)
@@ -64,8 +64,22 @@ const BuildSummary *carry_find_standing(const GPtrArray *of_commit, gint64 id)
         if (!standing && (!build->chosen_cells || later->sets_status))
             standing = later;
     }
-    standing = standing ? standing : first;
-    return has_clear_verdict(standing) ? standing->build : NULL;
+    return standing ? standing : first;
+}
+
+static const BuildSummary *find_standing(const GPtrArray *of_commit, gint64 id)
+{
+    const CarryCandidate *latest = find_latest(of_commit, id);
+    return latest && has_clear_verdict(latest) ? latest->build : NULL;
+}
+
+const BuildSummary *carry_find_replacement(const GPtrArray *of_commit, gint64 id)
+{
+    const CarryCandidate *latest = find_latest(of_commit, id);
+    return latest && latest->build->id != id &&
+                   (has_clear_verdict(latest) || latest->build->state == BUILD_FAILED)
+               ? latest->build
+               : NULL;
 }
 
 /* A build that was cancelled before its plan has no results, and is no part of the history. */
@@ -103,9 +117,8 @@ static gboolean judge(const CarryFacts *facts, const CarryCandidate *candidate, 
         return TRUE;
     }
     const BuildSummary *standing =
-        build->cancel_reason
-            ? NULL
-            : carry_find_standing(facts->of_commit(facts->context, build->commit), build->id);
+        build->cancel_reason ? NULL
+                             : find_standing(facts->of_commit(facts->context, build->commit), build->id);
     /* What failed in another tier may or may not be part of this one. */
     if (!standing || (standing->state == BUILD_FAILED && !same_tier))
         return TRUE;

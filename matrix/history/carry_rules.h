@@ -59,10 +59,11 @@ GStrv carry_list_wider_tiers(const Recipe *recipe, const char *tier);
 
 CarryDecision carry_decide(const CarryFacts *facts);
 
-/* The build whose verdict now stands for that of the finished build `id`: the latest finished build of the
- * same commit and tier that counts for the commit's status. That may be `id` itself. `of_commit` is as from
- * CandidatesOfCommit. NULL if that build gave no verdict that can be carried. */
-const BuildSummary *carry_find_standing(const GPtrArray *of_commit, gint64 id);
+/* The build whose verdict now stands for that of the finished build `id`, in the builds that have carried it:
+ * the latest finished build of the same commit and tier that counts for the commit's status. `of_commit` is
+ * as from CandidatesOfCommit. NULL if that is `id` itself, or gave no verdict. A failure counts even if some
+ * cells have no verdict, although no new build would carry it. */
+const BuildSummary *carry_find_replacement(const GPtrArray *of_commit, gint64 id);
 
 /* The `reason` of a build that carries the verdict of `source`. The caller frees it. */
 char *carry_explain(const BuildSummary *source);

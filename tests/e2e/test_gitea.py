@@ -174,6 +174,25 @@ def test_a_pull_request_has_one_comment_that_follows_its_commits(gitea, heddle, 
     assert not re.search("removed-api|spills", mended["body"])
 
 
+def test_a_pull_request_carries_a_verdict_to_its_status_and_its_comment(gitea, daemon, repository):
+    connect(gitea, daemon, repository, "carried", "json")
+    daemon.call("PATCH", "projects/carried", {"forge": {"branches": ["main"]}})
+    base = repository.commit({".heddle.yml": script_recipe(". ./code", "paths: [code]"), "code": ""})
+    repository.git("push", "origin", "main")
+    gitea.wait_for_status("owner/carried", base, "success")
+    docs = open_pull_request(gitea, repository, "carried", {"docs": "1"})
+    assert gitea.wait_for_status("owner/carried", docs, "success")["description"] == "as build 1: 1 cell passed"
+
+    for files in {"code": "false"}, {"docs": "2"}:
+        commit = repository.commit(files)
+        repository.git("push", "origin", "topic")
+        status = gitea.wait_for_status("owner/carried", commit, "failure")
+    assert status["description"].startswith("as build 3:")
+    assert re.search(
+        r"failed, with 1 new cause.*as in \[build 3\]", wait_for_comment(gitea, "carried", commit[:7])["body"], re.S
+    )
+
+
 class Rendered(HTMLParser):
     """A page's elements, the addresses that they lead to, and its text outside and inside code."""
 

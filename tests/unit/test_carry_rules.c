@@ -202,6 +202,20 @@ TEST(a_rerun_stands_if_it_sets_the_status)
     assert_int_equal(decide(story), 0);
 }
 
+TEST(a_failed_rerun_replaces_a_carried_pass_even_if_a_cell_has_no_verdict)
+{
+    g_autoptr(Story) story = story_new(FORGE_EVENT_PUSH);
+    add(story, story->own, 1, "x", BUILD_PASSED);
+    assert_null(carry_find_replacement(story->all, 1));
+    CarryCandidate *rerun = add(story, NULL, 1, "x", BUILD_ERROR);
+    rerun->sets_status = TRUE;
+    assert_null(carry_find_replacement(story->all, 1));
+    rerun->build->state = BUILD_FAILED;
+    rerun->has_gaps = TRUE;
+    assert_ptr_equal(carry_find_replacement(story->all, 1), rerun->build);
+    assert_int_equal(decide(story), 0);
+}
+
 TEST(only_a_fork_takes_the_verdict_of_a_fork)
 {
     g_autoptr(Story) story = story_new(FORGE_EVENT_PULL_REQUEST);
@@ -294,6 +308,7 @@ int main(void)
         cmocka_unit_test(another_tier_counts_only_if_it_is_whole_and_passed),
         cmocka_unit_test(a_wider_tier_has_every_cell_and_every_benchmark),
         cmocka_unit_test(a_rerun_stands_if_it_sets_the_status),
+        cmocka_unit_test(a_failed_rerun_replaces_a_carried_pass_even_if_a_cell_has_no_verdict),
         cmocka_unit_test(only_a_fork_takes_the_verdict_of_a_fork),
         cmocka_unit_test(a_push_that_publishes_needs_a_source_that_published),
         cmocka_unit_test(in_random_histories_a_carried_verdict_is_what_a_build_would_give),
