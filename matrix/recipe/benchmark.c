@@ -55,9 +55,16 @@ gboolean read_benchmark(const YamlNode *node, gpointer target, GError **error)
     return read_step(node, FIELDS, benchmark, &benchmark->step.run, error);
 }
 
+static gboolean lists_are_equal(GStrv first, GStrv second)
+{
+    return first && second ? g_strv_equal((const char *const *)first, (const char *const *)second)
+                           : first == second;
+}
+
 gboolean recipe_runs_same_benchmark(const Recipe *own, const Recipe *other)
 {
     g_auto(GStrv) env = recipe_env(own), other_env = recipe_env(other);
     return g_strcmp0(own->benchmark.step.run, other->benchmark.step.run) == 0 &&
-           g_strv_equal((const char *const *)env, (const char *const *)other_env);
+           lists_are_equal(own->benchmark.step.inputs, other->benchmark.step.inputs) &&
+           lists_are_equal(env, other_env);
 }

@@ -229,6 +229,16 @@ def test_a_kernel_runs_with_the_machines_driver_and_not_the_images(heddle, repos
     assert (cell["evidence"], "1 of 1 kernels ran" in log_of(cell)) == ("ran", True)
 
 
+def test_both_sides_of_a_benchmark_are_built_and_run_in_the_heads_image(heddle, repository, machine, seed):
+    machine.add(H100)
+    in_image = "test ! -e /usr/bin/python3"
+    recipe = {"matrix": {"sm": 90}, "verify": False, "build": in_image, "benchmark": {"run": in_image}}
+    repository.commit({".heddle.yml": json.dumps(recipe)})
+    repository.write({".heddle.yml": json.dumps(recipe | {"image": seed("whole").reference})})
+    [cell] = heddle.json("run", repository, "--base", "main")["cells"]
+    assert cell["benchmarks"]["state"] == "compared", cell["benchmarks"]["reason"]
+
+
 def test_a_cell_that_cannot_run_in_its_image_is_an_error_that_says_why(heddle, repository, seed):
     image, bare = seed("whole"), seed("bare")
     (bare.root / "usr/bin/bash").unlink()

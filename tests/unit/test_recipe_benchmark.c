@@ -39,11 +39,13 @@ TEST(an_override_replaces_the_step_with_its_defaults_or_drops_it)
     assert_true(!dropped->benchmark.step.run && !without_cuda->benchmark.step.run);
 }
 
-TEST(only_the_script_and_the_variables_make_another_benchmark)
+TEST(only_the_script_inputs_and_variables_make_another_benchmark)
 {
     g_autoptr(Recipe) base = own_recipe("benchmark: b", AXIS_SM, "90");
     g_autoptr(Recipe) stricter = own_recipe("benchmark: {run: b, threshold: 1%}\ntest: t", AXIS_SM, "90");
     g_autoptr(Recipe) with_variable = own_recipe("benchmark: b\nenv: {BASH_ENV: x}", AXIS_SM, "90");
+    g_autoptr(Recipe) with_inputs = own_recipe("benchmark: {run: b, inputs: b}", AXIS_SM, "90");
+    assert_false(recipe_runs_same_benchmark(base, with_inputs));
     assert_true(recipe_runs_same_benchmark(base, stricter));
     assert_false(recipe_runs_same_benchmark(base, with_variable));
 }
@@ -77,7 +79,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_override_replaces_the_step_with_its_defaults_or_drops_it),
-        cmocka_unit_test(only_the_script_and_the_variables_make_another_benchmark),
+        cmocka_unit_test(only_the_script_inputs_and_variables_make_another_benchmark),
         cmocka_unit_test(each_mistake_names_its_place_and_the_way_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -32,7 +32,7 @@ static char *read_recipe(const Job *job, const char *checkout, const char *file,
     return NULL;
 }
 
-/* The head's script and variables are used on both sides, so a fork must not choose them. */
+/* The head's script, inputs and variables are used on both sides, so a fork must not choose them. */
 static gboolean check_fork(const Recipe *head, const Recipe *base, GError **error)
 {
     if (!base->benchmark.step.run)
@@ -40,7 +40,8 @@ static gboolean check_fork(const Recipe *head, const Recipe *base, GError **erro
                            "its recipe has no benchmark for this cell, and a fork's never runs on the base");
     return recipe_runs_same_benchmark(head, base) ||
            heddle_fail(error, HEDDLE_ERROR_RECIPE,
-                       "the fork changes the benchmark's `run` or the recipe's `env`, and a fork's never "
+                       "the fork changes the benchmark's `run` or `inputs`, or the recipe's `env`, and a "
+                       "fork's never "
                        "apply to the base");
 }
 
