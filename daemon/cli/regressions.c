@@ -4,6 +4,7 @@
 #include "daemon/cli/print_changes.h"
 #include "daemon/cli/print_history.h"
 #include "matrix/history/comparison.h"
+#include "matrix/model/regression.h"
 #include "matrix/model/text.h"
 
 #include <stdio.h>
@@ -61,8 +62,12 @@ static void print_regression(const json_t *regression)
         print_environment(json_object_get(regression, "differences"));
     if (suspects > 1)
         print_coloured(COLOUR_FAINT, "  heddle bisect %" G_GINT64_FORMAT "\n", id);
-    print_coloured(COLOUR_FAINT, "  heddle reproduce %" G_GINT64_FORMAT "\n",
-                   decode_integer(regression, "first_bad_cell"));
+    if (g_strcmp0(peek_text(regression, "category"), PERFORMANCE_CATEGORY_NAMES[PERFORMANCE_SLOWER]) == 0)
+        print_coloured(COLOUR_FAINT, "  heddle run --rev %.7s --base %.7s\n",
+                       peek_text(regression, "first_bad"), peek_text(regression, "last_good"));
+    else
+        print_coloured(COLOUR_FAINT, "  heddle reproduce %" G_GINT64_FORMAT "\n",
+                       decode_integer(regression, "first_bad_cell"));
     if (is_failure)
         print_coloured(COLOUR_FAINT, "  heddle signature %s\n", peek_text(regression, "signature"));
     else if (g_strcmp0(peek_text(regression, "state"), "open") == 0)

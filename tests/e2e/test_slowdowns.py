@@ -49,6 +49,9 @@ def test_a_slowdown_is_found_among_8_commits_and_followed_until_it_is_fixed(hedd
 
     assert (bisect["state"], bisect["first_bad"], len(bisect["probes"])) == ("found", commits[5], 3)
     assert slowdowns(daemon) == [("blur", commits[4], commits[5], "open")]
+    again = ["run", "--rev", commits[5][:7], "--base", commits[4][:7]]
+    assert " ".join(again) in heddle("regressions", "--category", "slower").stdout
+    assert verdicts(run_of(heddle.json(*again, repository)))["blur"] == "slower"
 
     second = commit(repository, "Slow the sum", blur=2.1, sum=1.2)
     later = daemon.build("demo")
