@@ -39,7 +39,10 @@ export function time(seconds) {
 }
 
 /** "+5.1%" @param {number} fraction */
-const percent = (fraction) => `${fraction < 0 ? "−" : "+"}${Math.abs(100 * fraction).toFixed(1)}%`;
+function percent(fraction) {
+  const size = Math.abs(100 * fraction).toFixed(1);
+  return `${Number(size) === 0 ? "" : fraction < 0 ? "−" : "+"}${size}%`;
+}
 
 /**
  * A dot for each process. The plot is at least as wide as the threshold to either side of the base, so that noise looks
