@@ -2,13 +2,17 @@
 
 import re
 
+import pytest
+
 from harness.repository import KERNEL
 
 RECIPE = "matrix: {sm: [75, 90]}\nbuild: |\n  %s\n  nvcc $NVCC_GENCODE -c kernel.cu\n"
 SHUFFLE = "__device__ int sum(int x) { return __reduce_add_sync(~0u, x); }\n"
 
 
-def test_a_newcomer_goes_from_signing_in_to_the_line_that_broke_the_build(gate, browser, daemon, repository):
+@pytest.mark.parametrize("kind", ["browser", "firefox"], ids=["chromium", "firefox"])
+def test_a_newcomer_goes_from_signing_in_to_the_line_that_broke_the_build(gate, daemon, repository, request, kind):
+    browser = request.getfixturevalue(kind)
     repository.commit({".heddle.yml": RECIPE % gate.wait, "kernel.cu": KERNEL}, "Double a number")
     browser.driver.get(re.search(r"http\S+sign-in\S+", daemon.output.read_text())[0])
     browser.fill("Add project", name="kernels", url=repository)
@@ -28,7 +32,7 @@ def test_a_newcomer_goes_from_signing_in_to_the_line_that_broke_the_build(gate, 
     browser.see(".cause .badge", "new")
     browser.see(".cause .chip", bad[:7])
     cell = daemon.get("builds/2")["causes"][0]["cells"][0]
-    browser.see(".cause .copyable", f"heddle reproduce {cell}")
+    browser.see(".cause .copyable", f"HEDDLE_URL={daemon.url} heddle reproduce {cell}")
 
     browser.click(".cause .error-line")
     browser.see(".line.marked.chosen", 'identifier "__reduce_add_sync" is undefined')
