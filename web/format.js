@@ -40,6 +40,15 @@ export function ago(time) {
   return `${count(Math.floor(minutes / (24 * 60)), "day")} ago`;
 }
 
+/**
+ * The day in the reader's time zone, as 2027-01-31.
+ * @param {string} time
+ */
+export function localDate(time) {
+  const date = new Date(time);
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
 /** @param {number} amount */
 export function bytes(amount) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, amount)) / 10));

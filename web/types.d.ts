@@ -46,6 +46,8 @@ interface Delivery {
 }
 
 interface Message {
+  listener: number | null;
+  changed_at: string;
   id: number;
   state: string;
   commit: string | null;
@@ -130,7 +132,7 @@ interface Cell extends Timed {
   tests: TestResult[];
   cards: { model: string; driver: string }[];
   benchmarks?: BenchmarkRun;
-  artifacts: { path: string; sha256: string; size: number }[];
+  artifacts: { path: string; sha256: string; size: number; expired?: boolean }[];
   architectures: { sm: string; state: string; evidence: string | null }[];
 }
 
@@ -257,6 +259,7 @@ interface Regression extends Located, Changes {
   state: string;
   trigger: string;
   first_bad: string;
+  first_bad_build: number;
   subject: string | null;
   author: string | null;
   suspects: number;
@@ -364,7 +367,10 @@ interface Test {
   id: number;
   step: string;
   name: string;
-  state: string;
+  state: string | null;
+  build: number | null;
+  cells: number;
+  cells_failing: number;
   runs: number;
   failed: number;
   flaky: number;
@@ -381,6 +387,7 @@ interface TestRun extends Omit<TestResult, "step" | "name"> {
 }
 
 interface Toolchain {
+  fallback: boolean;
   name: string;
   version: string | null;
   cpus: string[];

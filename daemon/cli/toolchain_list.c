@@ -73,6 +73,7 @@ static json_t *toolchain_to_json(const Toolchain *toolchain)
         json_pack("{so ss? so ss so so}", "name", encode_text(name), "version", toolchain_version(toolchain),
                   "cpus", encode_strv(cpus), "source", toolchain_source(toolchain), "root",
                   encode_text(toolchain->root), "problem", encode_text(toolchain->problem));
+    json_object_set_new(json, "fallback", json_boolean(toolchain->origin == ORIGIN_FALLBACK));
     const Toolkit *toolkit = toolchain->toolkit;
     if (toolkit)
         json_object_update_new(json, json_pack("{so so si si}", "archs", encode_strv(toolkit->archs),

@@ -10,6 +10,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <unistd.h>
 
 #define SEND_BLOCK_BYTES (64 * 1024)
 
@@ -18,10 +19,25 @@ static Cell *find_cell(const Request *request, GError **error)
     return store_find_cell(request->store, request_id(request, 0), request->visibility, error);
 }
 
+/* The caller frees the path. */
+static char *artifact_file(const Request *request, const Cell *cell, const Artifact *artifact)
+{
+    g_autofree char *folder = store_artifacts_folder(request->store, cell->id);
+    return g_build_filename(folder, artifact->path, NULL);
+}
+
 static gboolean show_cell(Request *request, GError **error)
 {
     g_autoptr(Cell) cell = find_cell(request, error);
-    return cell && reply_json(request, MHD_HTTP_OK, cell_to_json(cell));
+    if (!cell)
+        return FALSE;
+    json_t *json = cell_to_json(cell), *artifacts = json_object_get(json, "artifacts");
+    for (guint i = 0; i < cell->outcome.artifacts->len; i++) {
+        g_autofree char *path = artifact_file(request, cell, cell->outcome.artifacts->pdata[i]);
+        if (access(path, F_OK) != 0 && errno == ENOENT)
+            json_object_set_new(json_array_get(artifacts, i), "expired", json_true());
+    }
+    return reply_json(request, MHD_HTTP_OK, json);
 }
 
 static gboolean list_cells(Request *request, GError **error)
@@ -124,8 +140,7 @@ static gboolean send_artifact(Request *request, GError **error)
     EACH (const Artifact, artifact, cell->outcome.artifacts) {
         if (!g_str_equal(artifact->path, request->arguments[1]))
             continue;
-        g_autofree char *folder = store_artifacts_folder(request->store, cell->id);
-        g_autofree char *path = g_build_filename(folder, artifact->path, NULL);
+        g_autofree char *path = artifact_file(request, cell, artifact);
         int file = open(path, O_RDONLY | O_CLOEXEC);
         if (file < 0 && errno == ENOENT)
             return reply_problem(request, MHD_HTTP_GONE,

@@ -114,6 +114,10 @@ static gboolean take_forge(const Request *request, Project *project, const char 
     if (before)
         add_warning(warnings, api_host_follow(before, old_url, project->url, changes));
     project->forge = forge_change(before, changes, project->url, error);
+    if (asked && project->forge && project->forge->token && !project->forge->repo)
+        add_warning(
+            warnings,
+            g_strdup("No status or comment is posted until the forge also has a repository, as OWNER/NAME"));
     return project->forge != NULL;
 }
 

@@ -18,11 +18,12 @@ gboolean query_filters_parse_number(const char *name, const char *text, gint64 *
            heddle_fail(error, HEDDLE_ERROR_USAGE, "%s must be a whole number, not \"%s\"", name, text);
 }
 
-gboolean query_filters_parse_time(const char *name, const char *text, gint64 *milliseconds, GError **error)
+static gboolean parse_time(const char *name, const char *text, const char *time_of_day, gint64 *milliseconds,
+                           GError **error)
 {
     if (!text)
         return TRUE;
-    g_autofree char *full = g_strconcat(text, strpbrk(text, "Tt ") ? "" : "T00:00:00", NULL);
+    g_autofree char *full = g_strconcat(text, strpbrk(text, "Tt ") ? "" : time_of_day, NULL);
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(full, utc);
     if (!time)
@@ -32,6 +33,16 @@ gboolean query_filters_parse_time(const char *name, const char *text, gint64 *mi
             text);
     *milliseconds = g_date_time_to_unix(time) * 1000 + g_date_time_get_microsecond(time) / 1000;
     return TRUE;
+}
+
+gboolean query_filters_parse_time(const char *name, const char *text, gint64 *milliseconds, GError **error)
+{
+    return parse_time(name, text, "T00:00:00", milliseconds, error);
+}
+
+gboolean query_filters_parse_end(const char *name, const char *text, gint64 *milliseconds, GError **error)
+{
+    return parse_time(name, text, "T23:59:59", milliseconds, error);
 }
 
 gboolean query_filters_parse_axis(Selector *selector, const char *axis, const char *value, GError **error)

@@ -25,5 +25,7 @@ gboolean query_filters_parse_number(const char *name, const char *text, gint64 *
 /* A time, or a date, which means the start of that day in UTC. If `text` is NULL, `milliseconds` is left as
  * it is. */
 gboolean query_filters_parse_time(const char *name, const char *text, gint64 *milliseconds, GError **error);
+/* The same for the end of a period, where a date means the end of that day. */
+gboolean query_filters_parse_end(const char *name, const char *text, gint64 *milliseconds, GError **error);
 /* Adds the value to the axis, in its canonical spelling. */
 gboolean query_filters_parse_axis(Selector *selector, const char *axis, const char *value, GError **error);

@@ -120,8 +120,7 @@ static gboolean annotate(Request *request, GError **error)
     g_autoptr(Project) project = request_project(request, request->arguments[0], SCOPE_TRIGGER, error);
     g_autoptr(json_t) changes = project ? request_object(request, FIELDS, error) : NULL;
     gint64 until = 0;
-    if (!changes ||
-        !query_filters_parse_time("muted_until", peek_text(changes, "muted_until"), &until, error))
+    if (!changes || !query_filters_parse_end("muted_until", peek_text(changes, "muted_until"), &until, error))
         return FALSE;
     const char *issue = peek_text(changes, "issue");
     if (issue && !g_regex_match_simple("\\Ahttps?://[^\\s[:cntrl:]]{1,2000}\\z", issue, G_REGEX_CASELESS, 0))

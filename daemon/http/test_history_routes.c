@@ -13,7 +13,7 @@ static gboolean list_tests(Request *request, GError **error)
     TestFilter filter = {request_parameter(request, "name"), request_parameter(request, "flaky") != NULL, 0};
     if (cell && !g_ascii_string_to_signed(cell, 10, 1, G_MAXINT64, &filter.cell, NULL))
         return heddle_fail(error, HEDDLE_ERROR_USAGE, "cell must be the id of a cell");
-    g_autoptr(GPtrArray) tests = store_list_tests(request->store, project->id, &filter, &page, error);
+    g_autoptr(GPtrArray) tests = store_list_tests(request->store, project, &filter, &page, error);
     return tests && reply_page(request, tests, &page, (Encoder)test_statistics_to_json);
 }
 

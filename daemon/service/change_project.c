@@ -19,6 +19,7 @@ gboolean project_change(Store *store, const Project *project, GError **error)
         return transaction_finish(transaction, error);
     ProjectChange change = {
         .url = !g_str_equal(before->url, project->url),
+        .credentials = before->credentials_changed_at != project->credentials_changed_at,
         .forge = !forge_equal(before->forge, project->forge),
         .default_branch = g_strcmp0(before->default_branch, project->default_branch) != 0,
         .recipe_file = g_strcmp0(before->recipe_file, project->recipe_file) != 0,
@@ -27,7 +28,7 @@ gboolean project_change(Store *store, const Project *project, GError **error)
     projects_update(transaction, project);
     if (change.url)
         projects_clear_remote_head(transaction, project->id);
-    /* A corrected token or address should not have to wait out a back-off. */
+    /* A corrected token or address should not have to wait out a back-off, and sends what was refused. */
     if (change.forge)
         outbox_reset_attempts(transaction, project->id);
     poll_state_reset(transaction, project->id, poll_reset_after(&change));

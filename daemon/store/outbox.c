@@ -43,7 +43,9 @@ void outbox_queue_comment(Transaction *transaction, gint64 project, const char *
 
 void outbox_reset_attempts(Transaction *transaction, gint64 project)
 {
-    sql_run(transaction, "UPDATE outbox SET attempts = 0, due_at = 0 WHERE project = ? AND state = 'waiting'",
+    sql_run(transaction,
+            "UPDATE outbox SET state = 'waiting', attempts = 0, due_at = 0 WHERE project = ? "
+            "AND (state = 'waiting' OR state = 'failed' AND listener IS NULL)",
             "i", project);
 }
 

@@ -35,7 +35,7 @@ void outbox_message_free(OutboxMessage *message);
 void outbox_queue_status(Transaction *transaction, gint64 project, const char *commit);
 /* The same for a pull request's comment. */
 void outbox_queue_comment(Transaction *transaction, gint64 project, const char *ref);
-/* Makes the project's waiting messages due at once. */
+/* Makes the project's waiting messages due at once, and also the statuses and comments that were given up. */
 void outbox_reset_attempts(Transaction *transaction, gint64 project);
 /* Adds a notification for each of the project's listeners that hears of the regression's kind. `event` is the
  * state that the regression entered. */

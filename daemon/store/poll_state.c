@@ -109,9 +109,11 @@ static gpointer read_poll_state(sqlite3_stmt *row)
 PollState *store_find_poll_state(Store *store, gint64 project, GError **error)
 {
     g_autoptr(Transaction) transaction = transaction_read(store);
-    sqlite3_stmt *row = sql_query(
-        transaction, "SELECT polled_at, error FROM projects LEFT JOIN polls ON project = id WHERE id = ?",
-        "i", project);
+    /* After a reset, the error is of settings that the project no longer has. */
+    sqlite3_stmt *row = sql_query(transaction,
+                                  "SELECT polled_at, iif(polled_at, error, NULL) FROM projects LEFT JOIN "
+                                  "polls ON project = id WHERE id = ?",
+                                  "i", project);
     g_autoptr(PollState) state = sql_one(transaction, row, read_poll_state, "project");
     if (state)
         state->schedules = schedules_list(transaction, project);

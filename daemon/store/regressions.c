@@ -15,7 +15,7 @@
     "regressions.state, trigger, last_good_cell, first_bad_cell, differences, suspects, where_axes, "      \
     "summary, cells, closing_build, episodes, inherited, name, culprit.id, culprit.source ->> 'subject', " \
     "culprit.source ->> 'author', (SELECT max(id) FROM bisects WHERE regression = "                        \
-    "regressions.id), " IS_MUTED(                                                                          \
+    "regressions.id AND episode >= first_build), " IS_MUTED(                                               \
         now) ", " OPENED_AT                                                                                \
              ", coalesce(accepted_at, (SELECT finished_at FROM builds WHERE id = closing_build)), "        \
              "regressions.kind, changes, baselines, accepted_by, accepted_at "                             \

@@ -2,6 +2,7 @@
 
 #include "daemon/store/rows.h"
 
+#include <stdio.h>
 #include <zstd.h>
 
 /* Each query of this file starts with these columns. */
@@ -39,7 +40,7 @@ static json_t *item_of(sqlite3_stmt *row, const json_t *array, gint64 test)
 typedef void RowVisitor(sqlite3_stmt *row, guint64 tests, gpointer context);
 
 /* Visits each row, with the tests for which it holds one of the latest TESTS_WINDOW runs. COLUMN_MORE says
- * whether the row has the key's inputs. */
+ * whether the row has the key's inputs, and the next column is its cell. */
 static void visit_window(Transaction *transaction, const TestRunKey *key, TestSet wanted, RowVisitor *visit,
                          gpointer context)
 {
@@ -50,7 +51,7 @@ static void visit_window(Transaction *transaction, const TestRunKey *key, TestSe
         asked = wanted.tests;
         sqlite3_stmt *row =
             sql_query(transaction,
-                      "SELECT " RUN_COLUMNS ", inputs = ? FROM " RUNS_OF_BLOCK
+                      "SELECT " RUN_COLUMNS ", inputs = ?, cell FROM " RUNS_OF_BLOCK
                       "WHERE project = ? AND block = ? AND id < ? AND ran & ? AND cell != ? ORDER BY id DESC",
                       "tiiiii", key->inputs, wanted.project, wanted.block, before, asked, key->cell);
         while (asked == wanted.tests && sql_next(transaction, row)) {
@@ -64,26 +65,66 @@ static void visit_window(Transaction *transaction, const TestRunKey *key, TestSe
     }
 }
 
+typedef struct {
+    Transaction *transaction;
+    const char *default_branch;
+    TestTotals *totals;
+    GArray *runs[TESTS_PER_BLOCK]; /* PlacedRun */
+    GStringChunk *texts;           /* owns the texts of the runs */
+} Summing;
+
+/* Leaves `state` to the caller. */
+static PlacedRun place_run(const Summing *summing, gint64 cell)
+{
+    sqlite3_stmt *row =
+        sql_query(summing->transaction,
+                  "SELECT cells.build, coalesce(hash, ''), axes, ref IS NOT NULL, ref = 'refs/heads/' || ?2, "
+                  "hash = head AND NOT rerun FROM cells LEFT JOIN build_records USING (build) WHERE id = ?1",
+                  "it", cell, summing->default_branch);
+    if (!sql_next(summing->transaction, row))
+        return (PlacedRun){.axes_key = ""};
+    return (PlacedRun){
+        .build = sqlite3_column_int64(row, 0),
+        .commit = g_string_chunk_insert_const(summing->texts, column_peek(row, 1)),
+        .axes_key = g_string_chunk_insert_const(summing->texts, column_peek(row, 2)),
+        .standing = sqlite3_column_int(row, 4)   ? STANDING_DEFAULT_BRANCH
+                    : sqlite3_column_int(row, 3) ? STANDING_OTHER_REF
+                                                 : STANDING_NO_REF,
+        .at_tip = sqlite3_column_int(row, 5),
+    };
+}
+
 static void add_to_totals(sqlite3_stmt *row, guint64 tests, gpointer context)
 {
+    const Summing *summing = context;
     g_autoptr(json_t) durations = column_json(row, COLUMN_DURATIONS);
+    PlacedRun run = place_run(summing, sqlite3_column_int64(row, COLUMN_MORE + 1));
     for (int i = 0; i < TESTS_PER_BLOCK; i++) {
         if (!(tests & test_bit(i)))
             continue;
-        TestTotals *totals = (TestTotals *)context + i;
-        TestState state = state_of(row, i);
-        if (!totals->has_state)
-            *totals = (TestTotals){.has_state = TRUE, .state = state};
-        totals->runs += state != TEST_SKIPPED;
-        totals->failed += state == TEST_FAILED;
+        TestTotals *totals = &summing->totals[i];
+        run.state = state_of(row, i);
+        g_array_append_val(summing->runs[i], run);
+        totals->runs += run.state != TEST_SKIPPED;
+        totals->failed += run.state == TEST_FAILED;
         totals->flaky += column_has(row, COLUMN_FLAKY, i);
-        totals->total_ms += state == TEST_SKIPPED ? 0 : json_integer_value(item_of(row, durations, i));
+        totals->total_ms += run.state == TEST_SKIPPED ? 0 : json_integer_value(item_of(row, durations, i));
     }
 }
 
-void test_history_sum_up(Transaction *transaction, const TestSet *set, TestTotals totals[TESTS_PER_BLOCK])
+void test_history_sum_up(Transaction *transaction, const TestSet *set, const char *default_branch,
+                         TestTotals totals[TESTS_PER_BLOCK])
 {
-    visit_window(transaction, &(TestRunKey){0}, *set, add_to_totals, totals);
+    g_autoptr(GStringChunk) texts = g_string_chunk_new(BUFSIZ);
+    Summing summing = {
+        .transaction = transaction, .default_branch = default_branch, .totals = totals, .texts = texts};
+    for (int i = 0; i < TESTS_PER_BLOCK; i++)
+        summing.runs[i] = g_array_new(FALSE, FALSE, sizeof(PlacedRun));
+    visit_window(transaction, &(TestRunKey){0}, *set, add_to_totals, &summing);
+    for (int i = 0; i < TESTS_PER_BLOCK; i++) {
+        totals[i].latest = latest_result_find(summing.runs[i]);
+        g_array_unref(summing.runs[i]);
+    }
 }
 
 static void add_to_earlier(sqlite3_stmt *row, guint64 tests, gpointer context)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/store/test_runs.h"
+#include "matrix/history/latest_result.h"
 #include "matrix/model/axes.h"
 
 /* A test's statistics cover this many of its latest runs. */
@@ -9,16 +10,16 @@
 
 /* What a test's latest runs come to. */
 typedef struct {
-    gboolean has_state; /* FALSE if none of its runs is left */
-    TestState state;    /* of its latest run */
-    gint64 runs;        /* not counting those that were skipped */
+    LatestResult latest;
+    gint64 runs; /* not counting those that were skipped */
     gint64 failed, flaky;
     gint64 total_ms; /* of `runs` */
 } TestTotals;
 
 /* These two fill the position of each test of the set, in an array that starts as zeroes. The second passes
- * over the key's own cell. */
-void test_history_sum_up(Transaction *transaction, const TestSet *set, TestTotals totals[TESTS_PER_BLOCK]);
+ * over the key's own cell. `default_branch` is a name, or NULL. */
+void test_history_sum_up(Transaction *transaction, const TestSet *set, const char *default_branch,
+                         TestTotals totals[TESTS_PER_BLOCK]);
 void test_history_find_earlier(Transaction *transaction, const TestRunKey *key, const TestSet *set,
                                EarlierRuns earlier[TESTS_PER_BLOCK]);
 

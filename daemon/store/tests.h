@@ -1,6 +1,7 @@
 /* Stores the tests that a project has run, each known by its step and name. */
 #pragma once
 
+#include "daemon/store/projects.h"
 #include "daemon/store/test_history.h"
 
 typedef struct {
@@ -21,5 +22,5 @@ typedef struct {
 } TestFilter;
 
 /* Returns a list of TestStatistics. */
-GPtrArray *store_list_tests(Store *store, gint64 project, const TestFilter *filter, const Page *page,
+GPtrArray *store_list_tests(Store *store, const Project *project, const TestFilter *filter, const Page *page,
                             GError **error);

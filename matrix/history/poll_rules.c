@@ -30,7 +30,8 @@ gboolean poll_is_due(const PollFacts *facts, gint64 now)
 PollReset poll_reset_after(const ProjectChange *change)
 {
     return (PollReset){
-        .time = change->url || change->forge || change->default_branch || change->recipe_file,
+        .time = change->url || change->credentials || change->forge || change->default_branch ||
+                change->recipe_file,
         /* Another repository's refs have not moved, and what moves while polling is off is not built. */
         .tips = change->url || (change->forge && !change->polls_refs),
         .build = change->default_branch || change->recipe_file,

@@ -27,7 +27,7 @@ gboolean poll_is_due(const PollFacts *facts, gint64 now);
 
 /* Which of a project's settings have just changed. */
 typedef struct {
-    gboolean url, forge, default_branch, recipe_file;
+    gboolean url, credentials, forge, default_branch, recipe_file;
     gboolean polls_refs; /* polling is on, after the change */
 } ProjectChange;
 

@@ -94,7 +94,7 @@ typedef struct {
     char *project;
     gint64 first_bad_build;
     char *subject, *author; /* of the first bad commit */
-    gint64 bisect;          /* the latest, or 0 */
+    gint64 bisect;          /* the latest one of the latest episode, or 0 */
     gboolean muted;
     gint64 opened_at, closed_at; /* milliseconds since 1970, or 0 */
 } Regression;

@@ -88,6 +88,7 @@ json_t *regression_to_json(const Regression *regression)
                         regression->bisect ? json_integer(regression->bisect) : json_null(), "muted",
                         regression->muted, "opened_at", encode_time(regression->opened_at), "closed_at",
                         encode_time(regression->closed_at)));
+    json_object_set_new(json, "first_bad_build", json_integer(regression->first_bad_build));
     json_object_set_new(json, "kind", json_string(REGRESSION_KIND_NAMES[regression->kind]));
     if (regression->kind == REGRESSION_PERFORMANCE) {
         changes_add_to_json(json, regression->changes);

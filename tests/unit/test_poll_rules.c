@@ -61,6 +61,7 @@ TEST(a_change_of_settings_forgets_only_what_it_outdates)
     assert_reset((ProjectChange){0}, (PollReset){0});
     assert_reset((ProjectChange){.url = TRUE, .polls_refs = TRUE}, (PollReset){.time = TRUE, .tips = TRUE});
     assert_reset((ProjectChange){.forge = TRUE, .polls_refs = TRUE}, (PollReset){.time = TRUE});
+    assert_reset((ProjectChange){.credentials = TRUE}, (PollReset){.time = TRUE});
     assert_reset((ProjectChange){.forge = TRUE}, (PollReset){.time = TRUE, .tips = TRUE});
     assert_reset((ProjectChange){.default_branch = TRUE}, (PollReset){.time = TRUE, .build = TRUE});
 }

@@ -42,7 +42,7 @@ TEST(the_window_counts_the_runs_of_each_test_and_not_those_of_its_block)
         test_runs_save(transaction, &(TestRunKey){1, "inputs"}, i % 100 ? &often : &both, runs);
     }
     TestTotals totals[TESTS_PER_BLOCK] = {0};
-    test_history_sum_up(transaction, &both, totals);
+    test_history_sum_up(transaction, &both, NULL, totals);
     EarlierRuns earlier[TESTS_PER_BLOCK] = {0};
     test_history_find_earlier(transaction, &(TestRunKey){2, "inputs"}, &both, earlier);
     assert_true(transaction_finish(transaction, NULL));

@@ -1,7 +1,7 @@
 // Where a signature has been seen.
 
 import { h } from "../dom.js";
-import { count, number } from "../format.js";
+import { count, localDate, number } from "../format.js";
 import { pageUrl } from "../urls.js";
 import { buildLink, commitOf, projectLink, refOf } from "./builds.js";
 import { table, when } from "./layout.js";
@@ -23,7 +23,7 @@ export function describeNote({ note, issue, muted, muted_until }) {
     note && h("span.note", note),
     " ",
     link,
-    muted && h("span.quiet", ` Muted until ${muted_until?.slice(0, 10)}.`),
+    muted_until && h("span.quiet", ` ${muted ? "Muted until" : "Not muted since"} ${localDate(muted_until)}.`),
   ];
 }
 

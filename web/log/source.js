@@ -157,13 +157,15 @@ export class LogSource {
   }
 
   /**
-   * Yields the lines that hold the text in any case, some at a time and up to MOST_MATCHES in all.
+   * Yields the lines that hold the text in any case, some at a time and up to MAX_MATCHES in all.
    * @param {string} wanted
+   * @param {number} offset it starts with the block that holds this byte, and so may yield lines before it
    */
-  async *search(wanted) {
+  async *search(wanted, offset) {
     const needle = wanted.toLowerCase();
     let room = MAX_MATCHES;
-    for (let block = 0; block < this.#blocks.length && room > 0; block += BLOCKS_SEARCHED_AT_ONCE) {
+    const start = this.#blocks.findLastIndex((candidate) => candidate.offset <= offset);
+    for (let block = start; block < this.#blocks.length && room > 0; block += BLOCKS_SEARCHED_AT_ONCE) {
       const text = await this.#read(this.#startOf(block), this.#startOf(block + BLOCKS_SEARCHED_AT_ONCE));
       const plain = withoutEscapes(text).toLowerCase();
       const first = this.#blocks[block].line;

@@ -56,8 +56,9 @@ class LogViewer extends HTMLElement {
   /** The line to keep in view, from 1, until the reader scrolls. Infinity follows the end.
    * @type {number | null} */
   #targetLine = Infinity;
-  /** @type {{text: string, lines: number[], index: number, done: boolean}} */
-  #search = { text: "", lines: [], index: 0, done: true };
+  /** `searched` is how many bytes of the log it has covered. `done` is whether it has been through the log once.
+   * @type {{text: string, lines: number[], index: number, searched: number, done: boolean}} */
+  #search = { text: "", lines: [], index: 0, searched: 0, done: true };
   /** Whether to scroll the page to the log, for a link to one of its lines. */
   #reveal = false;
   /** Whether to scroll sideways to the chosen match. */
@@ -129,6 +130,7 @@ class LogViewer extends HTMLElement {
       const last = !this.hasAttribute("growing");
       try {
         await this.#source.catchUp();
+        if (this.#search.done) await this.#searchOn();
         this.#problem = "";
         this.#readThrough = true;
         this.#drawSoon();
@@ -153,18 +155,30 @@ class LogViewer extends HTMLElement {
    * @param {number} step
    */
   async #seek(text, step) {
-    let search = this.#search;
+    const search = this.#search;
     if (text === search.text && search.lines.length) {
       search.index = (search.index + step + search.lines.length) % search.lines.length;
       this.#revealMatch = true;
       return this.#show(search.lines[search.index] + 1);
     }
-    search = this.#search = { text, lines: [], index: 0, done: false };
-    for await (const lines of text ? this.#source.search(text) : []) {
-      if (search !== this.#search) return;
-      if (lines.length && !search.lines.length) [this.#targetLine, this.#revealMatch] = [lines[0] + 1, true];
-      search.lines.push(...lines);
-      this.#drawSoon();
+    this.#search = { text, lines: [], index: 0, searched: 0, done: false };
+    await this.#searchOn();
+  }
+
+  /** Adds the matches in the part of the log that has not been searched. Only a new search moves to its first. */
+  async #searchOn() {
+    const search = this.#search;
+    while (search.text && search.searched < this.#source.size && search.lines.length < MAX_MATCHES) {
+      const size = this.#source.size;
+      for await (const found of this.#source.search(search.text, search.searched)) {
+        if (search !== this.#search) return;
+        const lines = found.filter((line) => line > (search.lines.at(-1) ?? -1));
+        if (lines.length && !search.lines.length && !search.done)
+          [this.#targetLine, this.#revealMatch] = [lines[0] + 1, true];
+        search.lines.push(...lines.slice(0, MAX_MATCHES - search.lines.length));
+        this.#drawSoon();
+      }
+      search.searched = size;
     }
     search.done = true;
     this.#drawSoon();

@@ -94,7 +94,10 @@ async function log(cell, query) {
 function artifacts(cell) {
   const address = (/** @type {string} */ path) => path.split("/").map(encodeURIComponent).join("/");
   return table(cell.artifacts, {
-    File: ({ path }) => h("a", { href: `${API}cells/${cell.id}/artifacts/${address(path)}`, download: true }, path),
+    File: ({ path, expired }) =>
+      expired
+        ? [path, " ", h("span.chip", "no longer kept")]
+        : h("a", { href: `${API}cells/${cell.id}/artifacts/${address(path)}`, download: true }, path),
     "SHA-256": ({ sha256 }) => h("code", sha256),
     "#Size": ({ size }) => bytes(size),
   });

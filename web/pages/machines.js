@@ -54,6 +54,15 @@ function toolchainTable(toolchains) {
   });
 }
 
+/**
+ * @param {string} title
+ * @param {Toolchain[]} toolchains
+ * @param {string} [note]
+ */
+function toolchainSection(title, toolchains, note) {
+  return toolchains.length > 0 && section(title, note && h("p.quiet", note), toolchainTable(toolchains));
+}
+
 /** @param {{axes: Axes, fits: boolean}} pair */
 function fitTile({ axes, fits }) {
   const { tone, symbol } = styleFor(fits ? "passed" : "unsupported");
@@ -79,6 +88,7 @@ function compatibility(toolchains) {
 
 /** @param {View} view */
 export default async function machines(view) {
+  /** @type {[List<Toolchain> & {others: Toolchain[]}, List<Build> & {slots: number}]} */
   const [{ items, others }, queue] = await Promise.all([get("toolchains"), get("queue", { limit: 1 })]);
   view.title = "Machines";
   view.busy = queue.items.length > 0;
@@ -86,6 +96,16 @@ export default async function machines(view) {
     heading({ title: "Machines", facts: [`This daemon builds ${count(queue.slots, "cell")} at a time.`] }),
     may("read") && section("Cards", await cards()),
     section("Compatibility", compatibility(items)),
-    items.length + others.length > 0 && section("Toolchains", toolchainTable([...items, ...others])),
+    toolchainSection("Toolchains", items),
+    toolchainSection(
+      "Fallbacks",
+      others.filter(({ fallback }) => fallback),
+      "These serve only toolkits that cannot use the machine's compiler of that name.",
+    ),
+    toolchainSection(
+      "Not in use",
+      others.filter(({ fallback }) => !fallback),
+      "No cell is built with these, unless a project's lock asks for one.",
+    ),
   ];
 }

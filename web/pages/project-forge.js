@@ -11,7 +11,7 @@ import { pinned, pinSecret, pinWarnings } from "../components/pinned-messages.js
 import { projectHeading } from "../components/projects.js";
 import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { number, shortRef } from "../format.js";
+import { count, number, shortRef } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -176,21 +176,46 @@ function deliveryTable(path, deliveries) {
 }
 
 /**
- * @param {string} path of the project
- * @param {Message[]} unsent the messages whose last attempt failed, newest first
+ * Whether the same receiver has taken a later message, which shows that the cause of this one's error is gone.
+ * @param {Message} failed
+ * @param {Message[]} outbox
  */
-function unsentBanner(path, unsent) {
-  const [{ kind, commit, error }] = unsent;
+function isOvertaken({ kind, listener, changed_at }, outbox) {
+  return outbox.some(
+    (other) =>
+      other.state === "sent" && other.kind === kind && other.listener === listener && other.changed_at >= changed_at,
+  );
+}
+
+/**
+ * @param {string} path of the project
+ * @param {Message[]} outbox newest first
+ */
+function unsentBanner(path, outbox) {
+  const unsent = outbox.filter(({ state, error }) => error && ["waiting", "failed"].includes(state));
+  if (!unsent.length) return null;
   async function retry() {
     for (const { id } of unsent) await send("POST", `${path}/outbox/${id}/retry`);
     notify("Trying again");
   }
+  const stuck = unsent.find((failed) => !isOvertaken(failed, outbox));
+  if (!stuck) {
+    const words = `Sending works again. ${count(unsent.length, "earlier message")} did not arrive.`;
+    return h("div.spread", h("p.quiet", words), button("Retry", retry));
+  }
+  const { kind, commit, error } = stuck;
   const others = unsent.length > 1 && ` (and ${number(unsent.length - 1)} more)`;
   return h(
     "div.banner.warn.spread",
     h("p", `A ${kind}`, commit && [" of ", commitOf(commit)], others, " could not be sent. ", message(error ?? "")),
     button("Retry", retry),
   );
+}
+
+/** @param {Forge} forge */
+function postingProblem({ repo, has_token }) {
+  const missing = has_token ? !repo && "a repository" : repo && "an access token";
+  return missing && h("p.banner.warn", `No status or comment is posted: the settings lack ${missing} for statuses.`);
 }
 
 /** @param {View} view */
@@ -203,14 +228,14 @@ export default async function projectForge(view) {
     get(`${path}/outbox`),
     get(`${path}/watch`),
   ]);
-  const unsent = outbox.items.filter(({ state, error }) => error && ["waiting", "failed"].includes(state));
   view.busy = outbox.items.some(({ state }) => state === "waiting");
   return [
     await projectHeading(view),
     h(
       "div.stack",
-      unsent.length > 0 && unsentBanner(path, unsent),
+      unsentBanner(path, outbox.items),
       watch.error && h("p.banner.warn", message(`The repository could not be polled: ${watch.error}`)),
+      project.forge && postingProblem(project.forge),
       project.forge && webhook(project.name, project.forge),
       pinned(),
     ),

@@ -22,9 +22,19 @@ const TRIGGERS = {
   both: "the code and the environment changed",
 };
 
+/**
+ * The branch's own builds, which may be of later commits than the first bad one.
+ * @param {Regression["episodes"][0]} episode
+ */
+function sightings({ first_build, last_build }) {
+  const last = last_build !== first_build && [", and last in ", buildLink(last_build)];
+  return ["First seen on this branch in ", buildLink(first_build), last];
+}
+
 /** @param {Regression} regression */
-function timeline({ kind, episodes, subject, author, first_bad, state, accepted_by, closed_at }) {
+function timeline({ kind, episodes, subject, author, first_bad_build, state, accepted_by, closed_at }) {
   const [good, bad] = kind === "failure" ? ["Last passed at ", "Failed at "] : ["Last good at ", "Regressed at "];
+  const latest = episodes.at(-1);
   const entries = episodes.flatMap((episode) => [
     h("li", mark("passed"), h("span", good, commitOf(episode.last_good))),
     h(
@@ -32,9 +42,9 @@ function timeline({ kind, episodes, subject, author, first_bad, state, accepted_
       mark("failed"),
       h(
         "span",
-        [bad, commitOf(episode.first_bad), " in ", buildLink(episode.first_build)],
-        episode.last_build !== episode.first_build && [", and still in ", buildLink(episode.last_build)],
-        episode.first_bad === first_bad && subject && h("div.quiet", subject, author && ` (${author})`),
+        [bad, commitOf(episode.first_bad), episode === latest && [" in ", buildLink(first_bad_build)]],
+        episode === latest && subject && h("div.quiet", subject, author && ` (${author})`),
+        h("div.quiet", sightings(episode)),
       ),
     ),
     episode.fixed_in && h("li", mark("fixed"), h("span", "Fixed at ", commitOf(episode.fixed_in))),

@@ -9,6 +9,7 @@ import { heading, pager, section } from "../components/layout.js";
 import { regressionTable } from "../components/regressions.js";
 import { describeNote, seenIn, sightingTable } from "../components/sightings.js";
 import { h } from "../dom.js";
+import { localDate } from "../format.js";
 import { may } from "../session.js";
 import { pageUrl } from "../urls.js";
 
@@ -26,13 +27,17 @@ function noteOn({ signature, notes }, project) {
    * @param {object} expected
    */
   function save(changes, expected) {
-    const body = Object.entries(changes).map(([name, value]) => [name, value.trim() ? value : null]);
-    return send("PATCH", path, { ...Object.fromEntries(body), expected });
+    const body = Object.fromEntries(
+      Object.entries(changes).map(([name, value]) => [name, value.trim() ? value : null]),
+    );
+    // The chosen day is muted to its end, where the reader is.
+    if (body.muted_until) body.muted_until = new Date(`${body.muted_until}T23:59:59`).toJSON() ?? body.muted_until;
+    return send("PATCH", path, { ...body, expected });
   }
   const fields = [
     textArea("Note", "note", { rows: 3, class: "prose" }, saved?.note),
     field("Link to an issue", "issue", { value: saved?.issue, type: "url" }),
-    field("Mute until", "muted_until", { value: saved?.muted_until?.slice(0, 10), type: "date" }),
+    field("Mute until", "muted_until", { value: saved?.muted_until && localDate(saved.muted_until), type: "date" }),
   ];
   const unmute = saved?.muted && button("Unmute", () => send("PATCH", path, { muted_until: null }));
   return section(

@@ -1,13 +1,21 @@
 // A project's tests, and how often each is flaky.
 
 import { get } from "../api.js";
+import { buildLink } from "../components/builds.js";
 import { filters, queryChoice, queryField } from "../components/filters.js";
 import { empty, pager, table } from "../components/layout.js";
 import { projectHeading } from "../components/projects.js";
 import { badge } from "../components/state-style.js";
 import { h } from "../dom.js";
-import { duration, number } from "../format.js";
+import { count, duration, number } from "../format.js";
 import { pageUrl } from "../urls.js";
+
+/** @param {Test} test */
+function latest({ state, build, cells, cells_failing }) {
+  if (!state || !build) return null;
+  const share = cells_failing > 0 && cells > 1 && `${number(cells_failing)} of ${count(cells, "cell")}, `;
+  return h("span.together", badge(state), h("span.quiet", share, "in ", buildLink(build)));
+}
 
 /**
  * @param {string} project
@@ -15,7 +23,7 @@ import { pageUrl } from "../urls.js";
  */
 function historyTable(project, tests) {
   return table(tests, {
-    Latest: (test) => badge(test.state),
+    Latest: latest,
     Test: ({ id, name }) =>
       h("a.wide", { href: pageUrl(`projects/${project}/runs`, { test: id, name }) }, h("code", name)),
     Step: (test) => test.step,
