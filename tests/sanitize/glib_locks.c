@@ -16,6 +16,7 @@ extern __typeof__(g_once_init_leave) __real_g_once_init_leave;
 extern __typeof__(g_thread_pool_new) __real_g_thread_pool_new;
 extern __typeof__(g_thread_pool_push) __real_g_thread_pool_push;
 extern __typeof__(g_thread_pool_free) __real_g_thread_pool_free;
+extern __typeof__(g_idle_add_full) __real_g_idle_add_full;
 
 void __wrap_g_mutex_lock(GMutex *mutex)
 {
@@ -119,4 +120,24 @@ void __wrap_g_thread_pool_free(GThreadPool *pool, gboolean at_once, gboolean wai
     __tsan_acquire(worker);
     if (wait)
         g_free(worker);
+}
+
+typedef struct {
+    GSourceFunc call;
+    gpointer context;
+} IdleCall;
+
+static gboolean call_in_order(gpointer context)
+{
+    __tsan_acquire(context);
+    const IdleCall *idle = context;
+    return idle->call(idle->context);
+}
+
+guint __wrap_g_idle_add_full(int priority, GSourceFunc call, gpointer context, GDestroyNotify notify)
+{
+    g_assert(!notify);
+    IdleCall *idle = g_memdup2(&(IdleCall){call, context}, sizeof(IdleCall));
+    __tsan_release(idle);
+    return __real_g_idle_add_full(priority, call_in_order, idle, g_free);
 }

@@ -1,9 +1,9 @@
 # `make test-full`: the end-to-end tests again, against the program as built with each sanitizer.
 
 THREAD_SANITIZE := -O1 -g -fsanitize=thread
-# Those in which the daemon's threads meet: HTTP, the store, the janitor, the outbox sender and the triage's rules.
-THREADED_TESTS ?= $(patsubst %,tests/e2e/test_%.py,api backup bisects comparisons daemon limits \
-	notifications outbox polling regressions retention signatures statuses streams webhooks)
+# Those in which the daemon's threads meet: HTTP, the store, the recorder, the janitor, the outbox sender and the triage's rules.
+THREADED_TESTS ?= $(patsubst %,tests/e2e/test_%.py,api backup bisects comparisons daemon large_reports limits \
+	notifications outbox polling regressions retention signatures slow_routes statuses streams webhooks)
 SANITIZED_TESTS ?= tests/e2e tests/browser
 comma := ,
 GLIB_LOCKS := $(patsubst __wrap_%,-Wl$(comma)--wrap=%,$(shell grep -oE '__wrap_\w+' tests/sanitize/glib_locks.c))

@@ -49,8 +49,8 @@ class Held:
 
 
 @pytest.fixture
-def hold(cluster, heddle, serve, repository, tmp_path):
-    return lambda **options: Held(cluster, heddle, serve, repository, tmp_path, **options)
+def hold(cluster, heddle, serve, repository, mounted):
+    return lambda **options: Held(cluster, heddle, serve, repository, mounted, **options)
 
 
 def test_a_waiting_cell_shows_slurms_reason_and_cancelling_ends_its_job(cluster, hold):
@@ -116,18 +116,18 @@ def test_a_preempted_job_runs_again_elsewhere(cluster, hold):
     assert "PREEMPTED" in held.log()
 
 
-def test_a_failure_counts_for_nothing_if_slurm_was_ending_the_job(cluster, hold, tmp_path):
-    held = hold(ending=f"[ ! -e {tmp_path}/signalled ]")
+def test_a_failure_counts_for_nothing_if_slurm_was_ending_the_job(cluster, hold, mounted):
+    held = hold(ending=f"[ ! -e {mounted}/signalled ]")
     node = held.wait_until_held()
     processes = descendants(cluster.processes[node].pid)
     (role,) = [pid for pid in processes if b"\0_node\0" in read_command(pid)]
     # Slurm signals one process after another. Here the step has failed before Heddle has its turn.
     os.kill(role, signal.SIGSTOP)
     for name in ("signalled", "open"):
-        (tmp_path / name).touch()
+        (mounted / name).touch()
     (log,) = cluster.folder(node).glob("work/*/*/log")
     wait_for(lambda: b"exited with status 1" in log.read_bytes(), "the step to fail")
-    (tmp_path / "signalled").unlink()
+    (mounted / "signalled").unlink()
     os.kill(role, signal.SIGTERM)
     os.kill(role, signal.SIGCONT)
     assert held.release()["state"] == "passed"
