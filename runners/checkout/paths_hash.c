@@ -2,6 +2,7 @@
 
 #include "matrix/model/path_filter.h"
 #include "runners/checkout/commit_files.h"
+#include "runners/shim/shim.h"
 
 #include <string.h>
 
@@ -29,9 +30,9 @@ static void add_entry(GChecksum *checksum, const char *path, const git_tree_entr
     add_text(checksum, entry ? git_oid_tostr_s(git_tree_entry_id(entry)) : "");
 }
 
-static void add_target(const Walk *walk, const char *path)
+static void add_target(const Walk *walk, const char *path, const char *mount)
 {
-    g_autoptr(git_tree_entry) target = commit_files_resolve(walk->top, path);
+    g_autoptr(git_tree_entry) target = commit_files_resolve(walk->top, path, mount);
     add_entry(walk->checksum, path, target);
 }
 
@@ -55,7 +56,7 @@ static int find_link(const char *folder, const git_tree_entry *entry, void *cont
 /* The folder that `path` leads to, or NULL. */
 static git_tree *open_folder(const Walk *walk, const char *path)
 {
-    g_autofree char *target = commit_files_follow(walk->top, path);
+    g_autofree char *target = commit_files_follow(walk->top, path, SOURCE_MOUNT);
     git_object *folder = NULL;
     if (target && *target)
         git_object_lookup_bypath(&folder, (const git_object *)walk->top, target, GIT_OBJECT_TREE);
@@ -70,12 +71,12 @@ static gboolean add_link_targets(const Walk *walk)
     g_autoptr(GHashTable) searched = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < walk->links->len; i++) {
         const char *link = walk->links->pdata[i];
-        add_target(walk, link);
+        add_target(walk, link, SOURCE_MOUNT);
         g_autoptr(git_tree) folder = open_folder(walk, link);
         if (!folder)
             continue;
         add_text(walk->checksum, git_oid_tostr_s(git_tree_id(folder)));
-        char *target = commit_files_follow(walk->top, link);
+        char *target = commit_files_follow(walk->top, link, SOURCE_MOUNT);
         g_autofree char *start = g_strconcat(target, *target ? "/" : "", NULL);
         if (g_hash_table_add(searched, target) &&
             git_tree_walk(folder, GIT_TREEWALK_PRE, find_link, &(LinkSearch){walk->links, searched, start}) !=
@@ -90,8 +91,8 @@ static gboolean may_admit_through(const Walk *walk, const char *link, const char
 {
     if (!path_filter_may_admit_in(walk->patterns, own))
         return FALSE;
-    g_autofree char *target = commit_files_follow(walk->top, link);
-    g_autoptr(git_tree_entry) entry = commit_files_resolve(walk->top, link);
+    g_autofree char *target = commit_files_follow(walk->top, link, SOURCE_MOUNT);
+    g_autoptr(git_tree_entry) entry = commit_files_resolve(walk->top, link, SOURCE_MOUNT);
     return entry ? git_tree_entry_type(entry) != GIT_OBJECT_BLOB : target != NULL;
 }
 
@@ -137,8 +138,9 @@ char *paths_hash_make(const Revision *revision, const Source *source, const Reci
     add_text(checksum, recipe_text);
     g_autofree char *file = g_strconcat(walk.project, recipe_file_name(recipe_file), NULL);
     g_autofree char *lock = g_strconcat(walk.project, recipe_file_lock(recipe_file), NULL);
-    add_target(&walk, file);
-    add_target(&walk, lock);
+    /* No step reads these two. */
+    add_target(&walk, file, NULL);
+    add_target(&walk, lock, NULL);
     return git_tree_walk(top, GIT_TREEWALK_PRE, visit, &walk) == 0 && walk.admitted_any &&
                    add_link_targets(&walk)
                ? g_strdup(g_checksum_get_string(checksum))

@@ -122,6 +122,19 @@ def test_a_change_behind_a_link_to_a_folder_is_built(daemon, repository):
     assert carried(project.push()) == ("passed", None)
 
 
+def test_a_change_behind_a_link_that_only_a_step_can_follow_is_built(daemon, repository):
+    project = Project(daemon, repository)
+    repository.write({".heddle.yml": script_recipe(". ./code", "paths: [code, include/*.h, lib]"), "lib/a": ""})
+    links = {"include": "/src/headers", "lib/b": "//usr/../src/b", "lib/c": "../../src/c", "lib/d": "../out/../d"}
+    for link, target in (links | {"lib/system": "/usr/include", "lib/other": "/srcdocs/a"}).items():
+        (repository.path / link).symlink_to(target)
+    behind = ("headers/a.h", "b", "c", "d")
+    first = project.push(dict.fromkeys(behind, ""))
+    assert carried(project.push()) == ("passed", first["id"])
+    for name in behind:
+        assert carried(project.push({name: "changed"})) == ("passed", None), name
+
+
 def test_a_push_is_judged_against_the_last_build_and_not_its_before(daemon, repository):
     project = Project(daemon, repository)
     first = project.push()
