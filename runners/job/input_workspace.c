@@ -4,6 +4,7 @@
 #include "runners/job/spare_files.h"
 #include "runners/job/step_inputs.h"
 #include "runners/job/workspace.h"
+#include "runners/report/committed_files.h"
 #include "runners/system/fs.h"
 
 #include <fts.h>
@@ -51,15 +52,18 @@ static char *find_left_out(const char *checkout, const char *copy)
     return g_string_free(names, FALSE);
 }
 
-gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv patterns,
-                              const char *destination, GError **error)
+/* `tests` may be NULL. */
+static gboolean reduce(const char *workspace, const Source *source, GStrv patterns, const TestStep *tests,
+                       const char *destination, GError **error)
 {
     g_autofree char *checkout = g_build_filename(workspace, WORKSPACE_SOURCE, NULL);
     g_autofree char *home = g_build_filename(destination, WORKSPACE_HOME, NULL);
     g_autofree char *copy = g_build_filename(destination, COPY, NULL);
     g_autofree char *hash =
         step_inputs_collect(checkout, source, build_start_read(workspace), patterns, copy, error);
-    if (!hash)
+    g_autofree char *set_aside = g_build_filename(destination, INPUT_WORKSPACE_SET_ASIDE, NULL);
+    const CommittedFiles committed = {checkout, source->time, set_aside};
+    if (!hash || (tests && !committed_files_set_aside(&committed, copy, *tests->reports != NULL, error)))
         return FALSE;
     g_autofree char *left_out = find_left_out(checkout, copy);
     spare_files_keep(destination);
@@ -70,6 +74,18 @@ gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv
     return (rename(copy, replaced) == 0 || fs_fail(error, "replace", replaced)) &&
            (mkdir(home, 0700) == 0 || fs_fail(error, "empty", home)) &&
            write_file(destination, LEFT_OUT, left_out, error) && write_file(destination, HASH, hash, error);
+}
+
+gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv patterns,
+                              const char *destination, GError **error)
+{
+    return reduce(workspace, source, patterns, NULL, destination, error);
+}
+
+gboolean input_workspace_make_for_tests(const char *workspace, const Source *source, const TestStep *step,
+                                        GError **error)
+{
+    return reduce(workspace, source, step->inputs, step, workspace, error);
 }
 
 gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error)

@@ -3,10 +3,17 @@
 #pragma once
 
 #include "matrix/model/source.h"
+#include "matrix/recipe/recipe.h"
+
+/* In the workspace of a test step: the `set_aside` of committed_files.h. */
+#define INPUT_WORKSPACE_SET_ASIDE "inputs.set-aside"
 
 /* No step may be running. The errors are those of step_inputs_collect. */
 gboolean input_workspace_make(const char *workspace, const Source *source, GStrv patterns, GError **error);
-/* The same in `destination`, an empty folder. The workspace stays as it is. */
+/* The same for a test step, whose results are read with the help of some files that it does not see. */
+gboolean input_workspace_make_for_tests(const char *workspace, const Source *source, const TestStep *step,
+                                        GError **error);
+/* As input_workspace_make, but in `destination`, an empty folder. The workspace stays as it is. */
 gboolean input_workspace_copy(const char *workspace, const Source *source, GStrv patterns,
                               const char *destination, GError **error);
 

@@ -3,8 +3,10 @@
 #include "matrix/model/each.h"
 #include "matrix/triage/line_splitter.h"
 #include "runners/report/file_walk.h"
+#include "runners/system/fs.h"
 #include "runners/system/untrusted_folder.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -28,6 +30,19 @@ static char *read_committed(const CommittedFiles *files, const char *path)
     g_autofree char *text =
         untrusted_folder_read(files->folder, path + strlen(files->folder), MAX_FILE_BYTES, &length, NULL);
     return text && strlen(text) == length ? g_steal_pointer(&text) : NULL;
+}
+
+static void search_files(const CommittedFiles *files, FileVisitor *visit, GPtrArray *wanted)
+{
+    file_walk(files->folder, visit, &(Search){files, wanted});
+    const CommittedFiles rest = {files->set_aside, files->commit_time, NULL};
+    if (rest.folder)
+        file_walk(rest.folder, visit, &(Search){&rest, wanted});
+}
+
+static gboolean may_be_failed_log(const char *text)
+{
+    return strcasestr(text, "fail") != NULL;
 }
 
 static void append_line(gpointer lines, const Line *line, G_GNUC_UNUSED const Line *previous)
@@ -61,7 +76,7 @@ static void find_texts(const char *path, G_GNUC_UNUSED const char *name, gpointe
 {
     const Search *search = context;
     g_autofree char *text = search->wanted->len ? read_committed(search->files, path) : NULL;
-    if (!text || !strcasestr(text, "fail"))
+    if (!text || !may_be_failed_log(text))
         return;
     g_autofree char *lines = as_printed(text);
     for (guint i = search->wanted->len; i-- > 0;)
@@ -75,7 +90,7 @@ gboolean committed_files_hold_all(const CommittedFiles *files, const GPtrArray *
         return FALSE;
     g_autoptr(GPtrArray) wanted = g_ptr_array_new();
     g_ptr_array_extend(wanted, (GPtrArray *)texts, NULL, NULL);
-    file_walk(files->folder, find_texts, &(Search){files, wanted});
+    search_files(files, find_texts, wanted);
     return wanted->len == 0;
 }
 
@@ -117,5 +132,66 @@ void committed_files_mark_doctest_failures(const CommittedFiles *files, const GP
             strlen(test->name) > strlen(test->doctest_file))
             g_ptr_array_add(wanted, test);
     if (wanted->len > 0)
-        file_walk(files->folder, find_decorators, &(Search){files, wanted});
+        search_files(files, find_decorators, wanted);
+}
+
+typedef struct {
+    const CommittedFiles *files;
+    gboolean has_reports;
+    GHashTable *built_sizes; /* of the inputs that are not committed */
+    int count;
+    GError *error;
+} Selection;
+
+static void add_built_size(const char *path, G_GNUC_UNUSED const char *name, gpointer sizes)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && status.st_mtim.tv_nsec != 0)
+        g_hash_table_add(sizes, GSIZE_TO_POINTER(status.st_size));
+}
+
+/* Such as .cpp, .cu, .hpp, .inl and .ipp. */
+static gboolean may_be_source(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && dot[1] && strchr("chitm", g_ascii_tolower(dot[1]));
+}
+
+/* A file is looked up by its name alone, so each gets a numbered folder. */
+static gboolean save_copy(Selection *selection, const char *name, const char *text)
+{
+    g_autofree char *folder = g_strdup_printf("%s/%d", selection->files->set_aside, selection->count++);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    GError **error = &selection->error;
+    return (g_mkdir_with_parents(folder, 0700) == 0 || fs_fail(error, "make", folder)) &&
+           g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) &&
+           (utimensat(AT_FDCWD, path, (struct timespec[2]){0}, 0) == 0 ||
+            fs_fail(error, "set the time of", path));
+}
+
+static void select_file(const char *path, const char *name, gpointer context)
+{
+    Selection *selection = context;
+    struct stat status;
+    if (selection->error || lstat(path, &status) != 0)
+        return;
+    gboolean may_be_copied = g_hash_table_contains(selection->built_sizes, GSIZE_TO_POINTER(status.st_size));
+    gboolean may_be_decorated = selection->has_reports && may_be_source(name);
+    g_autofree char *text = may_be_copied || may_be_decorated ? read_committed(selection->files, path) : NULL;
+    if (text && ((may_be_copied && may_be_failed_log(text)) ||
+                 (may_be_decorated && (strstr(text, "may_fail(") || strstr(text, "should_fail(") ||
+                                       strstr(text, "expected_failures(")))))
+        save_copy(selection, name, text);
+}
+
+gboolean committed_files_set_aside(const CommittedFiles *files, const char *inputs, gboolean has_reports,
+                                   GError **error)
+{
+    g_autoptr(GHashTable) built_sizes = g_hash_table_new(NULL, NULL);
+    file_walk(inputs, add_built_size, built_sizes);
+    Selection selection = {files, has_reports, built_sizes, 0, NULL};
+    file_walk(files->folder, select_file, &selection);
+    if (selection.error)
+        g_propagate_error(error, selection.error);
+    return !selection.error;
 }

@@ -6,8 +6,15 @@
 
 typedef struct {
     const char *folder;
-    gint64 commit_time; /* no file of the checkout is newer, and the time of each is a whole second */
+    gint64 commit_time;    /* no file of the checkout is newer, and the time of each is a whole second */
+    const char *set_aside; /* what committed_files_set_aside filled; it may be NULL or not exist */
 } CommittedFiles;
+
+/* Call it before the checkout is replaced by `inputs`, a folder with a part of it. It copies to `set_aside`
+ * what the functions below may need of the rest: the logs of which the build put a copy among the inputs,
+ * and, if the step `has_reports`, the sources with doctest's decorators. */
+gboolean committed_files_set_aside(const CommittedFiles *files, const char *inputs, gboolean has_reports,
+                                   GError **error);
 
 /* Whether each text is in one of the files, as a script that prints a log would show it. A text is whole
  * lines, and its first lines may be missing from a file's start. */

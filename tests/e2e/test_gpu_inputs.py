@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness import ROOT
 from harness.caches import commit_to_branch
 from harness.cards import A100, CARD, H100, cuda_command, gpu_recipe, run_cell, step_of
 from harness.forges import Hooked, commit_to_pull_request
@@ -70,6 +71,20 @@ def test_a_failure_names_the_file_that_was_not_declared(heddle, repository):
     assert data == "data/b is in the checkout, but the step sees only its inputs. Add it to `gpu_test.inputs`."
     assert library.startswith("data/liba.so is in the checkout")
     assert "sees only the files in `gpu_test.inputs`" in silent
+
+
+def test_files_that_are_no_inputs_still_tell_which_failures_are_expected(heddle, repository):
+    report = """<testsuites><testsuite doctest_version="2.4.9">
+    <testcase classname="/src/tests/d.cu" name="gap"><failure message="1 == 2"/></testcase></testsuite></testsuites>"""
+    log = (ROOT / "tests/runner_logs/catch2-fails.log").read_text()
+    repository.commit({"out/d.xml": report, "tests/d.cu": 'TEST_CASE("gap" * doctest::may_fail()) {}', "old.log": log})
+    script = "test ! -e tests; test ! -e old.log; cat out/old.log; cp out/d.xml r.xml"
+    step, build = {"run": script, "reports": ["r.xml"], "inputs": ["out"]}, "cp old.log out"
+    cell = run_cell(heddle, repository, step, build=build)
+    assert step_of(cell)["tests"] == {"passed": 0, "failed": 0, "skipped": 1}
+
+    for changed in ("old.log", "tests/d.cu"):
+        run_cell(heddle, repository, step, status=1, build=f"{build}; echo >> {changed}", env={"CHANGED": changed})
 
 
 def test_ctest_leaves_no_test_out_silently(heddle, repository):

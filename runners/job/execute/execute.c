@@ -179,7 +179,7 @@ static gboolean execute_build(const Job *job, const Recipe *recipe, JobLog *log,
     result->kernels = built_kernels_collect(env, records->cuda);
     built_kernels_remove_copies(env);
     if (result->next_action == NEXT_GPU_TEST && recipe->gpu_test.inputs &&
-        !declared_inputs_keep(&attempt, STEP_GPU_TEST, recipe->gpu_test.inputs))
+        !declared_inputs_keep(&attempt, STEP_GPU_TEST, &recipe->gpu_test))
         result->next_action = NEXT_NOTHING;
     warn_beside_first_step(&result->outcome, mismatch);
     result->manifest = manifest_make(env, records->cuda, &result->outcome);

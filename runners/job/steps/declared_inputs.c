@@ -7,11 +7,11 @@
 
 #define MAX_SEARCHED_BYTES (4L << 20)
 
-gboolean declared_inputs_keep(const CellAttempt *attempt, const char *step, GStrv patterns)
+gboolean declared_inputs_keep(const CellAttempt *attempt, const char *step, const TestStep *spec)
 {
     const CellEnv *env = attempt->env;
     g_autoptr(GError) error = NULL;
-    if (input_workspace_make(env->workspace, env->job->source, patterns, &error))
+    if (input_workspace_make_for_tests(env->workspace, env->job->source, spec, &error))
         return TRUE;
     step_begin(attempt, step);
     g_autofree char *message = g_strdup_printf("%s.inputs: %s", step, error->message);

@@ -5,7 +5,7 @@
 
 /* Reduces the workspace to the inputs of the step that is to come. If that fails, so does that step: this
  * concludes the outcome and returns FALSE. */
-gboolean declared_inputs_keep(const CellAttempt *attempt, const char *step, GStrv patterns);
+gboolean declared_inputs_keep(const CellAttempt *attempt, const char *step, const TestStep *spec);
 
 /* The file that the log, from `offset` on, says was not found, and that the inputs left out; or NULL. It is
  * spelled as `inputs` would have it. The caller frees it. */

@@ -3,6 +3,7 @@
 #include "matrix/model/each.h"
 #include "matrix/triage/triage.h"
 #include "matrix/verdict/card_outcome.h"
+#include "runners/job/input_workspace.h"
 #include "runners/job/steps/test_record.h"
 #include "runners/job/workspace.h"
 #include "runners/report/committed_files.h"
@@ -94,7 +95,8 @@ static gboolean run_once(const CellAttempt *attempt, const TestStep *spec, TestR
     run.observed->under_sanitizer = spec->sanitizer != NULL;
     run.observed->reports.expected = *spec->reports != NULL;
     const RunnerResults *runners = output_reader_runner_results(run.reader);
-    const CommittedFiles committed = {checkout, env->job->source->time};
+    g_autofree char *set_aside = g_build_filename(env->workspace, INPUT_WORKSPACE_SET_ASIDE, NULL);
+    const CommittedFiles committed = {checkout, env->job->source->time, set_aside};
     g_autoptr(GPtrArray) cases = read_cases(reports, runners, &committed, run.observed);
     run.observed->expected_crashes =
         expected_crashes_count(runners->crashes, checkout, env->paths.wrapper_dir);
