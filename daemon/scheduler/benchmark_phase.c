@@ -163,12 +163,21 @@ static void on_measured(JobResult *result, gpointer context)
     finish(phase);
 }
 
+/* Equal inputs say nothing about a script or a list of inputs that is new: it may have forgotten a file. */
+static gboolean base_has_same_step(const BenchmarkPhase *phase)
+{
+    const RunningJob *job = phase->cell_job;
+    g_autoptr(Recipe) base = recipe_parse_for_cell(phase->fetched->inputs.recipe, job->cell->axes, NULL);
+    return base && recipe_runs_same_benchmark(job->recipe, base);
+}
+
 static void measure(BenchmarkPhase *phase)
 {
     const RunningJob *cell_job = phase->cell_job;
     g_autofree char *base = side_path(cell_job, BENCHMARK_BASE), *head = side_path(cell_job, BENCHMARK_HEAD);
     remove_seed(phase);
-    if (phase->run->state == BENCHMARK_RUN_COMPARED && benchmark_sides_are_equal(base, head)) {
+    if (phase->run->state == BENCHMARK_RUN_COMPARED && benchmark_sides_are_equal(base, head) &&
+        base_has_same_step(phase)) {
         g_autofree char *reason =
             g_strdup_printf("its inputs are byte for byte those of the base, %.7s", phase->run->base_commit);
         end_as(phase, STEP_SKIPPED, BENCHMARK_RUN_SAME_INPUTS, reason);

@@ -64,6 +64,15 @@ def test_the_manuals_example_with_real_nvcc_and_google_benchmark(heddle, reposit
     assert "leased" not in log_of(cell)
 
 
+def test_a_new_list_of_inputs_is_tried_although_its_files_are_the_bases(heddle, repository):
+    recipe = {"verify": False, "build": "true"}
+    repository.commit({".heddle.yml": json.dumps(recipe), "bench.sh": "cat forgotten", "forgotten": ""})
+    repository.write({".heddle.yml": json.dumps(recipe | {"benchmark": {"run": "sh bench.sh", "inputs": "bench.sh"}})})
+    run = heddle.json("run", repository, "--base", "main")["cells"][0]["benchmarks"]
+    assert run["state"] == "failed"
+    assert "forgotten is not among benchmark.inputs" in run["reason"]
+
+
 def test_a_reused_cell_is_built_again_and_the_base_has_its_own_fetch(heddle, repository):
     for side, times in (("base", TIMES), ("head", TIMES | {"sum": 0.5})):
         fetch = f"cp times.txt $HOME/{side}-times"
