@@ -20,9 +20,16 @@ static int depth_of(const BaseFacts *facts, GPtrArray *line, const char *commit)
     return commit_graph_descends(facts->graph, facts->commit, commit) ? G_MAXINT : NO_ANCESTOR;
 }
 
-/* Whether the commits up to the run's need no other measurement, or can get none. */
-static gboolean is_settled(const PastRun *run)
+/* Whether the commits up to the run's need no other measurement, or can get none. A base that was lost to a
+ * time limit or to a fault of ours gets one more try. */
+static gboolean is_settled(const GPtrArray *runs, const PastRun *run)
 {
+    if (run->state == BENCHMARK_RUN_NO_BASE && run->base_commit) {
+        int tries = 0;
+        EACH (const PastRun, other, runs)
+            tries += other->state == run->state && g_strcmp0(other->base_commit, run->base_commit) == 0;
+        return tries > 1;
+    }
     return run->state != BENCHMARK_RUN_DISTURBED && run->state != BENCHMARK_RUN_FAILED;
 }
 
@@ -34,7 +41,7 @@ static const PastRun *find_last_run(const GPtrArray *runs, const GPtrArray *line
         EACH (const PastRun, run, runs) {
             if (!g_str_equal(run->commit, line->pdata[depth]))
                 continue;
-            if (is_settled(run))
+            if (is_settled(runs, run))
                 return run;
             if (!unsettled && run->base_commit)
                 unsettled = run;
@@ -58,9 +65,11 @@ const char *benchmark_base_from(const BaseFacts *facts, gboolean *certain)
     g_autoptr(GPtrArray) line = commit_graph_chain(facts->graph, facts->commit, measured);
     const PastRun *last = find_last_run(facts->runs, line);
     int last_base = last && last->base_commit ? depth_of(facts, line, last->base_commit) : 0;
-    *certain = last ? is_settled(last) && last_base != NO_ANCESTOR : facts->runs->len == 0;
+    *certain = last ? is_settled(facts->runs, last) && last_base != NO_ANCESTOR : facts->runs->len == 0;
 
-    const char *base = !last ? find_start(facts, line) : is_settled(last) ? last->commit : last->base_commit;
+    const char *base = !last                           ? find_start(facts, line)
+                       : is_settled(facts->runs, last) ? last->commit
+                                                       : last->base_commit;
     int oldest = last ? depth_of(facts, line, base) : 0;
     /* A run against an older base could not show what followed an accepted slowdown. */
     EACH (const char, commit, facts->accepted) {

@@ -148,12 +148,27 @@ BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, co
     return greatest;
 }
 
+BaselineVerdict baseline_judge_suspect(const Baseline *baseline, FigureSource source,
+                                       const Regression *regression, GHashTable *families, const Cell *cell,
+                                       GHashTable *by_family)
+{
+    BaselineVerdict overall = baseline_judge(baseline, source, regression, families, cell, by_family);
+    GHashTableIter each;
+    gpointer verdict;
+    for (g_hash_table_iter_init(&each, by_family); g_hash_table_iter_next(&each, NULL, &verdict);)
+        if (regression_is_slowdown(regression) && GPOINTER_TO_UINT(verdict) == BASELINE_GONE) {
+            g_hash_table_iter_replace(&each, GUINT_TO_POINTER(BASELINE_UNKNOWN));
+            overall = MAX(overall, BASELINE_UNKNOWN);
+        }
+    return overall;
+}
+
 /* Adds to the set `shown` the families of which the cell tells whether they have regressed. */
 static BaselineVerdict note_shown(const Regression *regression, const Baseline *baseline, FigureSource source,
                                   GHashTable *families, const Cell *cell, GHashTable *shown)
 {
     g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    BaselineVerdict overall = baseline_judge(baseline, source, regression, families, cell, by_family);
+    BaselineVerdict overall = baseline_judge_suspect(baseline, source, regression, families, cell, by_family);
     GHashTableIter each;
     gpointer family, verdict;
     for (g_hash_table_iter_init(&each, by_family);
@@ -203,7 +218,9 @@ BisectMark baseline_mark_probe(const Regression *regression, FigureSource source
     if (!baseline || cells->len == 0 || !cell_is_measured(cells->pdata[0]))
         return BISECT_MARK_SKIPPED;
     g_autoptr(GHashTable) families = baseline_list_families(regression);
-    BaselineVerdict verdict = baseline_judge(baseline, source, regression, families, cells->pdata[0], NULL);
+    g_autoptr(GHashTable) by_family = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    BaselineVerdict verdict =
+        baseline_judge_suspect(baseline, source, regression, families, cells->pdata[0], by_family);
     if (verdict == BASELINE_UNKNOWN || verdict == BASELINE_UNAFFECTED)
         return BISECT_MARK_SKIPPED;
     return verdict == BASELINE_REGRESSED ? BISECT_MARK_BAD : BISECT_MARK_GOOD;

@@ -36,6 +36,11 @@ GHashTable *baseline_list_families(const Regression *regression);
  * under a key that it then owns. */
 BaselineVerdict baseline_judge(const Baseline *baseline, FigureSource source, const Regression *regression,
                                GHashTable *families, const Cell *cell, GHashTable *by_family);
+/* The same for a cell that may have caused the regression. One that lacks a benchmark may be slow all the
+ * same, so it tells nothing of that benchmark. */
+BaselineVerdict baseline_judge_suspect(const Baseline *baseline, FigureSource source,
+                                       const Regression *regression, GHashTable *families, const Cell *cell,
+                                       GHashTable *by_family);
 
 /* The cells that a bisect over commits builds: that of the first baseline, and as many more as it takes to
  * show each family. The list borrows their Axes from the source. */

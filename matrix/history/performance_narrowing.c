@@ -36,8 +36,8 @@ static Findings examine(const PerformanceBranch *branch, const Draft *draft, con
         g_autofree char *key = bad ? axes_key(bad->axes) : NULL;
         const Cell *cell = key ? timeline_cell_at(branch, entry, key).cell : NULL;
         g_autoptr(GHashTable) by_family = table_by_family_new();
-        BaselineVerdict overall = cell ? baseline_judge(baseline, branch->source, draft->regression,
-                                                        draft->families, cell, by_family)
+        BaselineVerdict overall = cell ? baseline_judge_suspect(baseline, branch->source, draft->regression,
+                                                                draft->families, cell, by_family)
                                        : BASELINE_UNKNOWN;
         gboolean decides = overall != BASELINE_UNKNOWN && overall != BASELINE_UNAFFECTED;
         g_ptr_array_add(findings.cells, decides ? (Cell *)cell : NULL);

@@ -60,13 +60,16 @@ void slowdown_judge_cell(const Regression *regression, BenchmarkSource source, G
         return;
     BaseFit fit = now.run ? judge_base(regression, source, then.run->base_commit, now.run->base_commit)
                           : BASE_MAY_BE_SLOW;
-    gboolean has_no_step = cell->outcome.state == CELL_PASSED && !cell->outcome.benchmarks &&
-                           !outcome_find_step(&cell->outcome, STEP_BENCHMARK);
+    const Step *step = outcome_find_step(&cell->outcome, STEP_BENCHMARK);
+    gboolean has_no_step = cell->outcome.state == CELL_PASSED && !cell->outcome.benchmarks && !step;
     EACH (const BenchmarkResult, result, then.run->results) {
         if (result->verdict != BENCHMARK_SLOWER || !g_hash_table_contains(names, result->name))
             continue;
         BaselineVerdict verdict = has_no_step ? BASELINE_GONE : slowdown_judge_benchmark(&now, result->name);
         if (now.run && (fit == BASE_MAY_BE_SLOW || (fit == BASE_TOO_OLD && verdict == BASELINE_REGRESSED)))
+            verdict = BASELINE_UNKNOWN;
+        /* A script that failed may only have stopped before this benchmark. */
+        if (verdict == BASELINE_GONE && step && step->state == STEP_FAILED)
             verdict = BASELINE_UNKNOWN;
         g_hash_table_insert(by_name, g_strdup(result->name), GUINT_TO_POINTER(verdict));
     }

@@ -20,6 +20,7 @@ typedef struct {
      */
     GStrv times;
     gint64 last_id;
+    gboolean script_fails;
     const char *tip; /* of the branch, if it is ahead of the builds */
 } Project;
 
@@ -113,6 +114,7 @@ static const GPtrArray *finish(Project *project, const char *commit, const char 
     const GPtrArray *cells = project->history->cells->pdata[build - 1];
     Cell *cell = cells->pdata[0];
     cell->outcome.benchmarks = run;
+    outcome_add_step(&cell->outcome, STEP_BENCHMARK, project->script_fails ? STEP_FAILED : STEP_PASSED);
     g_autofree char *figures = g_strdup_printf("registers=%c", times_at(project, commit)[0]);
     fake_kernels_add(project->kernels, cell, "kernel", figures);
     if (ref) {
@@ -264,6 +266,39 @@ TEST(a_disturbed_run_leaves_its_commit_to_the_next_build)
     assert_regressions(&project, "1..3 a open");
 }
 
+TEST(a_script_that_fails_before_the_slow_benchmark_drops_nothing)
+{
+    g_auto(Project) project = project_new("00 05 0 05");
+    build(&project, "1 2");
+    project.script_fails = TRUE;
+    build(&project, "3");
+    project.script_fails = FALSE;
+    build(&project, "4");
+    assert_regressions(&project, "1..2 b open");
+}
+
+static void lose_base(Project *project, const char *commit)
+{
+    g_autofree char *base = choose_base(project, commit, NULL);
+    BenchmarkRun *run = benchmark_run_new(base, BENCHMARK_DEFAULT_THRESHOLD);
+    benchmark_run_set_state(run, BENCHMARK_RUN_NO_BASE, "its build ran out of time");
+    finish(project, commit, MAIN, run);
+}
+
+TEST(a_base_that_could_not_be_built_in_time_gets_one_more_try)
+{
+    g_auto(Project) project = project_new("0 5 5"), hopeless = project_new("0 0 0 0");
+    build(&project, "1");
+    lose_base(&project, "2");
+    build(&project, "3");
+    assert_regressions(&project, "1..3 a open");
+
+    build(&hopeless, "1");
+    lose_base(&hopeless, "2");
+    lose_base(&hopeless, "3");
+    assert_base(&hopeless, "4", "3");
+}
+
 TEST(probes_narrow_a_range_and_split_two_slowdowns)
 {
     g_auto(Project) project = project_new("00 00 00 50 50 50 55 55");
@@ -282,6 +317,16 @@ TEST(a_probe_near_the_threshold_is_skipped)
     build(&project, "1 3");
     assert_int_equal(probe(&project, "1", "2"), BISECT_MARK_SKIPPED);
     assert_regressions(&project, "1..3 a open");
+}
+
+TEST(a_probe_that_lacks_the_benchmark_is_not_cleared)
+{
+    g_auto(Project) project = project_new("00 05 0 05");
+    build(&project, "1 4");
+    assert_int_equal(probe(&project, "1", "3"), BISECT_MARK_SKIPPED);
+    assert_regressions(&project, "1..4 b open");
+    assert_int_equal(probe(&project, "1", "2"), BISECT_MARK_BAD);
+    assert_regressions(&project, "1..2 b open");
 }
 
 TEST(builds_that_finish_out_of_order_give_one_regression)
@@ -336,8 +381,11 @@ int main(void)
         cmocka_unit_test(inputs_that_equal_the_last_good_commits_close_it),
         cmocka_unit_test(a_benchmark_that_is_removed_drops_its_regression),
         cmocka_unit_test(a_disturbed_run_leaves_its_commit_to_the_next_build),
+        cmocka_unit_test(a_script_that_fails_before_the_slow_benchmark_drops_nothing),
+        cmocka_unit_test(a_base_that_could_not_be_built_in_time_gets_one_more_try),
         cmocka_unit_test(probes_narrow_a_range_and_split_two_slowdowns),
         cmocka_unit_test(a_probe_near_the_threshold_is_skipped),
+        cmocka_unit_test(a_probe_that_lacks_the_benchmark_is_not_cleared),
         cmocka_unit_test(builds_that_finish_out_of_order_give_one_regression),
         cmocka_unit_test(the_first_measured_build_is_compared_with_a_parent_that_was_never_built),
         cmocka_unit_test(a_pull_request_or_a_new_branch_is_measured_against_its_merge_base),
