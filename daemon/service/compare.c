@@ -8,6 +8,7 @@
 #include "daemon/store/manifests.h"
 #include "matrix/history/benchmark_changes.h"
 #include "matrix/history/build_position.h"
+#include "matrix/history/unbuilt_base.h"
 #include "matrix/model/cell_inputs.h"
 #include "matrix/model/each.h"
 #include "matrix/model/manifest_diff.h"
@@ -104,6 +105,23 @@ BuildComparison *compare_with_cells(History *history, gint64 head, const GPtrArr
                           .figures = figure_comparison_make(kernels_source(transaction), before, cells)};
     add_benchmarks(history, compared, cells, base_was_named);
     return compared;
+}
+
+guint compare_count_unbuilt_base(History *history, const BuildComparison *compared)
+{
+    g_autoptr(BuildOrigin) origin = build_origins_find(history->transaction, compared->head);
+    if (!origin->base || !compared->base_commit || !compared->head_commit)
+        return 0;
+    g_autofree char *ref = build_position_base_ref(origin->base, origin->ref, NULL);
+    g_autoptr(BuildRecord) latest = build_records_find_latest(history->transaction, history->project, ref);
+    if (!latest)
+        return 0;
+    history_start_at(history, latest->commit);
+    while (!commit_graph_descends(history_commit_graph(history), latest->commit, compared->base_commit))
+        if (!history_read_more_recent(history))
+            return 0;
+    return unbuilt_base_count(history_commit_graph(history), compared->base_commit, latest->commit,
+                              compared->head_commit);
 }
 
 BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error)

@@ -24,6 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildComparison, build_comparison_free)
 BuildComparison *compare_builds(Store *store, gint64 head, gint64 base, GError **error);
 /* The same, with these Cells for those of the head. */
 BuildComparison *compare_with_cells(History *history, gint64 head, const GPtrArray *cells, gint64 base);
+/* How many commits a pull request includes that its base branch has after the base of `compared`. */
+guint compare_count_unbuilt_base(History *history, const BuildComparison *compared);
 /* Compares the build's failures with those of all builds of that ancestor. */
 Comparison *compare_with_base(History *history, gint64 build);
 

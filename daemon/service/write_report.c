@@ -97,6 +97,9 @@ char *report_write(Store *store, const ReportRequest *request, gboolean *has_fin
         .changes = compared->figures.changes,
         .base = compared->base,
         .base_commit = compared->base_commit,
+        .unbuilt_base_commits =
+            request->base || is_the_bases ? 0 : compare_count_unbuilt_base(&history, compared),
+        .lacks_base_kernels = compared->figures.lacks_base_kernels,
         .site = request->site,
         .files_url = files_url,
         .run_folder = request->run_folder,

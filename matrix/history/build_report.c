@@ -19,17 +19,30 @@ static guint count_causes(const BuildReport *report, DiffKind kind)
     return report->comparison->causes[kind]->len;
 }
 
+static gboolean has_error_cell(const BuildReport *report)
+{
+    EACH (const Cell, cell, report->cells)
+        if (cell->outcome.state == CELL_ERROR)
+            return TRUE;
+    return FALSE;
+}
+
+/* What could not be checked again is not known to be gone. */
 static void add_mended(const ReportWriter *writer)
 {
     const BuildReport *report = writer->report;
     if (!report->follows_findings || report->build->state != BUILD_PASSED ||
-        build_report_has_findings(report))
+        build_report_has_findings(report) || count_causes(report, DIFF_UNCOMPARED))
         return;
-    /* A slowdown that could not be measured again is not known to be gone. */
-    g_string_append(writer->out, report_changes_has_gaps(report)
-                                     ? "Nothing that this comment listed before was found again, but not "
-                                       "every benchmark was measured.\n\n"
-                                     : "**Fixed:** nothing that this comment listed before is left.\n\n");
+    const char *gap = has_error_cell(report)       ? "not every cell gave a verdict"
+                      : report->lacks_base_kernels ? "the base has no kernels to compare with in some cells"
+                      : report_changes_has_gaps(report) ? "not every benchmark was measured clearly"
+                                                        : NULL;
+    if (gap)
+        g_string_append_printf(writer->out,
+                               "Nothing that this comment listed before was found again, but %s.\n\n", gap);
+    else
+        g_string_append(writer->out, "**Fixed:** nothing that this comment listed before is left.\n\n");
 }
 
 static void add_matrix(const ReportWriter *writer)
@@ -134,6 +147,16 @@ static void add_builds(const ReportWriter *writer)
     g_string_append(writer->out, ".\n\n");
 }
 
+static void add_unbuilt_base(const ReportWriter *writer)
+{
+    guint count = writer->report->unbuilt_base_commits;
+    if (count)
+        g_string_append_printf(writer->out,
+                               "This change also includes %u later commit%s of the base with no result, so a "
+                               "difference may come from there.\n\n",
+                               count, text_plural(count));
+}
+
 /* A failed build's reason is shown only if no cause explains it, as when it could not publish. */
 static void add_reason(const ReportWriter *writer)
 {
@@ -164,8 +187,11 @@ static GString *write_report(const BuildReport *report, guint most_causes)
     add_headline(&writer);
     add_mended(&writer);
     add_builds(&writer);
+    add_unbuilt_base(&writer);
     add_reason(&writer);
-    report_causes_add_open(&writer, DIFF_NEW, "Broken by this change");
+    report_causes_add_open(&writer, DIFF_NEW,
+                           report->unbuilt_base_commits ? "Broken since the base's last result"
+                                                        : "Broken by this change");
     report_causes_add_open(&writer, DIFF_UNCOMPARED,
                            report->base ? "Failing, where the base has no result to compare with"
                                         : "Failing");
@@ -174,7 +200,9 @@ static GString *write_report(const BuildReport *report, guint most_causes)
         g_string_append(writer.out,
                         "Log lines and names are left out, because the build had private inputs.\n\n");
     add_matrix(&writer);
-    report_causes_add_folded(&writer, DIFF_FIXED, "Fixed by this change");
+    report_causes_add_folded(&writer, DIFF_FIXED,
+                             report->unbuilt_base_commits ? "Fixed since the base's last result"
+                                                          : "Fixed by this change");
     report_causes_add_folded(&writer, DIFF_STILL_FAILING, "Broken in the base already");
     return g_string_truncate(writer.out, writer.out->len - 1);
 }

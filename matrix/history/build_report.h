@@ -15,7 +15,9 @@ typedef struct {
     const GPtrArray *cells; /* the Cells that were compared */
     const Comparison *comparison;
     const GPtrArray *changes;
-    gint64 base; /* 0 if there is none */
+    gint64 base;                 /* 0 if there is none */
+    guint unbuilt_base_commits;  /* as unbuilt_base_count gives it */
+    gboolean lacks_base_kernels; /* as in a FigureComparison */
     /* Any of the rest may be NULL. */
     const char *base_commit;
     const char *site;          /* the dashboard's address */

@@ -55,18 +55,21 @@ FigureComparison figure_comparison_make(KernelSource source, const GPtrArray *ba
         g_hash_table_insert(base_cells, axes_key(cell->axes), cell);
 
     g_autoptr(ChangeCollector) collector = change_collector_new();
-    gboolean changed = FALSE, unknown = FALSE, has_kernels = FALSE;
+    gboolean changed = FALSE, unknown = FALSE, has_kernels = FALSE, lacks_base_kernels = FALSE;
     EACH (const Cell, cell, head) {
         if (cell->outcome.state == CELL_UNSUPPORTED)
             continue;
         g_autofree char *key = axes_key(cell->axes);
-        MachineCodeState state = compare_cell(collector, source, g_hash_table_lookup(base_cells, key), cell);
+        const Cell *before = g_hash_table_lookup(base_cells, key);
+        MachineCodeState state = compare_cell(collector, source, before, cell);
+        lacks_base_kernels |= cell->outcome.kernel_counts.built > 0 && !(before && cell_is_measured(before));
         changed |= state == MACHINE_CODE_CHANGED;
         unknown |= state == MACHINE_CODE_UNKNOWN;
         has_kernels |= cell->outcome.kernel_counts.built > 0;
     }
-    return (FigureComparison){change_collector_list(collector), changed ? MACHINE_CODE_CHANGED
-                                                                : unknown || !has_kernels
-                                                                    ? MACHINE_CODE_UNKNOWN
-                                                                    : MACHINE_CODE_SAME};
+    return (FigureComparison){change_collector_list(collector),
+                              changed                   ? MACHINE_CODE_CHANGED
+                              : unknown || !has_kernels ? MACHINE_CODE_UNKNOWN
+                                                        : MACHINE_CODE_SAME,
+                              lacks_base_kernels};
 }

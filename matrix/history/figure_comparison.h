@@ -14,6 +14,7 @@ extern const char *const MACHINE_CODE_STATE_NAMES[];
 typedef struct {
     GPtrArray *changes; /* Change, the most important first; the caller owns it */
     MachineCodeState machine_code;
+    gboolean lacks_base_kernels; /* a cell has kernels, and the base did not get through its build there */
 } FigureComparison;
 
 /* `base` and `head` are lists of Cells. Each cell of the head is compared with the one that has its axes. */

@@ -86,12 +86,30 @@ static void add_table(const ReportWriter *writer, gboolean of_benchmarks, const 
 }
 
 /* A verdict that is carried from the base comes with the base's own benchmarks, which do not count. */
+static const BenchmarkRun *own_run(const BuildReport *report, const Cell *cell)
+{
+    gint64 source = report->build->carried_from;
+    return source && source == report->base ? NULL : cell->outcome.benchmarks;
+}
+
 static guint count_benchmark_runs(const BuildReport *report, BenchmarkRunState state)
 {
     guint count = 0;
-    if (!report->build->carried_from || report->build->carried_from != report->base)
-        EACH (const Cell, cell, report->cells)
-            count += cell->outcome.benchmarks && cell->outcome.benchmarks->state == state;
+    EACH (const Cell, cell, report->cells)
+        count += own_run(report, cell) && cell->outcome.benchmarks->state == state;
+    return count;
+}
+
+/* Those whose script failed although its reports were read, and name no benchmark that failed. */
+static guint count_failed_scripts(const BuildReport *report)
+{
+    guint count = 0;
+    EACH (const Cell, cell, report->cells) {
+        const BenchmarkRun *run = own_run(report, cell);
+        const Step *step = outcome_find_step(&cell->outcome, STEP_BENCHMARK);
+        count += run && run->state != BENCHMARK_RUN_FAILED && !run->counts[BENCHMARK_FAILED] && step &&
+                 step->state == STEP_FAILED;
+    }
     return count;
 }
 
@@ -102,8 +120,8 @@ static const struct {
 } BENCHMARK_GAPS[] = {
     {BENCHMARK_RUN_FAILED, "the step failed"},
     {BENCHMARK_RUN_BASE_FAILED, "the base could not be built or run"},
-    {BENCHMARK_RUN_DISTURBED, "the card was shared, or its clocks kept changing"},
-    {BENCHMARK_RUN_NO_BASE, "there is no base to measure against"},
+    {BENCHMARK_RUN_DISTURBED, "the card was shared or unsteady, or the measurement was cut short"},
+    {BENCHMARK_RUN_NO_BASE, "there is no base, or it could not be used"},
 };
 
 static void add_benchmark_gaps(const ReportWriter *writer)
@@ -114,6 +132,11 @@ static void add_benchmark_gaps(const ReportWriter *writer)
             g_string_append_printf(writer->out, "The benchmarks of %u cell%s have no verdict: %s.\n\n", count,
                                    text_plural(count), BENCHMARK_GAPS[i].why);
     }
+    guint failed = count_failed_scripts(writer->report);
+    if (failed)
+        g_string_append_printf(writer->out,
+                               "The benchmark script failed in %u cell%s, so its reports may lack some.\n\n",
+                               failed, text_plural(failed));
 }
 
 /* Benchmarks build their own base, which need not be the one that the cells are compared with. */
@@ -151,13 +174,23 @@ gboolean report_changes_has_findings(const BuildReport *report)
     EACH (const Change, change, report->changes)
         if (is_finding(change))
             return TRUE;
-    return count_benchmark_runs(report, BENCHMARK_RUN_FAILED) > 0;
+    return count_benchmark_runs(report, BENCHMARK_RUN_FAILED) > 0 || count_failed_scripts(report) > 0;
+}
+
+/* A summary lists only some results, so an unclear one that it leaves out may be any. */
+static gboolean may_hide_slowdown(const BenchmarkRun *run)
+{
+    gint64 harmless = 0;
+    EACH (const BenchmarkResult, result, run->results)
+        harmless += result->verdict == BENCHMARK_UNCLEAR && result->change.high < run->threshold;
+    return run->counts[BENCHMARK_UNCLEAR] > harmless;
 }
 
 gboolean report_changes_has_gaps(const BuildReport *report)
 {
     EACH (const Cell, cell, report->cells)
-        if (!cell->outcome.benchmarks && outcome_find_step(&cell->outcome, STEP_BENCHMARK))
+        if (cell->outcome.benchmarks ? own_run(report, cell) && may_hide_slowdown(cell->outcome.benchmarks)
+                                     : outcome_find_step(&cell->outcome, STEP_BENCHMARK) != NULL)
             return TRUE;
     for (gsize i = 0; i < G_N_ELEMENTS(BENCHMARK_GAPS); i++)
         if (count_benchmark_runs(report, BENCHMARK_GAPS[i].state))

@@ -146,6 +146,20 @@ def test_a_rerun_and_a_late_base_bring_the_comment_up_to_date(mounted, daemon, r
     assert "The matrix: 3 passed" in gitlab.wait_for_comment("**Fixed:**")["body"]
 
 
+def test_a_change_is_not_blamed_for_commits_of_the_base_that_were_never_built(daemon, repository, gitlab):
+    request = MergeRequest(daemon, repository, gitlab)
+    broken = repository.commit({"20": NO_SPAN})
+    repository.git("rm", "20")
+    request.hooked.wait(request.hooked.send("Push Hook", push(repository.commit({}))))
+    repository.git("checkout", "--quiet", broken)
+
+    request.build({"README": ""})
+
+    text = gitlab.wait_for_comment("also includes 1 later commit of the base with no result")["body"]
+    assert "#### Broken since the base's last result" in text
+    assert "by this change" not in text
+
+
 def test_a_carried_verdict_is_told_as_that_of_the_build_it_is_from(daemon, repository, gitlab):
     recipe = RECIPE + "\npaths: ['**', '!docs/**']"
     request = MergeRequest(daemon, repository, gitlab, {".heddle.yml": recipe, "23": NO_RANGES})

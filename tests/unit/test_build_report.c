@@ -2,6 +2,7 @@
 
 #include "matrix/history/build_report.h"
 #include "matrix/history/source_place.h"
+#include "matrix/history/unbuilt_base.h"
 #include "matrix/model/benchmark.h"
 #include "matrix/model/change.h"
 #include "matrix/model/each.h"
@@ -157,6 +158,54 @@ TEST(slowdowns_come_before_kernels_and_are_fixed_only_once_measured)
     outcome_add_step(outcome, STEP_BENCHMARK, STEP_SKIPPED);
     g_autofree char *skipped = tell(story);
     assert_contains(skipped, "not every benchmark was measured");
+}
+
+static gboolean says_fixed(Story *story)
+{
+    story->report.follows_findings = TRUE;
+    g_autofree char *text = tell(story);
+    return strstr(text, "**Fixed:**") != NULL;
+}
+
+TEST(what_was_not_checked_again_is_not_called_fixed)
+{
+    g_autoptr(Story) still_red = story_new("pe", "pf", BUILD_PASSED),
+                     error = story_new("pp", "pe", BUILD_PASSED), story = story_new("p", "p", BUILD_PASSED);
+    assert_false(says_fixed(still_red));
+    assert_false(says_fixed(error));
+    story->report.lacks_base_kernels = TRUE;
+    assert_false(says_fixed(story));
+    story->report.lacks_base_kernels = FALSE;
+
+    Outcome *outcome = &((Cell *)story->build.cells->pdata[0])->outcome;
+    BenchmarkRun *run = outcome->benchmarks = benchmark_run_new(COMMIT, 0.03);
+    BenchmarkResult *result = benchmark_result_new("blur");
+    g_ptr_array_add(run->results, result);
+    run->counts[result->verdict = BENCHMARK_UNCLEAR]++;
+    result->change = (TimeChange){0.05, -0.01, 0.11};
+    assert_false(says_fixed(story));
+    result->change = (TimeChange){-0.02, -0.05, 0.01};
+    assert_true(says_fixed(story));
+
+    outcome_add_step(outcome, STEP_BENCHMARK, STEP_FAILED);
+    assert_false(says_fixed(story));
+    assert_true(build_report_has_findings(&story->report));
+}
+
+TEST(commits_of_the_base_with_no_result_are_counted)
+{
+    g_autoptr(CommitGraph) graph = commit_graph_new();
+    static const char *const PARENTS[][2] = {{"a", ""},      {"b", "a"},    {"c", "b"},          {"d", "c"},
+                                             {"early", "a"}, {"late", "c"}, {"merge", "early b"}};
+    for (gsize i = 0; i < G_N_ELEMENTS(PARENTS); i++)
+        commit_graph_add(graph, PARENTS[i][0], PARENTS[i][1]);
+    assert_int_equal(unbuilt_base_count(graph, "a", "d", "early"), 0);
+    assert_int_equal(unbuilt_base_count(graph, "a", "d", "late"), 2);
+    assert_int_equal(unbuilt_base_count(graph, "a", "d", "merge"), 1);
+    assert_int_equal(unbuilt_base_count(graph, "c", "d", "late"), 0);
+    assert_int_equal(unbuilt_base_count(graph, "a", "late", "late"), 0);
+    commit_graph_set_same_as(graph, "c", "a");
+    assert_int_equal(unbuilt_base_count(graph, "a", "d", "late"), 0);
 }
 
 static gboolean has_findings(const char *base, const char *head, BuildState verdict, Metric metric)
@@ -389,6 +438,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_the_change_broke_comes_first_and_what_was_broken_last),
         cmocka_unit_test(slowdowns_come_before_kernels_and_are_fixed_only_once_measured),
+        cmocka_unit_test(what_was_not_checked_again_is_not_called_fixed),
+        cmocka_unit_test(commits_of_the_base_with_no_result_are_counted),
         cmocka_unit_test(other_code_with_the_same_figures_is_no_finding),
         cmocka_unit_test(a_failure_is_blamed_on_the_change_only_if_the_base_passed_there),
         cmocka_unit_test(strangers_are_told_no_secret_and_no_more_than_they_may_see),
