@@ -114,10 +114,12 @@ static gboolean take_forge(const Request *request, Project *project, const char 
     if (before)
         add_warning(warnings, api_host_follow(before, old_url, project->url, changes));
     project->forge = forge_change(before, changes, project->url, error);
-    if (asked && project->forge && project->forge->token && !project->forge->repo)
+    gboolean touches_posting = json_object_get(asked, "token") || json_object_get(asked, "repo");
+    if (touches_posting && project->forge && project->forge->token && !project->forge->repo)
         add_warning(
             warnings,
-            g_strdup("No status or comment is posted until the forge also has a repository, as OWNER/NAME"));
+            g_strdup(
+                "The access token was saved with no repository (OWNER/NAME), and posts nothing without one"));
     return project->forge != NULL;
 }
 

@@ -54,6 +54,7 @@ static Selector *locate(const MatrixPoints *points, const GArray *affected, char
 static MatrixPoints *list_points(const GPtrArray *cells, const GPtrArray *others)
 {
     MatrixPoints *points = matrix_points_new();
+    matrix_points_set_only_compared(points);
     EACH (const Cell, cell, cells)
         matrix_points_add(points, cell->axes, NULL);
     if (others)

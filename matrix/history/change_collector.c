@@ -47,6 +47,7 @@ ChangeCollector *change_collector_new(void)
         .points = matrix_points_new(),
         .architectures = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev),
     };
+    matrix_points_set_only_compared(collector->points);
     return collector;
 }
 

@@ -27,6 +27,7 @@ struct MatrixPoints {
     GPtrArray *columns;
     guint count;
     const char *last_choice; /* an axis, or NULL */
+    gboolean only_compared;
 };
 
 typedef struct {
@@ -97,6 +98,11 @@ guint matrix_points_add(MatrixPoints *points, const Axes *axes, const char *sm)
 void matrix_points_set_last_choice(MatrixPoints *points, const char *axis)
 {
     points->last_choice = axis;
+}
+
+void matrix_points_set_only_compared(MatrixPoints *points)
+{
+    points->only_compared = TRUE;
 }
 
 guint matrix_points_count(const MatrixPoints *points)
@@ -288,7 +294,7 @@ static void describe_all_failing(const AxisSearch *search, GString *words)
     else if (find_points(search, against = POINT_NOT_BUILT, &narrower))
         g_string_append(words, "the cells that were built");
     else
-        g_string_append(words, "every cell");
+        g_string_append(words, search->points->only_compared ? "the cells that were compared" : "every cell");
     if (narrower) {
         g_string_append(words, " (seen only with ");
         describe(search, narrower, against, words);

@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(MatrixPoints, matrix_points_free)
 guint matrix_points_add(MatrixPoints *points, const Axes *axes, const char *sm);
 /* Of two equally short answers, the one without this axis is chosen. */
 void matrix_points_set_last_choice(MatrixPoints *points, const char *axis);
+/* Says that the points are only the cells that have figures in two builds, and so may not be all cells. */
+void matrix_points_set_only_compared(MatrixPoints *points);
 guint matrix_points_count(const MatrixPoints *points);
 
 typedef enum {

@@ -114,6 +114,7 @@ def test_a_test_that_fails_in_one_cell_is_failing_and_its_regression_tells_each_
     admin.click(".timeline li > span > a")
     admin.see("h1", "Sum in pairs")
     admin.see(".facts", culprit[:7])
+    admin.see(".cause h3", "in the cells that were built (seen only with std = 17)")
 
     for passes in "true", ONLY_20:
         commit(passes, "Try again")
@@ -142,7 +143,7 @@ def test_the_forge_page_drops_a_problem_with_its_cause(admin, daemon, repository
         admin.refresh()
         assert admin.texts(".banner") == []
 
-    assert "No status or comment is posted" in hooked.change(repo=None)["warnings"][0]
+    assert "posts nothing" in hooked.change(repo=None)["warnings"][0]
     admin.refresh()
     admin.see(".banner", "the settings lack a repository")
 

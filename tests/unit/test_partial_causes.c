@@ -1,4 +1,5 @@
 /* Where a cause is said to strike, when the cells at hand are only a part of the matrix or of the cause. */
+#include "matrix/history/benchmark_changes.h"
 #include "matrix/history/comparison.h"
 #include "matrix/history/regression_update.h"
 #include "tests/unit/history_support.h"
@@ -84,6 +85,15 @@ TEST(a_regression_claims_nothing_about_cells_that_its_branch_has_no_result_for)
     assert_regression(MAIN, "ppp", "-f-", "sm = 71");
 }
 
+TEST(a_change_of_figures_claims_nothing_about_cells_that_were_not_compared)
+{
+    g_autoptr(GPtrArray) cells = fake_cells_new(1, "-p-");
+    g_autofree char *summary = NULL;
+    g_autoptr(Selector) where = benchmark_changes_locate(cells, NULL, &summary);
+    assert_int_equal(where->axes->len, 0);
+    assert_string_equal(summary, "the cells that were compared");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -92,6 +102,7 @@ int main(void)
         cmocka_unit_test(cells_that_a_cause_has_left_are_fixed_while_it_stays_in_others),
         cmocka_unit_test(a_comparison_claims_nothing_about_cells_that_a_build_lacks),
         cmocka_unit_test(a_regression_claims_nothing_about_cells_that_its_branch_has_no_result_for),
+        cmocka_unit_test(a_change_of_figures_claims_nothing_about_cells_that_were_not_compared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

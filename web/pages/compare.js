@@ -117,7 +117,7 @@ export default async function compare(view) {
       ),
     comparison.base &&
       comparison.cells_without_base > 0 &&
-      h("p.banner", `The base has no result for ${count(comparison.cells_without_base, "cell")} of this build.`),
+      h("p.banner.warn", `The base has no result for ${count(comparison.cells_without_base, "cell")} of this build.`),
     failures(comparison),
     await benchmarks(comparison, view.query),
     figures(comparison),

@@ -221,7 +221,7 @@ function postingProblem({ repo, has_token }) {
 /** @param {View} view */
 export default async function projectForge(view) {
   const path = `projects/${view.id}`;
-  /** @type {[Project, List<Delivery>, List<Message>, {error: string | null}]} */
+  /** @type {[Project, List<Delivery>, List<Message>, {error: string | null, looked_at: string}]} */
   const [project, deliveries, outbox, watch] = await Promise.all([
     get(path),
     get(`${path}/deliveries`, { cursor: view.query.get("cursor") }),
@@ -234,7 +234,8 @@ export default async function projectForge(view) {
     h(
       "div.stack",
       unsentBanner(path, outbox.items),
-      watch.error && h("p.banner.warn", message(`The repository could not be polled: ${watch.error}`)),
+      watch.error &&
+        h("p.banner.warn", "The repository could not be polled ", when(watch.looked_at), ". ", message(watch.error)),
       project.forge && postingProblem(project.forge),
       project.forge && webhook(project.name, project.forge),
       pinned(),
