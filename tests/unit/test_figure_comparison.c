@@ -72,13 +72,14 @@ TEST(the_most_important_change_comes_first_with_where_it_happened)
         add(&builds, cell, "blur()", "",
             cell ? "spills=48 code_size=512 code_hash=2" : "spills=4 code_hash=2");
     }
-    assert_comparison(&builds, MACHINE_CODE_CHANGED,
-                      "!blur() x1: spills 0 -> 48 bytes (sm = 71)\n"
-                      "healed() x1: spills 400 -> 0 bytes (every cell)\n"
-                      "longer() x1: code size 128 -> 256 bytes (every cell)\n"
-                      "fresh() x1: added (every cell)\n"
-                      "old() x1: removed (every cell)\n"
-                      "constant() x1: other machine code, with the same figures (every cell)\n");
+    assert_comparison(
+        &builds, MACHINE_CODE_CHANGED,
+        "!blur() x1: spills 0 -> 48 bytes (sm = 71)\n"
+        "healed() x1: spills 400 -> 0 bytes (the cells that were compared)\n"
+        "longer() x1: code size 128 -> 256 bytes (the cells that were compared)\n"
+        "fresh() x1: added (the cells that were compared)\n"
+        "old() x1: removed (the cells that were compared)\n"
+        "constant() x1: other machine code, with the same figures (the cells that were compared)\n");
 }
 
 TEST(three_thousand_instances_of_a_template_are_one_change)
@@ -89,8 +90,9 @@ TEST(three_thousand_instances_of_a_template_are_one_change)
         g_autofree char *head = g_strdup_printf("registers=%d code_size=%d code_hash=2", 40 + i % 7, i);
         add(&builds, 0, name, "", head);
     }
-    assert_comparison(&builds, MACHINE_CODE_CHANGED,
-                      "(anonymous namespace)::gemm<...> x3000: registers 32 -> 46 (every cell)\n");
+    assert_comparison(
+        &builds, MACHINE_CODE_CHANGED,
+        "(anonymous namespace)::gemm<...> x3000: registers 32 -> 46 (the cells that were compared)\n");
 }
 
 TEST(a_kernel_of_a_fat_cell_changes_only_for_its_own_architecture)
@@ -120,8 +122,8 @@ TEST(a_kernel_is_followed_to_another_source_and_to_other_parameters)
     add(&builds, 0, "tile<64>()", "", NULL);
     add(&builds, 0, "tile<128>()", NULL, "spills=32 code_hash=2");
     assert_comparison(&builds, MACHINE_CODE_CHANGED,
-                      "!scan<2>(void (*)(int), int) x1: spills 0 -> 64 bytes (every cell)\n"
-                      "!tile<128>() x1: spills 0 -> 32 bytes (every cell)\n");
+                      "!scan<2>(void (*)(int), int) x1: spills 0 -> 64 bytes (the cells that were compared)\n"
+                      "!tile<128>() x1: spills 0 -> 32 bytes (the cells that were compared)\n");
 }
 
 TEST(an_artifact_is_followed_through_its_versions)
@@ -132,9 +134,10 @@ TEST(an_artifact_is_followed_through_its_versions)
     outcome_add_artifact(outcome_at(builds.base, 0), "demo-3f2a91c.tar", "", MIB);
     outcome_add_artifact(outcome_at(builds.head, 0), "demo-ab0c9de.tar", "", MIB + 8);
     outcome_add_artifact(outcome_at(builds.head, 0), "new", "", MIB);
-    assert_comparison(&builds, MACHINE_CODE_UNKNOWN,
-                      "!dist/demo-1.3rc1-cp311.whl x1: size 10.0 MiB -> 12.0 MiB (every cell)\n"
-                      "demo-ab0c9de.tar x1: size 1.0 MiB, +8 bytes (every cell)\n");
+    assert_comparison(
+        &builds, MACHINE_CODE_UNKNOWN,
+        "!dist/demo-1.3rc1-cp311.whl x1: size 10.0 MiB -> 12.0 MiB (the cells that were compared)\n"
+        "demo-ab0c9de.tar x1: size 1.0 MiB, +8 bytes (the cells that were compared)\n");
 }
 
 static Builds equal_builds(const char *base, const char *head)
@@ -172,7 +175,8 @@ TEST(a_cell_that_is_over_budget_is_still_compared)
     g_auto(Builds) builds = builds_new("p", "f");
     ((Failure *)outcome_at(builds.head, 0)->failures->pdata[0])->category = CATEGORY_OVER_BUDGET;
     add(&builds, 0, "k()", "", "spills=64 code_hash=2");
-    assert_comparison(&builds, MACHINE_CODE_CHANGED, "!k() x1: spills 0 -> 64 bytes (every cell)\n");
+    assert_comparison(&builds, MACHINE_CODE_CHANGED,
+                      "!k() x1: spills 0 -> 64 bytes (the cells that were compared)\n");
 }
 
 TEST(kernels_are_not_new_just_because_an_older_release_listed_none)

@@ -146,7 +146,7 @@ TEST(a_figure_that_comes_only_part_of_the_way_back_closes_nothing)
     build(&project, "1", "5");
     build(&project, "2", "8");
     build(&project, "3", "7");
-    assert_regressions(&project, "1..2 a (every cell) open");
+    assert_regressions(&project, "1..2 a (the cells that were compared) open");
 }
 
 TEST(it_is_dropped_when_its_kernel_or_its_cell_goes)
@@ -168,7 +168,9 @@ TEST(accepted_figures_are_the_new_normal)
     build(&project, "3", "2 2");
     build(&project, "4", "3 3");
     build(&project, "5", "0 0");
-    assert_regressions(&project, "1..2 a (every cell) accepted; 3..4 a (every cell) fixed in 5");
+    assert_regressions(
+        &project,
+        "1..2 a (the cells that were compared) accepted; 3..4 a (the cells that were compared) fixed in 5");
 }
 
 TEST(a_cell_that_is_built_later_joins_the_regression_and_keeps_it_open)
@@ -207,7 +209,7 @@ TEST(a_kernel_that_regressed_only_in_another_cell_gets_its_own_culprit)
 
     assert_int_equal(probe(&project, first, "2", "00 - f"), BISECT_MARK_SKIPPED);
     assert_int_equal(probe(&project, first, "4", "10 - -"), BISECT_MARK_SKIPPED);
-    assert_regressions(&project, "1..5 ab (every cell) open");
+    assert_regressions(&project, "1..5 ab (the cells that were compared) open");
     assert_int_equal(probe(&project, first, "3", "00 - 01"), BISECT_MARK_BAD);
     assert_regressions(&project, "1..3 b (sm = 72) open; 3..4 a (sm <= 71) open");
 }
@@ -220,7 +222,7 @@ TEST(two_regressions_that_a_bisect_traces_to_one_commit_become_one)
     build(&project, "3", "10 01");
     assert_regressions(&project, "1..3 b (sm = 71) open; 2..3 a (sm = 70) open");
     probe(&project, project.regressions->pdata[1], "2", "- 00");
-    assert_regressions(&project, "2..3 ab (every cell) open");
+    assert_regressions(&project, "2..3 ab (the cells that were compared) open");
 }
 
 TEST(a_probe_whose_baseline_has_expired_is_skipped)
@@ -231,7 +233,7 @@ TEST(a_probe_whose_baseline_has_expired_is_skipped)
     fake_kernels_expire(project.kernels, ((GPtrArray *)project.history->cells->pdata[0])->pdata[0]);
     assert_int_equal(probe(&project, project.regressions->pdata[0], "2", "0"), BISECT_MARK_SKIPPED);
     build(&project, "4", "0");
-    assert_regressions(&project, "1..3 a (every cell) open");
+    assert_regressions(&project, "1..3 a (the cells that were compared) open");
 }
 
 TEST(the_same_commit_can_regress_in_another_environment)
@@ -239,7 +241,7 @@ TEST(the_same_commit_can_regress_in_another_environment)
     g_auto(Project) project = project_new();
     build(&project, "1", "0 0");
     build(&project, "1", "1 1");
-    assert_regressions(&project, "1..1 a (every cell) open");
+    assert_regressions(&project, "1..1 a (the cells that were compared) open");
     assert_int_equal(((Regression *)project.regressions->pdata[0])->suspects, 0);
 }
 
@@ -251,9 +253,9 @@ TEST(it_follows_a_force_push)
     build(&project, "1", "0");
     build(&project, "2", "1");
     build(&project, "amended", "1");
-    assert_regressions(&project, "1..amended a (every cell) open");
+    assert_regressions(&project, "1..amended a (the cells that were compared) open");
     build(&project, "mended", "0");
-    assert_regressions(&project, "1..amended a (every cell) fixed in mended");
+    assert_regressions(&project, "1..amended a (the cells that were compared) fixed in mended");
 }
 
 TEST(a_branch_does_not_repeat_what_it_merges_from_the_default_branch)
@@ -265,7 +267,9 @@ TEST(a_branch_does_not_repeat_what_it_merges_from_the_default_branch)
     build(&project, "2", "10");
     build_on(&project, FEATURE, "work", "01");
     build_on(&project, FEATURE, "merge", "11");
-    assert_regressions(&project, "1..2 a (every cell) open; feature 1..work b (every cell) open");
+    assert_regressions(
+        &project,
+        "1..2 a (the cells that were compared) open; feature 1..work b (the cells that were compared) open");
 }
 
 TEST(what_a_branch_merges_into_the_default_branch_opens_there_unless_it_was_accepted)
@@ -276,8 +280,10 @@ TEST(what_a_branch_merges_into_the_default_branch_opens_there_unless_it_was_acce
     build_on(&project, FEATURE, "3", "11");
     regression_accept(project.regressions->pdata[1], NULL, 1);
     build(&project, "4", "11");
-    assert_regressions(&project, "1..2 a (every cell) open; feature 1..2 a (every cell) open; "
-                                 "feature 2..3 b (every cell) accepted");
+    assert_regressions(
+        &project,
+        "1..2 a (the cells that were compared) open; feature 1..2 a (the cells that were compared) open; "
+        "feature 2..3 b (the cells that were compared) accepted");
 }
 
 /* Builds are requested in the order of their commits, and finish in `order`. */
