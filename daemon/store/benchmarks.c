@@ -81,9 +81,11 @@ BenchmarkRun *store_find_benchmarks(Store *store, gint64 cell, GError **error)
 
 static gpointer read_past_run(sqlite3_stmt *row)
 {
+    g_autoptr(json_t) summary = column_json(row, 3);
+    g_autoptr(BenchmarkRun) of_failed_step = benchmark_run_from_json(summary);
     PastRun *run = g_new(PastRun, 1);
-    *run =
-        (PastRun){column_text(row, 0), column_text(row, 1), column_name(row, 2, BENCHMARK_RUN_STATE_NAMES)};
+    *run = (PastRun){column_text(row, 0), column_text(row, 1), column_name(row, 2, BENCHMARK_RUN_STATE_NAMES),
+                     past_run_broke_some(of_failed_step)};
     return run;
 }
 
@@ -91,13 +93,16 @@ GPtrArray *benchmarks_list_past_runs(Transaction *transaction, gint64 project, c
                                      const Axes *axes, int limit)
 {
     g_autofree char *key = axes_key(axes);
-    sqlite3_stmt *rows = sql_query(transaction,
-                                   "SELECT hash, base_commit, benchmark_runs.state FROM benchmark_runs CROSS "
-                                   "JOIN cells ON cells.id = cell "
-                                   "CROSS JOIN build_records USING (build) WHERE benchmark_runs.project = ? "
-                                   "AND axes_key = ? AND ref = ? "
-                                   "AND result_summary IS NOT NULL ORDER BY cell DESC LIMIT ?",
-                                   "ittd", project, key, ref, limit);
+    sqlite3_stmt *rows =
+        sql_query(transaction,
+                  "SELECT hash, base_commit, benchmark_runs.state, "
+                  "(SELECT outcome -> 'benchmarks' FROM json_each(outcome, '$.steps') "
+                  "WHERE value ->> 'name' = '" STEP_BENCHMARK "' AND value ->> 'state' = 'failed') "
+                  "FROM benchmark_runs CROSS JOIN cells ON cells.id = cell "
+                  "CROSS JOIN build_records USING (build) WHERE benchmark_runs.project = ? "
+                  "AND axes_key = ? AND ref = ? "
+                  "AND result_summary IS NOT NULL ORDER BY cell DESC LIMIT ?",
+                  "ittd", project, key, ref, limit);
     return sql_all(transaction, rows, read_past_run, (GDestroyNotify)past_run_free);
 }
 

@@ -2,7 +2,24 @@
 
 #include "matrix/model/each.h"
 
+#include <math.h>
+
 #define NO_ANCESTOR (-1)
+/* How many runs keep to a base that was lost to a time limit or to a fault of ours. */
+#define TRIES_OF_LOST_BASE 2
+/* How many keep to the last base at which a benchmark worked, since its repair may be slower. There is a
+ * limit because a benchmark that is newer than the base gets no verdict. */
+#define TRIES_OF_BROKEN_BENCHMARK 10
+
+gboolean past_run_broke_some(const BenchmarkRun *of_failed_step)
+{
+    if (of_failed_step)
+        EACH (const BenchmarkResult, result, of_failed_step->results)
+            if ((result->verdict == BENCHMARK_FAILED || result->verdict == BENCHMARK_GONE) &&
+                !isnan(result->base))
+                return TRUE;
+    return FALSE;
+}
 
 void past_run_free(PastRun *run)
 {
@@ -20,16 +37,21 @@ static int depth_of(const BaseFacts *facts, GPtrArray *line, const char *commit)
     return commit_graph_descends(facts->graph, facts->commit, commit) ? G_MAXINT : NO_ANCESTOR;
 }
 
-/* Whether the commits up to the run's need no other measurement, or can get none. A base that was lost to a
- * time limit or to a fault of ours gets one more try. */
+static int count_tries(const GPtrArray *runs, const PastRun *run)
+{
+    int tries = 0;
+    EACH (const PastRun, other, runs)
+        tries += other->state == run->state && g_strcmp0(other->base_commit, run->base_commit) == 0;
+    return tries;
+}
+
+/* Whether the commits up to the run's need no other measurement, or can get none. */
 static gboolean is_settled(const GPtrArray *runs, const PastRun *run)
 {
-    if (run->state == BENCHMARK_RUN_NO_BASE && run->base_commit) {
-        int tries = 0;
-        EACH (const PastRun, other, runs)
-            tries += other->state == run->state && g_strcmp0(other->base_commit, run->base_commit) == 0;
-        return tries > 1;
-    }
+    if (run->state == BENCHMARK_RUN_NO_BASE && run->base_commit)
+        return count_tries(runs, run) >= TRIES_OF_LOST_BASE;
+    if (run->state == BENCHMARK_RUN_COMPARED && run->broke_some)
+        return count_tries(runs, run) >= TRIES_OF_BROKEN_BENCHMARK;
     return run->state != BENCHMARK_RUN_DISTURBED && run->state != BENCHMARK_RUN_FAILED;
 }
 

@@ -9,7 +9,11 @@ typedef struct {
     char *commit;
     char *base_commit; /* or NULL */
     BenchmarkRunState state;
+    gboolean broke_some; /* the step failed, and left no time for a benchmark that the base has */
 } PastRun;
+
+/* `of_failed_step` is the run or its summary if the step failed, and else NULL. */
+gboolean past_run_broke_some(const BenchmarkRun *of_failed_step);
 
 void past_run_free(PastRun *run);
 

@@ -170,3 +170,13 @@ def test_the_reports_of_the_real_google_benchmark_and_pytest_benchmark_are_read(
             "test_add.py::test_add[8]": 0.25,
         }
     )
+
+
+def test_a_repair_that_is_slower_is_measured_against_the_last_commit_that_worked(daemon, repository):
+    good = commit(repository)
+    daemon.add_project("demo", repository, auto_bisect=False)
+    commit(repository, "Break the blur", blur=0)
+    assert verdicts(run_of(daemon.build("demo")))["blur"] == "failed"
+    repaired = commit(repository, "Repair the blur", blur=2.4)
+    daemon.build("demo")
+    assert slowdowns(daemon) == [("blur", good, repaired, "open")]

@@ -170,6 +170,23 @@ TEST(machine_code_is_the_same_only_if_all_of_it_was_compared)
     assert_comparison(&no_kernels, MACHINE_CODE_UNKNOWN, "");
 }
 
+static gboolean lacks_base_kernels(const char *base, const char *head)
+{
+    g_auto(Builds) builds = equal_builds(base, head);
+    add(&builds, 1, "other()", NULL, "");
+    FigureComparison comparison =
+        figure_comparison_make(fake_kernels_source(builds.kernels), builds.base, builds.head);
+    g_ptr_array_unref(comparison.changes);
+    return comparison.lacks_base_kernels;
+}
+
+TEST(kernels_that_the_base_did_not_build_are_noted)
+{
+    assert_false(lacks_base_kernels("pp", "pp"));
+    assert_true(lacks_base_kernels("pf", "pp"));
+    assert_true(lacks_base_kernels("p", "pp"));
+}
+
 TEST(a_cell_that_is_over_budget_is_still_compared)
 {
     g_auto(Builds) builds = builds_new("p", "f");
@@ -260,6 +277,7 @@ int main(void)
         cmocka_unit_test(a_kernel_is_followed_to_another_source_and_to_other_parameters),
         cmocka_unit_test(an_artifact_is_followed_through_its_versions),
         cmocka_unit_test(machine_code_is_the_same_only_if_all_of_it_was_compared),
+        cmocka_unit_test(kernels_that_the_base_did_not_build_are_noted),
         cmocka_unit_test(a_cell_that_is_over_budget_is_still_compared),
         cmocka_unit_test(kernels_are_not_new_just_because_an_older_release_listed_none),
         cmocka_unit_test(spills_regress_by_half_and_by_the_floor),

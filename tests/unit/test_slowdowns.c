@@ -118,7 +118,8 @@ static const GPtrArray *finish(Project *project, const char *commit, const char 
     g_autofree char *figures = g_strdup_printf("registers=%c", times_at(project, commit)[0]);
     fake_kernels_add(project->kernels, cell, "kernel", figures);
     if (ref) {
-        PastRun past = {g_strdup(commit), g_strdup(run->base_commit), run->state};
+        PastRun past = {g_strdup(commit), g_strdup(run->base_commit), run->state,
+                        past_run_broke_some(project->script_fails ? run : NULL)};
         g_ptr_array_insert(project->runs, 0, g_memdup2(&past, sizeof past));
     }
     g_autoptr(Timeline) timeline = fake_history_timeline(project->history);
@@ -277,6 +278,17 @@ TEST(a_script_that_fails_before_the_slow_benchmark_drops_nothing)
     assert_regressions(&project, "1..2 b open");
 }
 
+TEST(a_broken_benchmark_holds_the_base_back_for_ten_builds)
+{
+    g_auto(Project) project = project_new("00 0 0 0 0 0 0 0 0 0 0 0 0");
+    build(&project, "1");
+    project.script_fails = TRUE;
+    build(&project, "2 3 4 5 6 7 8 9 10");
+    assert_base(&project, "11", "1");
+    build(&project, "11 12");
+    assert_base(&project, "13", "12");
+}
+
 static void lose_base(Project *project, const char *commit)
 {
     g_autofree char *base = choose_base(project, commit, NULL);
@@ -382,6 +394,7 @@ int main(void)
         cmocka_unit_test(a_benchmark_that_is_removed_drops_its_regression),
         cmocka_unit_test(a_disturbed_run_leaves_its_commit_to_the_next_build),
         cmocka_unit_test(a_script_that_fails_before_the_slow_benchmark_drops_nothing),
+        cmocka_unit_test(a_broken_benchmark_holds_the_base_back_for_ten_builds),
         cmocka_unit_test(a_base_that_could_not_be_built_in_time_gets_one_more_try),
         cmocka_unit_test(probes_narrow_a_range_and_split_two_slowdowns),
         cmocka_unit_test(a_probe_near_the_threshold_is_skipped),
