@@ -22,10 +22,15 @@ def commit(repository, steps, note, **more):
     return repository.commit({".heddle.yml": json.dumps(recipe), "main.cu": source, "notes": note}, note)
 
 
+def describe_round(round):
+    clocks = f"{round['base_clocks']} and {round['head_clocks']}"
+    return f"{clocks}, discarded: {round['discarded']}" if round["discarded"] else clocks
+
+
 def show(title, runs):
     print(f"\n{title}")
     for run in runs:
-        clocks = ", ".join(round["discarded"] or f"{round['base']} and {round['head']}" for round in run["rounds"])
+        clocks = "; ".join(map(describe_round, run["rounds"]))
         print(f"{run['text']}; {run['pairs']} pairs in {run['card_ms'] / 1000:.1f} s; clocks: {clocks}")
         for result in run["results"]:
             print(f"    {result['name']}: {result['text']}")
