@@ -34,7 +34,9 @@ static void add_mended(const ReportWriter *writer)
     if (!report->follows_findings || report->build->state != BUILD_PASSED ||
         build_report_has_findings(report) || count_causes(report, DIFF_UNCOMPARED))
         return;
-    const char *gap = has_error_cell(report)       ? "not every cell gave a verdict"
+    const char *gap = has_error_cell(report) ? "not every cell gave a verdict"
+                      : report->comparison->cells_less_tested
+                          ? "some cells skipped tests that ran in the base"
                       : report->lacks_base_kernels ? "the base has no kernels to compare with in some cells"
                       : report_changes_has_gaps(report) ? "not every benchmark was measured clearly"
                                                         : NULL;

@@ -114,6 +114,17 @@ static void add_causes_of_base(Comparison *comparison, const ComparedBuild *befo
     }
 }
 
+static gboolean skips_tests_of(const Cell *head, const Cell *base)
+{
+    EACH (const Step, step, head->outcome.steps) {
+        const Step *before = outcome_find_step(&base->outcome, step->name);
+        if (step->state == STEP_SKIPPED && before && before->state == STEP_PASSED &&
+            (g_str_equal(step->name, STEP_TEST) || g_str_equal(step->name, STEP_GPU_TEST)))
+            return TRUE;
+    }
+    return FALSE;
+}
+
 static void count_cells(Comparison *comparison, const ComparedBuild *before, const ComparedBuild *after)
 {
     for (int at = 0; at < result_summary_size(after->summary); at++) {
@@ -123,6 +134,8 @@ static void count_cells(Comparison *comparison, const ComparedBuild *before, con
         gboolean in_both = there >= 0 && result_summary_has_verdict(before->summary, there);
         comparison->cells_compared += in_both;
         comparison->cells_without_base += !in_both;
+        comparison->cells_less_tested +=
+            in_both && skips_tests_of(after->cells->pdata[at], before->cells->pdata[there]);
     }
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     GPtrArray *causes[DIFF_COUNT];
     int cells_compared;     /* they passed or failed in both builds */
     int cells_without_base; /* they passed or failed only in the head */
+    int cells_less_tested;  /* of those compared: the head skipped a test step that the base ran */
 } Comparison;
 
 /* `base` and `head` are lists of Cells. */

@@ -177,6 +177,12 @@ TEST(what_was_not_checked_again_is_not_called_fixed)
     assert_false(says_fixed(story));
     story->report.lacks_base_kernels = FALSE;
 
+    g_autoptr(Story) no_card = story_new("p", "p", BUILD_PASSED);
+    outcome_add_step(&((Cell *)no_card->build.cells->pdata[0])->outcome, STEP_GPU_TEST, STEP_SKIPPED);
+    assert_true(says_fixed(no_card));
+    outcome_add_step(&((Cell *)no_card->base->pdata[0])->outcome, STEP_GPU_TEST, STEP_PASSED);
+    assert_false(says_fixed(no_card));
+
     Outcome *outcome = &((Cell *)story->build.cells->pdata[0])->outcome;
     BenchmarkRun *run = outcome->benchmarks = benchmark_run_new(COMMIT, 0.03);
     BenchmarkResult *result = benchmark_result_new("blur");
