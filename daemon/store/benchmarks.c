@@ -81,11 +81,12 @@ BenchmarkRun *store_find_benchmarks(Store *store, gint64 cell, GError **error)
 
 static gpointer read_past_run(sqlite3_stmt *row)
 {
-    g_autoptr(json_t) summary = column_json(row, 3);
+    g_autoptr(json_t) summary = column_json(row, 3), unclear = column_json(row, 4);
     g_autoptr(BenchmarkRun) of_failed_step = benchmark_run_from_json(summary);
+    g_autoptr(BenchmarkRun) with_unclear = benchmark_run_from_json(unclear);
     PastRun *run = g_new(PastRun, 1);
     *run = (PastRun){column_text(row, 0), column_text(row, 1), column_name(row, 2, BENCHMARK_RUN_STATE_NAMES),
-                     past_run_broke_some(of_failed_step)};
+                     past_run_broke_some(of_failed_step), past_run_may_be_slower(with_unclear)};
     return run;
 }
 
@@ -97,7 +98,8 @@ GPtrArray *benchmarks_list_past_runs(Transaction *transaction, gint64 project, c
         sql_query(transaction,
                   "SELECT hash, base_commit, benchmark_runs.state, "
                   "(SELECT outcome -> 'benchmarks' FROM json_each(outcome, '$.steps') "
-                  "WHERE value ->> 'name' = '" STEP_BENCHMARK "' AND value ->> 'state' = 'failed') "
+                  "WHERE value ->> 'name' = '" STEP_BENCHMARK "' AND value ->> 'state' = 'failed'), "
+                  "iif(outcome ->> '$.benchmarks.counts.unclear', outcome -> 'benchmarks', NULL) "
                   "FROM benchmark_runs CROSS JOIN cells ON cells.id = cell "
                   "CROSS JOIN build_records USING (build) WHERE benchmark_runs.project = ? "
                   "AND axes_key = ? AND ref = ? "

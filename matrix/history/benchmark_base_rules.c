@@ -10,6 +10,8 @@
 /* How many keep to the last base at which a benchmark worked, since its repair may be slower. There is a
  * limit because a benchmark that is newer than the base gets no verdict. */
 #define TRIES_OF_BROKEN_BENCHMARK 10
+/* How many keep to a base against which noise may have hidden a slowdown. */
+#define TRIES_OF_UNCLEAR_RESULT 3
 
 gboolean past_run_broke_some(const BenchmarkRun *of_failed_step)
 {
@@ -17,6 +19,15 @@ gboolean past_run_broke_some(const BenchmarkRun *of_failed_step)
         EACH (const BenchmarkResult, result, of_failed_step->results)
             if ((result->verdict == BENCHMARK_FAILED || result->verdict == BENCHMARK_GONE) &&
                 !isnan(result->base))
+                return TRUE;
+    return FALSE;
+}
+
+gboolean past_run_may_be_slower(const BenchmarkRun *run)
+{
+    if (run)
+        EACH (const BenchmarkResult, result, run->results)
+            if (result->verdict == BENCHMARK_UNCLEAR && result->change.estimate >= run->threshold)
                 return TRUE;
     return FALSE;
 }
@@ -52,6 +63,8 @@ static gboolean is_settled(const GPtrArray *runs, const PastRun *run)
         return count_tries(runs, run) >= TRIES_OF_LOST_BASE;
     if (run->state == BENCHMARK_RUN_COMPARED && run->broke_some)
         return count_tries(runs, run) >= TRIES_OF_BROKEN_BENCHMARK;
+    if (run->state == BENCHMARK_RUN_COMPARED && run->may_be_slower)
+        return count_tries(runs, run) >= TRIES_OF_UNCLEAR_RESULT;
     return run->state != BENCHMARK_RUN_DISTURBED && run->state != BENCHMARK_RUN_FAILED;
 }
 

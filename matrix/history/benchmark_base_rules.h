@@ -9,11 +9,14 @@ typedef struct {
     char *commit;
     char *base_commit; /* or NULL */
     BenchmarkRunState state;
-    gboolean broke_some; /* the step failed, and left no time for a benchmark that the base has */
+    gboolean broke_some;    /* the step failed, and left no time for a benchmark that the base has */
+    gboolean may_be_slower; /* a result is unclear, and its estimate is past the threshold */
 } PastRun;
 
 /* `of_failed_step` is the run or its summary if the step failed, and else NULL. */
 gboolean past_run_broke_some(const BenchmarkRun *of_failed_step);
+/* `run` may be a summary, or NULL. */
+gboolean past_run_may_be_slower(const BenchmarkRun *run);
 
 void past_run_free(PastRun *run);
 

@@ -60,13 +60,20 @@ void benchmark_result_free(BenchmarkResult *result)
     g_free(result);
 }
 
+/* Of an unclear result, only a slowdown matters. */
+static double size_of_change(const BenchmarkResult *result)
+{
+    if (result->verdict == BENCHMARK_SLOWER || result->verdict == BENCHMARK_FASTER)
+        return fabs(result->change.estimate);
+    return result->verdict == BENCHMARK_UNCLEAR ? fmax(result->change.estimate, 0) : 0;
+}
+
 int benchmark_result_compare(const BenchmarkResult *a, const BenchmarkResult *b)
 {
     if (a->verdict != b->verdict)
         return (int)a->verdict - (int)b->verdict;
-    double size_a = fabs(a->change.estimate), size_b = fabs(b->change.estimate);
-    gboolean by_size = a->verdict == BENCHMARK_SLOWER || a->verdict == BENCHMARK_FASTER;
-    return by_size && size_a != size_b ? (size_a < size_b) - (size_a > size_b) : strcmp(a->name, b->name);
+    double size_a = size_of_change(a), size_b = size_of_change(b);
+    return size_a != size_b ? (size_a < size_b) - (size_a > size_b) : strcmp(a->name, b->name);
 }
 
 char *benchmark_format_time(double seconds)

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from harness import wait_for
 from harness.cards import H100, cuda_command, gpu_recipe
 from harness.daemon_helpers import query
 
@@ -75,7 +76,7 @@ def test_the_api_lists_a_cells_kernels_until_its_project_goes(heddle, daemon, re
     assert daemon.request("GET", path, token=None).status == 401
 
     daemon.call("DELETE", "projects/p", status=204)
-    assert query(heddle.home, "SELECT * FROM kernel_chunks") == []
+    wait_for(lambda: query(heddle.home, "SELECT * FROM kernel_chunks") == [], "the project's kernels to go")
 
 
 def test_the_report_names_the_first_kernels_that_did_not_run(heddle, machine, repository):

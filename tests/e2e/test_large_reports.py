@@ -43,7 +43,7 @@ def test_the_history_of_shuffled_reports_follows_the_rules_for_each_test(mounted
         ]
         write_report(mounted / "report.xml", cases)
         if new_commit:
-            commit = repository.commit({})
+            commit, in_first_build = repository.commit({}), {name for name, _, _ in cases}
         build = daemon.build("p") if new_commit else daemon.rerun(f"builds/{build['id']}")
         latest = [(name, record(history[name], commit, state, ms)) for name, state, ms in cases]
         latest.sort(key=lambda item: not (item[1].flaky or item[1].state == "failed"))
@@ -58,8 +58,9 @@ def test_the_history_of_shuffled_reports_follows_the_rules_for_each_test(mounted
     for test in tests:
         runs = history[test["name"]]
         times = [run.ms for run in runs if run.state != "skipped"]
-        assert (test["state"], test["runs"], test["failed"], test["flaky"], test["duration_ms"]) == (
-            runs[-1].state,
+        # A re-run of chosen cells does not make its commit a test's latest.
+        assert test["state"] == runs[-1].state or test["name"] not in in_first_build
+        assert (test["runs"], test["failed"], test["flaky"], test["duration_ms"]) == (
             len(times),
             sum(run.state == "failed" for run in runs),
             sum(run.flaky for run in runs),

@@ -4,7 +4,7 @@ import pytest
 
 from harness import wait_for
 from harness.benchmarks import benchmark_files, verdicts
-from harness.cards import H100
+from harness.cards import CARD, H100
 from harness.daemon_helpers import wait_until_tidy
 from harness.forges import Receiver
 from harness.manual import assert_shows, example
@@ -180,3 +180,16 @@ def test_a_repair_that_is_slower_is_measured_against_the_last_commit_that_worked
     repaired = commit(repository, "Repair the blur", blur=2.4)
     daemon.build("demo")
     assert slowdowns(daemon) == [("blur", good, repaired, "open")]
+
+
+def test_an_unclear_result_keeps_the_base_for_the_next_build(daemon, repository):
+    good = commit(repository)
+    daemon.add_project("demo", repository, auto_bisect=False)
+    noise = (
+        f"if grep -q noisy built/side; then echo blur $((1 + $(grep -c noisy {CARD}) % 2 * 7)) > built/times.txt; fi"
+    )
+    repository.commit(benchmark_files("noisy", {"blur": 2.4}, before=noise))
+    assert verdicts(run_of(daemon.build("demo")))["blur"] == "unclear"
+    later = commit(repository, blur=2.4)
+    daemon.build("demo")
+    assert slowdowns(daemon) == [("blur", good, later, "open")]

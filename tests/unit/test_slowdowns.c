@@ -119,7 +119,7 @@ static const GPtrArray *finish(Project *project, const char *commit, const char 
     fake_kernels_add(project->kernels, cell, "kernel", figures);
     if (ref) {
         PastRun past = {g_strdup(commit), g_strdup(run->base_commit), run->state,
-                        past_run_broke_some(project->script_fails ? run : NULL)};
+                        past_run_broke_some(project->script_fails ? run : NULL), past_run_may_be_slower(run)};
         g_ptr_array_insert(project->runs, 0, g_memdup2(&past, sizeof past));
     }
     g_autoptr(Timeline) timeline = fake_history_timeline(project->history);
@@ -289,6 +289,37 @@ TEST(a_broken_benchmark_holds_the_base_back_for_ten_builds)
     assert_base(&project, "13", "12");
 }
 
+static void measure_unclearly(Project *project, const char *commit)
+{
+    g_autofree char *base = choose_base(project, commit, NULL);
+    BenchmarkRun *run = measure(project, base, commit);
+    BenchmarkResult *result = run->results->pdata[0];
+    run->counts[result->verdict]--;
+    run->counts[result->verdict = BENCHMARK_UNCLEAR]++;
+    finish(project, commit, MAIN, run);
+}
+
+TEST(a_slowdown_that_noise_hid_is_found_by_the_next_build)
+{
+    g_auto(Project) project = project_new("0 0 5 5");
+    build(&project, "1");
+    measure_unclearly(&project, "2");
+    measure_unclearly(&project, "3");
+    build(&project, "4");
+    assert_regressions(&project, "2..4 a open");
+}
+
+TEST(noise_holds_the_base_back_for_three_builds)
+{
+    g_auto(Project) project = project_new("0 5 5 5 5");
+    build(&project, "1");
+    measure_unclearly(&project, "2");
+    measure_unclearly(&project, "3");
+    assert_base(&project, "4", "1");
+    measure_unclearly(&project, "4");
+    assert_base(&project, "5", "4");
+}
+
 static void lose_base(Project *project, const char *commit)
 {
     g_autofree char *base = choose_base(project, commit, NULL);
@@ -394,6 +425,8 @@ int main(void)
         cmocka_unit_test(a_benchmark_that_is_removed_drops_its_regression),
         cmocka_unit_test(a_disturbed_run_leaves_its_commit_to_the_next_build),
         cmocka_unit_test(a_script_that_fails_before_the_slow_benchmark_drops_nothing),
+        cmocka_unit_test(a_slowdown_that_noise_hid_is_found_by_the_next_build),
+        cmocka_unit_test(noise_holds_the_base_back_for_three_builds),
         cmocka_unit_test(a_broken_benchmark_holds_the_base_back_for_ten_builds),
         cmocka_unit_test(a_base_that_could_not_be_built_in_time_gets_one_more_try),
         cmocka_unit_test(probes_narrow_a_range_and_split_two_slowdowns),
