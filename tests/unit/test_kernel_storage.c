@@ -1,38 +1,18 @@
 /* What lists of kernels cost in the database. */
-#include "daemon/service/record_build_start.h"
-#include "daemon/service/trigger.h"
 #include "daemon/store/kernels.h"
 #include "daemon/store/logs.h"
 #include "daemon/store/projects.h"
 #include "daemon/store/rows.h"
 #include "matrix/model/each.h"
-#include "runners/job/workspace.h"
+#include "tests/unit/store_support.h"
 #include "tests/unit/unit.h"
 
 #define CELLS 4
 #define KERNELS 20000
 
-/* The store has one build, whose cells have the ids from 1. */
 static int begin(void **state)
 {
-    g_autofree char *folder = g_dir_make_tmp("heddle-XXXXXX", NULL);
-    Store *store = *state = store_open(folder, STORE_TEMPORARY, NULL);
-    Project project = {.name = "p", .url = "nowhere"};
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    while (cells->len < CELLS)
-        g_ptr_array_add(cells, cell_new(axes_new()));
-    g_autoptr(Source) source = source_new();
-    return !store || !store_save_project(store, &project, NULL) ||
-           !build_save_plan(store, trigger_queue_build(store, project.id, &(BuildRequest){0}, NULL), source,
-                            NULL, NULL, "build: make", cells, NULL);
-}
-
-static int end(void **state)
-{
-    g_autofree char *folder = g_strdup(store_folder(*state));
-    store_close(*state);
-    workspace_remove(folder);
-    return 0;
+    return temporary_store_open(state, CELLS);
 }
 
 /* `changes` of the kernels, spread over the list, have another name. */
@@ -147,10 +127,11 @@ static void each_kernel_is_found_by_its_name(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_list_costs_only_what_differs, begin, end),
-        cmocka_unit_test_setup_teardown(what_no_cell_uses_any_more_is_removed, begin, end),
-        cmocka_unit_test_setup_teardown(only_what_differs_is_read_for_a_comparison, begin, end),
-        cmocka_unit_test_setup_teardown(each_kernel_is_found_by_its_name, begin, end),
+        cmocka_unit_test_setup_teardown(a_list_costs_only_what_differs, begin, temporary_store_remove),
+        cmocka_unit_test_setup_teardown(what_no_cell_uses_any_more_is_removed, begin, temporary_store_remove),
+        cmocka_unit_test_setup_teardown(only_what_differs_is_read_for_a_comparison, begin,
+                                        temporary_store_remove),
+        cmocka_unit_test_setup_teardown(each_kernel_is_found_by_its_name, begin, temporary_store_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,35 +1,15 @@
 /* Each test's window of runs, and packed lists of tests. */
-#include "daemon/service/record_build_start.h"
-#include "daemon/service/trigger.h"
-#include "daemon/store/projects.h"
 #include "daemon/store/test_history.h"
 #include "runners/job/packed_tests.h"
-#include "runners/job/workspace.h"
+#include "tests/unit/store_support.h"
 #include "tests/unit/unit.h"
 
 #define OFTEN 0
 #define SELDOM (TESTS_PER_BLOCK - 1)
 
-/* The store has one build, whose cell has the id 1. */
 static int begin(void **state)
 {
-    g_autofree char *folder = g_dir_make_tmp("heddle-XXXXXX", NULL);
-    Store *store = *state = store_open(folder, STORE_TEMPORARY, NULL);
-    Project project = {.name = "p", .url = "nowhere"};
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
-    g_ptr_array_add(cells, cell_new(axes_new()));
-    g_autoptr(Source) source = source_new();
-    return !store || !store_save_project(store, &project, NULL) ||
-           !build_save_plan(store, trigger_queue_build(store, project.id, &(BuildRequest){0}, NULL), source,
-                            NULL, NULL, "build: make", cells, NULL);
-}
-
-static int end(void **state)
-{
-    g_autofree char *folder = g_strdup(store_folder(*state));
-    store_close(*state);
-    workspace_remove(folder);
-    return 0;
+    return temporary_store_open(state, 1);
 }
 
 TEST(the_window_counts_the_runs_of_each_test_and_not_those_of_its_block)
@@ -98,7 +78,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_window_counts_the_runs_of_each_test_and_not_those_of_its_block,
-                                        begin, end),
+                                        begin, temporary_store_remove),
         cmocka_unit_test(packed_tests_keep_their_order_through_a_second_job_and_are_masked),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
